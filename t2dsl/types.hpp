@@ -1,0 +1,33 @@
+// The language's types and the rules for mixing them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace t2 {
+
+/// What an encrypted value means. Each encoding implements one domain.
+enum class Domain : uint8_t { Integer, Real, Word };
+
+enum class Base : uint8_t { Void, Boolean, Int, Double, EncInt, EncDouble, EncUint, EncSint, EncBool, EncMod };
+
+struct Type {
+  Base base = Base::Void;
+  /// Bits of an encrypted word; 0 for everything else.
+  uint32_t width = 0;
+  /// Array dimensions.
+  uint32_t rank = 0;
+
+  bool operator==(const Type&) const = default;
+  bool encrypted() const { return base >= Base::EncInt; }
+  bool is_public_integer() const { return rank == 0 && (base == Base::Int || base == Base::Boolean); }
+  Type element() const { return {base, width, 0}; }
+  Type row() const { return {base, width, rank - 1}; }
+};
+
+std::string name_of(Type type);
+
+/// The type in which an operator works: the encrypted one, else the wider one, unsigned on a tie.
+Type common_type(Type a, Type b);
+
+}  // namespace t2
