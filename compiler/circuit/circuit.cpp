@@ -1,0 +1,98 @@
+#include "compiler/circuit/circuit.hpp"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <memory>
+
+namespace t2 {
+namespace {
+
+class Hasher {
+ public:
+  Hasher() { XXH3_128bits_reset(state_.get()); }
+
+  template <typename... Integers>
+  void add(Integers... values) {
+    const std::array<int64_t, sizeof...(values)> words = {static_cast<int64_t>(values)...};
+    XXH3_128bits_update(state_.get(), words.data(), sizeof(words));
+  }
+  void add(const Number& number) {
+    const std::string text = to_text(number);
+    XXH3_128bits_update(state_.get(), text.c_str(), text.size() + 1);
+  }
+  void add(const SecretSlot& slot) { add(slot.secret, slot.bit); }
+  template <typename Item>
+  void add_all(const std::vector<Item>& items) {
+    add(items.size());
+    for (const Item& item : items) add(item);
+  }
+  template <typename Slot>
+  void add(const Pattern<Slot>& pattern) {
+    add(pattern.rows);
+    add_all(pattern.slots);
+  }
+  void add(const Operation& operation) {
+    add(operation.primitive, operation.args[0], operation.args[1], operation.args[2], operation.immediate);
+  }
+  void add(const Combination& combination) {
+    add_all(combination.weights);
+    add(combination.offset);
+    add_all(combination.table);
+  }
+  void add(const Reading& reading) {
+    add(reading.wire, reading.row, reading.column);
+    add(reading.constant);
+  }
+
+  std::string digest() const {
+    const XXH128_hash_t hash = XXH3_128bits_digest(state_.get());
+    return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+  }
+
+ private:
+  std::unique_ptr<XXH3_state_t, XXH_errorcode (*)(XXH3_state_t*)> state_{XXH3_createState(), XXH3_freeState};
+};
+
+}  // namespace
+
+std::string_view name_of(Primitive primitive) {
+  static constexpr std::array kNames = {
+      "input",  "barrier",     "add",     "subtract",   "negate",  "multiply", "square", "add_plain", "multiply_plain",
+      "rotate", "relinearise", "rescale", "drop_level", "upscale", "refresh",  "linear", "bootstrap"};
+  return kNames.at(static_cast<size_t>(primitive));
+}
+
+uint32_t Circuit::depth() const {
+  std::vector<uint32_t> depths;
+  uint32_t deepest = 0;
+  for (const Operation& operation : operations) {
+    uint32_t depth = 0;
+    for (const WireId operand : operation.operands()) depth = std::max(depth, depths[operand]);
+    const Primitive primitive = operation.primitive;
+    if (primitive == Primitive::Multiply || primitive == Primitive::Square || primitive == Primitive::Bootstrap)
+      ++depth;
+    depths.push_back(depth);
+    deepest = std::max(deepest, depth);
+  }
+  return deepest;
+}
+
+size_t Circuit::longest_period() const {
+  size_t longest = 1;
+  for (const auto& input : inputs) longest = std::max(longest, input.period());
+  for (const auto& constant : constants) longest = std::max(longest, constant.period());
+  return longest;
+}
+
+std::string Circuit::hash() const {
+  Hasher hasher;
+  hasher.add_all(operations);
+  hasher.add_all(inputs);
+  hasher.add_all(constants);
+  hasher.add_all(combinations);
+  hasher.add_all(readings);
+  return hasher.digest();
+}
+
+}  // namespace t2

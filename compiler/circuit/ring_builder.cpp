@@ -1,0 +1,71 @@
+#include "compiler/circuit/ring_builder.hpp"
+
+#include <cmath>
+
+#include "compiler/graph/ranges.hpp"
+
+namespace t2 {
+
+long double largest_size(const Pattern<Number>& constant) {
+  long double largest = 0;
+  for (const Number& value : constant.slots) largest = std::max(largest, std::abs(approximate(value)));
+  return largest;
+}
+
+RingBuilder::RingBuilder(const Graph& graph) : graph_(graph) {
+  if (graph.domain == Domain::Real) ranges_ = analyse_ranges(graph);
+}
+
+WireId RingBuilder::emit(Primitive primitive, std::initializer_list<WireId> operands, double bound, int64_t immediate) {
+  graph_.size_limit.enforce(size() + 1, where_, "the circuit");
+  Operation operation{.primitive = primitive, .immediate = immediate, .where = where_, .bound = bound};
+  std::ranges::copy(operands, operation.args.begin());
+  return circuit_.add(operation);
+}
+
+WireId RingBuilder::input(Pattern<SecretSlot> layout) {
+  circuit_.inputs.push_back(std::move(layout).shortest());
+  return emit(Primitive::Input, {}, HUGE_VAL, std::ssize(circuit_.inputs) - 1);
+}
+
+WireId RingBuilder::multiply(WireId a, WireId b) {
+  return a == b ? emit(Primitive::Square, {a}, bound(a) * bound(a))
+                : emit(Primitive::Multiply, {a, b}, bound(a) * bound(b));
+}
+
+WireId RingBuilder::add_plain(WireId a, Pattern<Number> constant) {
+  const auto size = static_cast<double>(largest_size(constant));
+  return emit(Primitive::AddPlain, {a}, bound(a) + size, intern(std::move(constant)));
+}
+
+WireId RingBuilder::multiply_plain(WireId a, Pattern<Number> constant) {
+  const auto size = static_cast<double>(largest_size(constant));
+  return emit(Primitive::MultiplyPlain, {a}, bound(a) * size, intern(std::move(constant)));
+}
+
+void RingBuilder::holds(WireId wire, std::span<const NodeId> nodes) {
+  if (ranges_.empty()) return;
+  long double largest = 0;
+  for (const NodeId node : nodes) {
+    if (node != kNoNode) largest = std::max(largest, ranges_[node].magnitude());
+  }
+  circuit_.operations[wire].bound = std::min(bound(wire), static_cast<double>(largest));
+}
+
+Number RingBuilder::smallest(const Number& value) const {
+  return graph_.modulus == 0 ? value : Number(centred(integer_of(value), graph_.modulus));
+}
+
+int64_t RingBuilder::intern(Pattern<Number> constant) {
+  for (Number& value : constant.slots) value = smallest(value);
+  const auto [found, is_new] = constants_.try_emplace(std::move(constant).shortest(), std::ssize(constants_));
+  if (is_new) circuit_.constants.push_back(found->first);
+  return found->second;
+}
+
+Circuit RingBuilder::finish(std::vector<Reading> readings) {
+  circuit_.readings = std::move(readings);
+  return std::move(circuit_);
+}
+
+}  // namespace t2

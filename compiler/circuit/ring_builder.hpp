@@ -1,0 +1,46 @@
+// Builds a circuit for BFV, BGV or CKKS, and bounds the size of each wire as it goes.
+#pragma once
+
+#include "compiler/circuit/circuit.hpp"
+#include "compiler/graph/graph.hpp"
+
+namespace t2 {
+
+class RingBuilder {
+ public:
+  explicit RingBuilder(const Graph& graph);
+
+  /// What follows is attributed to this place in the source.
+  void locate(Location where) { where_ = where; }
+  WireId input(Pattern<SecretSlot> layout);
+  WireId barrier() { return emit(Primitive::Barrier, {}, 0); }
+  WireId add(WireId a, WireId b) { return emit(Primitive::Add, {a, b}, bound(a) + bound(b)); }
+  WireId subtract(WireId a, WireId b) { return emit(Primitive::Subtract, {a, b}, bound(a) + bound(b)); }
+  WireId negate(WireId a) { return emit(Primitive::Negate, {a}, bound(a)); }
+  WireId multiply(WireId a, WireId b);
+  WireId add_plain(WireId a, Pattern<Number> constant);
+  WireId multiply_plain(WireId a, Pattern<Number> constant);
+  WireId rotate(WireId a, int64_t steps) { return emit(Primitive::Rotate, {a}, bound(a), steps); }
+  /// Declares that every slot of `wire` holds one of `nodes`, or zero, whose ranges then bound it.
+  void holds(WireId wire, std::span<const NodeId> nodes);
+
+  /// Under a modulus, the residue nearest to zero, which adds the least noise.
+  Number smallest(const Number& value) const;
+  size_t size() const { return circuit_.operations.size(); }
+  Circuit finish(std::vector<Reading> readings);
+
+ private:
+  double bound(WireId wire) const { return circuit_.operations[wire].bound; }
+  WireId emit(Primitive primitive, std::initializer_list<WireId> operands, double bound, int64_t immediate = 0);
+  int64_t intern(Pattern<Number> constant);
+
+  const Graph& graph_;
+  std::vector<Interval> ranges_;
+  Circuit circuit_;
+  std::map<Pattern<Number>, int64_t> constants_;
+  Location where_;
+};
+
+long double largest_size(const Pattern<Number>& constant);
+
+}  // namespace t2

@@ -1,0 +1,129 @@
+// The pipeline, from source text to a planned circuit.
+#include "compiler/compile.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "compiler/graph/ranges.hpp"
+#include "compiler/lower/lower.hpp"
+#include "compiler/passes/passes.hpp"
+#include "compiler/ring_search.hpp"
+#include "t2dsl/check.hpp"
+#include "t2dsl/parse.hpp"
+
+namespace t2 {
+namespace {
+
+constexpr uint32_t kDefaultWidth = 8;
+
+[[noreturn]] void unsupported(const std::string& message, const std::string& note = "") {
+  throw CompileError({}, message, note, Failure::Unsupported);
+}
+
+Encoding choose_encoding(const Program& program, const std::vector<Target>& targets, const Options& options) {
+  if (options.encoding) return *options.encoding;
+  if (program.mentions(Base::EncDouble) && !options.width) return Encoding::Fp;
+  if (options.scheme == Scheme::Ckks && !options.width) return Encoding::Fp;
+  const bool has_words =
+      program.mentions(Base::EncUint) || program.mentions(Base::EncSint) || program.mentions(Base::EncBool);
+  const bool only_words = options.scheme == Scheme::Cggi || !targets.front().encodings.contains(Encoding::Int);
+  return options.width || has_words || only_words ? Encoding::Bin : Encoding::Int;
+}
+
+std::pair<Target, Scheme> choose_target(const std::vector<Target>& targets, Encoding encoding, const Options& options) {
+  for (const Target& target : targets) {
+    const auto schemes = target.encodings.find(encoding);
+    if (schemes == target.encodings.end()) continue;
+    const Scheme scheme = options.scheme.value_or(schemes->second.front());
+    if (std::ranges::count(schemes->second, scheme) > 0) return {target, scheme};
+  }
+  std::vector<std::string> offered;
+  for (const auto& [held, schemes] : targets.front().encodings) {
+    for (const Scheme scheme : schemes) offered.push_back(fmt::format("{} ({})", name_of(held), name_of(scheme)));
+  }
+  unsupported(fmt::format("{} cannot run the {} encoding{}", targets.front().name, name_of(encoding),
+                          options.scheme ? " under " + name_of(*options.scheme) : ""),
+              fmt::format("it has {}", fmt::join(offered, ", ")));
+}
+
+void reject_idle_flags(const Target& target, Encoding encoding, Scheme scheme, const Options& options) {
+  if (options.plain_modulus != 0 && (scheme == Scheme::Ckks || scheme == Scheme::Cggi)) {
+    unsupported(fmt::format("--plain-modulus applies to BFV and BGV, but this run uses {}", name_of(scheme)));
+  }
+  if (options.width && encoding != Encoding::Bin)
+    unsupported(fmt::format("-w applies to words, but this run uses the {} encoding", name_of(encoding)));
+  if (scheme == Scheme::Cggi ? !target.cggi.contains(options.device) : options.device != "cpu") {
+    unsupported(fmt::format("{} cannot run {} on the {}", target.name, name_of(scheme), options.device));
+  }
+  if (scheme == Scheme::Cggi && options.security_bits != 128)
+    unsupported("CGGI has published parameters for 128-bit security only");
+}
+
+void warn_of_wide_conditions(const Graph& graph, std::vector<Diagnostic>& warnings) {
+  const auto is_ternary = [](const Node& node) { return node.op == Op::Select && node.immediate == 1; };
+  if (std::ranges::none_of(graph.nodes, is_ternary)) return;
+  const std::vector<Interval> ranges = analyse_ranges(graph);
+  std::map<uint32_t, Location> places;
+  for (const Node& node : graph.nodes) {
+    if (is_ternary(node) && !ranges[node.args[0]].within(0, 1)) places[node.where.begin] = node.where;
+  }
+  for (const auto& [begin, where] : places) {
+    warnings.push_back(
+        {where,
+         fmt::format("this condition can be other than 0 or 1, and an encrypted '?:' {}",
+                     graph.domain == Domain::Word ? "tests only its lowest bit" : "computes c*x + (1-c)*y"),
+         "for C's meaning, write (CONDITION != 0)"});
+  }
+}
+
+Lowered lower_to_cggi(const Graph& words, const CggiCapabilities& capabilities, const Options& options) {
+  const bool optimises = options.optimisation > 0;
+  const Graph graph = fold_constants(separate_lanes(words));
+  Circuit circuit = gates_to_bootstraps(graph, words_to_gates(graph, {optimises, optimises}));
+  return {circuit.hash(),
+          {{.scheme = Scheme::Cggi, .ring_degree = capabilities.ring_degree, .published = capabilities},
+           std::move(circuit)}};
+}
+
+}  // namespace
+
+Compiled compile(const Source& source, const std::vector<Target>& targets, const Options& options,
+                 std::vector<Diagnostic>& warnings) {
+  Program program = parse(source, options.limits);
+  const Encoding encoding = choose_encoding(program, targets, options);
+  const Domain domain =
+      encoding == Encoding::Int ? Domain::Integer : (encoding == Encoding::Fp ? Domain::Real : Domain::Word);
+  const uint32_t width = options.width.value_or(kDefaultWidth);
+  options.limits.width.enforce(width, {}, "-w");
+  check(program, {domain, width, options.lanes != 0, options.defines}, options.limits);
+  const auto [target, scheme] = choose_target(targets, encoding, options);
+  reject_idle_flags(target, encoding, scheme, options);
+
+  Graph blank;
+  blank.domain = domain;
+  blank.modulus = domain == Domain::Integer ? options.plain_modulus : 0;
+  blank.lanes = options.lanes;
+  blank.size_limit = options.limits.operations;
+  Inputs inputs(options.inputs_path, options.wants_reference);
+  Compiled result{target, encoding, unroll(program, source, std::move(blank), inputs, options.limits, warnings)};
+
+  Graph& graph = result.program.graph;
+  if (options.optimisation > 0) graph.timed.clear();
+  graph = prune(graph);
+  warn_of_wide_conditions(graph, warnings);
+  if (domain == Domain::Real) {
+    for (const long double size : attained_sizes(graph))
+      result.tolerances.push_back(std::ldexp(std::max(size, 1.0L), -options.precision));
+  }
+
+  Lowered lowered =
+      scheme == Scheme::Cggi
+          ? lower_to_cggi(options.optimisation > 0 ? simplify(graph) : graph, target.cggi.at(options.device), options)
+          : lower_to_ring(graph, scheme, target.rings.at(scheme), result.tolerances, options);
+  result.hash = std::move(lowered.hash);
+  result.plan = std::move(lowered.plan);
+  return result;
+}
+
+}  // namespace t2

@@ -1,0 +1,203 @@
+#include "compiler/emit/emit.hpp"
+
+#include <fmt/format.h>
+#include <fmt/os.h>
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "compiler/graph/interpreter.hpp"
+
+namespace t2 {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// JSON readers round integers beyond 64 bits, so those are written as strings.
+Json to_json(const Number& number) {
+  if (const double* real = std::get_if<double>(&number)) return *real;
+  const Integer& integer = integer_of(number);
+  return integer.fits_slong_p() ? Json(integer.get_si()) : Json(integer.get_str());
+}
+
+template <typename Range, typename Convert>
+Json to_array(const Range& items, Convert convert) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+template <typename Slot, typename Convert>
+Json to_rows(const Pattern<Slot>& pattern, Convert convert) {
+  Json rows = Json::array();
+  for (size_t row = 0; row < pattern.rows; ++row)
+    rows.push_back(to_array(std::span(pattern.slots).subspan(row * pattern.period(), pattern.period()), convert));
+  return rows;
+}
+
+std::string dump(const Json& document) { return document.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+void write(const Json& document, const std::filesystem::path& path) {
+  fmt::output_file(path.string()).print("{}\n", dump(document));
+}
+
+Json scale_of(const Operation& operation, Scheme scheme) {
+  return scheme == Scheme::Ckks ? Json(static_cast<double>(operation.scale))
+                                : Json(static_cast<uint64_t>(operation.scale));
+}
+
+/// The wires that the server returns, in order.
+std::vector<WireId> output_wires(const Circuit& circuit) {
+  std::set<WireId> wires;
+  for (const Reading& reading : circuit.readings) wires.insert(reading.wire);
+  wires.erase(kNoWire);
+  return {wires.begin(), wires.end()};
+}
+
+Json describe_parameters(const Compiled& compiled, const Options& options) {
+  const Parameters& parameters = compiled.plan.parameters;
+  const Circuit& circuit = compiled.plan.circuit;
+  Json described = {
+      {"backend", compiled.target.name},
+      {"device", options.device},
+      {"scheme", name_of(parameters.scheme)},
+      {"encoding", name_of(compiled.encoding)},
+      {"ring_degree", parameters.ring_degree},
+      {"log_qp", parameters.log_qp()},
+      {"plain_modulus", parameters.plain_modulus != 0 ? Json(parameters.plain_modulus) : Json()},
+      {"security_bits", options.insecure || !compiled.target.encrypts ? 0 : options.security_bits},
+      {"slots", parameters.slots()},
+      {"insecure", options.insecure},
+      {"optimisation", options.optimisation},
+  };
+  if (parameters.scheme == Scheme::Cggi) {
+    described["parameter_set"] = parameters.published.parameter_set;
+    return described;
+  }
+  std::set<int64_t> rotations;
+  for (const Operation& operation : circuit.operations) {
+    if (operation.primitive == Primitive::Rotate) rotations.insert(operation.immediate);
+  }
+  const auto input = std::ranges::find(circuit.operations, Primitive::Input, &Operation::primitive);
+  described["primes"] = parameters.primes;
+  described["special_prime"] = parameters.special_prime;
+  described["input_scale"] = scale_of(input != circuit.operations.end() ? *input : Operation{}, parameters.scheme);
+  described["relinearisation_key"] = circuit.count(Primitive::Relinearise) > 0;
+  described["rotation_keys"] = rotations;
+  return described;
+}
+
+Json describe_circuit(const Compiled& compiled) {
+  const Circuit& circuit = compiled.plan.circuit;
+  Json described = {
+      {"hash", compiled.hash},
+      {"depth", circuit.depth()},
+      {"mul", circuit.count(Primitive::Multiply) + circuit.count(Primitive::Square)},
+      {"mul_plain", circuit.count(Primitive::MultiplyPlain)},
+      {"relin", circuit.count(Primitive::Relinearise)},
+      {"rotate", circuit.count(Primitive::Rotate)},
+      {"bootstrap", circuit.count(Primitive::Bootstrap) + circuit.count(Primitive::Refresh)},
+      {"add", circuit.count(Primitive::Add) + circuit.count(Primitive::Subtract) + circuit.count(Primitive::AddPlain)},
+      {"rescale", circuit.count(Primitive::Rescale)},
+      {"input_ciphertexts", circuit.inputs.size()},
+      {"output_ciphertexts", output_wires(circuit).size()},
+  };
+  described["predicted_cost"] = compiled.plan.cost();
+  described["cost_unit"] = compiled.plan.parameters.scheme == Scheme::Cggi ? "bootstraps" : "transforms of 4096 words";
+  if (compiled.plan.parameters.plain_modulus != 0) described["planned_noise_budget"] = compiled.plan.noise_budget;
+  return described;
+}
+
+Json describe_input(const Pattern<SecretSlot>& layout) {
+  Json described = {{"secrets", to_rows(layout, [](const SecretSlot& slot) { return slot.secret; })}};
+  if (std::ranges::any_of(layout.slots, [](const SecretSlot& slot) { return slot.bit >= 0; })) {
+    described["bits"] = to_rows(layout, [](const SecretSlot& slot) { return slot.bit; });
+  }
+  return described;
+}
+
+Json describe_event(const Event& event) {
+  if (const auto* timing = std::get_if<Timing>(&event)) return {{"time", {timing->from, timing->to}}};
+  const auto& print = std::get<Print>(event);
+  if (!print.type.encrypted()) return {{"public", to_array(print.values, to_json)}};
+  return {{"text", print.text},
+          {"count", print.taps},
+          {"batched", print.batched},
+          {"width", print.type.width},
+          {"signed", print.type.base == Base::EncSint}};
+}
+
+Json describe_declaration(const InputDeclaration& input) {
+  return {{"name", input.name},          {"shape", input.shape},
+          {"lanes", input.lanes},        {"low", to_json(input.low)},
+          {"high", to_json(input.high)}, {"first_secret", input.is_secret ? Json(input.first_secret) : Json()}};
+}
+
+}  // namespace
+
+void write_client(const Compiled& compiled, const Options& options, const std::filesystem::path& path) {
+  const Circuit& circuit = compiled.plan.circuit;
+  const Parameters& parameters = compiled.plan.parameters;
+  const std::vector<WireId> wires = output_wires(circuit);
+  Json outputs = to_array(wires, [](WireId) { return Json::array(); });
+  const Json readings = to_array(circuit.readings, [&](const Reading& reading) {
+    if (reading.wire == kNoWire) return to_json(reading.constant);
+    const auto output = static_cast<size_t>(std::ranges::lower_bound(wires, reading.wire) - wires.begin());
+    const size_t row_length = parameters.ring_degree / 2;
+    outputs[output].push_back(parameters.batches() ? reading.row * row_length + reading.column % row_length : 0);
+    return Json::array({output, outputs[output].size() - 1});
+  });
+  write({{"format", kCircuitFormat},
+         {"params", describe_parameters(compiled, options)},
+         {"circuit", describe_circuit(compiled)},
+         {"wraps", compiled.program.graph.modulus != 0},
+         {"declarations", to_array(compiled.program.declarations, describe_declaration)},
+         {"inputs", to_array(circuit.inputs, describe_input)},
+         {"outputs", outputs},
+         {"readings", readings},
+         {"events", to_array(compiled.program.events, describe_event)}},
+        path);
+}
+
+void write_server(const Compiled& compiled, const Source& source, const std::filesystem::path& path) {
+  const Circuit& circuit = compiled.plan.circuit;
+  const Scheme scheme = compiled.plan.parameters.scheme;
+  const Json header = {
+      {"format", kCircuitFormat},
+      {"hash", compiled.hash},
+      {"constants",
+       to_array(circuit.constants, [](const Pattern<Number>& constant) { return to_rows(constant, to_json); })},
+      {"combinations", to_array(circuit.combinations,
+                                [](const Combination& combination) {
+                                  return Json{{"weights", combination.weights},
+                                              {"offset", combination.offset},
+                                              {"table", combination.table}};
+                                })},
+      {"outputs", output_wires(circuit)},
+  };
+  auto file = fmt::output_file(path.string());
+  file.print("{}\n", dump(header));
+  for (const Operation& operation : circuit.operations) {
+    file.print(R"({{"op":"{}","args":[{}],"with":{},"line":{})", name_of(operation.primitive),
+               fmt::join(operation.operands(), ","), operation.immediate, source.line_of(operation.where));
+    if (scheme != Scheme::Cggi)
+      file.print(R"(,"level":{},"scale":{})", operation.level, scale_of(operation, scheme).dump());
+    file.print("}}\n");
+  }
+}
+
+void write_reference(const Compiled& compiled, const std::filesystem::path& path) {
+  const std::vector<Number>& secrets = compiled.program.secrets.value();
+  write({{"secrets", to_array(secrets, to_json)},
+         {"expected", to_array(interpret(compiled.program.graph, secrets), to_json)},
+         {"tolerances",
+          to_array(compiled.tolerances, [](long double tolerance) { return static_cast<double>(tolerance); })}},
+        path);
+}
+
+void write_failure(const CompileError& error, const std::filesystem::path& path) {
+  static constexpr std::array kStatuses = {"error", "unsupported", "infeasible"};
+  write({{"status", kStatuses.at(static_cast<size_t>(error.failure))}, {"reason", error.diagnostic.message}}, path);
+}
+
+}  // namespace t2

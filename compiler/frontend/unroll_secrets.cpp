@@ -1,0 +1,170 @@
+// Where values become encrypted: assignment, batches and `input` declarations.
+#include <fmt/core.h>
+
+#include <cfloat>
+#include <cmath>
+
+#include "compiler/frontend/unroller.hpp"
+
+namespace t2 {
+namespace {
+
+/// Widens `range`, 0..2^k-1 or -2^k..2^k-1, until it holds `value`. A real range also holds the fractions below 2^k.
+void widen(Interval& range, long double value, bool is_real) {
+  const long double gap = is_real ? 0 : 1;
+  long double size = range.high + gap;
+  while (value >= size || value < -size) size *= 2;
+  range = {value < 0 || range.low < 0 ? -size : 0, size - gap};
+}
+
+PublicValue public_value(const Number& number) {
+  const double* real = std::get_if<double>(&number);
+  return real != nullptr ? PublicValue::of_real(*real) : PublicValue::of_integer(integer_of(number).get_si());
+}
+
+}  // namespace
+
+Array Unroller::assigned(const Expr& expr, Type type, std::span<const size_t> lengths, const void* owner) {
+  if (expr.kind == ExprKind::List) {
+    const Nested nested(*this, expr.where);
+    return type.rank > 0 ? assigned_list(expr, type, lengths, owner) : Array{{}, {Cell::of(batch(expr, type, owner))}};
+  }
+  // A public arm stays public until here, so that it becomes a secret like any other assigned value.
+  if (expr.kind == ExprKind::Ternary && !expr.operands[0]->type.encrypted() && expr.type == type) {
+    const Nested nested(*this, expr.where);
+    return assigned(*expr.operands[scalar(*expr.operands[0]).value.truth() ? 1 : 2], type, lengths, owner);
+  }
+  Array array = fit(value(expr), lengths, expr.where);
+  for (Cell& cell : array.cells) cell = assigned_cell(cell, type, owner, expr.where);
+  return array;
+}
+
+Array Unroller::assigned_list(const Expr& list, Type type, std::span<const size_t> lengths, const void* owner) {
+  std::vector<size_t> shape(lengths.begin(), lengths.end());
+  const size_t count = list.operands.size();
+  if (shape[0] == kOpenLength) shape[0] = count;
+  if (count > shape[0]) {
+    throw CompileError(list.where, fmt::format("this list has {} items, but the array has {}", count, shape[0]));
+  }
+  std::vector<Cell> cells;
+  for (const Expr* item : list.operands) {
+    const Array row = assigned(*item, type.row(), std::span(shape).subspan(1), owner);
+    std::ranges::copy(row.shape, shape.begin() + 1);
+    cells.insert(cells.end(), row.cells.begin(), row.cells.end());
+  }
+  Array array = zeros(std::move(shape), type, list.where);
+  std::ranges::copy(cells, array.cells.begin());
+  return array;
+}
+
+Cell Unroller::assigned_cell(const Cell& cell, Type type, const void* owner, Location where) {
+  if (type.base == Base::Double) return {PublicValue::of_real(cell.value.as_real())};
+  if (type.base == Base::Boolean) return {PublicValue::of_integer(cell.value.truth() ? 1 : 0)};
+  if (!type.encrypted()) return cell;
+  if (cell.encrypted() || !literals_are_secret_) return Cell::of(lift(cell, type, where));
+  return Cell::of(fresh_secret(std::array{words_.number(cell.value, type, where)}, true, type, owner, where));
+}
+
+NodeId Unroller::batch(const Expr& list, Type type, const void* owner) {
+  if (graph_.lanes != 0 && std::ssize(list.operands) > graph_.lanes) {
+    throw CompileError(list.where,
+                       fmt::format("this batch has {} items, but --lanes is {}", list.operands.size(), graph_.lanes));
+  }
+  std::vector<Number> values;
+  values.reserve(list.operands.size());
+  for (const Expr* item : list.operands) values.push_back(words_.number(scalar(*item).value, type, item->where));
+  if (literals_are_secret_ && !values.empty()) return fresh_secret(values, false, type, owner, list.where);
+
+  Row row{number_in(graph_.domain, 0)};
+  for (Number& value : values) row.listed.emplace_back(std::ssize(row.listed), std::move(value));
+  return graph_.add_constant(std::move(row), word_type(type), list.where);
+}
+
+NodeId Unroller::fresh_secret(std::span<const Number> values, bool fills, Type type, const void* owner,
+                              Location where) {
+  const bool is_real = graph_.domain == Domain::Real;
+  const auto [shared, is_new] = shared_ranges_.try_emplace(owner, graph_.secret_ranges.size());
+  if (is_new) graph_.secret_ranges.push_back({0, is_real ? 2.0L : 1.0L});
+  Interval& range = graph_.secret_ranges[shared->second];
+  if (graph_.domain == Domain::Word) range = {0, HUGE_VALL};
+
+  const SecretInput input{static_cast<uint32_t>(secrets_.size()), fills ? 0 : static_cast<uint32_t>(values.size()),
+                          shared->second};
+  limits_.operations.enforce(secrets_.size() + values.size(), where, "the number of secrets");
+  for (const Number& value : values) {
+    if (graph_.domain != Domain::Word) widen(range, approximate(value), is_real);
+    secrets_.push_back(value);
+  }
+  return graph_.add_input(input, word_type(type), where);
+}
+
+std::pair<Number, Number> Unroller::input_range(const Variable& variable) {
+  const Type type = variable.type;
+  const bool is_word = type.width > 0;
+  const bool is_real = type.base == Base::Double || (type.encrypted() && graph_.domain == Domain::Real);
+  const Integer half = power_of_two(is_word ? type.width - 1 : 63);
+  const Integer top = is_word && type.base != Base::EncSint ? Integer(2 * half - 1) : Integer(half - 1);
+
+  if (variable.low == nullptr) {
+    if (type.base == Base::Double) return {-DBL_MAX, DBL_MAX};
+    if (type.base == Base::Boolean) return {Integer(0), Integer(1)};
+    if (type.base == Base::Int || type.base == Base::EncSint) return {Integer(-half), top};
+    if (is_word) return {Integer(0), top};
+    if (graph_.modulus != 0) return {Integer(0), Integer(graph_.modulus - 1)};
+    throw CompileError(
+        variable.where, fmt::format("input '{}' needs a range, from which the parameters are derived", variable.name),
+        fmt::format("write `{} in LOW..HIGH`{}", variable.name, is_real ? "" : ", or pass --plain-modulus or -w"));
+  }
+
+  const auto bound = [&](const Expr& expr) -> Number {
+    const PublicValue value = scalar(expr).value;
+    if (is_real) return value.as_real();
+    return value.is_unsigned ? Integer(static_cast<uint64_t>(value.integer)) : Integer(value.integer);
+  };
+  const Number low = bound(*variable.low);
+  const Number high = bound(*variable.high);
+  const Location where{variable.low->where.begin, variable.high->where.end};
+  if (high < low) throw CompileError(where, fmt::format("the range {}..{} is empty", to_text(low), to_text(high)));
+  if (is_word || !(is_real || type.encrypted())) {
+    // EncInt also holds a two's-complement range, so that one source serves every encoding.
+    const bool is_signed = type.base != Base::EncUint && type.base != Base::EncBool && integer_of(low) < 0;
+    if (integer_of(low) < (is_signed ? Integer(-half) : Integer(0)) ||
+        integer_of(high) > (is_signed ? Integer(half - 1) : top)) {
+      throw CompileError(where,
+                         fmt::format("the range {}..{} does not fit in {} bits", to_text(low), to_text(high),
+                                     is_word ? type.width : 64),
+                         type.base == Base::EncInt ? "pass a larger -w" : "");
+    }
+  }
+  return {low, high};
+}
+
+void Unroller::declare_input(const Variable& variable, Storage& storage) {
+  const bool is_secret = variable.type.encrypted();
+  storage.contents = zeros(storage.declared, variable.type, variable.where);
+  std::vector<Cell>& cells = storage.contents.cells;
+  const auto [low, high] = input_range(variable);
+  const InputDeclaration& declaration = result_.declarations.emplace_back(
+      InputDeclaration{variable.name, variable.where, storage.declared,
+                       is_secret ? static_cast<size_t>(graph_.lanes) : 0, low, high, is_secret, secrets_.size()});
+  const size_t each = std::max<size_t>(declaration.lanes, 1);
+  limits_.elements.enforce(cells.size() * each, variable.where, "this input, with its lanes,");
+
+  const std::optional<std::vector<Number>> supplied = inputs_.read(declaration);
+  has_all_secrets_ = has_all_secrets_ && supplied.has_value();
+  const std::vector<Number> values = supplied.value_or(std::vector<Number>(cells.size() * each));
+  if (!is_secret) {
+    std::ranges::transform(values, cells.begin(), [](const Number& value) { return Cell{public_value(value)}; });
+    return;
+  }
+  const auto range = static_cast<uint32_t>(graph_.secret_ranges.size());
+  graph_.secret_ranges.push_back({approximate(low), approximate(high)});
+  for (size_t i = 0; i < cells.size(); ++i) {
+    const SecretInput input{static_cast<uint32_t>(secrets_.size() + i * each),
+                            each > 1 ? static_cast<uint32_t>(each) : 0, range};
+    cells[i].node = graph_.add_input(input, word_type(variable.type), variable.where);
+  }
+  secrets_.insert(secrets_.end(), values.begin(), values.end());
+}
+
+}  // namespace t2

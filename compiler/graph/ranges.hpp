@@ -1,0 +1,18 @@
+// Range analysis: what each node can hold, for all inputs in range.
+#pragma once
+
+#include "compiler/graph/graph.hpp"
+
+namespace t2 {
+
+/// An interval for each node, over all its lanes. A word's interval is of its unsigned value. Under a modulus, some
+/// integer congruent to the value lies in the interval.
+std::vector<Interval> analyse_ranges(const Graph& graph);
+
+Interval operator-(Interval a, Interval b);
+
+/// For each tap of a real graph, a size that it does reach for some inputs in range. Intervals can overstate the
+/// largest size, and the precision promise is relative to the true one. The probes are fixed, never the secrets.
+std::vector<long double> attained_sizes(const Graph& graph);
+
+}  // namespace t2

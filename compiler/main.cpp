@@ -1,0 +1,166 @@
+// t2c: the compiler's command line.
+#include <fmt/core.h>
+#include <pthread.h>
+
+#include <CLI/CLI.hpp>
+#include <fstream>
+#include <functional>
+
+#include "compiler/emit/emit.hpp"
+
+namespace t2 {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kUserError = 1;
+constexpr int kUsageError = 2;
+
+struct Invocation {
+  std::string program;
+  std::vector<std::string> targets;
+  fs::path output;
+  Options options;
+};
+
+std::pair<std::string, std::string> split_assignment(const std::string& flag, const std::string& text) {
+  const size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string::npos)
+    throw CLI::ValidationError(flag, fmt::format("expected NAME=VALUE, not '{}'", text));
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+void set_limit(Limits& limits, const std::string& assignment) {
+  const auto [name, value] = split_assignment("--limit", assignment);
+  for (Limit* limit : {&limits.source, &limits.nesting, &limits.steps, &limits.elements, &limits.outputs,
+                       &limits.operations, &limits.width}) {
+    // Wires, bits and source offsets are numbered in 32 bits.
+    const uint64_t ceiling = limit == &limits.steps ? UINT64_MAX : INT32_MAX;
+    if (limit->name == name && CLI::detail::lexical_cast(value, limit->most) && limit->most <= ceiling) return;
+  }
+  throw CLI::ValidationError(
+      "--limit",
+      "expected source, nesting, steps, elements, outputs, operations or width, '=', and a count below 2^31");
+}
+
+void declare_options(CLI::App& app, Invocation& invocation) {
+  Options& options = invocation.options;
+  const auto each = [&](const std::string& name, const std::string& help,
+                        const std::function<void(std::string)>& apply) {
+    return app.add_option(name, help)->each(apply)->take_all();
+  };
+  app.add_option("program", invocation.program, "the T2DSL source file")->required();
+  app.add_option("--capabilities", invocation.targets,
+                 "a backend's capabilities.json; the first that has the encoding is used")
+      ->required()
+      ->allow_extra_args(false)
+      ->check(CLI::ExistingFile);
+  app.add_option("-o,--out", invocation.output, "the folder for the circuit's files")->required();
+  each("--encoding", "int, fp or bin",
+       [&](const std::string& name) { options.encoding = encodings_by_name().at(name); });
+  each("--scheme", "bfv, bgv, ckks or cggi",
+       [&](const std::string& name) { options.scheme = schemes_by_name().at(name); });
+  app.get_option("--encoding")->transform(CLI::IsMember(encodings_by_name()));
+  app.get_option("--scheme")->transform(CLI::IsMember(schemes_by_name()));
+  app.add_option("-w", options.width, "bits of an EncInt word")->check(CLI::PositiveNumber);
+  app.add_option("-O", options.optimisation, "0: operator by operator; 1: all but packing; 2: packing too")
+      ->check(CLI::Range(0, 2));
+  each("-D", "NAME=VALUE overrides a constant", [&](const std::string& text) {
+    const auto [name, value] = split_assignment("-D", text);
+    options.defines[name] = value;
+  });
+  app.add_option("--inputs", options.inputs_path, "one JSON object with every input")->check(CLI::ExistingFile);
+  app.add_flag("--reference", options.wants_reference,
+               "also write the secrets and the reference interpreter's results");
+  app.add_option("--plain-modulus", options.plain_modulus, "wrap integers at this modulus")
+      ->check(CLI::Range(uint64_t{2}, UINT64_MAX));
+  app.add_option("--precision", options.precision, "bits of precision in fp")->check(CLI::Range(1, 50));
+  app.add_option("--lanes", options.lanes, "make rows cyclic, of this length")->check(CLI::Range(1, 1 << 24));
+  app.add_option("--security", options.security_bits, "bits of security")->check(CLI::IsMember({128, 192, 256}));
+  app.add_flag("--insecure", options.insecure, "use the smallest ring, whatever its security");
+  app.add_option("--device", options.device, "cpu or gpu")->check(CLI::IsMember({"cpu", "gpu"}));
+  each("--limit", "NAME=N changes a limit", [&](const std::string& text) { set_limit(options.limits, text); });
+}
+
+std::string read_program(const std::string& path, const Limit& limit) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file || fs::is_directory(path)) {
+    throw CompileError(
+        {}, file ? "this is a folder, not a program" : "cannot read it: " + std::generic_category().message(errno));
+  }
+  std::string text;
+  for (std::istreambuf_iterator<char> next(file), end; next != end; ++next) {
+    text += *next;
+    limit.enforce(text.size(), {}, "the source file");
+  }
+  return text;
+}
+
+int compile_to_files(const Invocation& invocation) {
+  const Options& options = invocation.options;
+  Source source(invocation.program, "");
+  std::vector<Diagnostic> warnings;
+  const auto show_warnings = [&] {
+    for (const Diagnostic& warning : warnings) fmt::print(stderr, "{}", source.render("warning", warning));
+  };
+  fs::create_directories(invocation.output);
+  try {
+    source = Source(invocation.program, read_program(invocation.program, options.limits.source));
+    std::vector<Target> targets;
+    std::ranges::transform(invocation.targets, std::back_inserter(targets), load_target);
+    const Compiled compiled = compile(source, targets, options, warnings);
+    show_warnings();
+    write_client(compiled, options, invocation.output / "client.json");
+    write_server(compiled, source, invocation.output / "server.jsonl");
+    if (options.wants_reference) write_reference(compiled, invocation.output / "reference.json");
+    return 0;
+  } catch (const CompileError& error) {
+    show_warnings();
+    fmt::print(stderr, "{}", source.render("error", error.diagnostic));
+    write_failure(error, invocation.output / "failure.json");
+    return kUserError;
+  }
+}
+
+/// The checker, the unroller and the packer recurse, so the stack is sized from the nesting limit.
+int run_on_deep_stack(const Invocation& invocation) {
+  constexpr size_t kBytesForEachLevel = 4096;
+  constexpr size_t kSpareBytes = size_t{32} << 20U;
+  std::pair<const Invocation*, int> call{&invocation, kUserError};
+  const auto start = [](void* argument) -> void* {
+    auto& [called, status] = *static_cast<decltype(call)*>(argument);
+    try {
+      status = compile_to_files(*called);
+    } catch (const std::bad_alloc&) {
+      fmt::print(stderr, "t2c: error: out of memory\n");
+    } catch (const std::exception& error) {
+      fmt::print(stderr, "t2c: error: {}\n", error.what());
+    }
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kSpareBytes + kBytesForEachLevel * invocation.options.limits.nesting.most);
+  pthread_t thread{};
+  if (pthread_create(&thread, &attributes, start, &call) != 0) {
+    fmt::print(stderr, "t2c: error: there is not enough memory for this nesting limit\n");
+  } else {
+    pthread_join(thread, nullptr);
+  }
+  return call.second;
+}
+
+}  // namespace
+}  // namespace t2
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a wrongly declared option could throw
+  CLI::App app("Compiles a T2DSL program to a circuit. `t2` calls it for you; see `t2 --help`.", "t2c");
+  t2::Invocation invocation;
+  t2::declare_options(app, invocation);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : t2::kUsageError;
+  }
+  return t2::run_on_deep_stack(invocation);
+}

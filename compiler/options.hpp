@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "compiler/target.hpp"
+#include "t2dsl/limits.hpp"
+
+namespace t2 {
+
+/// What the user asked for. Whatever is left empty is derived from the program and the target.
+struct Options {
+  std::optional<Encoding> encoding;
+  std::optional<Scheme> scheme;
+  std::optional<uint32_t> width;
+  int optimisation = 2;
+  std::map<std::string, std::string> defines;
+  std::string inputs_path;
+  /// Whether to run the reference interpreter, which needs the secrets.
+  bool wants_reference = false;
+  uint64_t plain_modulus = 0;
+  int precision = 20;
+  int64_t lanes = 0;
+  uint32_t security_bits = 128;
+  bool insecure = false;
+  std::string device = "cpu";
+  Limits limits;
+};
+
+}  // namespace t2

@@ -1,0 +1,23 @@
+// Passes from one word graph to another with the same taps.
+#pragma once
+
+#include "compiler/graph/graph.hpp"
+
+namespace t2 {
+
+/// Keeps only what reaches a tap or is timed.
+Graph prune(const Graph& graph);
+
+/// Evaluates operations on constants and removes rotations that move nothing. Lowering relies on both.
+Graph fold_constants(const Graph& graph);
+
+/// Also shares equal computations and applies identities such as x * 1 and x - x.
+Graph simplify(const Graph& graph);
+
+/// Replaces each `sum_lanes` by about log2(lanes) rotations and additions.
+Graph expand_lane_sums(const Graph& graph);
+
+/// Gives each lane that reaches a tap its own node, for targets with one slot. The result has no lanes.
+Graph separate_lanes(const Graph& graph);
+
+}  // namespace t2

@@ -1,0 +1,20 @@
+#include "compiler/graph/rewriter.hpp"
+#include "compiler/passes/passes.hpp"
+
+namespace t2 {
+
+Graph prune(const Graph& graph) {
+  std::vector<bool> live(graph.size());
+  for (const Tap& tap : graph.taps) live[tap.node] = true;
+  for (const NodeId id : graph.timed) live[id] = true;
+  for (NodeId id = graph.size(); id-- > 0;) {
+    if (!live[id]) continue;
+    for (const NodeId operand : graph[id].operands()) live[operand] = true;
+  }
+  Graph result = empty_like(graph);
+  rewrite(graph, result,
+          [&](NodeId id, const Node& node) { return live[id] ? copy_node(graph, node, result) : kNoNode; });
+  return result;
+}
+
+}  // namespace t2

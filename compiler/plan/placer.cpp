@@ -1,0 +1,87 @@
+#include "compiler/plan/placer.hpp"
+
+namespace t2 {
+
+bool switches_keys(const Circuit& circuit) {
+  return circuit.count(Primitive::Multiply) + circuit.count(Primitive::Square) + circuit.count(Primitive::Rotate) > 0;
+}
+
+Placer::Placer(const Circuit& source, const Parameters& parameters, const PlanRequest& request)
+    : source_(source), parameters_(parameters), request_(request), model_(parameters, request.capabilities) {}
+
+bool Placer::run() {
+  std::vector<uint32_t> uses(source_.operations.size());
+  for (const Operation& operation : source_.operations) {
+    for (const WireId operand : operation.operands()) ++uses[operand];
+  }
+
+  std::vector<WireId> renamed;
+  renamed.reserve(uses.size());
+  for (Operation operation : source_.operations) {
+    where_ = operation.where;
+    for (WireId& operand : operation.args) {
+      if (operand != kNoWire) operand = renamed[operand];
+    }
+    const uint32_t users = uses[renamed.size()];
+    const WireId wire = operation.primitive == Primitive::Barrier ? emit(operation, 0) : place(operation);
+    renamed.push_back(users > 1 || !request_.lazy ? settle(wire, users) : wire);
+    if (!fits_) return false;
+  }
+
+  placed_.readings = source_.readings;
+  for (Reading& reading : placed_.readings) {
+    if (reading.wire == kNoWire) continue;
+    where_ = source_.operations[reading.wire].where;
+    reading.wire = relinearise(renamed[reading.wire]);
+  }
+  return fits_;
+}
+
+Circuit Placer::take() {
+  placed_.inputs = source_.inputs;
+  placed_.constants = source_.constants;
+  return std::move(placed_);
+}
+
+WireId Placer::emit(Operation operation, long double noise) {
+  Wire wire{noise};
+  for (const WireId operand : operation.operands()) {
+    wire.quadratic = wire.quadratic || wires_[operand].quadratic;
+    wire.depth = std::max(wire.depth, wires_[operand].depth);
+  }
+  if (operation.primitive == Primitive::Multiply || operation.primitive == Primitive::Square) {
+    wire.quadratic = true;
+    ++wire.depth;
+  }
+  if (!operation.operands().empty()) {
+    operation.level = at(operation.args[0]).level;
+    operation.scale = at(operation.args[0]).scale;
+  }
+  wires_.push_back(wire);
+  return placed_.add(operation);
+}
+
+WireId Placer::emit(Primitive primitive, WireId operand, long double noise) {
+  return emit(
+      {.primitive = primitive, .args = {operand, kNoWire, kNoWire}, .where = where_, .bound = at(operand).bound},
+      noise);
+}
+
+WireId Placer::relinearise(WireId wire) {
+  if (!wires_[wire].quadratic) return wire;
+  if (wires_[wire].relinearised == kNoWire) {
+    const WireId linear = emit(Primitive::Relinearise, wire, noise(wire) + key_switch_noise(wire));
+    wires_[linear].quadratic = false;
+    wires_[wire].relinearised = linear;
+  }
+  return wires_[wire].relinearised;
+}
+
+WireId Placer::rotate(Operation operation) {
+  operation.immediate = wrap_lane(operation.immediate, parameters_.ring_degree / 2);
+  if (operation.immediate == 0) return operation.args[0];
+  const WireId wire = operation.args[0] = relinearise(operation.args[0]);
+  return emit(operation, noise(wire) + key_switch_noise(wire));
+}
+
+}  // namespace t2

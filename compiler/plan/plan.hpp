@@ -1,0 +1,63 @@
+// Chooses parameters for a circuit from a noise model, and places the operations that manage noise.
+#pragma once
+
+#include "compiler/circuit/circuit.hpp"
+#include "compiler/target.hpp"
+
+namespace t2 {
+
+struct Parameters {
+  Scheme scheme = Scheme::Bfv;
+  uint32_t ring_degree = 0;
+  /// The ciphertext modulus; rescaling removes the last.
+  std::vector<uint64_t> primes;
+  /// For key switching; 0 if there is none.
+  uint64_t special_prime = 0;
+  /// 0 in CKKS.
+  uint64_t plain_modulus = 0;
+  /// CGGI: a set that the library publishes.
+  CggiCapabilities published;
+
+  uint32_t log_qp() const;
+  /// Whether each slot can hold its own value.
+  bool batches() const;
+  size_t slots() const;
+};
+
+struct Plan {
+  Parameters parameters;
+  Circuit circuit;
+  /// BFV and BGV: the least noise budget, in bits, that the model promises at any output.
+  double noise_budget = 0;
+
+  /// In number-theoretic transforms of 4096 words, or in CGGI bootstraps. It ranks plans; it is not a time.
+  double cost() const;
+};
+
+struct PlanRequest {
+  Scheme scheme = Scheme::Bfv;
+  RingCapabilities capabilities;
+  /// 0 asks for no security at all.
+  uint32_t security_bits = 128;
+  /// Whether relinearisation and rescaling wait until they are needed.
+  bool lazy = true;
+  uint64_t plain_modulus = 0;
+  /// CKKS: the largest error allowed in each reading.
+  std::vector<long double> tolerances;
+};
+
+constexpr uint32_t kSmallestRing = 1024;
+constexpr uint32_t kLargestPrimeBits = 60;
+
+/// The largest log2(QP) that is secure for a uniform ternary secret.
+uint32_t modulus_budget(uint32_t ring_degree, uint32_t security_bits);
+
+/// The plan with the fewest primes in one ring, if any fits.
+std::optional<Plan> plan_modular(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree);
+std::optional<Plan> plan_ckks(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree);
+std::optional<Plan> plan_in_ring(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree);
+
+/// How many dependent products fit in the largest ring.
+uint32_t available_depth(PlanRequest request);
+
+}  // namespace t2

@@ -1,0 +1,226 @@
+// Parameters and scale management for CKKS.
+//
+// Each level has one exact scale S, with S^2 / q as the next level's, so operands never differ in scale by a hidden
+// rounding. A wire is at S, or at S^2 and waiting to be rescaled. Noise is the largest error of a slot.
+#include <bit>
+
+#include "compiler/circuit/ring_builder.hpp"
+#include "compiler/plan/placer.hpp"
+#include "compiler/plan/primes.hpp"
+
+namespace t2 {
+namespace {
+
+/// Encoding and decoding work in doubles.
+constexpr long double kFloatingError = 0x1p-48L;
+constexpr uint32_t kLargestScaleBits = 59;
+
+class CkksPlacer final : public Placer {
+ public:
+  /// `scales` has one entry for each prime; those of the base, which is never rescaled away, are 0.
+  CkksPlacer(const Circuit& source, const Parameters& parameters, const PlanRequest& request,
+             std::vector<long double> scales)
+      : Placer(source, parameters, request), scales_(std::move(scales)) {}
+
+  /// How many times too large the worst reading's error is.
+  long double worst_error() const {
+    long double worst = 0;
+    for (size_t i = 0; i < placed_.readings.size(); ++i) {
+      const WireId wire = placed_.readings[i].wire;
+      if (wire != kNoWire)
+        worst = std::max(worst, (noise(wire) + kFloatingError * at(wire).bound) / request_.tolerances[i]);
+    }
+    return worst;
+  }
+
+  size_t lowest_level() const {
+    size_t lowest = scales_.size() - 1;
+    for (const Operation& operation : placed_.operations) {
+      if (operation.primitive != Primitive::Barrier) lowest = std::min<size_t>(lowest, operation.level);
+    }
+    return lowest;
+  }
+
+  /// The bits that the primes up to the lowest level must have, so that no wire or constant overflows.
+  long double base_bits() const {
+    std::vector<long double> above(scales_.size());
+    for (size_t level = lowest_level() + 1; level < above.size(); ++level) {
+      above[level] = above[level - 1] + std::log2(static_cast<long double>(parameters_.primes[level]));
+    }
+    long double needed = 0;
+    for (WireId wire = 0; wire < wires_.size(); ++wire) {
+      const Operation& operation = at(wire);
+      const bool has_constant =
+          operation.primitive == Primitive::AddPlain || operation.primitive == Primitive::MultiplyPlain;
+      const long double size =
+          std::max({operation.bound + noise(wire), has_constant ? largest_size(source_.constant(operation)) : 0, 1.0L});
+      needed = std::max(needed, std::log2(size * operation.scale) + 4 - above[operation.level]);
+    }
+    return needed;
+  }
+
+ private:
+  bool waiting(WireId wire) const { return at(wire).scale != scales_[at(wire).level]; }
+  /// Falls as a wire moves through the chain.
+  int height(WireId wire) const { return 2 * at(wire).level + (waiting(wire) ? 0 : 1); }
+  long double square_scale(size_t level) const { return scales_[level] * scales_[level]; }
+
+  long double key_switch_noise(WireId wire) const override {
+    return model_.key_switch_peak(at(wire).level) / at(wire).scale;
+  }
+
+  // A fold uses its wire twice, and its rotation is far quieter before the rescaling.
+  WireId settle(WireId wire, uint32_t uses) override {
+    if (at(wire).primitive == Primitive::Barrier) return wire;
+    return request_.lazy && uses <= 2 ? relinearise(wire) : ready(wire);
+  }
+
+  WireId place(Operation operation) override {
+    auto& [a, b, unused] = operation.args;
+    switch (operation.primitive) {
+      case Primitive::Input:
+        operation.level = static_cast<uint16_t>(scales_.size() - 1);
+        operation.scale = scales_.back();
+        return emit(operation,
+                    (model_.fresh_peak() + model_.encoding_peak()) / scales_.back() + kFloatingError * operation.bound);
+      case Primitive::Add:
+      case Primitive::Subtract: meet(a, b); return emit(operation, noise(a) + noise(b));
+      case Primitive::Multiply:
+      case Primitive::Square: {
+        WireId left = ready(a);
+        WireId right = ready(operation.operands().back());
+        meet(left, right);
+        operation.args = {left, b == kNoWire ? kNoWire : right, kNoWire};
+        return squared_scale(
+            emit(operation, noise(left) * (at(right).bound + noise(right)) + noise(right) * at(left).bound));
+      }
+      case Primitive::AddPlain:
+        return emit(operation, noise(a) + encoding_error(source_.constant(operation), at(a).scale));
+      case Primitive::MultiplyPlain: {
+        const Pattern<Number>& constant = source_.constant(operation);
+        const long double size = largest_size(constant);
+        if (constant.uniform() && size == std::floor(size) && size < 0x1p53L) return emit(operation, noise(a) * size);
+        a = ready(a);
+        return squared_scale(
+            emit(operation, noise(a) * size + (at(a).bound + noise(a)) * encoding_error(constant, at(a).scale)));
+      }
+      case Primitive::Rotate: return rotate(operation);
+      default: return emit(operation, noise(a));
+    }
+  }
+
+  long double encoding_error(const Pattern<Number>& constant, long double scale) const {
+    return (constant.uniform() ? 0.5L : model_.encoding_peak()) / scale + kFloatingError * largest_size(constant);
+  }
+
+  WireId squared_scale(WireId wire) {
+    at(wire).scale = square_scale(at(wire).level);
+    return wire;
+  }
+
+  /// Relinearised and rescaled: fit to be multiplied.
+  WireId ready(WireId wire) {
+    wire = relinearise(wire);
+    if (!waiting(wire)) return wire;
+    if (at(wire).level == 0 || scales_[at(wire).level - 1] == 0) {
+      fits_ = false;
+      return wire;
+    }
+    if (wires_[wire].rescaled == kNoWire) {
+      const long double scale = scales_[at(wire).level - 1];
+      const WireId lower = emit(Primitive::Rescale, wire, noise(wire) + model_.rounding_peak() / scale);
+      --at(lower).level;
+      at(lower).scale = scale;
+      wires_[wire].rescaled = lower;
+    }
+    return wires_[wire].rescaled;
+  }
+
+  void meet(WireId& a, WireId& b) {
+    a = descend(a, height(b));
+    b = descend(b, height(a));
+  }
+
+  WireId descend(WireId wire, int wanted) {
+    if (height(wire) > wanted) wire = ready(wire);
+    if (height(wire) <= wanted || !fits_) return wire;
+    // Multiply by one, at the scale that leaves the wire waiting at the wanted level or the one above it.
+    const auto level = static_cast<uint16_t>((wanted + 1) / 2);
+    const auto [known, is_new] = raised_.try_emplace({wire, level});
+    if (is_new) {
+      if (at(wire).level > level) {
+        wire = emit(Primitive::DropLevel, wire, noise(wire));
+        at(wire).level = level;
+      }
+      const long double factor = square_scale(level) / at(wire).scale;
+      known->second = squared_scale(
+          emit(Primitive::Upscale, wire, noise(wire) + at(wire).bound * (0.5L / factor + kFloatingError)));
+      at(known->second).immediate = std::llround(static_cast<double>(factor));
+    }
+    return wanted % 2 == 1 ? ready(known->second) : known->second;
+  }
+
+  std::vector<long double> scales_;
+  std::map<std::pair<WireId, uint16_t>, WireId> raised_;
+};
+
+struct Chain {
+  Parameters parameters;
+  std::vector<long double> scales;
+};
+
+/// `levels` primes that keep the scale near 2^scale_bits, on a base of `base_bits`.
+Chain make_chain(uint32_t ring_degree, uint32_t scale_bits, size_t levels, uint32_t base_bits) {
+  Chain chain{{Scheme::Ckks, ring_degree}, {std::ldexp(1.0L, static_cast<int>(scale_bits))}};
+  std::vector<uint64_t>& primes = chain.parameters.primes;
+  PrimeSupply supply(ring_degree, 0);
+  for (size_t i = 0; i < levels; ++i) {
+    const long double square = chain.scales.back() * chain.scales.back();
+    primes.push_back(supply.below(static_cast<uint64_t>(square / chain.scales.front())));
+    chain.scales.push_back(square / primes.back());
+  }
+  const uint32_t count = (base_bits + kLargestPrimeBits - 1) / kLargestPrimeBits;
+  for (uint32_t i = 0; i < count; ++i) primes.push_back(supply.of_bits((base_bits + count - 1) / count));
+  chain.scales.resize(primes.size());
+  std::ranges::reverse(primes);
+  std::ranges::reverse(chain.scales);
+  return chain;
+}
+
+}  // namespace
+
+std::optional<Plan> plan_ckks(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree) {
+  const uint32_t budget = modulus_budget(ring_degree, request.security_bits);
+  // Smaller scales would run out of primes near them.
+  const uint32_t smallest_bits = std::bit_width(ring_degree) + 12;
+  for (uint32_t scale_bits = smallest_bits; scale_bits <= kLargestScaleBits;) {
+    // A first walk, down as long a chain as the budget allows, finds how much of it the circuit uses.
+    Chain longest = make_chain(ring_degree, scale_bits, budget / scale_bits, scale_bits);
+    CkksPlacer survey(circuit, longest.parameters, request, longest.scales);
+    if (!survey.run()) return std::nullopt;
+    if (const long double excess = survey.worst_error(); excess > 1) {
+      // Error is about inversely proportional to the scale, once it is small.
+      scale_bits += static_cast<uint32_t>(std::clamp(std::floor(std::log2(excess)), 1.0L, 4.0L));
+      continue;
+    }
+    const long double base_bits = std::ceil(survey.base_bits());
+    if (!(base_bits < budget)) return std::nullopt;
+
+    Chain chain = make_chain(ring_degree, scale_bits, longest.scales.size() - 1 - survey.lowest_level(),
+                             static_cast<uint32_t>(base_bits));
+    Parameters& parameters = chain.parameters;
+    const uint32_t used = parameters.log_qp();
+    const bool needs_special = switches_keys(circuit) || parameters.primes.size() > 1;
+    if (used + (needs_special ? smallest_bits - 8 : 0) > budget) return std::nullopt;
+    if (needs_special) {
+      parameters.special_prime =
+          PrimeSupply(ring_degree, 0, parameters.primes).of_bits(std::min(kLargestPrimeBits, budget - used));
+    }
+    CkksPlacer placer(circuit, parameters, request, chain.scales);
+    if (placer.run() && placer.worst_error() <= 1) return Plan{parameters, placer.take()};
+    ++scale_bits;
+  }
+  return std::nullopt;
+}
+
+}  // namespace t2

@@ -1,0 +1,202 @@
+// Parameters and noise management for BFV and BGV.
+//
+// Noise is counted in units of the plaintext modulus t, so decryption needs it below Q / 2t. A ciphertext holds its
+// message times a scale modulo t, which rescaling (and on some libraries a product) changes. Libraries reconcile
+// unequal scales with large factors of their own choosing, so the planner makes them equal first.
+#include <bit>
+
+#include "compiler/circuit/ring_builder.hpp"
+#include "compiler/plan/placer.hpp"
+#include "compiler/plan/primes.hpp"
+
+namespace t2 {
+namespace {
+
+class ModularPlacer final : public Placer {
+ public:
+  ModularPlacer(const Circuit& source, const Parameters& parameters, const PlanRequest& request)
+      : Placer(source, parameters, request), t_(parameters.plain_modulus), is_bgv_(parameters.scheme == Scheme::Bgv) {
+    long double capacity = 0.5L / t_;
+    uint64_t modulus_residue = 1;
+    for (const uint64_t prime : parameters.primes) {
+      capacities_.push_back(capacity *= prime);
+      modulus_residue = multiply_mod(modulus_residue, prime, t_);
+    }
+    if (request.capabilities.products_change_scale) product_scale_ = inverse_mod(t_ - modulus_residue, t_);
+  }
+
+  long double least_budget() const {
+    long double least = HUGE_VALL;
+    for (const Reading& reading : placed_.readings) {
+      if (reading.wire != kNoWire) least = std::min(least, budget(reading.wire));
+    }
+    return least;
+  }
+
+  /// BGV's peak is spread over the coefficients before it can disturb decryption.
+  long double budget(WireId wire) const {
+    return capacities_[at(wire).level] / (NoiseModel::kTail * noise(wire) / (is_bgv_ ? model_.root_degree() : 1));
+  }
+
+ private:
+  uint64_t scale(WireId wire) const { return static_cast<uint64_t>(at(wire).scale); }
+
+  long double key_switch_noise(WireId wire) const override {
+    return is_bgv_ ? model_.key_switch_peak(at(wire).level) : model_.key_switch_rms(at(wire).level);
+  }
+
+  WireId place(Operation operation) override {
+    const WireId wire = place_unchecked(operation);
+    fits_ = fits_ && budget(wire) > 1;
+    return wire;
+  }
+
+  WireId place_unchecked(Operation operation) {
+    auto& [a, b, unused] = operation.args;
+    switch (operation.primitive) {
+      case Primitive::Input:
+        operation.level = static_cast<uint16_t>(parameters_.primes.size() - 1);
+        return emit(operation, is_bgv_ ? model_.fresh_peak() : NoiseModel::kSigma);
+      case Primitive::Add:
+      case Primitive::Subtract:
+        // The operand that has further to go, or else the quieter one, absorbs the correction.
+        if (std::pair(at(a).level, noise(b)) > std::pair(at(b).level, noise(a))) {
+          a = match(a, b);
+        } else {
+          b = match(b, a);
+        }
+        return emit(operation, noise(a) + noise(b));
+      case Primitive::Multiply:
+      case Primitive::Square: return multiply(operation);
+      case Primitive::AddPlain: return emit(operation, noise(a) + (is_bgv_ ? model_.plaintext_peak() : 1));
+      case Primitive::MultiplyPlain: {
+        const Pattern<Number>& constant = source_.constant(operation);
+        const long double growth = constant.uniform()
+                                       ? std::max(largest_size(constant), 1.0L)
+                                       : t_ * (is_bgv_ ? model_.plaintext_peak() : model_.plaintext_rms());
+        a = quietened(a, growth > kSmallFactor);
+        return emit(operation, noise(a) * growth);
+      }
+      case Primitive::Rotate: return rotate(operation);
+      default: return emit(operation, noise(a));
+    }
+  }
+
+  WireId multiply(Operation operation) {
+    WireId a = quietened(relinearise(operation.args[0]), true);
+    WireId b = quietened(relinearise(operation.operands().back()), true);
+    a = lowered(a, at(b).level);
+    b = lowered(b, at(a).level);
+    operation.args = {a, operation.primitive == Primitive::Square ? kNoWire : b, kNoWire};
+    const uint32_t depth = std::max(wires_[a].depth, wires_[b].depth);
+    const WireId product =
+        emit(operation, t_ * (is_bgv_ ? noise(a) * noise(b) : model_.bfv_product_rms(depth) * (noise(a) + noise(b))));
+    at(product).scale = multiply_mod(multiply_mod(scale(a), scale(b), t_), product_scale_, t_);
+    return product;
+  }
+
+  long double noise_after_rescale(WireId wire) const {
+    return noise(wire) / parameters_.primes[at(wire).level] + model_.rounding_peak();
+  }
+
+  /// Drops BGV primes while a square of the result would gain more than the prime costs.
+  WireId quietened(WireId wire, bool wanted) {
+    while (wanted && is_bgv_ && at(wire).level > 0 &&
+           std::pow(noise(wire) / noise_after_rescale(wire), 2) > parameters_.primes[at(wire).level]) {
+      wire = rescale(wire);
+    }
+    return wire;
+  }
+
+  WireId rescale(WireId wire) {
+    wire = relinearise(wire);
+    if (wires_[wire].rescaled == kNoWire) {
+      const uint64_t prime = parameters_.primes[at(wire).level];
+      const WireId lower = emit(Primitive::Rescale, wire, noise_after_rescale(wire));
+      --at(lower).level;
+      at(lower).scale = multiply_mod(scale(wire), inverse_mod(prime, t_), t_);
+      wires_[wire].rescaled = lower;
+    }
+    return wires_[wire].rescaled;
+  }
+
+  WireId lowered(WireId wire, size_t level) {
+    while (at(wire).level > level) wire = rescale(wire);
+    return wire;
+  }
+
+  /// Gives `wire` the level and scale of `model`. A last rescaling, if one is due, removes the correction's noise.
+  WireId match(WireId wire, WireId model) {
+    const size_t level = at(model).level;
+    wire = lowered(wire, level + 1);
+    const uint64_t wanted =
+        at(wire).level > level ? multiply_mod(scale(model), parameters_.primes[level + 1], t_) : scale(model);
+    if (scale(wire) != wanted) {
+      const uint64_t factor = multiply_mod(wanted, inverse_mod(scale(wire), t_), t_);
+      const int64_t nearest = centred(factor, t_).get_si();
+      wire = emit(Primitive::Upscale, wire, noise(wire) * std::abs(nearest));
+      at(wire).immediate = nearest;
+      at(wire).scale = wanted;
+    }
+    return lowered(wire, level);
+  }
+
+  /// Below this a scalar is not worth a relinearisation and a rescaling first.
+  static constexpr long double kSmallFactor = 1U << 20U;
+
+  uint64_t t_;
+  bool is_bgv_;
+  uint64_t product_scale_ = 1;
+  /// Q / 2t at each level.
+  std::vector<long double> capacities_;
+};
+
+std::optional<Plan> try_primes(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree, uint32_t count,
+                               uint32_t bits, uint32_t special_bits) {
+  Parameters parameters{request.scheme, ring_degree, {}, 0, request.plain_modulus};
+  PrimeSupply supply(ring_degree, request.plain_modulus);
+  for (uint32_t i = 0; i < count; ++i) parameters.primes.push_back(supply.of_bits(bits));
+  if (special_bits > 0) parameters.special_prime = supply.of_bits(special_bits);
+  if (parameters.primes.back() <= request.plain_modulus || (special_bits > 0 && parameters.special_prime == 0))
+    return std::nullopt;
+
+  ModularPlacer placer(circuit, parameters, request);
+  if (!placer.run() || placer.least_budget() <= 1) return std::nullopt;
+  const auto budget = static_cast<double>(std::log2(std::min(placer.least_budget(), 0x1p4000L)));
+  return Plan{parameters, placer.take(), budget};
+}
+
+}  // namespace
+
+std::optional<Plan> plan_modular(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree) {
+  const uint32_t budget = modulus_budget(ring_degree, request.security_bits);
+  const uint32_t smallest_bits = std::bit_width(ring_degree) + 3;
+  const uint32_t modulus_bits = std::bit_width(request.plain_modulus);
+  // A BGV product uses a prime best if that is about as large as the noise that a rescaling leaves.
+  const auto level_bits = static_cast<uint32_t>(
+      modulus_bits + std::log2(NoiseModel({.ring_degree = ring_degree}, request.capabilities).rounding_peak()) + 3);
+  // No product costs fewer bits than this, which saves trying chains that are far too short.
+  const uint32_t fewest_primes = circuit.depth() * (modulus_bits + std::bit_width(ring_degree) - 4) / kLargestPrimeBits;
+  const bool needs_special = switches_keys(circuit);
+
+  for (uint32_t count = std::max(fewest_primes, 1U); count * std::max(smallest_bits, modulus_bits) < budget; ++count) {
+    const uint32_t even_share = std::min(kLargestPrimeBits, budget / (count + 1));
+    std::vector<std::pair<uint32_t, uint32_t>> sizes;
+    if (count == 1 && !needs_special) sizes.emplace_back(std::min(kLargestPrimeBits, budget), 0);
+    // A smaller special prime leaves more room for the message, and makes key switching noisier.
+    for (uint32_t special = even_share; special >= smallest_bits; special -= 7) {
+      const uint32_t bits = std::min(kLargestPrimeBits, (budget - special) / count);
+      sizes.emplace_back(bits, std::min(kLargestPrimeBits, budget - bits * count));
+      if (bits == kLargestPrimeBits) break;
+    }
+    if (request.scheme == Scheme::Bgv && level_bits < even_share) {
+      sizes.emplace_back(level_bits, std::min(kLargestPrimeBits, budget - level_bits * count));
+    }
+    for (const auto& [bits, special_bits] : sizes) {
+      if (auto plan = try_primes(circuit, request, ring_degree, count, bits, special_bits)) return plan;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace t2

@@ -1,0 +1,184 @@
+#include "compiler/ring_search.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <cmath>
+
+#include "compiler/lower/lower.hpp"
+#include "compiler/passes/passes.hpp"
+#include "compiler/plan/primes.hpp"
+#include "compiler/units/integer_units.hpp"
+
+namespace t2 {
+namespace {
+
+/// Beyond this, giving each lane its own ciphertext is too slow to do unasked.
+constexpr size_t kMostSeparateLanes = 1024;
+
+class RingSearch {
+ public:
+  RingSearch(const Graph& graph, Scheme scheme, const RingCapabilities& capabilities,
+             const std::vector<long double>& tolerances, const Options& options)
+      : options_(options),
+        request_{scheme, capabilities, options.insecure ? 0 : options.security_bits, options.optimisation > 0,
+                 0,      tolerances} {
+    if (graph.domain == Domain::Integer && graph.modulus == 0)
+      least_modulus_ = least_exact_modulus(graph, capabilities.largest_modulus_bits);
+    check_given_modulus();
+    graph_ = tidy(graph);
+  }
+
+  Lowered run() {
+    if (graph_.uses_lanes()) {
+      const Graph rotations = expand_lane_sums(graph_);
+      for_each_batching_ring(kSmallestRing, [&](uint32_t ring) {
+        const std::optional<Circuit> circuit = lower_node_by_node(arithmetic(rotations), ring / 2);
+        return circuit && consider(*circuit, ring);
+      });
+      if (best_) return std::move(*best_);
+      // Deep enough circuits fail for that alone. Otherwise the slots were too few, or the modulus gives none.
+      if (needed_depth_) refuse();
+      if (static_cast<size_t>(graph_.lanes) > kMostSeparateLanes) refuse_lanes();
+      graph_ = tidy(separate_lanes(graph_));
+    }
+
+    request_.plain_modulus = modulus_for(std::max<uint64_t>(request_.capabilities.modulus_step, 1));
+    const Circuit scalar = *lower_node_by_node(arithmetic(graph_), 1);
+    uint32_t ring = kSmallestRing;
+    while (ring <= request_.capabilities.largest_ring && !consider(scalar, ring)) ring *= 2;
+    if (!best_) refuse();
+    if (options_.optimisation >= 2) try_packing(ring);
+    return std::move(*best_);
+  }
+
+ private:
+  Graph tidy(const Graph& graph) const { return options_.optimisation > 0 ? simplify(graph) : fold_constants(graph); }
+
+  void check_given_modulus() const {
+    const uint64_t given = options_.plain_modulus;
+    const RingCapabilities& library = request_.capabilities;
+    if (std::bit_width(given) > library.largest_modulus_bits) {
+      throw CompileError({},
+                         fmt::format("--plain-modulus has {} bits, and this library takes at most {}",
+                                     std::bit_width(given), library.largest_modulus_bits),
+                         "", Failure::Unsupported);
+    }
+    if (given != 0 && library.modulus_step != 0 && !(is_prime(given) && (given - 1) % library.modulus_step == 0)) {
+      throw CompileError(
+          {},
+          fmt::format("this library needs a plaintext modulus that is a prime of the form {}k + 1, and {} is not",
+                      library.modulus_step, given),
+          fmt::format("the next one is {}", prime_from(given, library.modulus_step)), Failure::Unsupported);
+    }
+  }
+
+  /// The user's modulus, or the least prime that is large enough and is 1 modulo `step`.
+  uint64_t modulus_for(uint64_t step) const {
+    if (request_.scheme == Scheme::Ckks) return 0;
+    return options_.plain_modulus != 0 ? options_.plain_modulus : prime_from(least_modulus_, step);
+  }
+
+  /// The graph in sums, products and rotations, under the modulus being tried.
+  Graph arithmetic(const Graph& graph) const {
+    const uint64_t modulus = request_.plain_modulus;
+    const bool optimises = options_.optimisation > 0;
+    if (graph.domain == Domain::Real) return graph;
+    if (graph.domain == Domain::Integer) return tidy(apply_integer_units(graph, modulus, optimises));
+    return tidy(apply_integer_units(gates_to_arithmetic(graph, words_to_gates(graph, {optimises, false}), modulus == 2),
+                                    modulus, optimises));
+  }
+
+  /// Stops at the first ring for which `attempt` succeeds.
+  template <typename Attempt>
+  void for_each_batching_ring(uint32_t first, Attempt attempt) {
+    for (uint32_t ring = first; ring <= request_.capabilities.largest_ring; ring *= 2) {
+      request_.plain_modulus = modulus_for(uint64_t{2} * ring);
+      if (Parameters{request_.scheme, ring, {}, 0, request_.plain_modulus}.batches() && attempt(ring)) return;
+    }
+  }
+
+  void try_packing(uint32_t first_ring) {
+    const size_t rows = request_.scheme == Scheme::Ckks ? 1 : 2;
+    std::optional<Graph> graph;
+    uint64_t graph_modulus = 0;
+    for_each_batching_ring(first_ring, [&](uint32_t ring) {
+      try {
+        if (!graph || graph_modulus != request_.plain_modulus) graph = arithmetic(graph_);
+      } catch (const CompileError&) {
+        return true;  // Too large under a batching modulus; the scalar form stands.
+      }
+      graph_modulus = request_.plain_modulus;
+      bool packs = false;
+      bool fits = false;
+      for (const SharedWork shared : {SharedWork::Repeated, SharedWork::Free}) {
+        const std::optional<Circuit> circuit = pack(*graph, {rows, ring / 2}, request_.scheme, shared);
+        packs = packs || circuit.has_value();
+        fits = (circuit && consider(*circuit, ring)) || fits;
+      }
+      return fits || !packs;
+    });
+  }
+
+  /// Whether the circuit fits in the ring.
+  bool consider(const Circuit& circuit, uint32_t ring) {
+    std::optional<Plan> plan = plan_in_ring(circuit, request_, ring);
+    if (!plan) {
+      needed_depth_ = circuit.depth();
+      if (!circuit.operations.empty()) deepest_ = circuit.operations.back().where;
+      return false;
+    }
+    if (!best_ || plan->cost() < best_->plan.cost()) best_ = {circuit.hash(), std::move(*plan)};
+    return true;
+  }
+
+  [[noreturn]] void refuse() const {
+    PlanRequest request = request_;
+    const bool is_real = request.scheme == Scheme::Ckks;
+    request.tolerances = {std::ldexp(1.0L, -options_.precision)};
+    const uint32_t available = available_depth(request);
+    const uint32_t needed = needed_depth_.value_or(0);
+    std::string message =
+        fmt::format("the program needs depth {}, and depth {} is available at {}-bit security with {}", needed,
+                    available, options_.security_bits,
+                    is_real ? fmt::format("{} bits of precision", options_.precision)
+                            : fmt::format("plaintext modulus {}", request.plain_modulus));
+    if (needed <= available)
+      message += is_real ? "; its constants and the sizes of its values use the rest"
+                         : "; its constants and sums use the rest";
+    throw CompileError(deepest_, message,
+                       is_real ? "lower --precision, narrow the inputs' ranges, or use fewer dependent products"
+                               : "CGGI has no depth limit: use --encoding bin --scheme cggi, on a backend that has it",
+                       Failure::Infeasible);
+  }
+
+  [[noreturn]] void refuse_lanes() const {
+    const uint32_t ring = request_.capabilities.largest_ring;
+    throw CompileError(
+        {},
+        fmt::format("{} lanes, with their rotations, do not fit in a row of slots; the longest has {}", graph_.lanes,
+                    ring / 2),
+        options_.plain_modulus != 0
+            ? "a plaintext modulus gives slots only if it is a prime that is 1 modulo twice the ring degree"
+            : "use fewer lanes; a power of two needs no room for rotations",
+        Failure::Infeasible);
+  }
+
+  const Options& options_;
+  PlanRequest request_;
+  Graph graph_;
+  uint64_t least_modulus_ = 2;
+  std::optional<Lowered> best_;
+  /// Of the last circuit that did not fit.
+  std::optional<uint32_t> needed_depth_;
+  Location deepest_;
+};
+
+}  // namespace
+
+Lowered lower_to_ring(const Graph& graph, Scheme scheme, const RingCapabilities& capabilities,
+                      const std::vector<long double>& tolerances, const Options& options) {
+  return RingSearch(graph, scheme, capabilities, tolerances, options).run();
+}
+
+}  // namespace t2

@@ -1,0 +1,19 @@
+// Tries each form that a program can take on a ring scheme, and keeps the cheapest that fits.
+#pragma once
+
+#include "compiler/graph/graph.hpp"
+#include "compiler/options.hpp"
+#include "compiler/plan/plan.hpp"
+
+namespace t2 {
+
+struct Lowered {
+  std::string hash;
+  Plan plan;
+};
+
+/// Throws CompileError, with what ran out, if no form fits.
+Lowered lower_to_ring(const Graph& graph, Scheme scheme, const RingCapabilities& capabilities,
+                      const std::vector<long double>& tolerances, const Options& options);
+
+}  // namespace t2

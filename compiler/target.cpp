@@ -1,0 +1,53 @@
+#include "compiler/target.hpp"
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+namespace t2 {
+namespace {
+
+template <typename Value>
+std::string name_in(const std::map<std::string, Value>& names, Value value) {
+  return std::ranges::find(names, value, &std::pair<const std::string, Value>::second)->first;
+}
+
+}  // namespace
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RingCapabilities, largest_ring, largest_modulus_bits, modulus_step,
+                                                centred_plaintexts, centred_rounding, products_change_scale)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CggiCapabilities, parameter_set, ring_degree, log_q)
+
+const std::map<std::string, Encoding>& encodings_by_name() {
+  static const std::map<std::string, Encoding> names = {
+      {"int", Encoding::Int}, {"fp", Encoding::Fp}, {"bin", Encoding::Bin}};
+  return names;
+}
+
+const std::map<std::string, Scheme>& schemes_by_name() {
+  static const std::map<std::string, Scheme> names = {
+      {"bfv", Scheme::Bfv}, {"bgv", Scheme::Bgv}, {"ckks", Scheme::Ckks}, {"cggi", Scheme::Cggi}};
+  return names;
+}
+
+std::string name_of(Encoding encoding) { return name_in(encodings_by_name(), encoding); }
+std::string name_of(Scheme scheme) { return name_in(schemes_by_name(), scheme); }
+
+Target load_target(const std::string& path) {
+  const auto document = nlohmann::json::parse(std::ifstream(path));
+  Target target{document.at("name"), document.value("encrypts", true)};
+  for (const auto& [encoding, schemes] : document.at("encodings").items()) {
+    for (const std::string scheme : schemes)
+      target.encodings[encodings_by_name().at(encoding)].push_back(schemes_by_name().at(scheme));
+  }
+  for (const auto& [name, capabilities] : document.at("schemes").items()) {
+    const Scheme scheme = schemes_by_name().at(name);
+    if (scheme == Scheme::Cggi) {
+      capabilities.get_to(target.cggi);
+    } else {
+      capabilities.get_to(target.rings[scheme]);
+    }
+  }
+  return target;
+}
+
+}  // namespace t2

@@ -1,0 +1,48 @@
+// What a backend can do, as its capabilities.json declares it. The compiler knows libraries only through this.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace t2 {
+
+enum class Encoding : uint8_t { Int, Fp, Bin };
+enum class Scheme : uint8_t { Bfv, Bgv, Ckks, Cggi };
+
+const std::map<std::string, Encoding>& encodings_by_name();
+const std::map<std::string, Scheme>& schemes_by_name();
+std::string name_of(Encoding encoding);
+std::string name_of(Scheme scheme);
+
+/// docs/backends.md explains each field.
+struct RingCapabilities {
+  uint32_t largest_ring = 32768;
+  uint32_t largest_modulus_bits = 59;
+  uint64_t modulus_step = 0;
+  bool centred_plaintexts = true;
+  bool centred_rounding = true;
+  bool products_change_scale = false;
+};
+
+/// A parameter set that the library publishes.
+struct CggiCapabilities {
+  std::string parameter_set;
+  uint32_t ring_degree = 0;
+  uint32_t log_q = 0;
+};
+
+struct Target {
+  std::string name;
+  bool encrypts = true;
+  /// The schemes that can hold each encoding; the first is the default.
+  std::map<Encoding, std::vector<Scheme>> encodings;
+  std::map<Scheme, RingCapabilities> rings;
+  /// By device.
+  std::map<std::string, CggiCapabilities> cggi;
+};
+
+Target load_target(const std::string& path);
+
+}  // namespace t2

@@ -1,0 +1,151 @@
+#include "compiler/units/word_units.hpp"
+
+#include <deque>
+
+namespace t2::units {
+namespace {
+
+Bit all_of(GateBuilder& gates, std::span<const Bit> bits) {
+  if (bits.size() <= 1) return bits.empty() ? Bit::constant(true) : bits[0];
+  const Bit low = all_of(gates, bits.first(bits.size() / 2));
+  return gates.both(low, all_of(gates, bits.subspan(bits.size() / 2)));
+}
+
+Word reversed(Word a) {
+  std::ranges::reverse(a);
+  return a;
+}
+
+Division divide_unsigned(GateBuilder& gates, const Word& a, const Word& b) {
+  const size_t width = a.size();
+  Division result{Word(width), {}};
+  for (size_t i = width; i-- > 0;) {
+    // The remainder grows by one bit a step, so the divisor fits only if its higher bits are all zero.
+    result.remainder.insert(result.remainder.begin(), a[i]);
+    Word difference = result.remainder;
+    Bit no_borrow = Bit::constant(true);
+    for (size_t j = 0; j < difference.size(); ++j) {
+      std::tie(difference[j], no_borrow) = gates.full_adder(difference[j], ~b[j], no_borrow);
+    }
+    result.quotient[i] =
+        gates.both(no_borrow, all_of(gates, std::span<const Bit>(invert(b)).subspan(difference.size())));
+    result.remainder = select(gates, result.quotient[i], difference, result.remainder);
+  }
+  return result;
+}
+
+}  // namespace
+
+Word invert(Word a) {
+  for (Bit& bit : a) bit = ~bit;
+  return a;
+}
+
+Word select(GateBuilder& gates, Bit condition, const Word& yes, const Word& no) {
+  Word result(yes.size());
+  for (size_t i = 0; i < result.size(); ++i) result[i] = gates.select(condition, yes[i], no[i]);
+  return result;
+}
+
+Word add(GateBuilder& gates, const Word& a, const Word& b, Bit carry) {
+  Word sum(a.size());
+  for (size_t i = 0; i < sum.size(); ++i) std::tie(sum[i], carry) = gates.full_adder(a[i], b[i], carry);
+  return sum;
+}
+
+Word subtract(GateBuilder& gates, const Word& a, const Word& b) {
+  return add(gates, a, invert(b), Bit::constant(true));
+}
+
+Word negate_if(GateBuilder& gates, Bit negative, const Word& a) {
+  Word flipped(a.size());
+  for (size_t i = 0; i < a.size(); ++i) flipped[i] = gates.parity(a[i], negative);
+  return add(gates, flipped, Word(a.size()), negative);
+}
+
+Word multiply(GateBuilder& gates, const Word& a, const Word& b) {
+  const size_t width = a.size();
+  Word product(width);
+  std::deque<Bit> carries;
+  for (size_t position = 0; position < width; ++position) {
+    std::deque<Bit> column;
+    std::deque<Bit> next;
+    for (size_t i = 0; i <= position; ++i) {
+      const Bit term = gates.both(a[i], b[position - i]);
+      // A square has each cross term twice, which is once in the next column.
+      if (const auto twin = std::ranges::find(column, term); twin != column.end()) {
+        column.erase(twin);
+        next.push_back(term);
+      } else if (term != Bit{}) {
+        column.push_back(term);
+      }
+    }
+    column.insert(column.end(), carries.begin(), carries.end());
+    const auto take = [&] {
+      if (column.empty()) return Bit{};
+      const Bit bit = column.front();
+      column.pop_front();
+      return bit;
+    };
+    while (column.size() > 1) {
+      const std::array<Bit, 3> bits = {take(), take(), take()};
+      const auto [sum, carry] = gates.full_adder(bits[0], bits[1], bits[2]);
+      column.push_back(sum);
+      next.push_back(carry);
+    }
+    product[position] = take();
+    carries = std::move(next);
+  }
+  return product;
+}
+
+Division divide(GateBuilder& gates, const Word& a, const Word& b, bool is_signed) {
+  if (!is_signed) return divide_unsigned(gates, a, b);
+  const Word dividend = negate_if(gates, a.back(), a);
+  const Division sizes = divide_unsigned(gates, dividend, negate_if(gates, b.back(), b));
+  return {negate_if(gates, gates.parity(a.back(), b.back()), sizes.quotient),
+          negate_if(gates, a.back(), sizes.remainder)};
+}
+
+Bit equal(GateBuilder& gates, const Word& a, const Word& b) {
+  Word same(a.size());
+  for (size_t i = 0; i < a.size(); ++i) same[i] = ~gates.parity(a[i], b[i]);
+  return all_of(gates, same);
+}
+
+Bit less_than(GateBuilder& gates, Word a, Word b, bool is_signed) {
+  if (is_signed) std::swap(a.back(), b.back());
+  Bit borrow = Bit::constant(false);
+  for (size_t i = 0; i < a.size(); ++i) borrow = gates.majority(~a[i], b[i], borrow);
+  return borrow;
+}
+
+Word shift_left(GateBuilder& gates, Word a, const Word& count) {
+  return reversed(shift_right(gates, reversed(std::move(a)), count, Bit::constant(false)));
+}
+
+Word shift_right(GateBuilder& gates, Word a, const Word& count, Bit fill) {
+  const size_t width = a.size();
+  size_t stage = 0;
+  for (size_t steps = 1; steps < width && stage < count.size(); steps *= 2, ++stage) {
+    Word moved(a.begin() + static_cast<ptrdiff_t>(steps), a.end());
+    moved.resize(width, fill);
+    a = select(gates, count[stage], moved, a);
+  }
+  const Bit in_range = all_of(gates, std::span<const Bit>(invert(count)).subspan(stage));
+  return select(gates, in_range, a, Word(width, fill));
+}
+
+Word rotate(GateBuilder& gates, Word a, const Word& count, bool count_is_signed, int direction) {
+  const int64_t width = std::ssize(a);
+  int64_t steps = direction;
+  for (size_t i = 0; i < count.size(); ++i, steps = 2 * steps % width) {
+    const bool is_sign = count_is_signed && i + 1 == count.size();
+    Word moved = a;
+    std::ranges::rotate(moved, moved.begin() + wrap_lane(is_sign ? steps : -steps, width));
+    a = select(gates, count[i], moved, a);
+  }
+  return a;
+}
+
+}  // namespace t2::units

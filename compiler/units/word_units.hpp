@@ -1,0 +1,37 @@
+// The functional units on words of W bits, written once for every library. Results wrap at W bits.
+#pragma once
+
+#include "compiler/units/gates.hpp"
+
+namespace t2::units {
+
+Word invert(Word a);
+Word select(GateBuilder& gates, Bit condition, const Word& yes, const Word& no);
+
+/// Ripple carry: W full adders; depth W.
+Word add(GateBuilder& gates, const Word& a, const Word& b, Bit carry = {});
+Word subtract(GateBuilder& gates, const Word& a, const Word& b);
+/// -a where `negative` is set, else a.
+Word negate_if(GateBuilder& gates, Bit negative, const Word& a);
+/// Schoolbook, summed by columns: W(W+1)/2 ANDs and W(W-1)/2 full adders.
+Word multiply(GateBuilder& gates, const Word& a, const Word& b);
+
+struct Division {
+  Word quotient;
+  Word remainder;
+};
+/// Restoring division: W subtractions and selections. Signed division truncates.
+Division divide(GateBuilder& gates, const Word& a, const Word& b, bool is_signed);
+
+/// W parities and a tree of ANDs; depth log W.
+Bit equal(GateBuilder& gates, const Word& a, const Word& b);
+/// The borrow out of a - b: one majority a bit; depth W.
+Bit less_than(GateBuilder& gates, Word a, Word b, bool is_signed);
+
+/// Barrel shifters: one selection of words for each bit of the count, and nothing for a public one.
+Word shift_left(GateBuilder& gates, Word a, const Word& count);
+Word shift_right(GateBuilder& gates, Word a, const Word& count, Bit fill);
+/// `direction` is 1 towards the top bit and -1 away from it.
+Word rotate(GateBuilder& gates, Word a, const Word& count, bool count_is_signed, int direction);
+
+}  // namespace t2::units

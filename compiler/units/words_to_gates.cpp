@@ -1,0 +1,117 @@
+#include "compiler/units/words_to_gates.hpp"
+
+#include <cmath>
+
+#include "compiler/units/word_units.hpp"
+
+namespace t2 {
+namespace {
+
+class WordLowering {
+ public:
+  WordLowering(const Graph& graph, GateOptions options) : graph_(graph), options_(options), gates_(graph, options) {}
+
+  GateCircuit run() {
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      gates_.begin(id);
+      words_.push_back(graph_[id].operands().empty() ? leaf(id) : operation(graph_[id]));
+    }
+    GateCircuit circuit{gates_.take()};
+    for (const Tap& tap : graph_.taps) circuit.taps.push_back(words_[tap.node]);
+    for (const NodeId id : graph_.timed)
+      circuit.timed.insert(circuit.timed.end(), words_[id].begin(), words_[id].end());
+    return circuit;
+  }
+
+ private:
+  Word leaf(NodeId id) {
+    const Node& node = graph_[id];
+    if (node.op == Op::Barrier) return {gates_.barrier()};
+    Word word(node.type.width);
+    for (uint32_t i = 0; i < word.size(); ++i) {
+      if (const Row* row = graph_.constant(id)) {
+        const bool fill = bit_of(integer_of(row->fill), i);
+        const bool varies = std::ranges::any_of(
+            row->listed, [&](const auto& entry) { return bit_of(integer_of(entry.second), i) != fill; });
+        word[i] = varies ? gates_.source(i) : Bit::constant(fill);
+      } else {
+        const Interval range = graph_.secret_ranges[graph_.input(node).range];
+        const bool is_zero =
+            options_.shares_gates && range.low >= 0 && range.high < std::ldexp(1.0L, static_cast<int>(i));
+        word[i] = is_zero ? Bit::constant(false) : gates_.source(i);
+      }
+    }
+    return word;
+  }
+
+  Word operation(const Node& node) {
+    const Word& a = words_[node.args[0]];
+    const Word& b = words_[node.operands().back()];
+    const bool is_signed = graph_[node.args[0]].type.is_signed;
+    const Bit sign = is_signed ? a.back() : Bit::constant(false);
+    const auto bitwise = [&](auto gate) {
+      Word result(a.size());
+      for (size_t i = 0; i < a.size(); ++i) result[i] = (gates_.*gate)(a[i], b[i]);
+      return result;
+    };
+    switch (node.op) {
+      case Op::Add: return units::add(gates_, a, b);
+      case Op::Subtract: return units::subtract(gates_, a, b);
+      case Op::Multiply: return units::multiply(gates_, a, b);
+      case Op::Negate: return units::negate_if(gates_, Bit::constant(true), a);
+      case Op::Divide: return units::divide(gates_, a, b, is_signed).quotient;
+      case Op::Remainder: return units::divide(gates_, a, b, is_signed).remainder;
+      case Op::And: return bitwise(&GateBuilder::both);
+      case Op::Or: return bitwise(&GateBuilder::either);
+      case Op::Xor: return bitwise(&GateBuilder::parity);
+      case Op::Not: return units::invert(a);
+      case Op::ShiftLeft: return units::shift_left(gates_, a, b);
+      case Op::ShiftRight: return units::shift_right(gates_, a, b, Bit::constant(false));
+      case Op::ShiftRightArithmetic: return units::shift_right(gates_, a, b, a.back());
+      case Op::RotateBitsLeft:
+      case Op::RotateBitsRight:
+        return units::rotate(gates_, a, b, graph_[node.args[1]].type.is_signed, node.op == Op::RotateBitsLeft ? 1 : -1);
+      case Op::Equal: return {units::equal(gates_, a, b)};
+      case Op::Less: return {units::less_than(gates_, a, b, is_signed)};
+      case Op::Select: return units::select(gates_, a[0], words_[node.args[1]], b);
+      case Op::Min: return units::select(gates_, units::less_than(gates_, a, b, is_signed), a, b);
+      case Op::Max: return units::select(gates_, units::less_than(gates_, a, b, is_signed), b, a);
+      case Op::Abs: return units::negate_if(gates_, sign, a);
+      case Op::Convert: {
+        Word result = a;
+        result.resize(node.type.width, sign);
+        return result;
+      }
+      case Op::Rotate: {
+        Word result = a;
+        for (Bit& bit : result) bit = gates_.rotate(bit);
+        return result;
+      }
+      default: throw std::logic_error("no functional unit for this operation");
+    }
+  }
+
+  const Graph& graph_;
+  GateOptions options_;
+  GateBuilder gates_;
+  std::vector<Word> words_;
+};
+
+}  // namespace
+
+GateCircuit words_to_gates(const Graph& graph, GateOptions options) {
+  GateCircuit circuit = WordLowering(graph, options).run();
+  circuit.live.resize(circuit.gates.size());
+  const auto keep = [&](std::span<const Bit> bits) {
+    for (const Bit bit : bits) circuit.live[bit.gate()] = true;
+  };
+  std::ranges::for_each(circuit.taps, keep);
+  keep(circuit.timed);
+  for (size_t id = circuit.gates.size(); id-- > 0;) {
+    if (circuit.live[id]) keep(circuit.gates[id].operands());
+  }
+  circuit.live[0] = false;
+  return circuit;
+}
+
+}  // namespace t2
