@@ -1,0 +1,127 @@
+package main
+
+import (
+	"encoding/json"
+	"math"
+	"math/big"
+	"math/bits"
+
+	"github.com/tuneinsight/lattigo/v6/core/rlwe"
+	"github.com/tuneinsight/lattigo/v6/schemes/bgv"
+	"github.com/tuneinsight/lattigo/v6/schemes/ckks"
+)
+
+// Scheme is everything that both sides know. Exactly one of its encoders is set.
+type Scheme struct {
+	given    Parameters
+	ring     rlwe.Parameters
+	modular  bgv.Parameters
+	real     ckks.Parameters
+	integers *bgv.Encoder
+	reals    *ckks.Encoder
+	keys     *rlwe.MemEvaluationKeySet
+}
+
+func newScheme(given Parameters) *Scheme {
+	scheme := &Scheme{given: given}
+	logN := bits.Len(uint(given.RingDegree)) - 1
+	var special []uint64
+	if given.SpecialPrime != 0 {
+		special = []uint64{given.SpecialPrime}
+	}
+	if given.Scheme == "ckks" {
+		logScale := int(math.Round(math.Log2(must(given.InputScale.Float64()))))
+		scheme.real = must(ckks.NewParametersFromLiteral(
+			ckks.ParametersLiteral{LogN: logN, Q: given.Primes, P: special, LogDefaultScale: logScale}))
+		scheme.ring, scheme.reals = scheme.real.Parameters, ckks.NewEncoder(scheme.real, 53)
+	} else {
+		scheme.modular = must(bgv.NewParametersFromLiteral(
+			bgv.ParametersLiteral{LogN: logN, Q: given.Primes, P: special, PlaintextModulus: given.PlainModulus}))
+		scheme.ring, scheme.integers = scheme.modular.Parameters, bgv.NewEncoder(scheme.modular)
+	}
+	return scheme
+}
+
+func (scheme *Scheme) scale(scale json.Number) rlwe.Scale {
+	if scheme.reals != nil {
+		return rlwe.NewScale(must(scale.Float64()))
+	}
+	return scheme.modular.NewScale(uint64(must(scale.Int64())))
+}
+
+func (scheme *Scheme) encode(values Pattern, level int, scale rlwe.Scale) *rlwe.Plaintext {
+	rowLength := scheme.ring.N() / 2
+	if scheme.reals != nil {
+		plaintext := ckks.NewPlaintext(scheme.real, level)
+		plaintext.Scale = scale
+		check(scheme.reals.Encode(expand(values, rowLength, rowLength, json.Number.Float64), plaintext))
+		return plaintext
+	}
+	plaintext := bgv.NewPlaintext(scheme.modular, level)
+	plaintext.Scale = scale
+	check(scheme.integers.Encode(expand(values, scheme.modular.MaxSlots(), rowLength, json.Number.Int64), plaintext))
+	return plaintext
+}
+
+// Client holds the secret key.
+type Client struct {
+	*Scheme
+	encryptor *rlwe.Encryptor
+	decryptor *rlwe.Decryptor
+}
+
+func generateKeys(given Parameters) *Client {
+	scheme := newScheme(given)
+	generator := rlwe.NewKeyGenerator(scheme.ring)
+	secret := generator.GenSecretKeyNew()
+	var relinearisation *rlwe.RelinearizationKey
+	if given.RelinearisationKey {
+		relinearisation = generator.GenRelinearizationKeyNew(secret)
+	}
+	rotations := generator.GenGaloisKeysNew(scheme.ring.GaloisElements(given.RotationKeys), secret)
+	scheme.keys = rlwe.NewMemEvaluationKeySet(relinearisation, rotations...)
+	return &Client{scheme, rlwe.NewEncryptor(scheme.ring, secret), rlwe.NewDecryptor(scheme.ring, secret)}
+}
+
+func (client *Client) encrypt(values Pattern) *rlwe.Ciphertext {
+	plaintext := client.encode(values, len(client.given.Primes)-1, client.scale(client.given.InputScale))
+	return must(client.encryptor.EncryptNew(plaintext))
+}
+
+func (client *Client) decrypt(ciphertext *rlwe.Ciphertext, wanted []int) any {
+	plaintext := client.decryptor.DecryptNew(ciphertext)
+	if client.reals != nil {
+		slots := make([]float64, client.real.MaxSlots())
+		check(client.reals.Decode(plaintext, slots))
+		return pick(slots, wanted)
+	}
+	slots := make([]uint64, client.modular.MaxSlots())
+	check(client.integers.Decode(plaintext, slots))
+	return pick(slots, wanted)
+}
+
+func pick[T any](slots []T, wanted []int) []T {
+	values := make([]T, len(wanted))
+	for i, slot := range wanted {
+		values[i] = slots[slot]
+	}
+	return values
+}
+
+// noiseBudget is the bits by which the noise of a BFV or BGV ciphertext could still grow.
+func (client *Client) noiseBudget(ciphertext *rlwe.Ciphertext) float64 {
+	phase := client.decryptor.DecryptNew(ciphertext).Value
+	ring := client.ring.RingQ().AtLevel(ciphertext.Level())
+	ring.INTT(phase, phase)
+	ring.MulScalar(phase, client.given.PlainModulus, phase)
+	coefficients := make([]*big.Int, ring.N())
+	for i := range coefficients {
+		coefficients[i] = new(big.Int)
+	}
+	ring.PolyToBigintCentered(phase, 1, coefficients)
+	largest := 0
+	for _, coefficient := range coefficients {
+		largest = max(largest, coefficient.BitLen())
+	}
+	return float64(ring.Modulus().BitLen() - largest - 1)
+}

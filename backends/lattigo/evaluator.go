@@ -1,0 +1,115 @@
+package main
+
+import (
+	"math/big"
+
+	"github.com/tuneinsight/lattigo/v6/core/rlwe"
+	"github.com/tuneinsight/lattigo/v6/schemes/bgv"
+	"github.com/tuneinsight/lattigo/v6/schemes/ckks"
+)
+
+// Ciphertext is short for Lattigo's.
+type Ciphertext = rlwe.Ciphertext
+
+// arithmetic is what Lattigo's BGV and CKKS evaluators have in common. BFV is BGV in scale-invariant mode.
+type arithmetic interface {
+	Add(*Ciphertext, rlwe.Operand, *Ciphertext) error
+	Sub(*Ciphertext, rlwe.Operand, *Ciphertext) error
+	Mul(*Ciphertext, rlwe.Operand, *Ciphertext) error
+	Rescale(in, out *Ciphertext) error
+	Relinearize(in, out *Ciphertext) error
+	Automorphism(in *Ciphertext, element uint64, out *Ciphertext) error
+}
+
+// Evaluator maps the primitives onto Lattigo. It has the public keys alone, and is safe for concurrent use.
+// Each method writes to out, which may be its first operand.
+type Evaluator struct {
+	*Scheme
+	lattigo arithmetic
+}
+
+func newEvaluator(scheme *Scheme) *Evaluator {
+	if scheme.reals != nil {
+		return &Evaluator{scheme, ckks.NewEvaluator(scheme.real, scheme.keys)}
+	}
+	return &Evaluator{scheme, bgv.NewEvaluator(scheme.modular, scheme.keys, scheme.given.Scheme == "bfv")}
+}
+
+// blank is room for a result, with the shape and scale of like.
+func (evaluator *Evaluator) blank(like *Ciphertext) *Ciphertext {
+	out := rlwe.NewCiphertext(evaluator.ring, like.Degree(), like.Level())
+	*out.MetaData = *like.MetaData
+	return out
+}
+
+// addend prepares a constant to be added at the given position. A scalar needs no encoding.
+func (evaluator *Evaluator) addend(values Pattern, at Position) rlwe.Operand {
+	switch {
+	case !values.uniform():
+		return evaluator.encode(values, at.Level, evaluator.scale(at.Scale))
+	case evaluator.reals != nil:
+		return must(values[0][0].Float64())
+	default:
+		return must(values[0][0].Int64())
+	}
+}
+
+// factor prepares a constant that takes a ciphertext from one position to the next.
+func (evaluator *Evaluator) factor(values Pattern, from, to Position) rlwe.Operand {
+	scale := evaluator.scale(to.Scale).Div(evaluator.scale(from.Scale))
+	switch {
+	case !values.uniform():
+		return evaluator.encode(values, to.Level, scale)
+	case evaluator.reals != nil:
+		// Lattigo would choose a real scalar's scale itself, but leaves an integer alone.
+		scaled := new(big.Float).Mul(&scale.Value, big.NewFloat(must(values[0][0].Float64())))
+		rounded, _ := scaled.Add(scaled, big.NewFloat(0.5*float64(scaled.Sign()))).Int(nil)
+		return rounded
+	default:
+		return must(values[0][0].Int64())
+	}
+}
+
+func (evaluator *Evaluator) add(a *Ciphertext, b rlwe.Operand, out *Ciphertext) {
+	check(evaluator.lattigo.Add(a, b, out))
+}
+
+func (evaluator *Evaluator) subtract(a, b, out *Ciphertext) {
+	// Lattigo's BGV copies a longer subtrahend's last part without negating it.
+	if a.Degree() < b.Degree() {
+		a = a.CopyNew()
+		a.Resize(b.Degree(), a.Level())
+	}
+	check(evaluator.lattigo.Sub(a, b, out))
+}
+
+func (evaluator *Evaluator) negate(a, out *Ciphertext) {
+	for i, part := range a.Value {
+		evaluator.ring.RingQ().AtLevel(a.Level()).Neg(part, out.Value[i])
+	}
+}
+
+// multiply takes a ciphertext or a factor. The planned scale replaces Lattigo's own, which knows nothing of
+// an integer factor's meaning and may differ by a rounding.
+func (evaluator *Evaluator) multiply(a *Ciphertext, b rlwe.Operand, to Position, out *Ciphertext) {
+	check(evaluator.lattigo.Mul(a, b, out))
+	out.Scale = evaluator.scale(to.Scale)
+}
+
+func (evaluator *Evaluator) rotate(a *Ciphertext, steps int64, out *Ciphertext) {
+	check(evaluator.lattigo.Automorphism(a, evaluator.ring.GaloisElement(int(steps)), out))
+}
+
+func (evaluator *Evaluator) relinearise(a, out *Ciphertext) {
+	check(evaluator.lattigo.Relinearize(a, out))
+}
+
+func (evaluator *Evaluator) rescale(a *Ciphertext, to Position, out *Ciphertext) {
+	check(evaluator.lattigo.Rescale(a, out))
+	out.Scale = evaluator.scale(to.Scale)
+}
+
+func (evaluator *Evaluator) dropLevel(a *Ciphertext, to Position, out *Ciphertext) {
+	out.Copy(a)
+	out.Resize(a.Degree(), to.Level)
+}

@@ -1,0 +1,231 @@
+package main
+
+import (
+	"container/heap"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/tuneinsight/lattigo/v6/core/rlwe"
+)
+
+const (
+	preparedBytes  = 1 << 30
+	betweenReports = 250 * time.Millisecond
+)
+
+// Executor evaluates a circuit on a pool of goroutines, releasing each ciphertext after its last use.
+type Executor struct {
+	Circuit
+	evaluator *Evaluator
+	prepared  []rlwe.Operand
+	users     [][]int
+}
+
+// newExecutor encodes public constants ahead, as many as fit in a fixed amount of memory.
+func newExecutor(circuit Circuit, evaluator *Evaluator) *Executor {
+	count := len(circuit.Operations)
+	executor := &Executor{circuit, evaluator, make([]rlwe.Operand, count), make([][]int, count)}
+	type use struct {
+		op       string
+		constant int64
+		from, to Position
+	}
+	encoded := map[use]rlwe.Operand{}
+	bytes := 0
+	for i, operation := range circuit.Operations {
+		for _, arg := range operation.Args {
+			executor.users[arg] = append(executor.users[arg], i)
+		}
+		if operation.Op != "add_plain" && operation.Op != "multiply_plain" {
+			continue
+		}
+		key := use{operation.Op, operation.With, circuit.Operations[operation.Args[0]].Position, operation.Position}
+		if encoded[key] == nil && bytes < preparedBytes {
+			encoded[key] = executor.constant(i)
+			if plaintext, ok := encoded[key].(*rlwe.Plaintext); ok {
+				bytes += plaintext.BinarySize()
+			}
+		}
+		executor.prepared[i] = encoded[key]
+	}
+	return executor
+}
+
+func (executor *Executor) constant(index int) rlwe.Operand {
+	if prepared := executor.prepared[index]; prepared != nil {
+		return prepared
+	}
+	operation := executor.Operations[index]
+	values := executor.Constants[operation.With]
+	if operation.Op == "add_plain" {
+		return executor.evaluator.addend(values, operation.Position)
+	}
+	return executor.evaluator.factor(values, executor.Operations[operation.Args[0]].Position, operation.Position)
+}
+
+func (executor *Executor) apply(index int, a, b, out *Ciphertext) {
+	evaluator, operation := executor.evaluator, executor.Operations[index]
+	switch operation.Op {
+	case "add":
+		evaluator.add(a, b, out)
+	case "subtract":
+		evaluator.subtract(a, b, out)
+	case "negate":
+		evaluator.negate(a, out)
+	case "multiply", "square":
+		evaluator.multiply(a, b, operation.Position, out)
+	case "add_plain":
+		evaluator.add(a, executor.constant(index), out)
+	case "multiply_plain":
+		evaluator.multiply(a, executor.constant(index), operation.Position, out)
+	case "upscale":
+		evaluator.multiply(a, operation.With, operation.Position, out)
+	case "rotate":
+		evaluator.rotate(a, operation.With, out)
+	case "relinearise":
+		evaluator.relinearise(a, out)
+	case "rescale":
+		evaluator.rescale(a, operation.Position, out)
+	case "drop_level":
+		evaluator.dropLevel(a, operation.Position, out)
+	default:
+		check(fmt.Errorf("this scheme has no '%s'", operation.Op))
+	}
+}
+
+// Evaluation is the outcome of one run of a circuit.
+type Evaluation struct {
+	outputs []*Ciphertext
+	seconds float64
+	// When each barrier was passed.
+	barriers []float64
+}
+
+// run is one evaluation in progress. The earliest ready operation goes first, which keeps few ciphertexts alive.
+type run struct {
+	*Executor
+	Evaluation
+	inputs     []*Ciphertext
+	report     func(done int)
+	start      time.Time
+	nextReport time.Duration
+
+	changed    *sync.Cond
+	wires      []*Ciphertext
+	waitingFor []int
+	usesLeft   []int
+	ready      earliestFirst
+	finished   int
+	// Nothing from here on may start yet.
+	barrier int
+}
+
+func (executor *Executor) evaluate(inputs []*Ciphertext, threads int, report func(done int)) Evaluation {
+	count := len(executor.Operations)
+	state := &run{
+		Executor: executor, inputs: inputs, report: report, start: time.Now(), nextReport: betweenReports,
+		changed: sync.NewCond(&sync.Mutex{}), wires: make([]*Ciphertext, count),
+		waitingFor: make([]int, count), usesLeft: make([]int, count),
+	}
+	for i, operation := range executor.Operations {
+		state.waitingFor[i], state.usesLeft[i] = len(operation.Args), len(executor.users[i])
+		if operation.Op == "input" {
+			state.usesLeft[i]++ // Inputs outlive the run, so none is overwritten.
+			heap.Push(&state.ready, i)
+		}
+	}
+	for _, output := range executor.Outputs {
+		state.usesLeft[output]++
+	}
+	state.passBarriers()
+
+	var workers sync.WaitGroup
+	for range threads {
+		workers.Add(1)
+		go func() {
+			defer workers.Done()
+			state.work()
+		}()
+	}
+	workers.Wait()
+	state.seconds = time.Since(state.start).Seconds()
+	state.outputs = pick(state.wires, executor.Outputs)
+	return state.Evaluation
+}
+
+func (state *run) work() {
+	state.changed.L.Lock()
+	defer state.changed.L.Unlock()
+	for state.finished < len(state.Operations) {
+		if len(state.ready) == 0 || state.ready[0] >= state.barrier {
+			state.changed.Wait()
+			continue
+		}
+		index := heap.Pop(&state.ready).(int)
+		args := state.Operations[index].Args
+		if len(args) == 0 {
+			state.finish(index, state.inputs[state.Operations[index].With])
+			continue
+		}
+		a, b := state.wires[args[0]], state.wires[args[len(args)-1]]
+		isLastUse := state.usesLeft[args[0]] == 1
+		state.changed.L.Unlock()
+		out := a
+		if !isLastUse {
+			out = state.evaluator.blank(a)
+		}
+		state.apply(index, a, b, out)
+		state.changed.L.Lock()
+		state.finish(index, out)
+	}
+}
+
+func (state *run) finish(index int, result *Ciphertext) {
+	if state.usesLeft[index] > 0 {
+		state.wires[index] = result
+	}
+	for _, arg := range state.Operations[index].Args {
+		if state.usesLeft[arg]--; state.usesLeft[arg] == 0 {
+			state.wires[arg] = nil
+		}
+	}
+	for _, user := range state.users[index] {
+		if state.waitingFor[user]--; state.waitingFor[user] == 0 {
+			heap.Push(&state.ready, user)
+		}
+	}
+	state.finished++
+	state.passBarriers()
+	if elapsed := time.Since(state.start); elapsed > state.nextReport {
+		state.nextReport = elapsed + betweenReports
+		state.report(state.finished)
+	}
+	state.changed.Broadcast()
+}
+
+func (state *run) passBarriers() {
+	for state.barrier < len(state.Operations) {
+		if state.Operations[state.barrier].Op == "barrier" {
+			if state.finished < state.barrier {
+				return
+			}
+			state.barriers = append(state.barriers, time.Since(state.start).Seconds())
+			state.finished++
+		}
+		state.barrier++
+	}
+}
+
+type earliestFirst []int
+
+func (queue earliestFirst) Len() int           { return len(queue) }
+func (queue earliestFirst) Less(i, j int) bool { return queue[i] < queue[j] }
+func (queue earliestFirst) Swap(i, j int)      { queue[i], queue[j] = queue[j], queue[i] }
+func (queue *earliestFirst) Push(index any)    { *queue = append(*queue, index.(int)) }
+func (queue *earliestFirst) Pop() any {
+	last := len(*queue) - 1
+	index := (*queue)[last]
+	*queue = (*queue)[:last]
+	return index
+}

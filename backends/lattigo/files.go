@@ -1,0 +1,113 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+const circuitFormat = 1
+
+// Parameters is the "params" object of a circuit.
+type Parameters struct {
+	Scheme             string      `json:"scheme"`
+	RingDegree         int         `json:"ring_degree"`
+	Primes             []uint64    `json:"primes"`
+	SpecialPrime       uint64      `json:"special_prime"`
+	PlainModulus       uint64      `json:"plain_modulus"`
+	InputScale         json.Number `json:"input_scale"`
+	RelinearisationKey bool        `json:"relinearisation_key"`
+	RotationKeys       []int       `json:"rotation_keys"`
+}
+
+// Pattern is slot contents that repeat along each row, and from row to row if only one is given.
+// Numbers stay text until the scheme says whether they are integers or reals.
+type Pattern [][]json.Number
+
+func (pattern Pattern) uniform() bool { return len(pattern) == 1 && len(pattern[0]) == 1 }
+
+func expand[T any](pattern Pattern, slots, rowLength int, parse func(json.Number) (T, error)) []T {
+	values := make([]T, slots)
+	for i := range values {
+		row := pattern[i/rowLength%len(pattern)]
+		if column := i % rowLength; column < len(row) {
+			values[i] = must(parse(row[column]))
+		} else {
+			values[i] = values[i-len(row)]
+		}
+	}
+	return values
+}
+
+// Position says that a ciphertext has primes 0..Level and holds its value times Scale.
+type Position struct {
+	Level int
+	Scale json.Number
+}
+
+// Operation is one line of a circuit.
+type Operation struct {
+	Op   string
+	Args []int
+	With int64
+	Position
+}
+
+// Circuit is what the server evaluates.
+type Circuit struct {
+	Format     int
+	Constants  []Pattern
+	Outputs    []int
+	Operations []Operation
+}
+
+// Job is what the client encrypts and reports, and how to run.
+type Job struct {
+	Format        int
+	Params        Parameters
+	Inputs        []Pattern
+	Outputs       [][]int
+	Threads       int
+	Repeats       int
+	RepeatSeconds float64 `json:"repeat_seconds"`
+}
+
+func readCircuit(folder string) (circuit Circuit) {
+	file := must(os.Open(filepath.Join(folder, "server.jsonl")))
+	defer file.Close()
+	decoder := json.NewDecoder(file)
+	check(decoder.Decode(&circuit))
+	checkFormat(circuit.Format)
+	for decoder.More() {
+		var operation Operation
+		check(decoder.Decode(&operation))
+		circuit.Operations = append(circuit.Operations, operation)
+	}
+	return circuit
+}
+
+func readJob(folder string) (job Job) {
+	check(json.Unmarshal(must(os.ReadFile(filepath.Join(folder, "job.json"))), &job))
+	checkFormat(job.Format)
+	return job
+}
+
+func checkFormat(format int) {
+	if format != circuitFormat {
+		check(fmt.Errorf("circuit format %d is not one that this runner reads", format))
+	}
+}
+
+// check ends the run: after a failure there is nothing left to evaluate.
+func check(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}

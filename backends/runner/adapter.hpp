@@ -1,0 +1,145 @@
+// What a C++ library implements to become a backend: a client that holds the secret key, and an evaluator that
+// does not.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace t2::runner {
+
+/// Holds every residue and every double exactly.
+using Scalar = long double;
+
+enum class Scheme : uint8_t { Bfv, Bgv, Ckks, Cggi };
+
+struct Parameters {
+  Scheme scheme = Scheme::Bfv;
+  size_t ring_degree = 0;
+  std::vector<uint64_t> primes;
+  uint64_t special_prime = 0;
+  uint64_t plain_modulus = 0;
+  size_t slots = 1;
+  Scalar input_scale = 1;
+  bool relinearisation_key = false;
+  std::vector<int> rotation_keys;
+  std::string parameter_set;
+  bool insecure = false;
+
+  size_t row_length() const { return ring_degree / 2; }
+  size_t top_level() const { return primes.size() - 1; }
+};
+
+/// Slot contents that repeat along each row, and from row to row if only one is given.
+struct Pattern {
+  std::vector<std::vector<Scalar>> rows;
+
+  bool uniform() const { return rows.size() == 1 && rows[0].size() == 1; }
+  Scalar first() const { return rows[0][0]; }
+  Scalar at(size_t row, size_t column) const { return rows[row % rows.size()][column % rows[0].size()]; }
+
+  template <typename Number>
+  std::vector<Number> expand(const Parameters& parameters) const {
+    std::vector<Number> slots(parameters.slots);
+    for (size_t i = 0; i < slots.size(); ++i)
+      slots[i] = static_cast<Number>(at(i / parameters.row_length(), i % parameters.row_length()));
+    return slots;
+  }
+};
+
+/// A ciphertext has primes 0..level, and holds its value times `scale`.
+struct Position {
+  size_t level = 0;
+  Scalar scale = 1;
+
+  auto operator<=>(const Position&) const = default;
+};
+
+/// offset + the weighted operands, then through the table if there is one.
+struct Combination {
+  std::vector<int> weights;
+  int offset = 0;
+  std::vector<int> table;
+};
+
+/// Each adapter knows what its own handles point to.
+using Ciphertext = std::shared_ptr<void>;
+using Plaintext = std::shared_ptr<const void>;
+
+template <typename Native, typename Handle>
+const Native& view(const Handle& handle) {
+  return *static_cast<const Native*>(handle.get());
+}
+
+/// The ciphertext itself if nothing else holds it, else a copy: either way, safe to change in place.
+template <typename Native>
+std::shared_ptr<Native> own(Ciphertext handle) {
+  return handle.use_count() == 1 ? std::static_pointer_cast<Native>(std::move(handle))
+                                 : std::make_shared<Native>(view<Native>(handle));
+}
+
+enum class PlainUse : uint8_t { Add, Multiply };
+
+/// Every method may be called from several threads at once. `to` is the result's position.
+class Evaluator {
+ public:
+  virtual ~Evaluator() = default;
+
+  // NOLINTBEGIN(performance-unnecessary-value-param): by value, so that an adapter can reuse a last operand
+  virtual Plaintext encode(const Pattern& /*values*/, PlainUse /*use*/, Position /*at*/) const { missing("encode"); }
+  virtual Ciphertext add(Ciphertext /*a*/, const Ciphertext& /*b*/) const { missing("add"); }
+  virtual Ciphertext subtract(Ciphertext /*a*/, const Ciphertext& /*b*/) const { missing("subtract"); }
+  virtual Ciphertext negate(Ciphertext /*a*/) const { missing("negate"); }
+  virtual Ciphertext multiply(Ciphertext /*a*/, const Ciphertext& /*b*/, Position /*to*/) const { missing("multiply"); }
+  virtual Ciphertext square(Ciphertext /*a*/, Position /*to*/) const { missing("square"); }
+  virtual Ciphertext add_plain(Ciphertext /*a*/, const Plaintext& /*b*/) const { missing("add_plain"); }
+  virtual Ciphertext multiply_plain(Ciphertext /*a*/, const Plaintext& /*b*/, Position /*to*/) const {
+    missing("multiply_plain");
+  }
+  virtual Ciphertext rotate(Ciphertext /*a*/, int /*steps*/) const { missing("rotate"); }
+  virtual Ciphertext relinearise(Ciphertext /*a*/) const { missing("relinearise"); }
+  virtual Ciphertext rescale(Ciphertext /*a*/, Position /*to*/) const { missing("rescale"); }
+  virtual Ciphertext drop_level(Ciphertext /*a*/, Position /*to*/) const { missing("drop_level"); }
+  virtual Ciphertext upscale(Ciphertext /*a*/, int64_t /*factor*/, Position /*to*/) const { missing("upscale"); }
+  virtual Ciphertext refresh(Ciphertext /*a*/, Position /*to*/) const { missing("refresh"); }
+  // NOLINTEND(performance-unnecessary-value-param)
+  virtual Ciphertext combine(const std::vector<Ciphertext>& /*operands*/, const Combination& /*combination*/) const {
+    missing("combine");
+  }
+
+ private:
+  [[noreturn]] static void missing(const std::string& primitive) {
+    throw std::runtime_error("this scheme has no '" + primitive + "'");
+  }
+};
+
+/// Making one generates the keys, from the system's randomness.
+class Client {
+ public:
+  virtual ~Client() = default;
+
+  virtual std::string library() const = 0;
+  /// It gets the public keys alone.
+  virtual std::unique_ptr<Evaluator> evaluator() const = 0;
+  virtual Ciphertext encrypt(const Pattern& values) = 0;
+  /// Every slot; residues are in 0..t-1.
+  virtual std::vector<Scalar> decrypt(const Ciphertext& ciphertext) = 0;
+  /// BFV and BGV: the bits by which noise could still grow.
+  virtual std::optional<double> noise_budget(const Ciphertext& /*ciphertext*/) { return std::nullopt; }
+  /// Serialised and uncompressed.
+  virtual size_t public_key_bytes() const = 0;
+  virtual size_t bytes(const Ciphertext& ciphertext) const = 0;
+};
+
+/// Each adapter defines this.
+std::unique_ptr<Client> generate_keys(const Parameters& parameters);
+
+inline uint64_t residue(Scalar value, uint64_t modulus) {
+  const int64_t rest = static_cast<int64_t>(value) % static_cast<int64_t>(modulus);
+  return static_cast<uint64_t>(rest < 0 ? rest + static_cast<int64_t>(modulus) : rest);
+}
+
+}  // namespace t2::runner

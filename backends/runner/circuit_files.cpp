@@ -1,0 +1,99 @@
+#include "runner/circuit_files.hpp"
+
+#include <fstream>
+#include <map>
+#include <nlohmann/json.hpp>
+
+namespace t2::runner {
+namespace {
+
+using nlohmann::json;
+
+constexpr int kFormat = 1;
+
+void check_format(const json& document) {
+  if (document.at("format") != kFormat)
+    throw std::runtime_error("circuit format " + document.at("format").dump() + " is not one that this runner reads");
+}
+
+std::vector<Pattern> patterns(const json& list) {
+  std::vector<Pattern> result;
+  for (const json& rows : list) result.push_back({rows.get<std::vector<std::vector<Scalar>>>()});
+  return result;
+}
+
+Primitive primitive_named(const std::string& name) {
+  static const std::map<std::string, Primitive> primitives = {
+      {"input", Primitive::Input},
+      {"barrier", Primitive::Barrier},
+      {"add", Primitive::Add},
+      {"subtract", Primitive::Subtract},
+      {"negate", Primitive::Negate},
+      {"multiply", Primitive::Multiply},
+      {"square", Primitive::Square},
+      {"add_plain", Primitive::AddPlain},
+      {"multiply_plain", Primitive::MultiplyPlain},
+      {"rotate", Primitive::Rotate},
+      {"relinearise", Primitive::Relinearise},
+      {"rescale", Primitive::Rescale},
+      {"drop_level", Primitive::DropLevel},
+      {"upscale", Primitive::Upscale},
+      {"refresh", Primitive::Refresh},
+      {"linear", Primitive::Combine},
+      {"bootstrap", Primitive::Combine},
+  };
+  return primitives.at(name);
+}
+
+Parameters parameters_from(const json& params) {
+  static const std::map<std::string, Scheme> schemes = {
+      {"bfv", Scheme::Bfv}, {"bgv", Scheme::Bgv}, {"ckks", Scheme::Ckks}, {"cggi", Scheme::Cggi}};
+  return {
+      .scheme = schemes.at(params.at("scheme")),
+      .ring_degree = params.at("ring_degree"),
+      .primes = params.value("primes", std::vector<uint64_t>()),
+      .special_prime = params.value("special_prime", uint64_t{0}),
+      .plain_modulus = params.at("plain_modulus").is_null() ? 0 : params.at("plain_modulus").get<uint64_t>(),
+      .slots = params.at("slots"),
+      .input_scale = params.value("input_scale", Scalar{1}),
+      .relinearisation_key = params.value("relinearisation_key", false),
+      .rotation_keys = params.value("rotation_keys", std::vector<int>()),
+      .parameter_set = params.value("parameter_set", ""),
+      .insecure = params.at("insecure"),
+  };
+}
+
+}  // namespace
+
+Circuit read_circuit(const std::filesystem::path& folder) {
+  std::ifstream file(folder / "server.jsonl");
+  std::string line;
+  std::getline(file, line);
+  const json header = json::parse(line);
+  check_format(header);
+
+  Circuit circuit{.constants = patterns(header.at("constants")), .outputs = header.at("outputs")};
+  for (const json& entry : header.at("combinations"))
+    circuit.combinations.push_back({entry.at("weights"), entry.at("offset"), entry.at("table")});
+  while (std::getline(file, line)) {
+    const json entry = json::parse(line);
+    circuit.operations.push_back({primitive_named(entry.at("op")),
+                                  entry.at("args"),
+                                  entry.at("with"),
+                                  {entry.value("level", size_t{0}), entry.value("scale", Scalar{1})}});
+  }
+  return circuit;
+}
+
+Job read_job(const std::filesystem::path& folder) {
+  const json job = json::parse(std::ifstream(folder / "job.json"));
+  check_format(job);
+  return {parameters_from(job.at("params")),
+          patterns(job.at("inputs")),
+          job.at("outputs"),
+          job.at("threads"),
+          job.at("repeats"),
+          job.at("repeat_seconds")};
+}
+
+}  // namespace t2::runner

@@ -1,0 +1,58 @@
+// Reads the folder that the compiler and the harness prepare for a run.
+#pragma once
+
+#include <filesystem>
+
+#include "runner/adapter.hpp"
+
+namespace t2::runner {
+
+enum class Primitive : uint8_t {
+  Input,
+  Barrier,
+  Add,
+  Subtract,
+  Negate,
+  Multiply,
+  Square,
+  AddPlain,
+  MultiplyPlain,
+  Rotate,
+  Relinearise,
+  Rescale,
+  DropLevel,
+  Upscale,
+  Refresh,
+  Combine,
+};
+
+struct Operation {
+  Primitive primitive = Primitive::Input;
+  std::vector<uint32_t> args;
+  /// An index of an input, a constant or a combination; or a count of steps; or a factor.
+  int64_t with = 0;
+  Position position;
+};
+
+struct Circuit {
+  std::vector<Pattern> constants;
+  std::vector<Combination> combinations;
+  std::vector<Operation> operations;
+  std::vector<uint32_t> outputs;
+};
+
+struct Job {
+  Parameters parameters;
+  std::vector<Pattern> inputs;
+  /// For each output ciphertext, the slots to report.
+  std::vector<std::vector<size_t>> wanted_slots;
+  size_t threads = 1;
+  /// Evaluation repeats until it has run this often, or for this long.
+  size_t repeats = 1;
+  double repeat_seconds = 0;
+};
+
+Circuit read_circuit(const std::filesystem::path& folder);
+Job read_job(const std::filesystem::path& folder);
+
+}  // namespace t2::runner

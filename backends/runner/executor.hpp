@@ -1,0 +1,49 @@
+// Evaluates a circuit on a pool of threads, freeing each ciphertext after its last use.
+#pragma once
+
+#include <chrono>
+#include <functional>
+
+#include "runner/circuit_files.hpp"
+
+namespace t2::runner {
+
+class Stopwatch {
+ public:
+  double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+struct Evaluation {
+  std::vector<Ciphertext> outputs;
+  double seconds = 0;
+  /// When each barrier was passed.
+  std::vector<double> barriers;
+};
+
+class Executor {
+ public:
+  /// Encodes public constants ahead, as many as fit in a fixed amount of memory.
+  Executor(const Circuit& circuit, const Evaluator& evaluator, const Parameters& parameters);
+
+  /// `report` gets the number of finished operations, a few times a second.
+  Evaluation run(const std::vector<Ciphertext>& inputs, size_t threads,
+                 const std::function<void(size_t)>& report) const;
+
+ private:
+  class Run;
+
+  Position plaintext_position(const Operation& operation) const;
+  Plaintext encode(const Operation& operation) const;
+  Ciphertext apply(size_t index, std::vector<Ciphertext> operands) const;
+
+  const Circuit& circuit_;
+  const Evaluator& evaluator_;
+  bool is_ckks_;
+  std::vector<Plaintext> prepared_;
+  std::vector<std::vector<uint32_t>> users_;
+};
+
+}  // namespace t2::runner

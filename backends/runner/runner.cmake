@@ -1,0 +1,11 @@
+# t2_add_runner(NAME SOURCES...): an executable from the shared runner and one adapter.
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(Threads REQUIRED)
+
+function(t2_add_runner name)
+  set(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+  add_executable(${name} ${ARGN} ${here}/circuit_files.cpp ${here}/executor.cpp ${here}/main.cpp)
+  target_compile_features(${name} PRIVATE cxx_std_20)
+  target_include_directories(${name} PRIVATE ${here}/..)
+  target_link_libraries(${name} PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
+endfunction()

@@ -1,0 +1,93 @@
+//! Keys, encryption and decryption, under a parameter set that TFHE-rs publishes.
+
+use anyhow::{Result, bail};
+use tfhe::core_crypto::prelude::*;
+use tfhe::shortint::ClassicPBSParameters;
+use tfhe::shortint::parameters::v1_1;
+
+pub type Ciphertext = LweCiphertextOwned<u64>;
+
+pub fn parameter_set(name: &str) -> Result<ClassicPBSParameters> {
+    Ok(match name {
+        "V1_1_PARAM_MESSAGE_1_CARRY_1_KS_PBS_GAUSSIAN_2M64" => v1_1::V1_1_PARAM_MESSAGE_1_CARRY_1_KS_PBS_GAUSSIAN_2M64,
+        _ => bail!("unknown parameter set {name}"),
+    })
+}
+
+/// How many values a ciphertext can hold, below its padding bit.
+pub fn value_count(parameters: &ClassicPBSParameters) -> u64 {
+    parameters.message_modulus.0 * parameters.carry_modulus.0
+}
+
+/// The distance between neighbouring values on the torus.
+pub fn step(parameters: &ClassicPBSParameters) -> u64 {
+    (1 << 63) / value_count(parameters)
+}
+
+pub struct PublicKeys {
+    pub parameters: ClassicPBSParameters,
+    pub key_switching: LweKeyswitchKeyOwned<u64>,
+    pub bootstrapping: LweBootstrapKeyOwned<u64>,
+}
+
+impl PublicKeys {
+    pub fn bytes(&self) -> usize {
+        size_of_val(self.key_switching.as_ref()) + size_of_val(self.bootstrapping.as_ref())
+    }
+}
+
+pub struct Client {
+    parameters: ClassicPBSParameters,
+    secret: LweSecretKeyOwned<u64>,
+    random: EncryptionRandomGenerator<DefaultRandomGenerator>,
+}
+
+pub fn generate_keys(parameters: ClassicPBSParameters) -> (Client, PublicKeys) {
+    let mut seeder = new_seeder();
+    let mut secret_random = SecretRandomGenerator::<DefaultRandomGenerator>::new(seeder.seed());
+    let mut random = EncryptionRandomGenerator::new(seeder.seed(), seeder.as_mut());
+    let small: LweSecretKeyOwned<u64> =
+        allocate_and_generate_new_binary_lwe_secret_key(parameters.lwe_dimension, &mut secret_random);
+    let large = allocate_and_generate_new_binary_glwe_secret_key(
+        parameters.glwe_dimension,
+        parameters.polynomial_size,
+        &mut secret_random,
+    );
+    let bootstrapping = par_allocate_and_generate_new_lwe_bootstrap_key(
+        &small,
+        &large,
+        parameters.pbs_base_log,
+        parameters.pbs_level,
+        parameters.glwe_noise_distribution,
+        parameters.ciphertext_modulus,
+        &mut random,
+    );
+    let secret = large.into_lwe_secret_key();
+    let key_switching = allocate_and_generate_new_lwe_keyswitch_key(
+        &secret,
+        &small,
+        parameters.ks_base_log,
+        parameters.ks_level,
+        parameters.lwe_noise_distribution,
+        parameters.ciphertext_modulus,
+        &mut random,
+    );
+    (Client { parameters, secret, random }, PublicKeys { parameters, key_switching, bootstrapping })
+}
+
+impl Client {
+    pub fn encrypt(&mut self, value: u64) -> Ciphertext {
+        allocate_and_encrypt_new_lwe_ciphertext(
+            &self.secret,
+            Plaintext(value * step(&self.parameters)),
+            self.parameters.glwe_noise_distribution,
+            self.parameters.ciphertext_modulus,
+            &mut self.random,
+        )
+    }
+
+    pub fn decrypt(&self, ciphertext: &Ciphertext) -> u64 {
+        let step = step(&self.parameters);
+        decrypt_lwe_ciphertext(&self.secret, ciphertext).0.wrapping_add(step / 2) / step
+    }
+}

@@ -1,0 +1,82 @@
+//! Reads the folder that the compiler and the harness prepare for a run.
+
+use std::fs::File;
+use std::io::BufReader;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use serde::Deserialize;
+
+const CIRCUIT_FORMAT: u32 = 1;
+
+/// `offset` plus the weighted operands, then through the table if there is one.
+#[derive(Deserialize)]
+pub struct Combination {
+    pub weights: Vec<i64>,
+    pub offset: i64,
+    pub table: Vec<u64>,
+}
+
+#[derive(Deserialize, PartialEq, Clone, Copy)]
+#[serde(rename_all = "snake_case")]
+pub enum Primitive {
+    Input,
+    Barrier,
+    Linear,
+    Bootstrap,
+}
+
+#[derive(Deserialize)]
+pub struct Operation {
+    pub op: Primitive,
+    pub args: Vec<usize>,
+    /// Indexes the inputs or the combinations.
+    pub with: usize,
+}
+
+#[derive(Deserialize)]
+pub struct Circuit {
+    format: u32,
+    pub combinations: Vec<Combination>,
+    pub outputs: Vec<usize>,
+    #[serde(skip)]
+    pub operations: Vec<Operation>,
+}
+
+#[derive(Deserialize)]
+pub struct Parameters {
+    pub parameter_set: String,
+}
+
+#[derive(Deserialize)]
+pub struct Job {
+    format: u32,
+    pub params: Parameters,
+    /// Each ciphertext has one row of one slot.
+    pub inputs: Vec<[[u64; 1]; 1]>,
+    /// How often each output is read is all that matters here.
+    pub outputs: Vec<Vec<usize>>,
+    pub threads: usize,
+    pub repeats: usize,
+    pub repeat_seconds: f64,
+}
+
+fn check_format(format: u32) -> Result<()> {
+    ensure!(format == CIRCUIT_FORMAT, "circuit format {format} is not one that this runner reads");
+    Ok(())
+}
+
+pub fn read_circuit(folder: &Path) -> Result<Circuit> {
+    let file = BufReader::new(File::open(folder.join("server.jsonl"))?);
+    let mut reader = serde_json::Deserializer::from_reader(file);
+    let mut circuit = Circuit::deserialize(&mut reader)?;
+    check_format(circuit.format)?;
+    circuit.operations = reader.into_iter().collect::<Result<_, _>>()?;
+    Ok(circuit)
+}
+
+pub fn read_job(folder: &Path) -> Result<Job> {
+    let job: Job = serde_json::from_reader(BufReader::new(File::open(folder.join("job.json"))?))?;
+    check_format(job.format)?;
+    Ok(job)
+}
