@@ -80,7 +80,8 @@ void warn_of_wide_conditions(const Graph& graph, std::vector<Diagnostic>& warnin
 Lowered lower_to_cggi(const Graph& words, const CggiCapabilities& capabilities, const Options& options) {
   const bool optimises = options.optimisation > 0;
   const Graph graph = fold_constants(separate_lanes(words));
-  Circuit circuit = gates_to_bootstraps(graph, words_to_gates(graph, {optimises, optimises}));
+  Circuit circuit = gates_to_bootstraps(
+      graph, words_to_gates(graph, {optimises, optimises && !capabilities.only_gates}), capabilities.only_gates);
   return {circuit.hash(),
           {{.scheme = Scheme::Cggi, .ring_degree = capabilities.ring_degree, .published = capabilities},
            std::move(circuit)}};
@@ -105,7 +106,7 @@ Compiled compile(const Source& source, const std::vector<Target>& targets, const
   blank.modulus = domain == Domain::Integer ? options.plain_modulus : 0;
   blank.lanes = options.lanes;
   blank.size_limit = options.limits.operations;
-  Inputs inputs(options.inputs_path, options.wants_reference);
+  Inputs inputs(options.inputs_path, options.wants_reference && !options.secrets_optional);
   Compiled result{target, encoding, unroll(program, source, std::move(blank), inputs, options.limits, warnings)};
 
   Graph& graph = result.program.graph;

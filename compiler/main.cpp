@@ -1,6 +1,7 @@
 // t2c: the compiler's command line.
 #include <fmt/core.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <fstream>
@@ -72,12 +73,15 @@ void declare_options(CLI::App& app, Invocation& invocation) {
   app.add_option("--inputs", options.inputs_path, "one JSON object with every input")->check(CLI::ExistingFile);
   app.add_flag("--reference", options.wants_reference,
                "also write the secrets and the reference interpreter's results");
+  app.add_flag("--secrets-optional", options.secrets_optional, "write the reference only if every secret is known");
   app.add_option("--plain-modulus", options.plain_modulus, "wrap integers at this modulus")
       ->check(CLI::Range(uint64_t{2}, UINT64_MAX));
   app.add_option("--precision", options.precision, "bits of precision in fp")->check(CLI::Range(1, 50));
   app.add_option("--lanes", options.lanes, "make rows cyclic, of this length")->check(CLI::Range(1, 1 << 24));
   app.add_option("--security", options.security_bits, "bits of security")->check(CLI::IsMember({128, 192, 256}));
   app.add_flag("--insecure", options.insecure, "use the smallest ring, whatever its security");
+  app.add_flag("--bootstrap", options.bootstrap, "bootstrap even where levelled parameters fit");
+  app.add_option("--ring-degree", options.ring_degree, "use this ring");
   app.add_option("--device", options.device, "cpu or gpu")->check(CLI::IsMember({"cpu", "gpu"}));
   each("--limit", "NAME=N changes a limit", [&](const std::string& text) { set_limit(options.limits, text); });
 }
@@ -112,7 +116,8 @@ int compile_to_files(const Invocation& invocation) {
     show_warnings();
     write_client(compiled, options, invocation.output / "client.json");
     write_server(compiled, source, invocation.output / "server.jsonl");
-    if (options.wants_reference) write_reference(compiled, invocation.output / "reference.json");
+    if (options.wants_reference && compiled.program.secrets)
+      write_reference(compiled, invocation.output / "reference.json");
     return 0;
   } catch (const CompileError& error) {
     show_warnings();
@@ -150,11 +155,33 @@ int run_on_deep_stack(const Invocation& invocation) {
   return call.second;
 }
 
+/// Naming a library, as the original compiler's command line does, needs the backends' sources, which `t2` has.
+void hand_over_to_t2(std::vector<char*> arguments) {
+  std::string t2 = fs::read_symlink("/proc/self/exe").replace_filename("t2");
+  std::string command = "compile";
+  arguments[0] = command.data();
+  arguments.insert(arguments.begin(), t2.data());
+  arguments.push_back(nullptr);
+  execv(t2.c_str(), arguments.data());
+  fmt::print(stderr, "t2c: error: cannot run {}\n", t2);
+}
+
 }  // namespace
 }  // namespace t2
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a wrongly declared option could throw
-  CLI::App app("Compiles a T2DSL program to a circuit. `t2` calls it for you; see `t2 --help`.", "t2c");
+  const std::vector<char*> arguments(argv, argv + argc);
+  const auto is_ours = [](std::string_view word) {
+    return word == "--capabilities" || word == "--help" || word == "-h";
+  };
+  if (argc > 1 && std::ranges::none_of(arguments, is_ours)) {
+    t2::hand_over_to_t2(arguments);
+    return t2::kUserError;
+  }
+  CLI::App app(
+      "Compiles a T2DSL program to a circuit; `t2` calls it for you.\n"
+      "Without --capabilities, as in `t2c PROG --seal --w 6`, it is `t2 compile`.",
+      "t2c");
   t2::Invocation invocation;
   t2::declare_options(app, invocation);
   try {

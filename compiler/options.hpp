@@ -17,11 +17,16 @@ struct Options {
   std::string inputs_path;
   /// Whether to run the reference interpreter, which needs the secrets.
   bool wants_reference = false;
+  bool secrets_optional = false;
   uint64_t plain_modulus = 0;
   int precision = 20;
   int64_t lanes = 0;
   uint32_t security_bits = 128;
   bool insecure = false;
+  /// Whether to use the bootstrapping chain even where levelled parameters fit.
+  bool bootstrap = false;
+  /// 0 leaves the ring to the planner.
+  uint32_t ring_degree = 0;
   std::string device = "cpu";
   Limits limits;
 };

@@ -26,38 +26,70 @@ class RingSearch {
     if (graph.domain == Domain::Integer && graph.modulus == 0)
       least_modulus_ = least_exact_modulus(graph, capabilities.largest_modulus_bits);
     check_given_modulus();
+    if (options.ring_degree != 0) {
+      if (!std::has_single_bit(options.ring_degree) || options.ring_degree < kSmallestRing ||
+          options.ring_degree > capabilities.largest_ring) {
+        throw CompileError({},
+                           fmt::format("the ring degree must be a power of two from {} to {}", kSmallestRing,
+                                       capabilities.largest_ring),
+                           "", Failure::Unsupported);
+      }
+      first_ring_ = request_.capabilities.largest_ring = options.ring_degree;
+    }
     graph_ = tidy(graph);
   }
 
   Lowered run() {
+    if (options_.bootstrap) return bootstrapped();
     if (graph_.uses_lanes()) {
       const Graph rotations = expand_lane_sums(graph_);
-      for_each_batching_ring(kSmallestRing, [&](uint32_t ring) {
+      for_each_batching_ring(first_ring_, [&](uint32_t ring) {
         const std::optional<Circuit> circuit = lower_node_by_node(arithmetic(rotations), ring / 2);
         return circuit && consider(*circuit, ring);
       });
       if (best_) return std::move(*best_);
       // Deep enough circuits fail for that alone. Otherwise the slots were too few, or the modulus gives none.
-      if (needed_depth_) refuse();
+      if (needed_depth_) return bootstrapped();
       if (static_cast<size_t>(graph_.lanes) > kMostSeparateLanes) refuse_lanes();
       graph_ = tidy(separate_lanes(graph_));
     }
 
     request_.plain_modulus = modulus_for(std::max<uint64_t>(request_.capabilities.modulus_step, 1));
     const Circuit scalar = *lower_node_by_node(arithmetic(graph_), 1);
-    uint32_t ring = kSmallestRing;
+    uint32_t ring = first_ring_;
     while (ring <= request_.capabilities.largest_ring && !consider(scalar, ring)) ring *= 2;
-    if (!best_) refuse();
+    if (!best_) return bootstrapped();
     if (options_.optimisation >= 2) try_packing(ring);
     return std::move(*best_);
   }
 
  private:
+  /// The last resort.
+  Lowered bootstrapped() {
+    const Bootstrapping& set = request_.capabilities.bootstrapping;
+    if (set.ring_degree == 0 && options_.bootstrap) {
+      throw CompileError({}, fmt::format("this backend cannot bootstrap {}", name_of(request_.scheme)),
+                         "leave out --bootstrap", Failure::Unsupported);
+    }
+    if (set.ring_degree == 0 || options_.ring_degree != 0) refuse("");
+    const std::optional<Circuit> circuit = lower_node_by_node(expand_lane_sums(graph_), set.most_slots);
+    if (std::optional<Plan> plan = circuit ? plan_bootstrapped(*circuit, request_) : std::nullopt)
+      return {circuit->hash(), std::move(*plan)};
+    const std::string limits = fmt::format(
+        "bootstrapping does not fit: it has 128-bit security and {} lanes, and each time it costs an error of 2^-{} of "
+        "a value's range",
+        set.most_slots, set.precision_bits);
+    if (options_.bootstrap)
+      throw CompileError({}, limits, "lower --precision, or narrow the inputs' ranges", Failure::Infeasible);
+    refuse("; " + limits);
+  }
+
   Graph tidy(const Graph& graph) const { return options_.optimisation > 0 ? simplify(graph) : fold_constants(graph); }
 
   void check_given_modulus() const {
     const uint64_t given = options_.plain_modulus;
     const RingCapabilities& library = request_.capabilities;
+    const std::string form = library.modulus_step > 1 ? fmt::format(" of the form {}k + 1", library.modulus_step) : "";
     if (std::bit_width(given) > library.largest_modulus_bits) {
       throw CompileError({},
                          fmt::format("--plain-modulus has {} bits, and this library takes at most {}",
@@ -66,9 +98,7 @@ class RingSearch {
     }
     if (given != 0 && library.modulus_step != 0 && !(is_prime(given) && (given - 1) % library.modulus_step == 0)) {
       throw CompileError(
-          {},
-          fmt::format("this library needs a plaintext modulus that is a prime of the form {}k + 1, and {} is not",
-                      library.modulus_step, given),
+          {}, fmt::format("this library needs a plaintext modulus that is a prime{}, and {} is not", form, given),
           fmt::format("the next one is {}", prime_from(given, library.modulus_step)), Failure::Unsupported);
     }
   }
@@ -132,7 +162,7 @@ class RingSearch {
     return true;
   }
 
-  [[noreturn]] void refuse() const {
+  [[noreturn]] void refuse(const std::string& more) const {
     PlanRequest request = request_;
     const bool is_real = request.scheme == Scheme::Ckks;
     request.tolerances = {std::ldexp(1.0L, -options_.precision)};
@@ -146,8 +176,9 @@ class RingSearch {
     if (needed <= available)
       message += is_real ? "; its constants and the sizes of its values use the rest"
                          : "; its constants and sums use the rest";
-    throw CompileError(deepest_, message,
-                       is_real ? "lower --precision, narrow the inputs' ranges, or use fewer dependent products"
+    throw CompileError(deepest_, message + more,
+                       is_real ? "lower --precision, narrow the inputs' ranges, use fewer dependent products, or use a "
+                                 "backend that bootstraps CKKS"
                                : "CGGI has no depth limit: use --encoding bin --scheme cggi, on a backend that has it",
                        Failure::Infeasible);
   }
@@ -168,6 +199,7 @@ class RingSearch {
   PlanRequest request_;
   Graph graph_;
   uint64_t least_modulus_ = 2;
+  uint32_t first_ring_ = kSmallestRing;
   std::optional<Lowered> best_;
   /// Of the last circuit that did not fit.
   std::optional<uint32_t> needed_depth_;

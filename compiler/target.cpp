@@ -13,9 +13,12 @@ std::string name_in(const std::map<std::string, Value>& names, Value value) {
 
 }  // namespace
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Bootstrapping, description, ring_degree, scale_bits, base_bits, levels,
+                                                log_qp, precision_bits, most_slots)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RingCapabilities, largest_ring, largest_modulus_bits, modulus_step,
-                                                centred_plaintexts, centred_rounding, products_change_scale)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CggiCapabilities, parameter_set, ring_degree, log_q)
+                                                centred_plaintexts, centred_rounding, products_change_scale,
+                                                special_prime_is_largest, manages_moduli, bootstrapping)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CggiCapabilities, parameter_set, ring_degree, log_q, only_gates)
 
 const std::map<std::string, Encoding>& encodings_by_name() {
   static const std::map<std::string, Encoding> names = {

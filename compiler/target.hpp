@@ -16,7 +16,19 @@ const std::map<std::string, Scheme>& schemes_by_name();
 std::string name_of(Encoding encoding);
 std::string name_of(Scheme scheme);
 
-/// docs/backends.md explains each field.
+/// The one chain under which a library bootstraps CKKS. docs/backends.md explains each field, here and below.
+struct Bootstrapping {
+  std::string description;
+  /// 0 where the backend cannot bootstrap.
+  uint32_t ring_degree = 0;
+  uint32_t scale_bits = 0;
+  uint32_t base_bits = 0;
+  uint32_t levels = 0;
+  uint32_t log_qp = 0;
+  int precision_bits = 0;
+  size_t most_slots = 0;
+};
+
 struct RingCapabilities {
   uint32_t largest_ring = 32768;
   uint32_t largest_modulus_bits = 59;
@@ -24,6 +36,9 @@ struct RingCapabilities {
   bool centred_plaintexts = true;
   bool centred_rounding = true;
   bool products_change_scale = false;
+  bool special_prime_is_largest = false;
+  bool manages_moduli = false;
+  Bootstrapping bootstrapping;
 };
 
 /// A parameter set that the library publishes.
@@ -31,6 +46,7 @@ struct CggiCapabilities {
   std::string parameter_set;
   uint32_t ring_degree = 0;
   uint32_t log_q = 0;
+  bool only_gates = false;
 };
 
 struct Target {

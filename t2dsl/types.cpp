@@ -1,5 +1,7 @@
 #include "t2dsl/types.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 
 namespace t2 {
@@ -8,7 +10,7 @@ std::string name_of(Type type) {
   static constexpr std::array kNames = {"void",      "boolean", "int",     "double",  "EncInt",
                                         "EncDouble", "EncUint", "EncSint", "EncBool", "EncMod"};
   std::string name = kNames.at(static_cast<size_t>(type.base));
-  if (type.base == Base::EncUint || type.base == Base::EncSint) name += "<" + std::to_string(type.width) + ">";
+  if (type.base == Base::EncUint || type.base == Base::EncSint) name += fmt::format("<{}>", type.width);
   for (uint32_t i = 0; i < type.rank; ++i) name += "[]";
   return name;
 }

@@ -20,6 +20,15 @@ type Scheme struct {
 	integers *bgv.Encoder
 	reals    *ckks.Encoder
 	keys     *rlwe.MemEvaluationKeySet
+	// Nil unless the circuit bootstraps.
+	refreshing *Refreshing
+}
+
+func (scheme *Scheme) keyBytes() int {
+	if scheme.refreshing != nil {
+		return scheme.keys.BinarySize() + scheme.refreshing.keys.BinarySize()
+	}
+	return scheme.keys.BinarySize()
 }
 
 func newScheme(given Parameters) *Scheme {
@@ -80,6 +89,9 @@ func generateKeys(given Parameters) *Client {
 	}
 	rotations := generator.GenGaloisKeysNew(scheme.ring.GaloisElements(given.RotationKeys), secret)
 	scheme.keys = rlwe.NewMemEvaluationKeySet(relinearisation, rotations...)
+	if given.RefreshSlots > 0 {
+		scheme.refreshing = newRefreshing(scheme, secret)
+	}
 	return &Client{scheme, rlwe.NewEncryptor(scheme.ring, secret), rlwe.NewDecryptor(scheme.ring, secret)}
 }
 
@@ -88,16 +100,21 @@ func (client *Client) encrypt(values Pattern) *rlwe.Ciphertext {
 	return must(client.encryptor.EncryptNew(plaintext))
 }
 
-func (client *Client) decrypt(ciphertext *rlwe.Ciphertext, wanted []int) any {
+func (client *Client) decrypt(ciphertext *rlwe.Ciphertext, wanted []int) []json.Number {
 	plaintext := client.decryptor.DecryptNew(ciphertext)
 	if client.reals != nil {
 		slots := make([]float64, client.real.MaxSlots())
 		check(client.reals.Decode(plaintext, slots))
-		return pick(slots, wanted)
+		return asNumbers(pick(slots, wanted))
 	}
 	slots := make([]uint64, client.modular.MaxSlots())
 	check(client.integers.Decode(plaintext, slots))
-	return pick(slots, wanted)
+	return asNumbers(pick(slots, wanted))
+}
+
+func asNumbers[T any](values []T) (numbers []json.Number) {
+	check(json.Unmarshal(must(json.Marshal(values)), &numbers))
+	return numbers
 }
 
 func pick[T any](slots []T, wanted []int) []T {

@@ -3,6 +3,7 @@ package main
 import (
 	"math/big"
 
+	"github.com/tuneinsight/lattigo/v6/circuits/ckks/bootstrapping"
 	"github.com/tuneinsight/lattigo/v6/core/rlwe"
 	"github.com/tuneinsight/lattigo/v6/schemes/bgv"
 	"github.com/tuneinsight/lattigo/v6/schemes/ckks"
@@ -25,14 +26,19 @@ type arithmetic interface {
 // Each method writes to out, which may be its first operand.
 type Evaluator struct {
 	*Scheme
-	lattigo arithmetic
+	lattigo   arithmetic
+	refresher *bootstrapping.Evaluator
 }
 
 func newEvaluator(scheme *Scheme) *Evaluator {
-	if scheme.reals != nil {
-		return &Evaluator{scheme, ckks.NewEvaluator(scheme.real, scheme.keys)}
+	if scheme.integers != nil {
+		return &Evaluator{scheme, bgv.NewEvaluator(scheme.modular, scheme.keys, scheme.given.Scheme == "bfv"), nil}
 	}
-	return &Evaluator{scheme, bgv.NewEvaluator(scheme.modular, scheme.keys, scheme.given.Scheme == "bfv")}
+	evaluator := &Evaluator{scheme, ckks.NewEvaluator(scheme.real, scheme.keys), nil}
+	if refreshing := scheme.refreshing; refreshing != nil {
+		evaluator.refresher = must(bootstrapping.NewEvaluator(refreshing.parameters, refreshing.keys))
+	}
+	return evaluator
 }
 
 // blank is room for a result, with the shape and scale of like.

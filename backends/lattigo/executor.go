@@ -87,6 +87,8 @@ func (executor *Executor) apply(index int, a, b, out *Ciphertext) {
 		evaluator.relinearise(a, out)
 	case "rescale":
 		evaluator.rescale(a, operation.Position, out)
+	case "refresh":
+		evaluator.refresh(a, operation.Position, out)
 	case "drop_level":
 		evaluator.dropLevel(a, operation.Position, out)
 	default:

@@ -19,6 +19,8 @@ type Parameters struct {
 	InputScale         json.Number `json:"input_scale"`
 	RelinearisationKey bool        `json:"relinearisation_key"`
 	RotationKeys       []int       `json:"rotation_keys"`
+	LogQP              int         `json:"log_qp"`
+	RefreshSlots       int         `json:"refresh_slots"`
 }
 
 // Pattern is slot contents that repeat along each row, and from row to row if only one is given.

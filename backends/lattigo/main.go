@@ -62,9 +62,8 @@ func main() {
 			inputs = append(inputs, client.encrypt(input))
 		}
 	})
-	evaluator := newEvaluator(client.Scheme)
 	var executor *Executor
-	step("prepare", func() { executor = newExecutor(circuit, evaluator) })
+	step("prepare", func() { executor = newExecutor(circuit, newEvaluator(client.Scheme)) })
 
 	send(object{"step": "eval"})
 	report := func(done int) { send(object{"step": "eval", "done": done, "total": len(circuit.Operations)}) }
@@ -87,7 +86,7 @@ func main() {
 		"seconds": seconds, "samples": samples, "barriers": append([]float64{}, evaluation.barriers...),
 		"outputs": outputs, "library": library(),
 		"bytes": object{
-			"keys": client.keys.BinarySize(), "inputs": totalBytes(inputs),
+			"keys": client.keyBytes(), "inputs": totalBytes(inputs),
 			"outputs": totalBytes(evaluation.outputs), "peak_rss": peakRSS(),
 		},
 	}

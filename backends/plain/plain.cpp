@@ -45,7 +45,6 @@ class PlainEvaluator final : public Evaluator {
   Ciphertext rescale(Ciphertext a, Position /*to*/) const override { return a; }
   Ciphertext drop_level(Ciphertext a, Position /*to*/) const override { return a; }
   Ciphertext upscale(Ciphertext a, int64_t /*factor*/, Position /*to*/) const override { return a; }
-  Ciphertext refresh(Ciphertext a, Position /*to*/) const override { return a; }
 
   Ciphertext combine(const std::vector<Ciphertext>& operands, const Combination& combination) const override {
     int sum = combination.offset;

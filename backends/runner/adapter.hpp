@@ -16,6 +16,14 @@ using Scalar = long double;
 
 enum class Scheme : uint8_t { Bfv, Bgv, Ckks, Cggi };
 
+/// What a library that picks its own primes is given instead of them.
+struct Chain {
+  size_t cyclotomic_order = 0;
+  size_t bits = 0;
+  size_t special_bits = 0;
+  size_t digits = 0;
+};
+
 struct Parameters {
   Scheme scheme = Scheme::Bfv;
   size_t ring_degree = 0;
@@ -27,7 +35,9 @@ struct Parameters {
   bool relinearisation_key = false;
   std::vector<int> rotation_keys;
   std::string parameter_set;
-  bool insecure = false;
+  /// 0 where none is claimed.
+  int security_bits = 0;
+  Chain chain;
 
   size_t row_length() const { return ring_degree / 2; }
   size_t top_level() const { return primes.size() - 1; }
@@ -104,7 +114,9 @@ class Evaluator {
   virtual Ciphertext rescale(Ciphertext /*a*/, Position /*to*/) const { missing("rescale"); }
   virtual Ciphertext drop_level(Ciphertext /*a*/, Position /*to*/) const { missing("drop_level"); }
   virtual Ciphertext upscale(Ciphertext /*a*/, int64_t /*factor*/, Position /*to*/) const { missing("upscale"); }
-  virtual Ciphertext refresh(Ciphertext /*a*/, Position /*to*/) const { missing("refresh"); }
+
+  /// CKKS, for a library that steers by such bounds: no slot is larger than `bound`.
+  virtual Ciphertext bounded(Ciphertext /*a*/, double /*bound*/) const { missing("bounded"); }
   // NOLINTEND(performance-unnecessary-value-param)
   virtual Ciphertext combine(const std::vector<Ciphertext>& /*operands*/, const Combination& /*combination*/) const {
     missing("combine");

@@ -38,7 +38,7 @@ Primitive primitive_named(const std::string& name) {
       {"rescale", Primitive::Rescale},
       {"drop_level", Primitive::DropLevel},
       {"upscale", Primitive::Upscale},
-      {"refresh", Primitive::Refresh},
+
       {"linear", Primitive::Combine},
       {"bootstrap", Primitive::Combine},
   };
@@ -48,6 +48,7 @@ Primitive primitive_named(const std::string& name) {
 Parameters parameters_from(const json& params) {
   static const std::map<std::string, Scheme> schemes = {
       {"bfv", Scheme::Bfv}, {"bgv", Scheme::Bgv}, {"ckks", Scheme::Ckks}, {"cggi", Scheme::Cggi}};
+  const json chain = params.value("chain", json::object());
   return {
       .scheme = schemes.at(params.at("scheme")),
       .ring_degree = params.at("ring_degree"),
@@ -59,7 +60,9 @@ Parameters parameters_from(const json& params) {
       .relinearisation_key = params.value("relinearisation_key", false),
       .rotation_keys = params.value("rotation_keys", std::vector<int>()),
       .parameter_set = params.value("parameter_set", ""),
-      .insecure = params.at("insecure"),
+      .security_bits = params.at("security_bits"),
+      .chain = {chain.value("cyclotomic_order", size_t{0}), chain.value("bits", size_t{0}),
+                chain.value("special_bits", size_t{0}), chain.value("digits", size_t{0})},
   };
 }
 
@@ -81,8 +84,13 @@ Circuit read_circuit(const std::filesystem::path& folder) {
                                   entry.at("args"),
                                   entry.at("with"),
                                   {entry.value("level", size_t{0}), entry.value("scale", Scalar{1})}});
+    if (entry.contains("bound")) circuit.operations.back().bound = entry["bound"].get<double>();
   }
   return circuit;
+}
+
+Parameters read_parameters(const std::filesystem::path& file) {
+  return parameters_from(json::parse(std::ifstream(file)).at("params"));
 }
 
 Job read_job(const std::filesystem::path& folder) {

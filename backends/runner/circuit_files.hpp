@@ -22,7 +22,7 @@ enum class Primitive : uint8_t {
   Rescale,
   DropLevel,
   Upscale,
-  Refresh,
+
   Combine,
 };
 
@@ -32,6 +32,7 @@ struct Operation {
   /// An index of an input, a constant or a combination; or a count of steps; or a factor.
   int64_t with = 0;
   Position position;
+  std::optional<double> bound;
 };
 
 struct Circuit {
@@ -53,6 +54,8 @@ struct Job {
 };
 
 Circuit read_circuit(const std::filesystem::path& folder);
+/// From any file with a "params" object.
+Parameters read_parameters(const std::filesystem::path& file);
 Job read_job(const std::filesystem::path& folder);
 
 }  // namespace t2::runner

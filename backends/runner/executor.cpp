@@ -49,6 +49,7 @@ class Executor::Run {
       try {
         Ciphertext result = operation.primitive == Primitive::Input ? inputs_.at(static_cast<size_t>(operation.with))
                                                                     : executor_.apply(index, std::move(operands));
+        if (operation.bound) result = executor_.evaluator_.bounded(std::move(result), *operation.bound);
         lock.lock();
         finish(index, std::move(result));
       } catch (...) {
@@ -182,7 +183,7 @@ Ciphertext Executor::apply(size_t index, std::vector<Ciphertext> operands) const
     case Primitive::Rescale: return evaluator_.rescale(std::move(a), to);
     case Primitive::DropLevel: return evaluator_.drop_level(std::move(a), to);
     case Primitive::Upscale: return evaluator_.upscale(std::move(a), operation.with, to);
-    case Primitive::Refresh: return evaluator_.refresh(std::move(a), to);
+
     default: throw std::runtime_error("this operation takes no operands");
   }
 }

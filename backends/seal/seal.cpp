@@ -28,7 +28,7 @@ struct Public {
     native.set_poly_modulus_degree(parameters.ring_degree);
     native.set_coeff_modulus(primes);
     if (parameters.plain_modulus != 0) native.set_plain_modulus(parameters.plain_modulus);
-    return {native, true, parameters.insecure ? seal::sec_level_type::none : seal::sec_level_type::tc128};
+    return {native, true, parameters.security_bits == 0 ? seal::sec_level_type::none : seal::sec_level_type::tc128};
   }
 
   bool is_ckks() const { return parameters.scheme == Scheme::Ckks; }

@@ -79,9 +79,20 @@ Json describe_parameters(const Compiled& compiled, const Options& options) {
     if (operation.primitive == Primitive::Rotate) rotations.insert(operation.immediate);
   }
   const auto input = std::ranges::find(circuit.operations, Primitive::Input, &Operation::primitive);
-  described["primes"] = parameters.primes;
-  described["special_prime"] = parameters.special_prime;
+  if (parameters.digits == 0) {
+    described["primes"] = parameters.primes;
+    described["special_prime"] = parameters.special_prime;
+  } else {
+    described["chain"] = {{"cyclotomic_order", parameters.cyclotomic_order},
+                          {"bits", parameters.modulus_bits},
+                          {"special_bits", parameters.special_bits},
+                          {"digits", parameters.digits}};
+  }
   described["input_scale"] = scale_of(input != circuit.operations.end() ? *input : Operation{}, parameters.scheme);
+  if (parameters.bootstrapping) {
+    described["bootstrapping"] = parameters.bootstrapping->description;
+    described["refresh_slots"] = circuit.count(Primitive::Refresh) > 0 ? circuit.longest_period() : 0;
+  }
   described["relinearisation_key"] = circuit.count(Primitive::Relinearise) > 0;
   described["rotation_keys"] = rotations;
   return described;
@@ -175,6 +186,7 @@ void write_server(const Compiled& compiled, const Source& source, const std::fil
                                 })},
       {"outputs", output_wires(circuit)},
   };
+  const bool states_bounds = scheme == Scheme::Ckks && compiled.plan.parameters.digits != 0;
   auto file = fmt::output_file(path.string());
   file.print("{}\n", dump(header));
   for (const Operation& operation : circuit.operations) {
@@ -182,6 +194,7 @@ void write_server(const Compiled& compiled, const Source& source, const std::fil
                fmt::join(operation.operands(), ","), operation.immediate, source.line_of(operation.where));
     if (scheme != Scheme::Cggi)
       file.print(R"(,"level":{},"scale":{})", operation.level, scale_of(operation, scheme).dump());
+    if (states_bounds) file.print(R"(,"bound":{})", operation.bound);
     file.print("}}\n");
   }
 }

@@ -7,8 +7,8 @@ namespace {
 
 class BootstrapLowering {
  public:
-  BootstrapLowering(const Graph& words, const GateCircuit& gates)
-      : words_(words), gates_(gates), wires_(gates.gates.size(), kNoWire) {}
+  BootstrapLowering(const Graph& words, const GateCircuit& gates, bool only_gates)
+      : words_(words), gates_(gates), only_gates_(only_gates), wires_(gates.gates.size(), kNoWire) {}
 
   Circuit run() {
     for (size_t id = 0; id < wires_.size(); ++id) {
@@ -53,8 +53,9 @@ class BootstrapLowering {
       case GateKind::Xor3: return combine({operand(a), operand(b), operand(c)}, odd);
       case GateKind::Majority: return combine({operand(a), operand(b), operand(c)}, at_least_two);
       case GateKind::Select: {
-        // (a and b) excludes (not a), so the sum stays below 4.
         const WireId chosen = combine({operand(a), operand(b)}, at_least_two);
+        if (only_gates_) return combine({{chosen}, {combine({operand(~a), operand(c)}, at_least_two)}}, odd);
+        // (a and b) excludes (not a), so the sum stays below 4.
         return combine({{chosen, false, 2}, operand(~a), operand(c)}, at_least_two);
       }
       default: throw std::logic_error("CGGI has no lanes");
@@ -77,6 +78,7 @@ class BootstrapLowering {
 
   const Graph& words_;
   const GateCircuit& gates_;
+  bool only_gates_;
   std::vector<WireId> wires_;
   Circuit circuit_;
   std::map<Combination, int64_t> known_;
@@ -85,8 +87,8 @@ class BootstrapLowering {
 
 }  // namespace
 
-Circuit gates_to_bootstraps(const Graph& words, const GateCircuit& gates) {
-  return BootstrapLowering(words, gates).run();
+Circuit gates_to_bootstraps(const Graph& words, const GateCircuit& gates, bool only_gates) {
+  return BootstrapLowering(words, gates, only_gates).run();
 }
 
 }  // namespace t2

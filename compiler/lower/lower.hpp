@@ -22,7 +22,7 @@ enum class SharedWork : uint8_t { Repeated, Free };
 /// Packs a graph without lanes into slots. Empty if that takes more operations than the graph has nodes.
 std::optional<Circuit> pack(const Graph& graph, SlotShape shape, Scheme scheme, SharedWork shared);
 
-/// One bootstrap for each gate, and two for a selection.
-Circuit gates_to_bootstraps(const Graph& words, const GateCircuit& gates);
+/// One bootstrap for each gate. A selection takes two, or three where the library has `only_gates` of two inputs.
+Circuit gates_to_bootstraps(const Graph& words, const GateCircuit& gates, bool only_gates);
 
 }  // namespace t2

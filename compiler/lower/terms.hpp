@@ -17,7 +17,8 @@ struct WeightedSum {
 
 enum class Role : uint8_t { Input, Product, Sum, Other };
 
-/// Nodes of one shape can share a ciphertext. Shapes ignore constants and how many terms a sum has.
+/// Nodes of one shape can share a ciphertext. Shapes ignore constants. Short sums are padded to the longest, so
+/// only those within a factor of four in length share a shape.
 class Terms {
  public:
   explicit Terms(const Graph& graph);

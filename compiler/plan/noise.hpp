@@ -12,6 +12,9 @@
 
 namespace t2 {
 
+/// CKKS encodes and decodes in doubles.
+constexpr long double kFloatingError = 0x1p-48L;
+
 class NoiseModel {
  public:
   /// A Gaussian passes 7.5 standard deviations with probability 2^-44.

@@ -37,6 +37,16 @@ bool Placer::run() {
   return fits_;
 }
 
+long double Placer::worst_error() const {
+  long double worst = 0;
+  for (size_t i = 0; i < placed_.readings.size(); ++i) {
+    const WireId wire = placed_.readings[i].wire;
+    if (wire != kNoWire)
+      worst = std::max(worst, (noise(wire) + kFloatingError * at(wire).bound) / request_.tolerances[i]);
+  }
+  return worst;
+}
+
 Circuit Placer::take() {
   placed_.inputs = source_.inputs;
   placed_.constants = source_.constants;

@@ -15,6 +15,8 @@ class Placer {
   /// False as soon as the parameters prove too small.
   bool run();
   Circuit take();
+  /// CKKS: how many times too large the worst reading's error is.
+  long double worst_error() const;
 
  protected:
   struct Wire {

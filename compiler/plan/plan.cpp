@@ -9,6 +9,8 @@ namespace t2 {
 
 uint32_t Parameters::log_qp() const {
   if (scheme == Scheme::Cggi) return published.log_q;
+  if (bootstrapping) return bootstrapping->log_qp;
+  if (digits != 0) return modulus_bits + special_bits;
   Integer product = std::max<uint64_t>(special_prime, 1);
   for (const uint64_t prime : primes) product *= prime;
   return static_cast<uint32_t>(mpz_sizeinbase(product.get_mpz_t(), 2));
@@ -29,7 +31,7 @@ double Plan::cost() const {
   const bool is_bfv = parameters.scheme == Scheme::Bfv;
   double transforms = 0;
   for (const Operation& operation : circuit.operations) {
-    const double primes = operation.level + 1;
+    const double primes = std::max<uint32_t>(operation.level + 1, parameters.digits);
     switch (operation.primitive) {
       case Primitive::Relinearise:
       case Primitive::Rotate: transforms += (primes + 1) * (primes + 2); break;
@@ -38,6 +40,7 @@ double Plan::cost() const {
       case Primitive::MultiplyPlain:
         transforms += (is_bfv && !circuit.constant(operation).uniform() ? 5 : 0.5) * primes;
         break;
+      case Primitive::Refresh: transforms += 20'000; break;
       case Primitive::Rescale: transforms += 2 * (primes + 1); break;
       // The client pays for inputs, but they must not look free.
       case Primitive::Input: transforms += 0.5 * primes; break;
@@ -60,6 +63,7 @@ uint32_t modulus_budget(uint32_t ring_degree, uint32_t security_bits) {
 
 std::optional<Plan> plan_in_ring(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree) {
   if (circuit.longest_period() > ring_degree / 2) return std::nullopt;
+  if (request.capabilities.manages_moduli) return plan_self_managed(circuit, request, ring_degree);
   return request.scheme == Scheme::Ckks ? plan_ckks(circuit, request, ring_degree)
                                         : plan_modular(circuit, request, ring_degree);
 }

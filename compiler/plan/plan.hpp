@@ -18,6 +18,14 @@ struct Parameters {
   /// CGGI: a set that the library publishes.
   CggiCapabilities published;
 
+  /// Instead of primes, for a library that picks its own: at most so many bits, in so many digits.
+  uint32_t cyclotomic_order = 0;
+  uint32_t modulus_bits = 0;
+  uint32_t special_bits = 0;
+  uint32_t digits = 0;
+  /// Set when the primes are the lower part of a bootstrapping chain.
+  std::optional<Bootstrapping> bootstrapping;
+
   uint32_t log_qp() const;
   /// Whether each slot can hold its own value.
   bool batches() const;
@@ -55,7 +63,11 @@ uint32_t modulus_budget(uint32_t ring_degree, uint32_t security_bits);
 /// The plan with the fewest primes in one ring, if any fits.
 std::optional<Plan> plan_modular(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree);
 std::optional<Plan> plan_ckks(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree);
+std::optional<Plan> plan_self_managed(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree);
 std::optional<Plan> plan_in_ring(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree);
+
+/// Under the library's bootstrapping chain, with a refresh wherever the levels run out.
+std::optional<Plan> plan_bootstrapped(const Circuit& circuit, const PlanRequest& request);
 
 /// How many dependent products fit in the largest ring.
 uint32_t available_depth(PlanRequest request);

@@ -11,8 +11,6 @@
 namespace t2 {
 namespace {
 
-/// Encoding and decoding work in doubles.
-constexpr long double kFloatingError = 0x1p-48L;
 constexpr uint32_t kLargestScaleBits = 59;
 
 class CkksPlacer final : public Placer {
@@ -21,17 +19,6 @@ class CkksPlacer final : public Placer {
   CkksPlacer(const Circuit& source, const Parameters& parameters, const PlanRequest& request,
              std::vector<long double> scales)
       : Placer(source, parameters, request), scales_(std::move(scales)) {}
-
-  /// How many times too large the worst reading's error is.
-  long double worst_error() const {
-    long double worst = 0;
-    for (size_t i = 0; i < placed_.readings.size(); ++i) {
-      const WireId wire = placed_.readings[i].wire;
-      if (wire != kNoWire)
-        worst = std::max(worst, (noise(wire) + kFloatingError * at(wire).bound) / request_.tolerances[i]);
-    }
-    return worst;
-  }
 
   size_t lowest_level() const {
     size_t lowest = scales_.size() - 1;
@@ -87,8 +74,8 @@ class CkksPlacer final : public Placer {
       case Primitive::Subtract: meet(a, b); return emit(operation, noise(a) + noise(b));
       case Primitive::Multiply:
       case Primitive::Square: {
-        WireId left = ready(a);
-        WireId right = ready(operation.operands().back());
+        WireId left = with_a_level(a);
+        WireId right = with_a_level(operation.operands().back());
         meet(left, right);
         operation.args = {left, b == kNoWire ? kNoWire : right, kNoWire};
         return squared_scale(
@@ -100,7 +87,7 @@ class CkksPlacer final : public Placer {
         const Pattern<Number>& constant = source_.constant(operation);
         const long double size = largest_size(constant);
         if (constant.uniform() && size == std::floor(size) && size < 0x1p53L) return emit(operation, noise(a) * size);
-        a = ready(a);
+        a = with_a_level(a);
         return squared_scale(
             emit(operation, noise(a) * size + (at(a).bound + noise(a)) * encoding_error(constant, at(a).scale)));
       }
@@ -127,13 +114,46 @@ class CkksPlacer final : public Placer {
       return wire;
     }
     if (wires_[wire].rescaled == kNoWire) {
-      const long double scale = scales_[at(wire).level - 1];
-      const WireId lower = emit(Primitive::Rescale, wire, noise(wire) + model_.rounding_peak() / scale);
-      --at(lower).level;
-      at(lower).scale = scale;
+      const WireId lower = rescale(wire, scales_[at(wire).level - 1]);
       wires_[wire].rescaled = lower;
     }
     return wires_[wire].rescaled;
+  }
+
+  WireId rescale(WireId wire, long double scale) {
+    const WireId lower = emit(Primitive::Rescale, wire, noise(wire) + model_.rounding_peak() / scale);
+    --at(lower).level;
+    at(lower).scale = scale;
+    return lower;
+  }
+
+  /// Multiplies by one, at the nearest integer scale that gives the result `scale`.
+  WireId upscale(WireId wire, long double scale) {
+    const long double factor = scale / at(wire).scale;
+    const int64_t nearest = std::llround(static_cast<double>(factor));
+    const WireId raised = emit(Primitive::Upscale, wire,
+                               noise(wire) + at(wire).bound * (std::abs(nearest / factor - 1) + kFloatingError));
+    at(raised).immediate = nearest;
+    at(raised).scale = scale;
+    return raised;
+  }
+
+  /// Ready, and bootstrapped first if a product would use the last level. That level shrinks the value to at most 1.
+  WireId with_a_level(WireId wire) {
+    wire = ready(wire);
+    if (!parameters_.bootstrapping || at(wire).level > 1) return wire;
+    const auto [known, is_new] = refreshed_.try_emplace(wire);
+    if (is_new) {
+      const long double size = std::exp2(std::ceil(std::log2(std::max<long double>(at(wire).bound, 1))));
+      const long double small_scale = scales_.back() / size;
+      fits_ = fits_ && small_scale > 0x1p20L;
+      const WireId low = rescale(upscale(wire, small_scale * parameters_.primes[1]), small_scale);
+      const WireId high =
+          emit(Primitive::Refresh, low, noise(low) + std::ldexp(size, -parameters_.bootstrapping->precision_bits));
+      at(high).level = static_cast<uint16_t>(scales_.size() - 1);
+      known->second = size == 1 ? high : upscale(high, scales_.back());
+    }
+    return known->second;
   }
 
   void meet(WireId& a, WireId& b) {
@@ -152,16 +172,14 @@ class CkksPlacer final : public Placer {
         wire = emit(Primitive::DropLevel, wire, noise(wire));
         at(wire).level = level;
       }
-      const long double factor = square_scale(level) / at(wire).scale;
-      known->second = squared_scale(
-          emit(Primitive::Upscale, wire, noise(wire) + at(wire).bound * (0.5L / factor + kFloatingError)));
-      at(known->second).immediate = std::llround(static_cast<double>(factor));
+      known->second = upscale(wire, square_scale(level));
     }
     return wanted % 2 == 1 ? ready(known->second) : known->second;
   }
 
   std::vector<long double> scales_;
   std::map<std::pair<WireId, uint16_t>, WireId> raised_;
+  std::map<WireId, WireId> refreshed_;
 };
 
 struct Chain {
@@ -189,6 +207,23 @@ Chain make_chain(uint32_t ring_degree, uint32_t scale_bits, size_t levels, uint3
 
 }  // namespace
 
+std::optional<Plan> plan_bootstrapped(const Circuit& circuit, const PlanRequest& request) {
+  const Bootstrapping& set = request.capabilities.bootstrapping;
+  if (set.ring_degree == 0 || circuit.longest_period() > set.most_slots ||
+      set.log_qp > modulus_budget(set.ring_degree, request.security_bits)) {
+    return std::nullopt;
+  }
+  // Without security, the same chain in the smallest ring, for tests.
+  const uint32_t ring_degree = request.security_bits == 0 ? kSmallestRing : set.ring_degree;
+  auto [parameters, scales] = make_chain(ring_degree, set.scale_bits, set.levels, set.base_bits);
+  parameters.special_prime = PrimeSupply(ring_degree, 0).of_bits(kLargestPrimeBits);
+  parameters.bootstrapping = set;
+  CkksPlacer placer(circuit, parameters, request, scales);
+  if (!placer.run() || placer.worst_error() > 1) return std::nullopt;
+  const auto base = static_cast<long double>(set.base_bits + placer.lowest_level() * set.scale_bits);
+  return placer.base_bits() <= base ? std::optional(Plan{parameters, placer.take()}) : std::nullopt;
+}
+
 std::optional<Plan> plan_ckks(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree) {
   const uint32_t budget = modulus_budget(ring_degree, request.security_bits);
   // Smaller scales would run out of primes near them.
@@ -211,7 +246,10 @@ std::optional<Plan> plan_ckks(const Circuit& circuit, const PlanRequest& request
     Parameters& parameters = chain.parameters;
     const uint32_t used = parameters.log_qp();
     const bool needs_special = switches_keys(circuit) || parameters.primes.size() > 1;
-    if (used + (needs_special ? smallest_bits - 8 : 0) > budget) return std::nullopt;
+    const uint32_t least_special = request.capabilities.special_prime_is_largest
+                                       ? std::bit_width(std::ranges::max(parameters.primes))
+                                       : smallest_bits - 8;
+    if (used + (needs_special ? least_special : 0) > budget) return std::nullopt;
     if (needs_special) {
       parameters.special_prime =
           PrimeSupply(ring_degree, 0, parameters.primes).of_bits(std::min(kLargestPrimeBits, budget - used));

@@ -12,6 +12,8 @@
 namespace t2 {
 namespace {
 
+constexpr uint32_t kSmallestUsefulBits = 22;
+
 class ModularPlacer final : public Placer {
  public:
   ModularPlacer(const Circuit& source, const Parameters& parameters, const PlanRequest& request)
@@ -179,7 +181,11 @@ std::optional<Plan> plan_modular(const Circuit& circuit, const PlanRequest& requ
   const uint32_t fewest_primes = circuit.depth() * (modulus_bits + std::bit_width(ring_degree) - 4) / kLargestPrimeBits;
   const bool needs_special = switches_keys(circuit);
 
-  for (uint32_t count = std::max(fewest_primes, 1U); count * std::max(smallest_bits, modulus_bits) < budget; ++count) {
+  // Splitting the budget into still smaller primes gains nothing.
+  const uint32_t useful_bits =
+      std::max({kSmallestUsefulBits, modulus_bits, request.scheme == Scheme::Bgv ? level_bits - 8 : 0});
+
+  for (uint32_t count = std::max(fewest_primes, 1U); count == 1 || count * useful_bits < budget; ++count) {
     const uint32_t even_share = std::min(kLargestPrimeBits, budget / (count + 1));
     std::vector<std::pair<uint32_t, uint32_t>> sizes;
     if (count == 1 && !needs_special) sizes.emplace_back(std::min(kLargestPrimeBits, budget), 0);
@@ -192,9 +198,16 @@ std::optional<Plan> plan_modular(const Circuit& circuit, const PlanRequest& requ
     if (request.scheme == Scheme::Bgv && level_bits < even_share) {
       sizes.emplace_back(level_bits, std::min(kLargestPrimeBits, budget - level_bits * count));
     }
-    for (const auto& [bits, special_bits] : sizes) {
-      if (auto plan = try_primes(circuit, request, ring_degree, count, bits, special_bits)) return plan;
+    if (request.capabilities.special_prime_is_largest) {
+      for (auto& [bits, special_bits] : sizes) bits = special_bits == 0 ? bits : std::min(bits, special_bits);
     }
+    std::optional<Plan> best;
+    const auto rank = [](const Plan& plan) { return std::pair(plan.cost(), -plan.noise_budget); };
+    for (const auto& [bits, special_bits] : sizes) {
+      std::optional<Plan> plan = try_primes(circuit, request, ring_degree, count, bits, special_bits);
+      if (plan && (!best || rank(*plan) < rank(*best))) best = std::move(plan);
+    }
+    if (best) return best;
   }
   return std::nullopt;
 }

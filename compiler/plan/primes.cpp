@@ -22,7 +22,8 @@ uint64_t prime_from(uint64_t least, uint64_t step) {
 }
 
 uint64_t PrimeSupply::below(uint64_t bound) {
-  for (uint64_t multiple = (bound - 2) / step_; multiple > 0; --multiple) {
+  uint64_t& multiple = searched_to_.try_emplace(bound, (bound - 2) / step_).first->second;
+  for (; multiple > 0; --multiple) {
     const uint64_t candidate = multiple * step_ + 1;
     const bool is_free =
         (plain_modulus_ == 0 || plain_modulus_ % candidate != 0) && std::ranges::count(taken_, candidate) == 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -34,6 +35,8 @@ class PrimeSupply {
   uint64_t step_;
   uint64_t plain_modulus_;
   std::vector<uint64_t> taken_;
+  /// For each bound, where the search goes on, in steps.
+  std::map<uint64_t, uint64_t> searched_to_;
 };
 
 }  // namespace t2

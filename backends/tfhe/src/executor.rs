@@ -5,9 +5,9 @@ use std::collections::BinaryHeap;
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Instant;
 
-use crate::client::Ciphertext;
-use crate::evaluator::Evaluator;
-use crate::files::{Circuit, Primitive};
+use runner::client::Ciphertext;
+use runner::evaluator::Evaluator;
+use runner::files::{Circuit, Primitive};
 
 const SECONDS_BETWEEN_REPORTS: f64 = 0.25;
 

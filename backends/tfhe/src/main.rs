@@ -1,9 +1,6 @@
 //! The TFHE-rs runner. It takes a run's folder, and reports on standard output in JSON lines.
 
-mod client;
-mod evaluator;
 mod executor;
-mod files;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,8 +9,9 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use crate::client::Ciphertext;
-use crate::evaluator::Evaluator;
+use runner::client::{self, Ciphertext};
+use runner::evaluator::Evaluator;
+use runner::files;
 
 /// Cargo.toml pins this version.
 const LIBRARY: &str = "TFHE-rs 1.8.2";

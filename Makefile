@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+COMPILER_SOURCES := CMakeLists.txt pyproject.toml \
+  $(shell find t2dsl compiler backends/runner backends/plain -type f -not -path '*/examples/*')
+
+.PHONY: all run test lint format clean
+
+all: .venv/installed
+
+.venv/installed: $(COMPILER_SOURCES) | $(BIN)/pip
+	scripts/install-build-tools.sh
+	@echo "Building the compiler; the first time takes a few minutes."
+	CMAKE_BUILD_PARALLEL_LEVEL=$$(nproc) $(BIN)/pip install --quiet --editable '.[test]'
+	touch $@
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+run: all
+	$(BIN)/t2 bench --preset smoke --out out
+	$(BIN)/t2 plot --results out --out out
+
+test: all
+	$(BIN)/t2 setup
+	$(BIN)/pytest --numprocesses auto
+
+.venv/linters: pyproject.toml | .venv/installed
+	$(BIN)/pip install --quiet --editable '.[lint]'
+	touch $@
+
+lint format: all .venv/linters
+	PATH="$(abspath $(BIN)):$$PATH" scripts/$@.sh
+
+clean:
+	rm -rf .venv build out

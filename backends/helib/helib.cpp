@@ -1,0 +1,242 @@
+// BGV and CKKS on HElib, which picks its own primes and switches moduli by itself.
+#include <helib/helib.h>
+#include <helib/norms.h>
+#include <helib/version.h>
+
+#include <array>
+#include <functional>
+#include <random>
+#include <sstream>
+
+#include "runner/adapter.hpp"
+
+namespace t2::runner {
+namespace {
+
+using helib::Ctxt;
+
+/// Powers of 5 move slots along a row, as in the other libraries.
+constexpr long kRowGenerator = 5;
+
+helib::Context* make_context(const Parameters& given) {
+  const auto order = static_cast<long>(given.chain.cyclotomic_order);
+  const auto digits = static_cast<long>(given.chain.digits);
+  // HElib rounds each prime up to a whole number of bits, and each falls a little short of that.
+  const auto finish = [&](auto& builder) {
+    return builder.m(order)
+        .bits(static_cast<long>(given.chain.bits) - std::max(digits / 2, 1L))
+        .c(digits)
+        .bitsInSpecialPrimes(static_cast<long>(given.chain.special_bits) - 1)
+        .buildPtr();
+  };
+  if (given.scheme == Scheme::Ckks) {
+    helib::ContextBuilder<helib::CKKS> builder;
+    return finish(builder.precision(58));
+  }
+  helib::ContextBuilder<helib::BGV> builder;
+  if (given.slots > 1) builder.gens({order - 1, kRowGenerator}).ords({2, order / 4});
+  return finish(builder.p(static_cast<long>(given.plain_modulus)));
+}
+
+/// Everything that both sides know.
+struct Public {
+  explicit Public(const Parameters& given) : parameters(given), context(make_context(given)) {
+    const double bits = context->logOfProduct(context->fullPrimes()) / std::log(2.0);
+    if (given.security_bits > 0 && (context->securityLevel() < given.security_bits ||
+                                    bits > static_cast<double>(given.chain.bits + given.chain.special_bits))) {
+      throw std::runtime_error("HElib built a longer chain of primes than the plan's security allows");
+    }
+  }
+
+  bool is_ckks() const { return parameters.scheme == Scheme::Ckks; }
+
+  long automorphism(int steps) const {
+    const helib::PAlgebra& group = context->getZMStar();
+    return group.genToPow(group.numOfGens() - 1, is_ckks() ? -steps : steps);
+  }
+
+  long centred(Scalar value) const {
+    const uint64_t modulus = parameters.plain_modulus;
+    const uint64_t rest = residue(value, modulus);
+    return static_cast<long>(rest) - static_cast<long>(rest > modulus / 2 ? modulus : 0);
+  }
+
+  NTL::ZZX encode_integers(const Pattern& values) const {
+    if (values.uniform()) return NTL::ZZX(centred(values.first()));
+    std::vector<long> slots;
+    for (const Scalar value : values.expand<Scalar>(parameters)) slots.push_back(centred(value));
+    NTL::ZZX polynomial;
+    context->getEA().encode(polynomial, slots);
+    return polynomial;
+  }
+
+  /// `size` becomes public, so for a secret it must not be the real one.
+  helib::EncodedPtxt encode_reals(const Pattern& values, double scale, double size, double error) const {
+    helib::zzX polynomial;
+    if (values.uniform()) {
+      polynomial.SetLength(1, std::llround(values.first() * scale));
+    } else {
+      const std::vector<double> slots = values.expand<double>(parameters);
+      helib::CKKS_embedInSlots(polynomial, {slots.begin(), slots.end()}, context->getZMStar(), scale);
+    }
+    helib::EncodedPtxt encoded;
+    encoded.resetCKKS(polynomial, size, scale, error, *context);
+    return encoded;
+  }
+
+  Parameters parameters;
+  std::unique_ptr<const helib::Context> context;
+};
+
+/// Changes a ciphertext by a public constant.
+using Constant = std::function<void(Ctxt&)>;
+
+class HelibEvaluator final : public Evaluator {
+ public:
+  explicit HelibEvaluator(std::shared_ptr<const Public> known) : known_(std::move(known)) {}
+
+  Plaintext encode(const Pattern& values, PlainUse use, Position /*at*/) const override {
+    return std::make_shared<Constant>(known_->is_ckks() ? real_constant(values, use) : integer_constant(values, use));
+  }
+
+  Ciphertext add(Ciphertext a, const Ciphertext& b) const override {
+    return change(std::move(a), [&](Ctxt& x) { x += view<Ctxt>(b); });
+  }
+  Ciphertext subtract(Ciphertext a, const Ciphertext& b) const override {
+    return change(std::move(a), [&](Ctxt& x) { x -= view<Ctxt>(b); });
+  }
+  Ciphertext negate(Ciphertext a) const override {
+    return change(std::move(a), [](Ctxt& x) { x.negate(); });
+  }
+  Ciphertext multiply(Ciphertext a, const Ciphertext& b, Position /*to*/) const override {
+    return change(std::move(a), [&](Ctxt& x) { x.multLowLvl(view<Ctxt>(b)); });
+  }
+  Ciphertext square(Ciphertext a, Position /*to*/) const override {
+    return change(std::move(a), [](Ctxt& x) { x.multLowLvl(x); });
+  }
+  Ciphertext add_plain(Ciphertext a, const Plaintext& b) const override {
+    return change(std::move(a), view<Constant>(b));
+  }
+  Ciphertext multiply_plain(Ciphertext a, const Plaintext& b, Position /*to*/) const override {
+    return change(std::move(a), view<Constant>(b));
+  }
+  Ciphertext rotate(Ciphertext a, int steps) const override {
+    return change(std::move(a), [&](Ctxt& x) { x.smartAutomorph(known_->automorphism(steps)); });
+  }
+  Ciphertext relinearise(Ciphertext a) const override {
+    return change(std::move(a), [](Ctxt& x) { x.reLinearize(); });
+  }
+  Ciphertext bounded(Ciphertext a, double bound) const override {
+    return change(std::move(a), [&](Ctxt& x) { x.setPtxtMag(NTL::xdouble(bound)); });
+  }
+
+ private:
+  static Ciphertext change(Ciphertext a, const std::function<void(Ctxt&)>& operation) {
+    const std::shared_ptr<Ctxt> result = own<Ctxt>(std::move(a));
+    operation(*result);
+    return result;
+  }
+
+  /// HElib would fold a scalar factor into its bookkeeping, and pay for it unpredictably at the next sum.
+  Constant integer_constant(const Pattern& values, PlainUse use) const {
+    const helib::Context& context = *known_->context;
+    const helib::DoubleCRT polynomial(known_->encode_integers(values), context, context.allPrimes());
+    const double size = values.uniform() ? std::max(std::abs(static_cast<double>(values.first())), 1.0) : -1;
+    if (use == PlainUse::Add) return [=](Ctxt& x) { x.addConstant(polynomial, size); };
+    return [=](Ctxt& x) { x.multByConstant(polynomial, size); };
+  }
+
+  Constant real_constant(const Pattern& values, PlainUse use) const {
+    const auto first = static_cast<double>(values.first());
+    if (use == PlainUse::Add && values.uniform()) return [=](Ctxt& x) { x.addConstant(first); };
+
+    double size = 0;
+    for (const Scalar value : values.rows[0]) size = std::max(size, std::abs(static_cast<double>(value)));
+    const bool is_integer = values.uniform() && size >= 1 && size == std::floor(size);
+    const double rounding = values.uniform() ? 0.5 : known_->context->getEA().getCx().defaultErr();
+    const helib::FatEncodedPtxt encoded(
+        known_->encode_reals(values, is_integer ? 1 : static_cast<double>(known_->parameters.input_scale), size,
+                             is_integer ? 0 : rounding),
+        known_->context->allPrimes());
+    if (use == PlainUse::Add) return [=](Ctxt& x) { x.addConstant(encoded); };
+    return [=](Ctxt& x) { x.multByConstant(encoded); };
+  }
+
+  std::shared_ptr<const Public> known_;
+};
+
+class HelibClient final : public Client {
+ public:
+  explicit HelibClient(const Parameters& parameters)
+      : known_(std::make_shared<Public>(parameters)), secret_(*known_->context) {
+    // HElib draws from NTL's generator, which otherwise seeds itself from the time and the process number.
+    std::array<unsigned char, 32> seed{};
+    std::random_device system("/dev/urandom");
+    std::ranges::generate(seed, std::ref(system));
+    NTL::SetSeed(seed.data(), seed.size());
+
+    secret_.GenSecKey(0, parameters.relinearisation_key ? 2 : 1);
+    for (const int steps : parameters.rotation_keys) secret_.GenKeySWmatrix(1, known_->automorphism(steps), 0, 0);
+    secret_.setKeySwitchMap();
+    public_.emplace(secret_);
+  }
+
+  std::string library() const override { return std::string("HElib ") + helib::version::asString; }
+  std::unique_ptr<Evaluator> evaluator() const override { return std::make_unique<HelibEvaluator>(known_); }
+
+  Ciphertext encrypt(const Pattern& values) override {
+    Ctxt ciphertext(secret_);
+    if (known_->is_ckks()) {
+      secret_.Encrypt(ciphertext, known_->encode_reals(values, static_cast<double>(known_->parameters.input_scale), 1,
+                                                       known_->context->getEA().getCx().defaultErr()));
+    } else {
+      secret_.Encrypt(ciphertext, known_->encode_integers(values));
+    }
+    // A ciphertext points at its key, and the evaluator's must point at the public one.
+    std::stringstream bytes;
+    ciphertext.writeTo(bytes);
+    return std::make_shared<Ctxt>(Ctxt::readFrom(bytes, *public_));
+  }
+
+  std::vector<Scalar> decrypt(const Ciphertext& ciphertext) override {
+    const helib::EncryptedArray& slots = known_->context->getEA();
+    if (known_->is_ckks()) {
+      std::vector<double> reals;
+      slots.rawDecrypt(view<Ctxt>(ciphertext), secret_, reals);
+      return {reals.begin(), reals.end()};
+    }
+    NTL::ZZX polynomial;
+    secret_.Decrypt(polynomial, view<Ctxt>(ciphertext));
+    std::vector<long> integers = {NTL::to_long(NTL::ConstTerm(polynomial))};
+    if (known_->parameters.slots > 1) slots.decode(integers, polynomial);
+    return {integers.begin(), integers.end()};
+  }
+
+  /// HElib's own estimate, since it refuses to decrypt when that runs out.
+  std::optional<double> noise_budget(const Ciphertext& ciphertext) override {
+    return known_->is_ckks() ? std::nullopt : std::optional(view<Ctxt>(ciphertext).capacity() - 1);
+  }
+
+  size_t public_key_bytes() const override { return size_of(*public_); }
+  size_t bytes(const Ciphertext& ciphertext) const override { return size_of(view<Ctxt>(ciphertext)); }
+
+ private:
+  template <typename Object>
+  static size_t size_of(const Object& object) {
+    std::ostringstream bytes;
+    object.writeTo(bytes);
+    return bytes.view().size();
+  }
+
+  std::shared_ptr<Public> known_;
+  helib::SecKey secret_;
+  std::optional<helib::PubKey> public_;
+};
+
+}  // namespace
+
+std::unique_ptr<Client> generate_keys(const Parameters& parameters) {
+  return std::make_unique<HelibClient>(parameters);
+}
+
+}  // namespace t2::runner

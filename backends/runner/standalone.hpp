@@ -1,0 +1,28 @@
+// The client of a project from `t2 compile`: reads the inputs, runs the generated code and prints.
+#pragma once
+
+#include <chrono>
+
+#include "runner/adapter.hpp"
+
+namespace t2::runner {
+
+struct Program {
+  std::vector<Ciphertext> inputs;
+  std::vector<Ciphertext> wires;
+  std::vector<Pattern> constants;
+  std::vector<Combination> combinations;
+  /// The start, then each barrier.
+  std::vector<std::chrono::steady_clock::time_point> marks;
+
+  void barrier() { marks.push_back(std::chrono::steady_clock::now()); }
+};
+
+inline Pattern scalar(Scalar value) { return {{{value}}}; }
+
+using Part = void (*)(const Evaluator&, Program&);
+
+/// Runs in the project's folder; the one argument is the JSON file of inputs.
+int run_standalone(int argc, char** argv, const std::vector<Part>& parts);
+
+}  // namespace t2::runner

@@ -1,0 +1,64 @@
+"""The backends: one folder each, described by its backend.toml and capabilities.json."""
+
+import json
+import tomllib
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+BACKENDS_FOLDER = (Path(__file__).parent / "backends").resolve()
+
+# Without --backend, a program goes to the first of these that has its encoding.
+DEFAULT_BACKENDS = ("seal", "tfhe")
+
+
+@dataclass(frozen=True)
+class Package:
+    """A pinned package from the Python index that carries a library."""
+
+    requirement: str
+    sha256: str
+    source: bool = False
+
+
+@dataclass(frozen=True)
+class Backend:
+    name: str
+    title: str
+    toolchain: str
+    cmake_package: str = ""
+    packages: list[Package] = field(default_factory=list)
+    # Set for a library that T2 cannot install itself.
+    install_hint: str = ""
+
+    @property
+    def folder(self) -> Path:
+        return BACKENDS_FOLDER / self.name
+
+    @property
+    def capabilities_file(self) -> Path:
+        return self.folder / "capabilities.json"
+
+    @property
+    def encrypts(self) -> bool:
+        return bool(json.loads(self.capabilities_file.read_bytes()).get("encrypts", True))
+
+    @property
+    def encodings(self) -> dict[str, list[str]]:
+        """The schemes that can hold each encoding."""
+        return dict(json.loads(self.capabilities_file.read_bytes())["encodings"])
+
+
+@cache
+def all_backends() -> dict[str, Backend]:
+    found = {}
+    for path in sorted(BACKENDS_FOLDER.glob("*/backend.toml")):
+        fields = tomllib.loads(path.read_text(encoding="utf-8"))
+        packages = [Package(**package) for package in fields.pop("packages", [])]
+        found[path.parent.name] = Backend(path.parent.name, packages=packages, **fields)
+    return found
+
+
+def libraries() -> list[Backend]:
+    """The backends that really encrypt."""
+    return [backend for backend in all_backends().values() if backend.encrypts]

@@ -1,0 +1,160 @@
+"""The `t2` command line."""
+
+import os
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable
+from importlib import metadata
+from pathlib import Path
+
+from t2 import commands
+from t2.benchmarks import PRESETS, benchmark_names
+from t2.catalogue import all_backends, libraries
+from t2.errors import T2Error
+from t2.machine import cores
+from t2.original_flags import translate
+from t2.progress import say
+
+ENCODINGS = ("int", "fp", "bin")
+SCHEMES = ("bfv", "bgv", "ckks", "cggi")
+INTERRUPTED = 130
+
+EXAMPLES = """examples:
+  t2 run distance.t2 --input points.json --backend lattigo
+  t2 explain distance.t2 --encoding bin -w 16
+  t2 bench --preset smoke --out out && t2 plot --results out --out out
+
+exit status: 0 done; 1 a fault in the program, input or flags; 2 usage; 3 a wrong decrypted result"""
+
+
+def _between(least: int, most: int) -> Callable[[str], int]:
+    def integer(text: str) -> int:
+        if not least <= int(text) <= most:
+            raise ArgumentTypeError(f"must be from {least} to {most}")
+        return int(text)
+
+    return integer
+
+
+def _backend_name(text: str) -> str:
+    if text not in all_backends():
+        raise ArgumentTypeError(f"unknown backend {text!r}; choose from {', '.join(all_backends())}")
+    return text
+
+
+def _add_program_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("program", type=Path, metavar="PROG", help="a T2DSL source file")
+    add("--backend", choices=all_backends(), help="the library (default: seal, or tfhe for words)")
+    add("--encoding", choices=ENCODINGS, help="what an encrypted value is (default: from the program)")
+    add("--scheme", choices=SCHEMES, help="default: the library's first for the encoding")
+    add("-w", dest="width", type=_between(1, 2**31 - 1), metavar="W", help="bits of an EncInt word; implies bin")
+    add(
+        "-O",
+        dest="optimisation",
+        type=int,
+        choices=(0, 1, 2),
+        default=2,
+        help="0: operator by operator; 1: all but slot packing; 2: packing too (default)",
+    )
+    add("-D", dest="defines", action="append", default=[], metavar="NAME=VALUE", help="override a constant")
+    add("--input", action="append", default=[], metavar="[NAME=]FILE", help="inputs, from JSON, CSV or .npy")
+    add("--plain-modulus", type=_between(2, 2**64 - 1), metavar="T", help="wrap integers modulo T")
+    add("--precision", type=_between(1, 50), metavar="P", help="bits of precision in fp (default: 20)")
+    add("--lanes", type=_between(1, 2**24), metavar="L", help="make each value a cyclic row of L lanes")
+    add("--security", type=int, choices=(128, 192, 256), help="bits (default: 128)")
+    add("--insecure", action="store_true", help="use the smallest ring whatever its security, for tests")
+    add("--ring-degree", type=_between(1024, 2**17), metavar="N", help="default: the cheapest that fits")
+    add("--bootstrap", action="store_true", help="bootstrap even where levelled parameters fit")
+    add("--config", type=Path, metavar="FILE", help="pin parameters from a TOML file")
+    add("--debug", action="store_true", help="also show the parameters and operation counts")
+    add(
+        "--original-formats",
+        action="store_true",
+        help="print numbers as the original T2 did; --seal and so on imply it",
+    )
+    add("--threads", type=_between(1, 1024), default=cores(), metavar="N", help="default: all cores")
+    add("--device", choices=("cpu", "gpu"), help="default: cpu")
+    add("--limit", dest="limits", action="append", default=[], metavar="NAME=N", help="change a size limit")
+    add("--printbin", action="store_true", help="print words as bits")
+    add("--digits", type=_between(0, 30), metavar="D", help="decimals of a printed real (default: 6)")
+
+
+def _add_bench_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--preset", choices=PRESETS, default="smoke", help="which sizes to run (default: smoke)")
+    add("--benchmark", choices=benchmark_names(), action="append", default=[], help="only these (repeatable)")
+    add("--backend", choices=[library.name for library in libraries()], action="append", default=[], help="only these")
+    add("--encoding", choices=ENCODINGS, action="append", help="only these")
+    add("--scheme", choices=SCHEMES, action="append", help="only these")
+    add("-O", dest="optimisation", type=int, choices=(0, 1, 2), action="append", help="levels to run (default: 2)")
+    add("--threads", type=_between(1, 1024), default=1, metavar="N", help="default: 1, which compares libraries fairly")
+    add("--time-limit", type=_between(1, 10**7), default=3600, metavar="SECONDS", help="for each cell (default: 3600)")
+    add("--out", type=Path, default=Path("results"), metavar="DIR", help="records are added to DIR/PRESET.jsonl")
+    add("--list", action="store_true", help="list the cells and run nothing")
+
+
+def make_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="t2",
+        description="Compile one C-like program to several FHE libraries, run it, check it and compare them.",
+        epilog=EXAMPLES,
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"t2 {metadata.version('t2')}")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, action: Callable[[Namespace], int], summary: str) -> ArgumentParser:
+        subparser = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        subparser.set_defaults(action=action)
+        return subparser
+
+    run = command("run", commands.run_program, "compile, make keys, encrypt, evaluate, decrypt, check and print")
+    _add_program_options(run)
+    run.add_argument("--report", type=Path, metavar="FILE", help="write the run's record as JSON")
+
+    explain = command("explain", commands.explain, "show the parameters, operation counts and cost; encrypts nothing")
+    _add_program_options(explain)
+    explain.add_argument("--json", action="store_true", help="print the report's params and circuit")
+
+    project = command("compile", commands.compile_project, "write a standalone project for the library")
+    _add_program_options(project)
+    project.add_argument(
+        "-o", dest="out", type=Path, metavar="DIR", help="default: a folder and a source file beside PROG"
+    )
+
+    _add_bench_options(command("bench", commands.run_benchmarks, "run and check the benchmark matrix"))
+
+    plot = command("plot", commands.plot, "draw figures from benchmark records")
+    plot.add_argument("figures", nargs="*", metavar="FIGURE", help="default: all that the records allow")
+    plot.add_argument("--results", type=Path, default=Path("results"), metavar="DIR", help="default: results")
+    plot.add_argument("--out", type=Path, default=Path("figures"), metavar="DIR", help="default: figures")
+
+    setup = command("setup", commands.setup, "download and build libraries now, rather than on first use")
+    setup.add_argument(
+        "backends", nargs="*", type=_backend_name, metavar="BACKEND", help="default: all that can be built"
+    )
+    setup.add_argument("--rebuild", action="store_true", help="build afresh, as after upgrading an installed library")
+
+    command("doctor", commands.doctor, "say which backends are ready, and how to get the others")
+    return parser
+
+
+def main(argv: list[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else argv
+    arguments = make_parser().parse_args(
+        translate(words) if words[:1] in (["run"], ["explain"], ["compile"]) else words
+    )
+    try:
+        return int(arguments.action(arguments))
+    except T2Error as error:
+        say(error.shown)
+    except BrokenPipeError:
+        # The reader has what it wanted; keep Python from complaining as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return commands.DONE
+    except OSError as error:
+        say(f"t2: error: {error}")
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return commands.USER_ERROR

@@ -1,0 +1,94 @@
+"""Calls t2c."""
+
+import json
+import subprocess
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from t2.catalogue import DEFAULT_BACKENDS, all_backends
+from t2.errors import T2Error
+from t2.input_files import for_compiler
+from t2.machine import installed_program
+from t2.progress import say
+
+
+@dataclass(frozen=True)
+class Request:
+    """A program and how to compile it. What is None is derived."""
+
+    program: Path
+    backend: str | None = None
+    encoding: str | None = None
+    scheme: str | None = None
+    width: int | None = None
+    optimisation: int = 2
+    plain_modulus: int | None = None
+    precision: int | None = None
+    lanes: int | None = None
+    security: int | None = None
+    device: str | None = None
+    ring_degree: int | None = None
+    insecure: bool = False
+    bootstrap: bool = False
+    defines: list[str] = field(default_factory=list)
+    limits: list[str] = field(default_factory=list)
+    inputs: dict[str, Any] = field(default_factory=dict)
+
+    def flags(self) -> list[str]:
+        names = [self.backend] if self.backend else DEFAULT_BACKENDS
+        settings: list[tuple[str, object]] = [
+            *(("--capabilities", all_backends()[name].capabilities_file) for name in names),
+            ("--encoding", self.encoding),
+            ("--scheme", self.scheme),
+            ("-w", self.width),
+            ("-O", self.optimisation),
+            ("--plain-modulus", self.plain_modulus),
+            ("--precision", self.precision),
+            ("--lanes", self.lanes),
+            ("--security", self.security),
+            ("--device", self.device),
+            ("--ring-degree", self.ring_degree),
+            *(("-D", define) for define in self.defines),
+            *(("--limit", limit) for limit in self.limits),
+        ]
+        flags = [part for flag, value in settings if value is not None for part in (flag, str(value))]
+        return flags + ["--insecure"] * self.insecure + ["--bootstrap"] * self.bootstrap
+
+
+@dataclass(frozen=True)
+class Compiled:
+    folder: Path
+    client: dict[str, Any]
+    seconds: float
+
+    def reference(self) -> dict[str, Any]:
+        return dict(json.loads((self.folder / "reference.json").read_bytes()))
+
+
+def compile_program(request: Request, folder: Path, *extra_flags: str) -> Compiled:
+    """Writes the circuit's files into `folder`, which also receives the inputs and so must be private."""
+    inputs = folder / "inputs.json"
+    inputs.write_text(json.dumps(for_compiler(request.inputs)))
+    command = [str(installed_program("t2", "t2c")), *request.flags(), *extra_flags, "--inputs", str(inputs)]
+    start = time.perf_counter()
+    finished = subprocess.run(
+        [*command, "-o", str(folder), "--", str(request.program)],
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+        check=False,
+    )
+    seconds = time.perf_counter() - start
+    messages = finished.stderr.rstrip()
+    if (failure_file := folder / "failure.json").exists():
+        failure = json.loads(failure_file.read_bytes())
+        raise T2Error(failure["reason"], failure["status"], shown=messages)
+    if finished.returncode != 0:
+        raise T2Error(messages.partition("\n")[0] or f"the compiler stopped with status {finished.returncode}")
+    if messages:
+        say(messages)
+    if request.insecure:
+        say("t2: warning: --insecure: these parameters protect nothing")
+    return Compiled(folder, json.loads((folder / "client.json").read_bytes()), seconds)

@@ -1,0 +1,18 @@
+"""The one exception that the command line turns into a message."""
+
+
+class T2Error(Exception):
+    """Something the user can act on. `status` is the report's word for it."""
+
+    def __init__(self, reason: str, status: str = "error", shown: str | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.status = status
+        self.shown = shown or f"t2: error: {reason}"
+
+
+class BackendUnavailableError(T2Error):
+    """A toolchain or a library is missing; the reason says how to get it."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason, "unsupported")

@@ -1,0 +1,48 @@
+"""Facts about this machine and this installation."""
+
+import os
+import platform
+import shutil
+import subprocess
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+
+@cache
+def processor_field(name: str) -> str:
+    for line in Path("/proc/cpuinfo").read_text().splitlines():
+        key, _, value = line.partition(":")
+        if key.strip() == name:
+            return value.strip()
+    return ""
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+def describe_machine() -> dict[str, object]:
+    return {
+        "processor": processor_field("model name") or platform.machine(),
+        "cores": cores(),
+        "memory_gib": round(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30),
+        "system": f"{platform.system()} {platform.machine()}",
+    }
+
+
+@cache
+def commit() -> str | None:
+    """The checkout's commit, marked if it has changes; None for an installed wheel."""
+    checkout = Path(__file__).parents[2]
+    if not (checkout / ".git").exists() or shutil.which("git") is None:
+        return None
+    command = ["git", "-C", str(checkout), "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"]
+    return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip() or None
+
+
+@cache
+def installed_program(distribution: str, name: str) -> Path:
+    """An executable that a Python distribution installed, whether or not it is on PATH."""
+    files = metadata.files(distribution) or []
+    return next(Path(file.locate()).resolve() for file in files if file.name == name and file.parent.name == "bin")

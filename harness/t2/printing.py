@@ -1,0 +1,97 @@
+"""What `t2 run` and `t2 explain` print."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from tabulate import tabulate
+
+from t2.layout import Number
+from t2.run import Outcome, Record
+
+DEFAULT_DIGITS = 6
+
+
+@dataclass(frozen=True)
+class NumberFormat:
+    bits: bool = False
+    digits: int | None = None
+
+    def show(self, value: Number, event: dict[str, Any]) -> str:
+        if isinstance(value, float):
+            if self.digits is None and "public" in event:
+                return repr(value)
+            return f"{value:z.{DEFAULT_DIGITS if self.digits is None else self.digits}f}"
+        width = event.get("width")
+        return f"{value % (1 << width):0{width}b}" if self.bits and width else str(value)
+
+
+def output_lines(outcome: Outcome, number_format: NumberFormat) -> Iterator[str]:
+    outputs, timers = iter(outcome.record["outputs"]), iter(outcome.record["timers"])
+    for event in outcome.events:
+        if "time" in event:
+            yield f"Time: {int(next(timers) * 1000)}ms"
+            continue
+        values = " ".join(number_format.show(value, event) for value in next(outputs))
+        yield values if "public" in event else f"dec({event['text']}) = {values}{' ' if event['batched'] else ''}"
+
+
+def duration(seconds: float) -> str:
+    return (
+        f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s" if seconds < 100 else f"{seconds:.0f} s"
+    )
+
+
+def size(count: float) -> str:
+    return f"{count / 1e6:.1f} MB" if count >= 1e5 else f"{count / 1e3:.1f} kB"
+
+
+def summary(record: Record) -> str:
+    params, seconds = record["params"], record["seconds"]
+    text = (
+        f"{params['backend']}, {params['encoding']} under {params['scheme'].upper()}: "
+        f"keys {duration(seconds['keygen'])}, eval {duration(seconds['eval'])}; matches the reference interpreter"
+    )
+    return f"{text} to within {record['max_error']:.2g}" if params["encoding"] == "fp" else text
+
+
+def _modulus(params: dict[str, Any]) -> str:
+    if "chain" in params:
+        return f"at most {params['log_qp']}, in primes that the library picks"
+    primes = " + ".join(str(prime.bit_length()) for prime in params["primes"])
+    special = f", and {params['special_prime'].bit_length()} for key switching" if params["special_prime"] else ""
+    return f"{params['log_qp']}: {primes}{special}"
+
+
+def explanation(params: dict[str, Any], circuit: dict[str, Any]) -> str:
+    rows: list[tuple[str, object]] = [
+        ("backend", params["backend"]),
+        ("encoding", f"{params['encoding']} under {params['scheme'].upper()}, at -O{params['optimisation']}"),
+        ("security", f"{params['security_bits']} bits" if params["security_bits"] else "none"),
+    ]
+    if "parameter_set" in params:
+        rows += [("parameter set", params["parameter_set"])]
+    else:
+        rows += [
+            ("ring degree", f"{params['ring_degree']}, with {params['slots']} slot{'s' * (params['slots'] > 1)}"),
+            ("log2(QP)", _modulus(params)),
+            ("plaintext modulus", params["plain_modulus"] or "none"),
+            ("rotation keys", len(params["rotation_keys"])),
+        ]
+    counts = {
+        "products": "mul",
+        "plaintext products": "mul_plain",
+        "additions": "add",
+        "relinearisations": "relin",
+        "rescalings": "rescale",
+        "rotations": "rotate",
+        "bootstraps": "bootstrap",
+    }
+    rows += [
+        ("depth", circuit["depth"]),
+        *((label, circuit[key]) for label, key in counts.items() if circuit[key]),
+        ("ciphertexts", f"{circuit['input_ciphertexts']} in, {circuit['output_ciphertexts']} out"),
+        ("predicted cost", f"{circuit['predicted_cost']:,.0f} {circuit['cost_unit']}"),
+        ("circuit hash", circuit["hash"]),
+    ]
+    return tabulate(rows, tablefmt="plain", disable_numparse=True)

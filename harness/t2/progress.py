@@ -1,0 +1,23 @@
+"""Messages and progress bars, all on standard error."""
+
+import sys
+from typing import NoReturn
+
+from tqdm import tqdm
+
+
+def say(message: str) -> None:
+    tqdm.write(message, file=sys.stderr)
+
+
+def progress_bar(description: str) -> "tqdm[NoReturn]":
+    """Shows only once a step has taken a while, and sparingly in a log."""
+    interactive = sys.stderr.isatty()
+    return tqdm(
+        desc=description,
+        leave=False,
+        delay=1 if interactive else 15,
+        mininterval=0.2 if interactive else 15,
+        miniters=0,
+        bar_format="{desc} [{elapsed}]",
+    )

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Checks formatting, lints every language and type-checks the Python. Run it as `make lint`.
+set -euo pipefail
+step() { echo "lint: $1" >&2; }
+
+step "Python"
+ruff format --check --quiet
+ruff check --quiet
+mypy harness/t2 plots/t2_plots
+for file in suite/*/reference.py t2dsl/examples/*/*.py; do mypy --no-error-summary "$file"; done
+
+step "Go"
+test -z "$(gofmt -l backends/lattigo | tee /dev/stderr)"
+(cd backends/lattigo && go vet ./...)
+
+step "Rust"
+cargo fmt --check --manifest-path backends/tfhe/Cargo.toml
+cache=$(python -c 'from t2.build import cache_folder; print(cache_folder())')
+cargo clippy --quiet --locked --all-targets --manifest-path backends/tfhe/Cargo.toml --target-dir "$cache/clippy" -- -D warnings
+
+step "C++"
+find t2dsl compiler backends -name '*.[ch]pp' -print0 | xargs -0 clang-format --dry-run --Werror
+python scripts/tidy_jobs.py | xargs -0 -n 2 -P "$(nproc)" clang-tidy --quiet --config-file .clang-tidy -p

@@ -1,0 +1,86 @@
+"""Helpers that the tests share."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from t2.build import ensure_built
+from t2.catalogue import all_backends
+from t2.compiler import Request, compile_program
+from t2.errors import BackendUnavailableError
+from t2.run import run
+from t2.runner import Execution
+
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "t2dsl" / "examples"
+
+
+def targets(*encodings, schemes=None, plain=True):
+    """Every backend and scheme that has one of the encodings, as keyword arguments for `execute`."""
+    return [
+        pytest.param({"backend": name, "encoding": encoding, "scheme": scheme}, id=f"{name}-{encoding}-{scheme}")
+        for name, backend in all_backends().items()
+        if plain or backend.encrypts
+        for encoding in encodings
+        for scheme in backend.encodings.get(encoding, [])
+        if scheme in (schemes or [scheme])
+    ]
+
+
+def require(name):
+    """Skips where a backend is missing. In CI that is a failure, unless T2 cannot install the library."""
+    backend = all_backends()[name]
+    try:
+        ensure_built(backend)
+    except BackendUnavailableError as error:
+        if os.environ.get("CI") and not backend.install_hint:
+            raise
+        pytest.skip(error.reason)
+
+
+def program(body, declarations=""):
+    return f"{declarations}\nint main(void) {{\n{body}\nreturn 0;\n}}\n"
+
+
+def _write(folder, source):
+    path = Path(folder, "program.t2")
+    path.write_text(source, encoding="utf-8")
+    return path
+
+
+def execute(source, backend="plain", threads=2, **options):
+    """The record of a run, which must be `ok`."""
+    require(backend)
+    with tempfile.TemporaryDirectory() as folder:
+        record = run(Request(_write(folder, source), backend, **options), Execution(threads)).record
+    assert record["status"] == "ok", f"{record['reason']}\n{source}\n{options}"
+    return record
+
+
+def values(source, **options):
+    return [value for printed in execute(source, **options)["outputs"] for value in printed]
+
+
+def compiled(source, backend="plain", **options):
+    """client.json"""
+    with tempfile.TemporaryDirectory() as folder:
+        return compile_program(Request(_write(folder, source), backend, **options), Path(folder)).client
+
+
+def t2(*arguments, command="t2", **keywords):
+    line = [Path(sys.executable).with_name(command), *map(str, arguments)]
+    return subprocess.run(line, capture_output=True, text=True, check=False, timeout=900, **keywords)
+
+
+def expectations(source):
+    """The numbers after each `// =>` in a program."""
+    return [
+        float(number) if "." in number else int(number)
+        for line in re.findall(r"// => (.*)", source)
+        for number in line.split()
+    ]
