@@ -33,6 +33,7 @@ struct RingCapabilities {
   uint32_t largest_ring = 32768;
   uint32_t largest_modulus_bits = 59;
   uint64_t modulus_step = 0;
+
   bool centred_plaintexts = true;
   bool centred_rounding = true;
   bool products_change_scale = false;

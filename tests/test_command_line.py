@@ -123,7 +123,7 @@ def test_iris_classes_are_those_in_the_clear(target):
     model = json.loads((iris / "model.json").read_text())
     clear = np.loadtxt(iris / "flowers.csv", delimiter=",", skiprows=1) @ np.transpose(model["weight"]) + model["bias"]
     assert scores.argmax(axis=0).tolist() == clear.argmax(axis=1).tolist()
-    assert (clear.argmax(axis=1) == np.repeat(range(3), 50)).sum() == 146
+    assert (clear.argmax(axis=1) == np.repeat(range(3), 50)).sum() == 147
 
 
 def test_a_missing_toolchain_skips_its_backend_with_advice(tmp_path):

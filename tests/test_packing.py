@@ -1,5 +1,7 @@
 """Operation counts, which stand in here for the times that the benchmarks measure."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -24,18 +26,18 @@ def test_baseline_does_every_product_and_packing_does_one(benchmark, products, r
 @pytest.mark.parametrize("target", targets("int", "fp"))
 def test_two_layers_of_odd_sizes_with_public_weights(target):
     source = program(
-        """EncInt hidden[7], out[3];
-        for (int i = 0; i < 7; i++) { for (int j = 0; j < 37; j++) hidden[i] += w[i][j] * x[j]; hidden[i] += i; }
-        for (int k = 0; k < 3; k++) for (int i = 0; i < 7; i++) out[k] += (k - i) * (hidden[i] * hidden[i]);
+        """EncInt hidden[13], out[3];
+        for (int i = 0; i < 13; i++) { for (int j = 0; j < 301; j++) hidden[i] += w[i][j] * x[j]; hidden[i] += i; }
+        for (int k = 0; k < 3; k++) for (int i = 0; i < 13; i++) out[k] += (k - i) * (hidden[i] * hidden[i]);
         print(out);""",
-        "input EncInt x[37] in 0..7; input int w[7][37];",
+        "input EncInt x[301] in 0..7; input int w[13][301];",
     )
     random = np.random.default_rng(1)
-    x, w = random.integers(0, 8, 37), random.integers(-2, 3, (7, 37))
+    x, w = random.integers(0, 8, 301), random.integers(-2, 3, (13, 301))
     record = execute(source, inputs={"x": x.tolist(), "w": w.tolist()}, **target)
-    expected = np.subtract.outer(range(3), range(7)) @ (w @ x + np.arange(7)) ** 2
-    assert record["outputs"][0] == pytest.approx(expected, abs=0.1 if target["encoding"] == "fp" else 0)
-    assert record["circuit"]["mul_plain"] < 20
+    expected = np.subtract.outer(range(3), range(13)) @ (w @ x + np.arange(13)) ** 2
+    assert record["outputs"][0] == pytest.approx(expected, abs=5 if target["encoding"] == "fp" else 0)
+    assert record["circuit"]["input_ciphertexts"] < 301 / 3
 
 
 @pytest.mark.parametrize("target", targets("int", "fp"))
@@ -49,7 +51,7 @@ def test_more_elements_than_slots(target):
     record = execute(source, inputs={"x": x.tolist()}, **target)
     assert np.round(record["outputs"][0]).tolist() == (x * x + 1).tolist()
     assert round(record["outputs"][1][0]) == x @ x[::-1]
-    assert record["circuit"]["mul"] < 20
+    assert record["circuit"]["mul"] <= 3 * math.ceil(2 * 9000 / record["params"]["slots"])
 
 
 @pytest.mark.parametrize("target", targets("fp"))

@@ -1,8 +1,11 @@
 """The noise model against the libraries' measured noise, and the parameters against the security table."""
 
+import json
+
 import pytest
 
 from support import compiled, execute, program, targets
+from t2.catalogue import all_backends, libraries
 from t2.errors import T2Error
 
 LARGEST_LOG_QP = {
@@ -34,7 +37,8 @@ def test_measured_noise_is_within_the_plan(target, step, depth):
     )
     # Libraries round the budget down to whole bits.
     assert record["noise_budget"] + 1 >= record["circuit"]["planned_noise_budget"]
-    assert record["params"]["log_qp"] <= LARGEST_LOG_QP[128][record["params"]["ring_degree"]]
+    if not record["params"]["insecure"]:
+        assert record["params"]["log_qp"] <= LARGEST_LOG_QP[128][record["params"]["ring_degree"]]
 
 
 @pytest.mark.parametrize("target", targets("int", "fp", plain=False))
@@ -88,3 +92,52 @@ def test_only_the_rotation_keys_used_are_made():
     source = program("EncInt x = {1, 2}, y = x; rotate_left(x, 37); rotate_right(y, 1); print_batched(x * y, 2);")
     params = compiled(source, "seal")["params"]
     assert params["rotation_keys"] == [37, params["ring_degree"] // 2 - 1]
+
+
+@pytest.mark.parametrize("target", targets("int", plain=False))
+@pytest.mark.parametrize("bits", [1, 2, 5, 17, 32, 33, 40, 46, 52, 59])
+def test_every_size_of_plaintext_modulus(target, bits):
+    limits = json.loads(all_backends()[target["backend"]].capabilities_file.read_text())["schemes"][target["scheme"]]
+    step = max(limits.get("modulus_step", 1), 1)
+    bits = min(bits, limits.get("largest_modulus_bits", 59))
+    candidates = range((1 << bits) // step * step + 1, 1, -step)
+    modulus = next(
+        (n for n in candidates if n <= 1 << bits and all(pow(a, n - 1, n) == 1 for a in (2, 3, 5) if a % n)), 17
+    )
+    source = program("EncInt y = x * x - 3; print((y * y - x) * y + 5 * y); print(x * -2 + 1);", "input EncInt x;")
+    x = modulus * 2 // 3
+    y = x * x - 3
+    outputs = execute(source, inputs={"x": x}, plain_modulus=modulus, insecure=True, optimisation=1, **target)[
+        "outputs"
+    ]
+    assert outputs == [[((y * y - x) * y + 5 * y) % modulus], [(1 - 2 * x) % modulus]]
+
+
+@pytest.mark.parametrize("scheme", ["bfv", "bgv"])
+@pytest.mark.parametrize("optimisation", [0, 1])
+def test_libraries_share_one_circuit(scheme, optimisation):
+    source = chain(STEPS["mixed"] + STEPS["masks"], 2)
+    options = {"scheme": scheme, "plain_modulus": 65537, "lanes": 4, "optimisation": optimisation}
+    names = [library.name for library in libraries() if scheme in library.encodings.get("int", [])]
+    assert len(names) == {"bfv": 3, "bgv": 4}[scheme]
+    hashes = {compiled(source, name, **options)["circuit"]["hash"] for name in names}
+    assert len(hashes) == 1
+    assert compiled(source.replace("32000", "32001"), **options)["circuit"]["hash"] not in hashes
+
+
+def test_bootstrapping_on_a_small_ring():
+    source = program(
+        "EncDouble y = 4 * x; for (int i = 0; i < 20; i++) y *= x; print_batched(y, 2);", "input EncDouble x in 0..1;"
+    )
+    record = execute(source, "lattigo", inputs={"x": [1, 0.9]}, lanes=2, bootstrap=True, insecure=True)
+    assert record["outputs"] == [pytest.approx([4, 4 * 0.9**21], abs=4 * 2**-20)]
+    assert record["circuit"]["bootstrap"] == 2
+
+
+def test_bootstrapping_is_planned_when_no_levelled_chain_fits():
+    source = program("EncDouble y = x; for (int i = 0; i < 40; i++) y *= x; print(y);", "input EncDouble x in 0..1;")
+    client = compiled(source, "lattigo", optimisation=0)
+    assert client["circuit"]["bootstrap"] > 0
+    assert client["params"]["log_qp"] <= 1747
+    with pytest.raises(T2Error, match="needs depth 40"):
+        compiled(source, "seal")

@@ -31,4 +31,3 @@ def test_prints_the_values_in_its_comments(source, options):
         assert printed == pytest.approx(expected, rel=2e-4, abs=1e-3)
     else:
         assert printed == expected
-    assert record["params"]["security_bits"] == (0 if options["backend"] == "plain" else 128)

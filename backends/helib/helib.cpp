@@ -1,5 +1,6 @@
 // BGV and CKKS on HElib, which picks its own primes and switches moduli by itself.
 #include <helib/helib.h>
+#include <helib/log.h>
 #include <helib/norms.h>
 #include <helib/version.h>
 
@@ -52,7 +53,7 @@ struct Public {
 
   long automorphism(int steps) const {
     const helib::PAlgebra& group = context->getZMStar();
-    return group.genToPow(group.numOfGens() - 1, is_ckks() ? -steps : steps);
+    return group.genToPow(group.numOfGens() - 1, -steps);
   }
 
   long centred(Scalar value) const {
@@ -236,6 +237,8 @@ class HelibClient final : public Client {
 }  // namespace
 
 std::unique_ptr<Client> generate_keys(const Parameters& parameters) {
+  // Otherwise its warnings leave a helib.log in the user's folder.
+  helib::helog.setLogToStderr();
   return std::make_unique<HelibClient>(parameters);
 }
 

@@ -37,6 +37,14 @@ struct BgvParameters : fhe::CryptoParametersBGVRNS {
   uint64_t FindAuxPrimeStep() const override { return GetElementParams()->GetCyclotomicOrder(); }
 };
 
+/// Decoding as real would add noise of its own, and judge it against a scale that is not the ciphertext's.
+struct CkksParameters : fhe::CryptoParametersCKKSRNS {
+  template <typename... Arguments>
+  explicit CkksParameters(Arguments... arguments) : CryptoParametersCKKSRNS(arguments...) {
+    m_ckksDataType = fhe::COMPLEX;
+  }
+};
+
 template <typename CryptoParameters, typename Algorithms>
 fhe::CryptoContext<DCRTPoly> make_context(const Parameters& given, fhe::SCHEME scheme, uint64_t plaintext_size) {
   const auto order = static_cast<uint32_t>(2 * given.ring_degree);
@@ -47,12 +55,14 @@ fhe::CryptoContext<DCRTPoly> make_context(const Parameters& given, fhe::SCHEME s
   const bool is_bfv = given.scheme == Scheme::Bfv;
   const auto switching = given.special_prime != 0 ? fhe::HYBRID : fhe::BV;
   const auto scaling = is_bfv ? fhe::NORESCALE : fhe::FIXEDMANUAL;
-  const auto product = is_bfv ? fhe::HPSPOVERQ : fhe::HPS;
+  // The P-over-Q variants convert one operand approximately, which costs several bits that vary from key to key.
+  const auto product = fhe::HPS;
   const auto parameters = std::make_shared<CryptoParameters>(
       std::make_shared<DCRTPoly::Params>(order, primes, roots),
       std::make_shared<fhe::EncodingParamsImpl>(plaintext_size, given.slots), 3.19F, 36.0F, fhe::HEStd_NotSet, 0,
       fhe::UNIFORM_TERNARY, 2, switching, scaling, fhe::STANDARD, product);
   parameters->SetNoiseScale(given.scheme == Scheme::Bgv ? given.plain_modulus : 1);
+
   parameters->PrecomputeCRTTables(switching, scaling, fhe::STANDARD, product, primes.size(),
                                   std::bit_width(given.special_prime), 0);
   if (given.special_prime != 0 &&
@@ -75,8 +85,7 @@ struct Public {
     } else if (given.scheme == Scheme::Bgv) {
       context = make_context<BgvParameters, fhe::SchemeBGVRNS>(given, fhe::BGVRNS_SCHEME, modulus);
     } else {
-      context =
-          make_context<fhe::CryptoParametersCKKSRNS, fhe::SchemeCKKSRNS>(given, fhe::CKKSRNS_SCHEME, scale_bits());
+      context = make_context<CkksParameters, fhe::SchemeCKKSRNS>(given, fhe::CKKSRNS_SCHEME, scale_bits());
     }
   }
 
@@ -93,7 +102,16 @@ struct Public {
     const auto dropped = static_cast<uint32_t>(parameters.top_level() - at.level);
     const auto scale = static_cast<uint64_t>(is_ckks() ? 1 : at.scale);
     if (is_ckks()) return encode_reals(values, at.scale, dropped);
-    if (values.uniform()) return context->MakeCoefPackedPlaintext({scaled(values.first(), scale)}, 1, dropped);
+    if (values.uniform()) {
+      // The encoder takes only moduli of 32 bits, so it encodes 1 under a small one.
+      const auto primes = std::make_shared<DCRTPoly::Params>(*context->GetElementParams());
+      for (uint32_t i = 0; i < dropped; ++i) primes->PopLastParam();
+      fhe::Plaintext one = fhe::PlaintextFactory::MakePlaintext(std::vector<int64_t>{1}, fhe::COEF_PACKED_ENCODING,
+                                                                primes, std::make_shared<fhe::EncodingParamsImpl>(3),
+                                                                context->getSchemeId(), 1, dropped);
+      one->GetElement<DCRTPoly>() *= NativeInteger(residue(scaled(values.first(), scale), modulus));
+      return one;
+    }
     std::vector<int64_t> slots;
     for (const Scalar value : values.expand<Scalar>(parameters)) slots.push_back(scaled(value, scale));
     return context->MakePackedPlaintext(slots, 1, dropped);
@@ -169,9 +187,10 @@ class RingEvaluator final : public Evaluator {
     });
   }
   Ciphertext upscale(Ciphertext a, int64_t factor, Position to) const override {
-    a = change(
-        std::move(a), [&](Native& x) { fhe_->MultByIntegerInPlace(x, static_cast<uint64_t>(std::abs(factor))); }, to);
-    return factor < 0 ? negate(std::move(a)) : a;
+    if (!known_->is_ckks())
+      return multiply_plain(std::move(a), encode({{{static_cast<Scalar>(factor)}}}, PlainUse::Multiply, {to.level, 1}),
+                            to);
+    return change(std::move(a), [&](Native& x) { fhe_->MultByIntegerInPlace(x, static_cast<uint64_t>(factor)); }, to);
   }
 
  private:
@@ -180,6 +199,8 @@ class RingEvaluator final : public Evaluator {
   /// OpenFHE would rescale operands whose degrees of scale differ; the plan has already matched them.
   static Ciphertext wrap(Native native, Scalar scale) {
     native->SetNoiseScaleDeg(1);
+    // A BFV product is left in coefficient form, which a sum before relinearisation would silently misread.
+    for (DCRTPoly& part : native->GetElements()) part.SetFormat(EVALUATION);
     return std::make_shared<Scaled>(std::move(native), scale);
   }
 
@@ -242,7 +263,7 @@ class RingClient final : public Client {
     DCRTPoly phase = parts[0] + parts[1] * secret;
     if (known_->parameters.scheme == Scheme::Bfv) phase *= NativeInteger(known_->modulus);
     phase.SetFormat(COEFFICIENT);
-    return phase.GetModulus().GetMSB() - 2 - std::log2(std::max(phase.Norm(), 1.0));
+    return phase.GetModulus().GetMSB() - 1 - std::log2(std::max(phase.Norm(), 1.0));
   }
 
   size_t public_key_bytes() const override {

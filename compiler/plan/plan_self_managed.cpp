@@ -16,6 +16,8 @@ constexpr long double kLargestPrime = 59.8L;
 constexpr long double kSmallestPrime = 54;
 /// A switch may stop this factor short of, or beyond, the ideal modulus.
 constexpr long double kSwitchSlack = 34;
+/// Before a CKKS key switch, the scale is raised until noise is this many times the rounding noise.
+constexpr long double kQuietestSwitched = 8;
 /// Coefficients of a plaintext are machine words.
 constexpr long double kLargestCoefficient = 0x1p61L;
 
@@ -84,7 +86,7 @@ class BgvEstimator final : public Placer {
         const WireId other = operation.operands().back();
         const long double rounding = t_ * unit_.rounding;
         const long double switched = kSwitchSlack * std::max(noise(a), noise(other)) / rounding;
-        const WireId product = emit(operation, switched < 1 ? noise(a) * noise(other) : switched * rounding * rounding);
+        const WireId product = emit(operation, switched * rounding * rounding);
         return keep(product, {std::max(switched, 1.0L), product});
       }
       case Primitive::AddPlain:
@@ -125,7 +127,9 @@ class CkksEstimator final : public Placer {
     size_t tag;
   };
 
-  long double key_switch_noise(WireId wire) const override { return unit_.key_switch / extra(wire).least_scale; }
+  long double key_switch_noise(WireId wire) const override {
+    return unit_.key_switch / std::max(extra(wire).least_scale, kQuietestSwitched * unit_.rounding / noise(wire));
+  }
 
   Extra extra(WireId wire) const {
     while (!extras_.contains(wire)) wire = at(wire).args[0];
@@ -171,7 +175,11 @@ class CkksEstimator final : public Placer {
       case Primitive::Square: return multiply(operation);
       case Primitive::AddPlain:
       case Primitive::MultiplyPlain: return with_constant(operation);
-      case Primitive::Rotate: return keep(rotate(operation), extra(operation.args[0]));
+      case Primitive::Rotate: {
+        Extra result = extra(a);
+        result.scale = std::max(result.scale, 2 * kQuietestSwitched * unit_.rounding / result.least_error);
+        return keep(rotate(operation), result);
+      }
       default: return keep(emit(operation, noise(a)), extra(a));
     }
   }
@@ -184,8 +192,8 @@ class CkksEstimator final : public Placer {
     const WireId b = operation.operands().back();
     const Extra x = extra(a);
     const Extra y = extra(b);
-    const long double kept =
-        std::min(1.0L, kSwitchSlack * unit_.rounding / std::min(x.scale * x.least_error, y.scale * y.least_error));
+    // Above 1 for quiet operands, which are switched up.
+    const long double kept = kSwitchSlack * unit_.rounding / std::min(x.scale * x.least_error, y.scale * y.least_error);
     const auto least_scale = [&](WireId wire) {
       return std::min(extra(wire).least_scale, 2 * unit_.rounding / noise(wire));
     };

@@ -68,6 +68,8 @@ def cells(benchmark: str, preset: str, backends: list[Backend], optimisations: l
         lanes = constants.get(manifest.get("lanes"))
         size = manifest["size"].format(**constants) + (f", {case['width']} bits" if "width" in case else "")
         for encoding, scheme, backend in _targets(case, backends):
+            if preset == "smoke" and benchmark not in backend.smoke_only.get(scheme, [benchmark]):
+                continue
             for level in optimisations:
                 yield Cell(
                     benchmark,

@@ -30,6 +30,8 @@ class Backend:
     packages: list[Package] = field(default_factory=list)
     # Set for a library that T2 cannot install itself.
     install_hint: str = ""
+    # For a scheme that is slow here, the only benchmarks that the smoke preset runs.
+    smoke_only: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def folder(self) -> Path:

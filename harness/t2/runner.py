@@ -77,5 +77,5 @@ def execute(runner: Path, folder: Path, job: dict[str, Any], execution: Executio
         raise T2Error(f"stopped after {execution.time_limit:g} s", "timeout")
     if process.returncode == -signal.SIGKILL:
         raise T2Error("the system killed the runner, as it does when memory runs out", "out_of_memory")
-    detail = log.read_text(errors="replace").strip()[:2000] or f"exit status {process.returncode}"
+    detail = log.read_text(errors="replace").strip()[-2000:] or f"exit status {process.returncode}"
     raise T2Error(f"the runner failed: {detail}")

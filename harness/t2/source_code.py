@@ -108,7 +108,8 @@ def _rust(circuit: Circuit, operation: Operation) -> str:
         return f"p.set({operation['index']}, p.input({operation['with']}));"
     operands = ", ".join(f"p.wire({arg})" for arg in operation["args"])
     frees = "".join(f" p.free({arg});" for arg in operation["frees"])
-    return f"p.set({operation['index']}, he.combine({operation['with']}, &[{operands}]));{frees} // {circuit.formula(operation)}"
+    call = f"he.combine({operation['with']}, &[{operands}])"
+    return f"p.set({operation['index']}, {call});{frees} // {circuit.formula(operation)}"
 
 
 @dataclass(frozen=True)
