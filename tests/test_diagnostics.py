@@ -76,6 +76,7 @@ def test_error_has_file_line_caret_and_status(tmp_path, body, message):
         (program("print(x);", "input EncInt x in 0..300;"), ["-w", "8"], "does not fit in 8 bits"),
         (program("print(x < 1);", SECRET), ["--encoding", "fp"], "the int and bin encodings have it"),
         (program("while (x < 1) { }", SECRET), ["--encoding", "fp"], "cannot tell when to stop"),
+        (program("EncDouble d = 1e300; print(d * d);", SECRET), [], "too large for a double"),
         (program("EncDouble d;"), ["-w", "8"], "EncDouble needs the fp encoding"),
         (program(""), ["-D", "N=1"], "no public constant of that name"),
         (program("", "const int N = 1;"), ["-D", "N=1.5"], "does not give a value of type int"),

@@ -24,6 +24,7 @@ def run_with(tmp_path, files, *arguments):
         {"v.json": '\ufeff{"v": [1.5, -2, 3]}', "rest.json": REST},
         {"all.csv": "v,m,x,k\n1.5,1,5,2\n-2,2,,\n3,3\n,4,,\n"},
         {"all.csv": '\ufeffv;m;x;k\r\n1,5;1;"5";2,0\r\n\r\n-2;2;;\r\n3;3;;\r\n;4;;\r\n;;;\r\n'},
+        {"all.csv": "Measurements\n\nv,m,x,k\n1.5,1,5,2\n-2,2\n3,3\n,4\n"},
         {"all.tsv": "v\tm\tx\tk\n 1.5 \t1\t5\t2\n-2\t2\n3e0\t3\n\t4"},
     ],
 )

@@ -141,3 +141,8 @@ def test_bootstrapping_is_planned_when_no_levelled_chain_fits():
     assert client["params"]["log_qp"] <= 1747
     with pytest.raises(T2Error, match="needs depth 40"):
         compiled(source, "seal")
+
+
+def test_secret_literals_up_to_one_keep_their_precision():
+    source = program("EncDouble x = 0.99, y = 1; for (int i = 0; i < 12; i++) y *= x; print(y);")
+    assert execute(source, "seal")["outputs"] == [[pytest.approx(0.99**12, abs=2**-20)]]

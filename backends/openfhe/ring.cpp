@@ -40,7 +40,7 @@ struct BgvParameters : fhe::CryptoParametersBGVRNS {
 /// Decoding as real would add noise of its own, and judge it against a scale that is not the ciphertext's.
 struct CkksParameters : fhe::CryptoParametersCKKSRNS {
   template <typename... Arguments>
-  explicit CkksParameters(Arguments... arguments) : CryptoParametersCKKSRNS(arguments...) {
+  explicit CkksParameters(const Arguments&... arguments) : CryptoParametersCKKSRNS(arguments...) {
     m_ckksDataType = fhe::COMPLEX;
   }
 };
@@ -50,6 +50,7 @@ fhe::CryptoContext<DCRTPoly> make_context(const Parameters& given, fhe::SCHEME s
   const auto order = static_cast<uint32_t>(2 * given.ring_degree);
   const std::vector<NativeInteger> primes(given.primes.begin(), given.primes.end());
   std::vector<NativeInteger> roots;
+  roots.reserve(primes.size());
   for (const NativeInteger& prime : primes) roots.push_back(fhe::RootOfUnity(order, prime));
 
   const bool is_bfv = given.scheme == Scheme::Bfv;
@@ -222,6 +223,7 @@ class RingClient final : public Client {
     const auto algorithms = known_->context->GetScheme();
     if (parameters.relinearisation_key) known_->relinearisation_keys = {algorithms->EvalMultKeyGen(secret_)};
     std::vector<uint32_t> automorphisms;
+    automorphisms.reserve(parameters.rotation_keys.size());
     for (const int steps : parameters.rotation_keys) automorphisms.push_back(known_->automorphism(steps));
     known_->rotation_keys = algorithms->EvalAutomorphismKeyGen(secret_, automorphisms);
   }

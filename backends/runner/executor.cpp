@@ -42,6 +42,7 @@ class Executor::Run {
       ready_.pop();
       const Operation& operation = operations_[index];
       std::vector<Ciphertext> operands;
+      operands.reserve(operation.args.size());
       for (const uint32_t arg : operation.args)
         operands.push_back(--uses_left_[arg] == 0 ? std::move(wires_[arg]) : wires_[arg]);
 

@@ -71,7 +71,10 @@ class InputReader {
     position_.assign(shape.size(), 0);
     for (const json& item : column) {
       values_.insert(values_.end(), with_lanes / column.size(), number(item));
-      for (size_t i = shape.size(); i-- > 0 && ++position_[i] == shape[i];) position_[i] = 0;
+      for (size_t i = shape.size(); i-- > 0;) {
+        position_[i] = (position_[i] + 1) % shape[i];
+        if (position_[i] != 0) break;
+      }
     }
   }
 

@@ -9,11 +9,12 @@
 namespace t2 {
 namespace {
 
-/// Widens `range`, 0..2^k-1 or -2^k..2^k-1, until it holds `value`. A real range also holds the fractions below 2^k.
+/// Widens `range`, 0..2^k-1 or -2^k..2^k-1, until it holds `value`. A real range also holds the fractions
+/// below 2^k, unless all its values lie within -1..1, where powers do not grow.
 void widen(Interval& range, long double value, bool is_real) {
   const long double gap = is_real ? 0 : 1;
   long double size = range.high + gap;
-  while (value >= size || value < -size) size *= 2;
+  while ((value >= size && value > 1) || value < -size) size *= 2;
   range = {value < 0 || range.low < 0 ? -size : 0, size - gap};
 }
 
@@ -84,7 +85,7 @@ NodeId Unroller::fresh_secret(std::span<const Number> values, bool fills, Type t
                               Location where) {
   const bool is_real = graph_.domain == Domain::Real;
   const auto [shared, is_new] = shared_ranges_.try_emplace(owner, graph_.secret_ranges.size());
-  if (is_new) graph_.secret_ranges.push_back({0, is_real ? 2.0L : 1.0L});
+  if (is_new) graph_.secret_ranges.push_back({0, 1});
   Interval& range = graph_.secret_ranges[shared->second];
   if (graph_.domain == Domain::Word) range = {0, HUGE_VALL};
 

@@ -91,7 +91,8 @@ class Unroller {
   void branch(NodeId condition, Location where, const std::function<void()>& yes, const std::function<void()>& no);
   [[noreturn]] static void refuse_under_secret(std::string_view what, Location where, std::string_view rewrite);
   void spend(uint64_t steps, Location where) {
-    if ((steps_ += steps) > limits_.steps.most) refuse_steps(where);
+    steps_ += steps;
+    if (steps_ > limits_.steps.most) refuse_steps(where);
   }
   [[noreturn]] void refuse_steps(Location where) const;
   Location busiest_loop() const;

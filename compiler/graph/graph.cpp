@@ -1,5 +1,7 @@
 #include "compiler/graph/graph.hpp"
 
+#include <cmath>
+
 #include "compiler/graph/hash.hpp"
 
 namespace t2 {
@@ -32,6 +34,12 @@ NodeId Graph::add_input(const SecretInput& input, WordType type, Location where)
 }
 
 NodeId Graph::add_constant(Row row, WordType type, Location where) {
+  const auto overflows = [](const Number& value) {
+    return std::holds_alternative<double>(value) && !std::isfinite(std::get<double>(value));
+  };
+  if (overflows(row.fill) || std::ranges::any_of(row.listed, overflows, &std::pair<int64_t, Number>::second)) {
+    throw CompileError(where, "the result is too large for a double");
+  }
   row.fill = reduce(std::move(row.fill), type);
   for (auto& [lane, value] : row.listed) value = reduce(std::move(value), type);
   // On a full cyclic row no lane holds the fill, which must then not widen the row's range.

@@ -102,7 +102,10 @@ def _split(text: str) -> tuple[list[Row], str]:
 
 
 def _columns(rows: list[Row], delimiter: str) -> list[tuple[str, Any]]:
-    (header_line, names), *body = rows
+    # A title above the header is narrower than it. The compiler checks the names, so a wrong guess is never silent.
+    widest = max(range(len(rows)), key=lambda index: len(rows[index][1]))
+    is_header = not any(_REAL.fullmatch(cell.replace(",", ".")) for cell in rows[widest][1])
+    (header_line, names), *body = rows[widest if is_header else 0 :]
     for position, name in enumerate(names, 1):
         if not name or _REAL.fullmatch(name):
             raise ValueError(
