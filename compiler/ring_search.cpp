@@ -76,7 +76,8 @@ class RingSearch {
     if (std::optional<Plan> plan = circuit ? plan_bootstrapped(*circuit, request_) : std::nullopt)
       return {circuit->hash(), std::move(*plan)};
     const std::string limits = fmt::format(
-        "bootstrapping does not fit: it has 128-bit security and {} lanes, and each time it costs an error of 2^-{} of "
+        "bootstrapping does not fit: it has 128-bit security and {} lanes, and each time it costs an error over 2^-{} "
+        "of "
         "a value's range",
         set.most_slots, set.precision_bits);
     if (options_.bootstrap)

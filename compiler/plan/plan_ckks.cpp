@@ -138,6 +138,12 @@ class CkksPlacer final : public Placer {
     return raised;
   }
 
+  /// It grows with the square root of the slots, of which at least eight are always refreshed.
+  long double refresh_error() const {
+    const auto slots = static_cast<long double>(std::max<size_t>(source_.longest_period(), 8));
+    return std::ldexp(std::sqrt(slots), -parameters_.bootstrapping->precision_bits);
+  }
+
   /// Ready, and bootstrapped first if a product would use the last level. That level shrinks the value to at most 1.
   WireId with_a_level(WireId wire) {
     wire = ready(wire);
@@ -148,8 +154,7 @@ class CkksPlacer final : public Placer {
       const long double small_scale = scales_.back() / size;
       fits_ = fits_ && small_scale > 0x1p20L;
       const WireId low = rescale(upscale(wire, small_scale * parameters_.primes[1]), small_scale);
-      const WireId high =
-          emit(Primitive::Refresh, low, noise(low) + std::ldexp(size, -parameters_.bootstrapping->precision_bits));
+      const WireId high = emit(Primitive::Refresh, low, noise(low) + size * refresh_error());
       at(high).level = static_cast<uint16_t>(scales_.size() - 1);
       known->second = size == 1 ? high : upscale(high, scales_.back());
     }
