@@ -81,6 +81,7 @@ void declare_options(CLI::App& app, Invocation& invocation) {
   app.add_option("--security", options.security_bits, "bits of security")->check(CLI::IsMember({128, 192, 256}));
   app.add_flag("--insecure", options.insecure, "use the smallest ring, whatever its security");
   app.add_flag("--bootstrap", options.bootstrap, "bootstrap even where levelled parameters fit");
+  app.add_flag("--batch", options.batch, "leave the slots to independent instances of the program");
   app.add_option("--ring-degree", options.ring_degree, "use this ring");
   app.add_option("--device", options.device, "cpu or gpu")->check(CLI::IsMember({"cpu", "gpu"}));
   each("--limit", "NAME=N changes a limit", [&](const std::string& text) { set_limit(options.limits, text); });

@@ -25,6 +25,8 @@ struct Options {
   bool insecure = false;
   /// Whether to use the bootstrapping chain even where levelled parameters fit.
   bool bootstrap = false;
+  /// Whether each slot must be able to carry its own instance of the program, as throughput needs.
+  bool batch = false;
   /// 0 leaves the ring to the planner.
   uint32_t ring_degree = 0;
   std::string device = "cpu";

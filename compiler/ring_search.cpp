@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cmath>
+#include <set>
 
 #include "compiler/lower/lower.hpp"
 #include "compiler/passes/passes.hpp"
@@ -41,13 +42,14 @@ class RingSearch {
 
   Lowered run() {
     if (options_.bootstrap) return bootstrapped();
-    if (graph_.uses_lanes()) {
+    if (graph_.uses_lanes() || options_.batch) {
       const Graph rotations = expand_lane_sums(graph_);
       for_each_batching_ring(first_ring_, [&](uint32_t ring) {
         const std::optional<Circuit> circuit = lower_node_by_node(arithmetic(rotations), ring / 2);
         return circuit && consider(*circuit, ring);
       });
       if (best_) return std::move(*best_);
+      if (options_.batch) needed_depth_ ? refuse("") : refuse_lanes();
       // Deep enough circuits fail for that alone. Otherwise the slots were too few, or the modulus gives none.
       if (needed_depth_) return bootstrapped();
       if (static_cast<size_t>(graph_.lanes) > kMostSeparateLanes) refuse_lanes();
@@ -58,31 +60,50 @@ class RingSearch {
     const Circuit scalar = *lower_node_by_node(arithmetic(graph_), 1);
     uint32_t ring = first_ring_;
     while (ring <= request_.capabilities.largest_ring && !consider(scalar, ring)) ring *= 2;
-    if (!best_) return bootstrapped();
-    if (options_.optimisation >= 2) try_packing(ring);
-    return std::move(*best_);
+    // Packing only adds noise to integers, but it shortens long sums, which can make reals fit.
+    if (options_.optimisation >= 2 && (best_ || request_.scheme == Scheme::Ckks))
+      try_packing(best_ ? ring : first_ring_);
+    return best_ ? std::move(*best_) : bootstrapped();
   }
 
  private:
   /// The last resort.
   Lowered bootstrapped() {
     const Bootstrapping& set = request_.capabilities.bootstrapping;
-    if (set.ring_degree == 0 && options_.bootstrap) {
+    const bool is_real = request_.scheme == Scheme::Ckks;
+    if (set.ring_degree == 0) {
+      if (!options_.bootstrap) refuse("");
       throw CompileError({}, fmt::format("this backend cannot bootstrap {}", name_of(request_.scheme)),
                          "leave out --bootstrap", Failure::Unsupported);
     }
-    if (set.ring_degree == 0 || options_.ring_degree != 0) refuse("");
-    const std::optional<Circuit> circuit = lower_node_by_node(expand_lane_sums(graph_), set.most_slots);
-    if (std::optional<Plan> plan = circuit ? plan_bootstrapped(*circuit, request_) : std::nullopt)
-      return {circuit->hash(), std::move(*plan)};
-    const std::string limits = fmt::format(
-        "bootstrapping does not fit: it has 128-bit security and {} lanes, and each time it costs an error over 2^-{} "
-        "of "
-        "a value's range",
-        set.most_slots, set.precision_bits);
-    if (options_.bootstrap)
-      throw CompileError({}, limits, "lower --precision, or narrow the inputs' ranges", Failure::Infeasible);
-    refuse("; " + limits);
+    if (options_.ring_degree != 0) refuse_bootstrapping("has a ring of its own", "leave out --ring-degree");
+    if (request_.security_bits > set.security_bits)
+      refuse_bootstrapping(fmt::format("has {}-bit security", set.security_bits), "leave out --security");
+    if (modulus_for(1) != set.plain_modulus) {
+      refuse_bootstrapping(fmt::format("needs plaintext modulus {}", set.plain_modulus),
+                           "use --encoding bin, without --plain-modulus");
+    }
+    if (!is_real && static_cast<size_t>(graph_.lanes) > kMostSeparateLanes)
+      refuse_bootstrapping(fmt::format("takes at most {} lanes", kMostSeparateLanes), "use fewer lanes");
+
+    request_.plain_modulus = set.plain_modulus;
+    const std::optional<Circuit> circuit = lower_node_by_node(
+        is_real ? expand_lane_sums(graph_) : arithmetic(graph_.uses_lanes() ? tidy(separate_lanes(graph_)) : graph_),
+        set.most_slots);
+    if (!circuit) refuse_bootstrapping(fmt::format("takes at most {} lanes", set.most_slots), "use fewer lanes");
+    std::optional<Plan> plan = (is_real ? plan_bootstrapped_ckks : plan_bootstrapped_bgv)(*circuit, request_);
+    if (!plan) {
+      refuse_bootstrapping(
+          is_real ? fmt::format("costs an error over 2^-{} of a value's range each time", set.precision_bits)
+                  : "leaves too little room for noise",
+          is_real ? "lower --precision, or narrow the inputs' ranges" : "use --scheme cggi, on a backend that has it");
+    }
+    return {circuit->hash(), std::move(*plan)};
+  }
+
+  [[noreturn]] void refuse_bootstrapping(const std::string& limit, const std::string& remedy) const {
+    if (!options_.bootstrap) refuse("; bootstrapping " + limit);
+    throw CompileError({}, "bootstrapping does not fit: it " + limit, remedy, Failure::Infeasible);
   }
 
   Graph tidy(const Graph& graph) const { return options_.optimisation > 0 ? simplify(graph) : fold_constants(graph); }
@@ -140,14 +161,13 @@ class RingSearch {
         return true;  // Too large under a batching modulus; the scalar form stands.
       }
       graph_modulus = request_.plain_modulus;
-      bool packs = false;
+      std::set<std::string> tried;
       bool fits = false;
       for (const SharedWork shared : {SharedWork::Repeated, SharedWork::Free}) {
         const std::optional<Circuit> circuit = pack(*graph, {rows, ring / 2}, request_.scheme, shared);
-        packs = packs || circuit.has_value();
-        fits = (circuit && consider(*circuit, ring)) || fits;
+        if (circuit && tried.insert(circuit->hash()).second && consider(*circuit, ring)) fits = true;
       }
-      return fits || !packs;
+      return fits || tried.empty();
     });
   }
 
@@ -177,11 +197,12 @@ class RingSearch {
     if (needed <= available)
       message += is_real ? "; its constants and the sizes of its values use the rest"
                          : "; its constants and sums use the rest";
-    throw CompileError(deepest_, message + more,
-                       is_real ? "lower --precision, narrow the inputs' ranges, use fewer dependent products, or use a "
-                                 "backend that bootstraps CKKS"
-                               : "CGGI has no depth limit: use --encoding bin --scheme cggi, on a backend that has it",
-                       Failure::Infeasible);
+    throw CompileError(
+        deepest_, message + more,
+        is_real ? "lower --precision, narrow the inputs' ranges, use fewer dependent products, or use a "
+                  "backend that bootstraps CKKS"
+                : "--encoding bin has no depth limit under --scheme cggi, or on a backend that bootstraps BGV",
+        Failure::Infeasible);
   }
 
   [[noreturn]] void refuse_lanes() const {

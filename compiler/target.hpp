@@ -16,27 +16,43 @@ const std::map<std::string, Scheme>& schemes_by_name();
 std::string name_of(Encoding encoding);
 std::string name_of(Scheme scheme);
 
-/// The one chain under which a library bootstraps CKKS. docs/backends.md explains each field, here and below.
+/// The one chain under which a library bootstraps a scheme. docs/backends.md explains each field, here and below.
 struct Bootstrapping {
   std::string description;
   /// 0 where the backend cannot bootstrap.
   uint32_t ring_degree = 0;
+  uint32_t log_qp = 0;
+  uint32_t security_bits = 128;
+  size_t most_slots = 1;
+
+  // CKKS
   uint32_t scale_bits = 0;
   uint32_t base_bits = 0;
   uint32_t levels = 0;
-  uint32_t log_qp = 0;
   int precision_bits = 0;
-  size_t most_slots = 0;
+
+  // BGV, on a library that manages its moduli
+  uint64_t plain_modulus = 0;
+  uint32_t cyclotomic_order = 0;
+  uint32_t secret_weight = 0;
+  uint32_t modulus_bits = 0;
+  uint32_t digits = 0;
+  uint32_t needs_bits = 0;
+  uint32_t leaves_bits = 0;
+  uint32_t insecure_order = 0;
+  uint32_t insecure_degree = 0;
 };
 
 struct RingCapabilities {
   uint32_t largest_ring = 32768;
   uint32_t largest_modulus_bits = 59;
   uint64_t modulus_step = 0;
+  int spare_bits = 2;
 
   bool centred_plaintexts = true;
   bool centred_rounding = true;
   bool products_change_scale = false;
+  bool products_use_next_primes = false;
   bool special_prime_is_largest = false;
   bool manages_moduli = false;
   Bootstrapping bootstrapping;

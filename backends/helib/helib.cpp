@@ -6,6 +6,7 @@
 
 #include <array>
 #include <functional>
+#include <map>
 #include <random>
 #include <sstream>
 
@@ -19,7 +20,33 @@ using helib::Ctxt;
 /// Powers of 5 move slots along a row, as in the other libraries.
 constexpr long kRowGenerator = 5;
 
+/// A ring in which HElib can bootstrap modulo 2: its order's coprime factors, and the generators of its slots.
+struct BootstrappingRing {
+  std::vector<long> factors, generators, orders;
+};
+
+helib::Context* make_bootstrapping_context(const Parameters& given) {
+  static const std::map<size_t, BootstrappingRing> rings = {
+      {1023, {{11, 93}, {838, 584}, {10, 6}}},
+      {32767, {{31, 7, 151}, {11628, 28087, 25824}, {30, 6, -10}}},
+  };
+  const BootstrappingRing& ring = rings.at(given.chain.cyclotomic_order);
+  return helib::ContextBuilder<helib::BGV>()
+      .m(static_cast<long>(given.chain.cyclotomic_order))
+      .p(2)
+      .gens(ring.generators)
+      .ords(ring.orders)
+      .mvec(ring.factors)
+      .bits(static_cast<long>(given.chain.bits))
+      .c(static_cast<long>(given.chain.digits))
+      .skHwt(static_cast<long>(given.chain.secret_weight))
+      .bootstrappable(given.refresh_slots > 0)
+      .thinboot()
+      .buildPtr();
+}
+
 helib::Context* make_context(const Parameters& given) {
+  if (given.chain.secret_weight != 0) return make_bootstrapping_context(given);
   const auto order = static_cast<long>(given.chain.cyclotomic_order);
   const auto digits = static_cast<long>(given.chain.digits);
   // HElib rounds each prime up to a whole number of bits, and each falls a little short of that.
@@ -43,8 +70,8 @@ helib::Context* make_context(const Parameters& given) {
 struct Public {
   explicit Public(const Parameters& given) : parameters(given), context(make_context(given)) {
     const double bits = context->logOfProduct(context->fullPrimes()) / std::log(2.0);
-    if (given.security_bits > 0 && (context->securityLevel() < given.security_bits ||
-                                    bits > static_cast<double>(given.chain.bits + given.chain.special_bits))) {
+    if (given.security_bits > 0 &&
+        (context->securityLevel() < given.security_bits || bits > static_cast<double>(given.log_qp))) {
       throw std::runtime_error("HElib built a longer chain of primes than the plan's security allows");
     }
   }
@@ -127,6 +154,9 @@ class HelibEvaluator final : public Evaluator {
   Ciphertext relinearise(Ciphertext a) const override {
     return change(std::move(a), [](Ctxt& x) { x.reLinearize(); });
   }
+  Ciphertext refresh(Ciphertext a) const override {
+    return change(std::move(a), [](Ctxt& x) { x.getPubKey().thinReCrypt(x); });
+  }
   Ciphertext bounded(Ciphertext a, double bound) const override {
     return change(std::move(a), [&](Ctxt& x) { x.setPtxtMag(NTL::xdouble(bound)); });
   }
@@ -176,7 +206,14 @@ class HelibClient final : public Client {
     std::ranges::generate(seed, std::ref(system));
     NTL::SetSeed(seed.data(), seed.size());
 
-    secret_.GenSecKey(0, parameters.relinearisation_key ? 2 : 1);
+    const bool refreshes = parameters.refresh_slots > 0;
+    // A bootstrap has products of three, and works modulo a power of two.
+    secret_.GenSecKey(0, refreshes ? 3 : (parameters.relinearisation_key ? 2 : 1));
+    if (refreshes) {
+      helib::addSome1DMatrices(secret_);
+      helib::addFrbMatrices(secret_);
+      secret_.genRecryptData();
+    }
     for (const int steps : parameters.rotation_keys) secret_.GenKeySWmatrix(1, known_->automorphism(steps), 0, 0);
     secret_.setKeySwitchMap();
     public_.emplace(secret_);

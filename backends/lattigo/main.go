@@ -98,5 +98,8 @@ func main() {
 			}
 		}
 	}
+	if client.integers != nil && len(inputs) > 0 {
+		result["fresh_noise_budget"] = client.noiseBudget(inputs[0])
+	}
 	send(object{"result": result})
 }

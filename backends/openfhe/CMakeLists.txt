@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(t2_openfhe LANGUAGES CXX)
 
 include(../runner/runner.cmake)
-t2_add_runner(runner ring.cpp gates.cpp)
+t2_add_runner(runner ring.cpp gates.cpp refresh.cpp)
 find_package(OpenMP REQUIRED)
 target_link_libraries(runner PRIVATE OpenMP::OpenMP_CXX)
 

@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "openfhe/gates.hpp"
+#include "openfhe/refresh.hpp"
 
 namespace t2::runner {
 namespace {
@@ -48,7 +49,9 @@ struct CkksParameters : fhe::CryptoParametersCKKSRNS {
 template <typename CryptoParameters, typename Algorithms>
 fhe::CryptoContext<DCRTPoly> make_context(const Parameters& given, fhe::SCHEME scheme, uint64_t plaintext_size) {
   const auto order = static_cast<uint32_t>(2 * given.ring_degree);
-  const std::vector<NativeInteger> primes(given.primes.begin(), given.primes.end());
+  const bool refreshes = given.refresh_slots > 0;
+  const std::vector<uint64_t> chain = refreshes ? refreshing::whole_chain(given) : given.primes;
+  const std::vector<NativeInteger> primes(chain.begin(), chain.end());
   std::vector<NativeInteger> roots;
   roots.reserve(primes.size());
   for (const NativeInteger& prime : primes) roots.push_back(fhe::RootOfUnity(order, prime));
@@ -64,10 +67,11 @@ fhe::CryptoContext<DCRTPoly> make_context(const Parameters& given, fhe::SCHEME s
       fhe::UNIFORM_TERNARY, 2, switching, scaling, fhe::STANDARD, product);
   parameters->SetNoiseScale(given.scheme == Scheme::Bgv ? given.plain_modulus : 1);
 
-  parameters->PrecomputeCRTTables(switching, scaling, fhe::STANDARD, product, primes.size(),
+  const size_t primes_in_digit = refreshes ? refreshing::kPrimesInDigit : 1;
+  parameters->PrecomputeCRTTables(switching, scaling, fhe::STANDARD, product,
+                                  (primes.size() + primes_in_digit - 1) / primes_in_digit,
                                   std::bit_width(given.special_prime), 0);
-  if (given.special_prime != 0 &&
-      parameters->GetParamsP()->GetModulus().GetMSB() > std::bit_width(given.special_prime)) {
+  if (given.special_prime != 0 && parameters->GetParamsQP()->GetModulus().GetMSB() > given.log_qp) {
     throw std::runtime_error("OpenFHE chose a larger special modulus than the plan's security allows");
   }
 
@@ -91,7 +95,9 @@ struct Public {
   }
 
   bool is_ckks() const { return parameters.scheme == Scheme::Ckks; }
-  int scale_bits() const { return std::ilogb(parameters.input_scale); }
+  int scale_bits() const {
+    return parameters.refresh_slots > 0 ? refreshing::kScaleBits : std::ilogb(parameters.input_scale);
+  }
   uint32_t automorphism(int steps) const { return context->FindAutomorphismIndex(static_cast<uint32_t>(steps)); }
 
   int64_t scaled(Scalar value, uint64_t scale) const {
@@ -100,7 +106,7 @@ struct Public {
   }
 
   fhe::Plaintext encode(const Pattern& values, Position at) const {
-    const auto dropped = static_cast<uint32_t>(parameters.top_level() - at.level);
+    const auto dropped = static_cast<uint32_t>(context->GetElementParams()->GetParams().size() - 1 - at.level);
     const auto scale = static_cast<uint64_t>(is_ckks() ? 1 : at.scale);
     if (is_ckks()) return encode_reals(values, at.scale, dropped);
     if (values.uniform()) {
@@ -194,6 +200,10 @@ class RingEvaluator final : public Evaluator {
     return change(std::move(a), [&](Native& x) { fhe_->MultByIntegerInPlace(x, static_cast<uint64_t>(factor)); }, to);
   }
 
+  Ciphertext refresh(Ciphertext a) const override {
+    return change(std::move(a), [&](Native& x) { x = refreshing::refresh(known_->parameters, x); });
+  }
+
  private:
   static const Native& native(const Ciphertext& handle) { return view<Scaled>(handle).native; }
 
@@ -221,7 +231,12 @@ class RingClient final : public Client {
   explicit RingClient(const Parameters& parameters)
       : known_(std::make_shared<Public>(parameters)), secret_(known_->context->KeyGen().secretKey) {
     const auto algorithms = known_->context->GetScheme();
-    if (parameters.relinearisation_key) known_->relinearisation_keys = {algorithms->EvalMultKeyGen(secret_)};
+    if (parameters.refresh_slots > 0) {
+      refreshing::generate_keys(parameters, secret_);
+      known_->relinearisation_keys = known_->context->GetEvalMultKeyVector(secret_->GetKeyTag());
+    } else if (parameters.relinearisation_key) {
+      known_->relinearisation_keys = {algorithms->EvalMultKeyGen(secret_)};
+    }
     std::vector<uint32_t> automorphisms;
     automorphisms.reserve(parameters.rotation_keys.size());
     for (const int steps : parameters.rotation_keys) automorphisms.push_back(known_->automorphism(steps));
@@ -271,6 +286,10 @@ class RingClient final : public Client {
   size_t public_key_bytes() const override {
     std::vector<fhe::EvalKey<DCRTPoly>> keys = known_->relinearisation_keys;
     for (const auto& [index, key] : *known_->rotation_keys) keys.push_back(key);
+    if (known_->parameters.refresh_slots > 0) {
+      for (const auto& [index, key] : known_->context->GetEvalAutomorphismKeyMap(secret_->GetKeyTag()))
+        keys.push_back(key);
+    }
     size_t total = 0;
     for (const auto& key : keys) total += size_of(key->GetAVector()) + size_of(key->GetBVector());
     return total;

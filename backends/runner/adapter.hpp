@@ -22,6 +22,8 @@ struct Chain {
   size_t bits = 0;
   size_t special_bits = 0;
   size_t digits = 0;
+  /// 0 for a dense secret; only a bootstrapping chain has a sparse one.
+  size_t secret_weight = 0;
 };
 
 struct Parameters {
@@ -37,6 +39,10 @@ struct Parameters {
   std::string parameter_set;
   /// 0 where none is claimed.
   int security_bits = 0;
+  /// An upper bound, for an adapter that adds primes of its own.
+  size_t log_qp = 0;
+  /// The slots that a bootstrap must keep; 0 if the circuit has none.
+  size_t refresh_slots = 0;
   Chain chain;
 
   size_t row_length() const { return ring_degree / 2; }
@@ -114,6 +120,8 @@ class Evaluator {
   virtual Ciphertext rescale(Ciphertext /*a*/, Position /*to*/) const { missing("rescale"); }
   virtual Ciphertext drop_level(Ciphertext /*a*/, Position /*to*/) const { missing("drop_level"); }
   virtual Ciphertext upscale(Ciphertext /*a*/, int64_t /*factor*/, Position /*to*/) const { missing("upscale"); }
+  /// Bootstraps, to the top of the chain.
+  virtual Ciphertext refresh(Ciphertext /*a*/) const { missing("refresh"); }
 
   /// CKKS, for a library that steers by such bounds: no slot is larger than `bound`.
   virtual Ciphertext bounded(Ciphertext /*a*/, double /*bound*/) const { missing("bounded"); }

@@ -38,7 +38,7 @@ Primitive primitive_named(const std::string& name) {
       {"rescale", Primitive::Rescale},
       {"drop_level", Primitive::DropLevel},
       {"upscale", Primitive::Upscale},
-
+      {"refresh", Primitive::Refresh},
       {"linear", Primitive::Combine},
       {"bootstrap", Primitive::Combine},
   };
@@ -61,8 +61,11 @@ Parameters parameters_from(const json& params) {
       .rotation_keys = params.value("rotation_keys", std::vector<int>()),
       .parameter_set = params.value("parameter_set", ""),
       .security_bits = params.at("security_bits"),
+      .log_qp = params.value("log_qp", size_t{0}),
+      .refresh_slots = params.value("refresh_slots", size_t{0}),
       .chain = {chain.value("cyclotomic_order", size_t{0}), chain.value("bits", size_t{0}),
-                chain.value("special_bits", size_t{0}), chain.value("digits", size_t{0})},
+                chain.value("special_bits", size_t{0}), chain.value("digits", size_t{0}),
+                chain.value("secret_weight", size_t{0})},
   };
 }
 

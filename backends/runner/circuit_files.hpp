@@ -22,7 +22,7 @@ enum class Primitive : uint8_t {
   Rescale,
   DropLevel,
   Upscale,
-
+  Refresh,
   Combine,
 };
 

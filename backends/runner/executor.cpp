@@ -184,7 +184,7 @@ Ciphertext Executor::apply(size_t index, std::vector<Ciphertext> operands) const
     case Primitive::Rescale: return evaluator_.rescale(std::move(a), to);
     case Primitive::DropLevel: return evaluator_.drop_level(std::move(a), to);
     case Primitive::Upscale: return evaluator_.upscale(std::move(a), operation.with, to);
-
+    case Primitive::Refresh: return evaluator_.refresh(std::move(a));
     default: throw std::runtime_error("this operation takes no operands");
   }
 }

@@ -78,6 +78,8 @@ void run(const std::filesystem::path& folder) {
     if (const std::optional<double> budget = client->noise_budget(output))
       result["noise_budget"] = std::min(*budget, result.value("noise_budget", *budget));
   }
+  if (const std::optional<double> fresh = inputs.empty() ? std::nullopt : client->noise_budget(inputs[0]))
+    result["fresh_noise_budget"] = *fresh;
   result["bytes"] = {{"keys", client->public_key_bytes()},
                      {"inputs", total_bytes(inputs)},
                      {"outputs", total_bytes(evaluation.outputs)},

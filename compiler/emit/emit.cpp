@@ -87,6 +87,7 @@ Json describe_parameters(const Compiled& compiled, const Options& options) {
                           {"bits", parameters.modulus_bits},
                           {"special_bits", parameters.special_bits},
                           {"digits", parameters.digits}};
+    if (parameters.bootstrapping) described["chain"]["secret_weight"] = parameters.bootstrapping->secret_weight;
   }
   described["input_scale"] = scale_of(input != circuit.operations.end() ? *input : Operation{}, parameters.scheme);
   if (parameters.bootstrapping) {
@@ -113,6 +114,11 @@ Json describe_circuit(const Compiled& compiled) {
       {"input_ciphertexts", circuit.inputs.size()},
       {"output_ciphertexts", output_wires(circuit).size()},
   };
+  // Without rotations no slot affects another, so each period of the layout could hold other inputs.
+  const Parameters& parameters = compiled.plan.parameters;
+  const bool spans_rows = std::ranges::any_of(circuit.inputs, [](const auto& input) { return input.rows > 1; });
+  const bool repeats = parameters.batches() && !parameters.bootstrapping && circuit.count(Primitive::Rotate) == 0;
+  described["instances"] = repeats ? parameters.slots() / circuit.longest_period() / (spans_rows ? 2 : 1) : 1;
   described["predicted_cost"] = compiled.plan.cost();
   described["cost_unit"] = compiled.plan.parameters.scheme == Scheme::Cggi ? "bootstraps" : "transforms of 4096 words";
   if (compiled.plan.parameters.plain_modulus != 0) described["planned_noise_budget"] = compiled.plan.noise_budget;

@@ -23,7 +23,7 @@ struct Parameters {
   uint32_t modulus_bits = 0;
   uint32_t special_bits = 0;
   uint32_t digits = 0;
-  /// Set when the primes are the lower part of a bootstrapping chain.
+  /// Set under a bootstrapping chain. In CKKS the primes are its lower part.
   std::optional<Bootstrapping> bootstrapping;
 
   uint32_t log_qp() const;
@@ -67,7 +67,8 @@ std::optional<Plan> plan_self_managed(const Circuit& circuit, const PlanRequest&
 std::optional<Plan> plan_in_ring(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree);
 
 /// Under the library's bootstrapping chain, with a refresh wherever the levels run out.
-std::optional<Plan> plan_bootstrapped(const Circuit& circuit, const PlanRequest& request);
+std::optional<Plan> plan_bootstrapped_ckks(const Circuit& circuit, const PlanRequest& request);
+std::optional<Plan> plan_bootstrapped_bgv(const Circuit& circuit, const PlanRequest& request);
 
 /// How many dependent products fit in the largest ring.
 uint32_t available_depth(PlanRequest request);

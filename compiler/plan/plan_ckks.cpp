@@ -13,12 +13,23 @@ namespace {
 
 constexpr uint32_t kLargestScaleBits = 59;
 
+/// It grows with the square root of the slots, of which at least eight are always refreshed.
+long double refresh_error(const Circuit& circuit, const Bootstrapping& set) {
+  const auto slots = static_cast<long double>(std::max<size_t>(circuit.longest_period(), 8));
+  return std::ldexp(std::sqrt(slots), -set.precision_bits);
+}
+
 class CkksPlacer final : public Placer {
  public:
   /// `scales` has one entry for each prime; those of the base, which is never rescaled away, are 0.
   CkksPlacer(const Circuit& source, const Parameters& parameters, const PlanRequest& request,
              std::vector<long double> scales)
-      : Placer(source, parameters, request), scales_(std::move(scales)) {}
+      : Placer(source, parameters, request),
+        scales_(std::move(scales)),
+        base_level_(static_cast<size_t>(std::ranges::count(scales_, 0))),
+        refresh_error_(parameters.bootstrapping ? refresh_error(source, *parameters.bootstrapping) : 0) {}
+
+  size_t base_level() const { return base_level_; }
 
   size_t lowest_level() const {
     size_t lowest = scales_.size() - 1;
@@ -138,23 +149,17 @@ class CkksPlacer final : public Placer {
     return raised;
   }
 
-  /// It grows with the square root of the slots, of which at least eight are always refreshed.
-  long double refresh_error() const {
-    const auto slots = static_cast<long double>(std::max<size_t>(source_.longest_period(), 8));
-    return std::ldexp(std::sqrt(slots), -parameters_.bootstrapping->precision_bits);
-  }
-
   /// Ready, and bootstrapped first if a product would use the last level. That level shrinks the value to at most 1.
   WireId with_a_level(WireId wire) {
     wire = ready(wire);
-    if (!parameters_.bootstrapping || at(wire).level > 1) return wire;
+    if (!parameters_.bootstrapping || at(wire).level > base_level_ + 1) return wire;
     const auto [known, is_new] = refreshed_.try_emplace(wire);
     if (is_new) {
       const long double size = std::exp2(std::ceil(std::log2(std::max<long double>(at(wire).bound, 1))));
       const long double small_scale = scales_.back() / size;
       fits_ = fits_ && small_scale > 0x1p20L;
-      const WireId low = rescale(upscale(wire, small_scale * parameters_.primes[1]), small_scale);
-      const WireId high = emit(Primitive::Refresh, low, noise(low) + size * refresh_error());
+      const WireId low = rescale(upscale(wire, small_scale * parameters_.primes[base_level_ + 1]), small_scale);
+      const WireId high = emit(Primitive::Refresh, low, noise(low) + size * refresh_error_);
       at(high).level = static_cast<uint16_t>(scales_.size() - 1);
       known->second = size == 1 ? high : upscale(high, scales_.back());
     }
@@ -183,6 +188,8 @@ class CkksPlacer final : public Placer {
   }
 
   std::vector<long double> scales_;
+  size_t base_level_;
+  long double refresh_error_;
   std::map<std::pair<WireId, uint16_t>, WireId> raised_;
   std::map<WireId, WireId> refreshed_;
 };
@@ -212,12 +219,9 @@ Chain make_chain(uint32_t ring_degree, uint32_t scale_bits, size_t levels, uint3
 
 }  // namespace
 
-std::optional<Plan> plan_bootstrapped(const Circuit& circuit, const PlanRequest& request) {
+std::optional<Plan> plan_bootstrapped_ckks(const Circuit& circuit, const PlanRequest& request) {
   const Bootstrapping& set = request.capabilities.bootstrapping;
-  if (set.ring_degree == 0 || circuit.longest_period() > set.most_slots ||
-      set.log_qp > modulus_budget(set.ring_degree, request.security_bits)) {
-    return std::nullopt;
-  }
+
   // Without security, the same chain in the smallest ring, for tests.
   const uint32_t ring_degree = request.security_bits == 0 ? kSmallestRing : set.ring_degree;
   auto [parameters, scales] = make_chain(ring_degree, set.scale_bits, set.levels, set.base_bits);
@@ -225,7 +229,8 @@ std::optional<Plan> plan_bootstrapped(const Circuit& circuit, const PlanRequest&
   parameters.bootstrapping = set;
   CkksPlacer placer(circuit, parameters, request, scales);
   if (!placer.run() || placer.worst_error() > 1) return std::nullopt;
-  const auto base = static_cast<long double>(set.base_bits + placer.lowest_level() * set.scale_bits);
+  const auto base =
+      static_cast<long double>(set.base_bits + (placer.lowest_level() - placer.base_level()) * set.scale_bits);
   return placer.base_bits() <= base ? std::optional(Plan{parameters, placer.take()}) : std::nullopt;
 }
 

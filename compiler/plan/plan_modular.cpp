@@ -49,7 +49,7 @@ class ModularPlacer final : public Placer {
 
   WireId place(Operation operation) override {
     const WireId wire = place_unchecked(operation);
-    fits_ = fits_ && budget(wire) > 1;
+    fits_ = fits_ && budget(wire) > std::ldexp(1.0L, request_.capabilities.spare_bits);
     return wire;
   }
 
@@ -153,6 +153,18 @@ class ModularPlacer final : public Placer {
   std::vector<long double> capacities_;
 };
 
+/// A BFV product is scaled by t / Q in a second basis, here of the primes next below the chain and one more. Each of
+/// its coefficients sums N products of numbers that are uniform modulo Q, and wraps silently unless the basis holds it.
+bool next_primes_hold_a_product(const Parameters& parameters) {
+  PrimeSupply supply(parameters.ring_degree, 0);
+  const uint64_t bound = parameters.primes.back();
+  auto room = static_cast<long double>(supply.below(bound));
+  for (const uint64_t prime : parameters.primes) room *= static_cast<long double>(supply.below(bound)) / prime;
+  const long double deviation = parameters.plain_modulus * std::sqrt(2.0L * parameters.ring_degree) / 12;
+  // Twice for the sign, and twice again since a square's terms come in equal pairs.
+  return room > 4 * NoiseModel::kTail * deviation;
+}
+
 std::optional<Plan> try_primes(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree, uint32_t count,
                                uint32_t bits, uint32_t special_bits) {
   Parameters parameters{request.scheme, ring_degree, {}, 0, request.plain_modulus};
@@ -162,8 +174,10 @@ std::optional<Plan> try_primes(const Circuit& circuit, const PlanRequest& reques
   if (parameters.primes.back() <= request.plain_modulus || (special_bits > 0 && parameters.special_prime == 0))
     return std::nullopt;
 
+  if (request.capabilities.products_use_next_primes && !next_primes_hold_a_product(parameters)) return std::nullopt;
+
   ModularPlacer placer(circuit, parameters, request);
-  if (!placer.run() || placer.least_budget() <= 1) return std::nullopt;
+  if (!placer.run() || placer.least_budget() <= std::ldexp(1.0L, request.capabilities.spare_bits)) return std::nullopt;
   const auto budget = static_cast<double>(std::log2(std::min(placer.least_budget(), 0x1p4000L)));
   return Plan{parameters, placer.take(), budget};
 }

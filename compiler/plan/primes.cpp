@@ -22,6 +22,7 @@ uint64_t prime_from(uint64_t least, uint64_t step) {
 }
 
 uint64_t PrimeSupply::below(uint64_t bound) {
+  if (bound <= step_) return 0;
   uint64_t& multiple = searched_to_.try_emplace(bound, (bound - 2) / step_).first->second;
   for (; multiple > 0; --multiple) {
     const uint64_t candidate = multiple * step_ + 1;

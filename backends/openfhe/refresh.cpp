@@ -1,0 +1,65 @@
+#include "openfhe/refresh.hpp"
+
+#include <scheme/ckksrns/ckksrns-fhe.h>
+
+namespace t2::runner::refreshing {
+namespace {
+
+namespace fhe = lbcrypto;
+
+/// One pass is good to a little more than this. A second, on the first one's error, doubles it.
+constexpr uint32_t kBitsOfOnePass = 12;
+constexpr uint32_t kFewestSlots = 8;
+
+/// For moving coefficients into slots, and back.
+std::vector<uint32_t> transform_levels() { return {2, 2}; }
+
+uint32_t slots(const Parameters& parameters) {
+  return std::max(static_cast<uint32_t>(parameters.refresh_slots), kFewestSlots);
+}
+
+}  // namespace
+
+std::vector<uint64_t> whole_chain(const Parameters& parameters) {
+  const uint64_t order = 2 * parameters.ring_degree;
+  // One more level joins the two passes, and one returns to the planned scale.
+  const uint32_t count = fhe::FHECKKSRNS::GetBootstrapDepth(transform_levels(), fhe::SPARSE_ENCAPSULATED) + 2;
+  std::vector<uint64_t> primes = parameters.primes;
+  // OpenFHE takes each to be 2^59, so they lie on both sides of that.
+  NativeInteger below = std::min(primes.at(0), primes.at(1));
+  NativeInteger above = (uint64_t{1} << kScaleBits) + 1;
+  for (uint32_t i = 0; i < count; ++i) {
+    const NativeInteger prime =
+        i % 2 == 0 ? above = fhe::NextPrime(above, order) : below = fhe::PreviousPrime(below, order);
+    primes.push_back(prime.ConvertToInt());
+  }
+  return primes;
+}
+
+void generate_keys(const Parameters& parameters, const fhe::PrivateKey<fhe::DCRTPoly>& secret) {
+  const auto context = secret->GetCryptoContext();
+  for (const auto feature : {fhe::ADVANCEDSHE, fhe::FHE}) context->Enable(feature);
+  // Only now, or the secret itself would have been sparse.
+  std::dynamic_pointer_cast<fhe::CryptoParametersRNS>(context->GetCryptoParameters())
+      ->SetSecretKeyDist(fhe::SPARSE_ENCAPSULATED);
+  context->EvalBootstrapSetup(transform_levels(), {0, 0}, slots(parameters));
+  context->EvalMultKeyGen(secret);
+  context->EvalBootstrapKeyGen(secret, slots(parameters));
+}
+
+Native refresh(const Parameters& parameters, Native low) {
+  const auto context = low->GetCryptoContext();
+  const int widening = kScaleBits - std::ilogb(parameters.input_scale);
+  context->GetScheme()->MultByIntegerInPlace(low, uint64_t{1} << static_cast<unsigned>(widening));
+  low->SetSlots(slots(parameters));
+
+  Native high = context->EvalBootstrap(low, 2, kBitsOfOnePass);
+  context->ModReduceInPlace(high);
+  context->EvalMultInPlace(high, std::ldexp(1.0, -widening));
+  context->ModReduceInPlace(high);
+  if (high->GetElements()[0].GetNumOfElements() != parameters.primes.size())
+    throw std::runtime_error("OpenFHE's bootstrap did not end at the top of the planned chain");
+  return high;
+}
+
+}  // namespace t2::runner::refreshing

@@ -1,0 +1,102 @@
+#include "compiler/circuit/ring_builder.hpp"
+#include "compiler/plan/estimator.hpp"
+
+namespace t2 {
+namespace {
+
+constexpr uint32_t kBitsForSums = 10;
+
+struct Extra {
+  /// How far the modulus has been switched down, at most.
+  long double switched = 1;
+  /// Wires with unequal tags may hold their values times different factors, which a sum must reconcile.
+  WireId tag = 0;
+};
+
+/// Noise is measured as if the modulus had never been switched.
+class BgvEstimator final : public Estimator<Extra> {
+ public:
+  BgvEstimator(const Circuit& source, const Parameters& parameters, const PlanRequest& request)
+      : Estimator(source, parameters, request), t_(parameters.plain_modulus) {}
+
+  long double needed_bits() const { return std::log2(4 * std::ranges::max(wires_, {}, &Wire::noise).noise); }
+
+ private:
+  long double key_switch_noise(WireId wire) const override { return t_ * unit_.key_switch * extra(wire).switched; }
+
+  WireId keep(WireId wire, Extra extra) {
+    extras_[wire] = extra;
+    fits_ = fits_ && std::log2(noise(wire)) < parameters_.modulus_bits;
+    return wire;
+  }
+
+  long double product_growth() const { return kSwitchSlack * t_ * unit_.rounding; }
+  long double noise_with_spare(uint32_t bits) const {
+    return std::ldexp(1.0L, static_cast<int>(parameters_.modulus_bits - bits));
+  }
+
+  /// Bootstraps each operand that would leave the result too noisy to be bootstrapped itself.
+  void make_room(Operation& operation) {
+    const Bootstrapping& set = *parameters_.bootstrapping;
+    const bool is_product = operation.primitive == Primitive::Multiply || operation.primitive == Primitive::Square;
+    // Products leave some bits to the sums that follow, which would otherwise each need a bootstrap.
+    const long double loudest = is_product ? noise_with_spare(set.needs_bits + kBitsForSums) / product_growth()
+                                           : noise_with_spare(set.needs_bits + 2);
+    for (WireId& operand : operation.args) {
+      if (operand == kNoWire) continue;
+      if (!refreshed_.contains(operand) && noise(operand) > loudest) {
+        const WireId fresh = emit(Primitive::Refresh, relinearise(operand), noise_with_spare(set.leaves_bits));
+        refreshed_[operand] = keep(fresh, {noise(fresh) / (t_ * unit_.rounding), fresh});
+      }
+      if (refreshed_.contains(operand)) operand = refreshed_[operand];
+    }
+  }
+
+  WireId place(Operation operation) override {
+    if (parameters_.bootstrapping && !operation.operands().empty()) make_room(operation);
+    auto& [a, b, unused] = operation.args;
+    switch (operation.primitive) {
+      case Primitive::Input: return keep(emit(operation, t_ * (unit_.fresh + unit_.uniform)), {});
+      case Primitive::Add:
+      case Primitive::Subtract: {
+        const bool alike = extra(a).tag == extra(b).tag;
+        const auto [small, large] = std::minmax({noise(a), noise(b)});
+        const WireId sum = emit(operation, large + (alike ? small : std::min(small * t_, 2 * large * std::sqrt(t_))));
+        return keep(sum, {std::max(extra(a).switched, extra(b).switched), alike ? extra(a).tag : sum});
+      }
+      case Primitive::Multiply:
+      case Primitive::Square: {
+        a = relinearise(a);
+        if (b != kNoWire) b = relinearise(b);
+        const WireId other = operation.operands().back();
+        const long double loudest = std::max(noise(a), noise(other));
+        const WireId product = emit(operation, product_growth() * loudest);
+        return keep(product, {std::max(kSwitchSlack * loudest / (t_ * unit_.rounding), 1.0L), product});
+      }
+      case Primitive::AddPlain:
+        return keep(emit(operation, noise(a) + t_ * unit_.uniform * extra(a).switched), extra(a));
+      case Primitive::MultiplyPlain: {
+        const Pattern<Number>& constant = source_.constant(operation);
+        return keep(emit(operation,
+                         noise(a) * (constant.uniform() ? std::max(largest_size(constant), 1.0L) : t_ * unit_.uniform)),
+                    extra(a));
+      }
+      case Primitive::Rotate: return keep(rotate(operation), extra(operation.args[0]));
+      default: return keep(emit(operation, noise(a)), extra(a));
+    }
+  }
+
+  long double t_;
+  std::map<WireId, WireId> refreshed_;
+};
+
+}  // namespace
+
+std::optional<Plan> estimate_bgv(const Circuit& circuit, const PlanRequest& request, const Parameters& parameters) {
+  BgvEstimator estimator(circuit, parameters, request);
+  if (!estimator.run()) return std::nullopt;
+  const long double spare = parameters.modulus_bits - 1 - (circuit.operations.empty() ? 0 : estimator.needed_bits());
+  return spare > 0 ? std::optional(Plan{parameters, estimator.take(), static_cast<double>(spare)}) : std::nullopt;
+}
+
+}  // namespace t2

@@ -1,0 +1,55 @@
+// Noise on a library that builds its own chain of primes and switches moduli by itself.
+//
+// Such a library goes by its running estimate of noise, not by the real noise, so the model follows that estimate:
+// worst cases at ten standard deviations, and a switch before each product to within 4 bits of the rounding noise.
+#pragma once
+
+#include <bit>
+
+#include "compiler/plan/placer.hpp"
+
+namespace t2 {
+
+/// A switch may stop this factor short of, or beyond, the ideal modulus.
+constexpr long double kSwitchSlack = 34;
+
+/// The library's estimates, for each unit of the plaintext modulus.
+struct Estimates {
+  explicit Estimates(const Parameters& parameters) {
+    const long double degree = parameters.ring_degree;
+    const long double widening = std::has_single_bit(parameters.cyclotomic_order) ? 1 : std::sqrt(degree);
+    const long double weight = parameters.bootstrapping ? parameters.bootstrapping->secret_weight : degree / 2;
+    uniform = 5 * std::sqrt(degree / 3);
+    fresh = 3.3L * std::sqrt(degree * std::log(degree)) * widening;
+    rounding = uniform * (1 + std::sqrt(weight * std::log(degree)));
+    const int excess_bits =
+        static_cast<int>(parameters.modulus_bits / parameters.digits) - static_cast<int>(parameters.special_bits);
+    key_switch = parameters.digits * uniform * fresh * std::ldexp(2.0L, excess_bits) + rounding;
+  }
+
+  long double uniform, fresh, rounding, key_switch;
+};
+
+/// Follows, beside each wire's noise, the `Extra` that the library keeps about it.
+template <typename Extra>
+class Estimator : public Placer {
+ public:
+  Estimator(const Circuit& source, const Parameters& parameters, const PlanRequest& request)
+      : Placer(source, parameters, request), unit_(parameters) {}
+
+ protected:
+  /// A relinearised copy has its original's.
+  Extra extra(WireId wire) const {
+    while (!extras_.contains(wire)) wire = at(wire).args[0];
+    return extras_.at(wire);
+  }
+
+  Estimates unit_;
+  std::map<WireId, Extra> extras_;
+};
+
+/// The plan, if the circuit fits the parameters. Only relinearisation and bootstraps are placed.
+std::optional<Plan> estimate_bgv(const Circuit& circuit, const PlanRequest& request, const Parameters& parameters);
+std::optional<Plan> estimate_ckks(const Circuit& circuit, const PlanRequest& request, const Parameters& parameters);
+
+}  // namespace t2

@@ -1,0 +1,88 @@
+"""Real bootstraps in small rings, and the plans for secure ones."""
+
+import pytest
+
+from support import ROOT, compiled, execute, program
+from t2.errors import T2Error
+
+CHAIN = program("EncDouble y = x; for (int i = 0; i < 40; i++) y *= x; print(y);", "input EncDouble x in 0..1;")
+SORT = (ROOT / "suite" / "insertion_sort" / "insertion_sort.t2").read_text()
+
+
+@pytest.mark.parametrize("backend", ["lattigo", "openfhe"])
+@pytest.mark.parametrize("optimisation", [0, 2])
+def test_reals_keep_their_precision(backend, optimisation):
+    source = program(
+        "EncDouble y = 4 * x; for (int i = 0; i < 20; i++) { y *= x; if (i == 12) rotate_left(y, 1); }"
+        "print_batched(y + 0.5, 2);",
+        "input EncDouble x in 0..1;",
+    )
+    options = {"lanes": 2, "bootstrap": True, "insecure": True, "optimisation": optimisation}
+    record = execute(source, backend, inputs={"x": [1, 0.9]}, **options)
+    assert record["outputs"] == [pytest.approx([4 * 0.9**14 + 0.5, 4 * 0.9**7 + 0.5], abs=4 * 2**-20)]
+    assert record["circuit"]["bootstrap"] == 2
+
+
+@pytest.mark.parametrize("backend", ["lattigo", "openfhe"])
+def test_reals_bootstrap_when_no_levelled_chain_fits(backend):
+    client = compiled(CHAIN, backend, optimisation=0)
+    assert client["circuit"]["bootstrap"] > 0
+    assert (client["params"]["ring_degree"], client["params"]["security_bits"]) == (65536, 128)
+    assert client["params"]["log_qp"] <= 1747
+
+
+@pytest.mark.parametrize(("backend", "scheme"), [("lattigo", "ckks"), ("openfhe", "ckks"), ("helib", "bgv")])
+def test_a_shallow_program_runs_under_the_bootstrapping_chain(backend, scheme):
+    source = program("print(x * x);", "input EncInt x in 0..3;")
+    width = 4 if scheme == "bgv" else None
+    record = execute(source, backend, scheme=scheme, width=width, inputs={"x": 3}, bootstrap=True, insecure=True)
+    assert (record["outputs"], record["circuit"]["bootstrap"]) == ([[pytest.approx(9)]], 0)
+
+
+def test_bits_are_sorted_across_bootstraps():
+    options = {"width": 4, "optimisation": 0, "bootstrap": True, "insecure": True, "defines": ["N=5"]}
+    record = execute(SORT, "helib", inputs={"unsorted": [13, 2, 9, 15, 7]}, **options)
+    assert record["outputs"] == [[2, 7, 9, 13, 15]]
+    assert record["circuit"]["bootstrap"] > 5
+
+
+def test_bits_bootstrap_lane_by_lane_and_across_wide_sums():
+    source = program(
+        "EncInt y = ~x; rotate_left(y, 1); for (int i = 0; i < 30; i++) {"
+        "EncInt z = y; for (int k = 0; k < 200; k++) z ^= k % 2 ? y : x;"
+        "rotate_left(z, 1); y = y & ~z; } print_batched(y, 2);",
+        "input EncInt x;",
+    )
+    record = execute(
+        source, "helib", width=1, lanes=2, inputs={"x": [1, 0]}, bootstrap=True, insecure=True, optimisation=0
+    )
+    assert record["outputs"] == [[1, 0]]
+    assert record["circuit"]["bootstrap"] > 0
+
+
+def test_bits_bootstrap_only_when_asked_or_too_deep():
+    def bootstraps(**options):
+        return compiled(SORT, "helib", width=4, optimisation=0, **options)["circuit"]["bootstrap"]
+
+    assert bootstraps() == 0
+    assert bootstraps(bootstrap=True) > 0
+    assert bootstraps(defines=["N=8"]) > 0
+
+
+@pytest.mark.parametrize(
+    ("source", "backend", "options", "message"),
+    [
+        (CHAIN, "seal", {}, r"needs depth 40, and depth \d+ is available"),
+        (CHAIN, "seal", {"bootstrap": True}, "cannot bootstrap ckks"),
+        (CHAIN, "openfhe", {"security": 192}, r"needs depth 40.*bootstrapping has 128-bit security"),
+        (CHAIN, "openfhe", {"bootstrap": True, "precision": 30}, "costs an error over"),
+        (CHAIN, "lattigo", {"bootstrap": True, "ring_degree": 4096}, "has a ring of its own"),
+        (SORT, "seal", {"width": 4, "defines": ["N=16"]}, r"needs depth \d+, and depth \d+ is available"),
+        (SORT, "helib", {"bootstrap": True, "width": 4, "plain_modulus": 17}, "needs plaintext modulus 2"),
+        (SORT, "helib", {"defines": ["N=8"]}, r"needs depth \d+.*bootstrapping needs plaintext modulus 2"),
+    ],
+    ids=lambda value: "" if isinstance(value, str) and "\n" in value else str(value),
+)
+def test_refusals_name_what_ran_out(source, backend, options, message):
+    with pytest.raises(T2Error, match=message):
+        compiled(source, backend, **options)
