@@ -7,7 +7,7 @@ step "Python"
 ruff format --check --quiet
 ruff check --quiet
 mypy harness/t2 plots/t2_plots
-for file in suite/*/reference.py t2dsl/examples/*/*.py; do mypy --no-error-summary "$file"; done
+for file in suite/*/reference.py scripts/*.py t2dsl/examples/*/*.py; do mypy --no-error-summary "$file"; done
 
 step "Go"
 test -z "$(gofmt -l backends/lattigo | tee /dev/stderr)"

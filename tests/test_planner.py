@@ -1,10 +1,10 @@
 """The noise model against the libraries' measured noise, and the parameters against the security table."""
 
-import json
+import runpy
 
 import pytest
 
-from support import compiled, execute, program, targets
+from support import ROOT, compiled, execute, program, require, targets
 from t2.catalogue import all_backends, libraries
 from t2.errors import T2Error
 
@@ -51,6 +51,15 @@ def test_each_security_level(target, security):
     assert record["params"]["log_qp"] <= LARGEST_LOG_QP[security][record["params"]["ring_degree"]]
 
 
+@pytest.mark.parametrize("target", targets("int", "fp", plain=False))
+@pytest.mark.parametrize("security", [192, 256])
+def test_a_sum_alone_skips_the_ring_that_has_no_secure_modulus(target, security):
+    source = program("print(x + y);", "input EncInt x in 0..99, y in 0..99;")
+    record = execute(source, inputs={"x": 99, "y": 45}, security=security, **target)
+    assert round(record["outputs"][0][0]) == 144
+    assert record["params"]["log_qp"] <= LARGEST_LOG_QP[security][record["params"]["ring_degree"]]
+
+
 @pytest.mark.parametrize("target", targets("fp", plain=False))
 @pytest.mark.parametrize("precision", [8, 20, 32])
 @pytest.mark.parametrize("optimisation", [0, 2])
@@ -94,23 +103,33 @@ def test_only_the_rotation_keys_used_are_made():
     assert params["rotation_keys"] == [37, params["ring_degree"] // 2 - 1]
 
 
+def largest_prime(bits, step):
+    candidates = range((2**bits - 1) // step * step + 1, 2 ** (bits - 1), -step)
+    return next((n for n in candidates if all(pow(a, n - 1, n) == 1 for a in (2, 3, 5) if a % n)), None)
+
+
 @pytest.mark.parametrize("target", targets("int", plain=False))
-@pytest.mark.parametrize("bits", [1, 2, 5, 17, 32, 33, 40, 46, 52, 59])
-def test_every_size_of_plaintext_modulus(target, bits):
-    limits = json.loads(all_backends()[target["backend"]].capabilities_file.read_text())["schemes"][target["scheme"]]
-    step = max(limits.get("modulus_step", 1), 1)
-    bits = min(bits, limits.get("largest_modulus_bits", 59))
-    candidates = range((1 << bits) // step * step + 1, 1, -step)
-    modulus = next(
-        (n for n in candidates if n <= 1 << bits and all(pow(a, n - 1, n) == 1 for a in (2, 3, 5) if a % n)), 17
+@pytest.mark.parametrize("form", ["prime", "with slots", "power of two"])
+def test_every_size_of_plaintext_modulus(target, form):
+    limits = all_backends()[target["backend"]].capabilities["schemes"][target["scheme"]]
+    most_bits, step = limits.get("largest_modulus_bits", 59), limits.get("modulus_step", 0)
+    if form == "power of two":
+        moduli = [2] * (step == 1) if step else [2**bits for bits in range(1, most_bits)]
+    else:
+        step = 2048 if form == "with slots" else max(step, 1)
+        moduli = list(filter(None, (largest_prime(bits, step) for bits in range(1, most_bits + 1))))
+    source = program(
+        "EncInt y = x * x - 3; print_batched((y * y - x) * y + 5 * y, 2); print(x * -2 + 1);", "input EncInt x;"
     )
-    source = program("EncInt y = x * x - 3; print((y * y - x) * y + 5 * y); print(x * -2 + 1);", "input EncInt x;")
-    x = modulus * 2 // 3
-    y = x * x - 3
-    outputs = execute(source, inputs={"x": x}, plain_modulus=modulus, insecure=True, optimisation=1, **target)[
-        "outputs"
-    ]
-    assert outputs == [[((y * y - x) * y + 5 * y) % modulus], [(1 - 2 * x) % modulus]]
+    for modulus in moduli:
+        lanes = [modulus * 2 // 3, modulus - 1]
+        record = execute(source, inputs={"x": lanes}, lanes=2, plain_modulus=modulus, insecure=True, **target)
+        expected = [((y * y - x) * y + 5 * y) % modulus for x in lanes for y in [x * x - 3]]
+        assert record["outputs"] == [expected, [(1 - 2 * lanes[0]) % modulus]], modulus
+        assert form != "with slots" or record["params"]["slots"] > 1
+    if limits.get("modulus_step") and form == "power of two":
+        with pytest.raises(T2Error, match="needs a plaintext modulus that is a prime"):
+            compiled(source, plain_modulus=256, **target)
 
 
 @pytest.mark.parametrize("scheme", ["bfv", "bgv"])
@@ -125,22 +144,31 @@ def test_libraries_share_one_circuit(scheme, optimisation):
     assert compiled(source.replace("32000", "32001"), **options)["circuit"]["hash"] not in hashes
 
 
-def test_bootstrapping_on_a_small_ring():
+@pytest.mark.parametrize("target", targets("int", schemes=["bfv"], plain=False))
+def test_small_primes_under_a_large_plaintext_modulus(target):
+    # The noise allows four primes of 21 bits here, but OpenFHE's products would overflow them.
+    source = program("print((x * x - 3) * x + 5 * x);", "input EncInt x;")
+    record = execute(source, inputs={"x": 87000}, plain_modulus=131041, **target)
+    assert record["outputs"] == [[(87000**3 + 2 * 87000) % 131041]]
+
+
+def test_a_long_sum_that_fits_only_when_packed():
     source = program(
-        "EncDouble y = 4 * x; for (int i = 0; i < 20; i++) y *= x; print_batched(y, 2);", "input EncDouble x in 0..1;"
+        "EncInt sum; for (int i = 0; i < 64; i++) { EncInt y = v[i] * (i + 2) + 1; sum += y * y; } print(sum);",
+        "input EncInt v[64] in 0..1;",
     )
-    record = execute(source, "lattigo", inputs={"x": [1, 0.9]}, lanes=2, bootstrap=True, insecure=True)
-    assert record["outputs"] == [pytest.approx([4, 4 * 0.9**21], abs=4 * 2**-20)]
-    assert record["circuit"]["bootstrap"] == 2
+    record = execute(source, "helib", encoding="fp", inputs={"v": [1] * 64})
+    assert record["outputs"] == [[pytest.approx(sum(n * n for n in range(3, 67)), rel=2**-20)]]
 
 
-def test_bootstrapping_is_planned_when_no_levelled_chain_fits():
-    source = program("EncDouble y = x; for (int i = 0; i < 40; i++) y *= x; print(y);", "input EncDouble x in 0..1;")
-    client = compiled(source, "lattigo", optimisation=0)
-    assert client["circuit"]["bootstrap"] > 0
-    assert client["params"]["log_qp"] <= 1747
-    with pytest.raises(T2Error, match="needs depth 40"):
-        compiled(source, "seal")
+@pytest.mark.parametrize("scheme", ["bfv", "bgv"])
+def test_the_sweep_can_tell_whether_a_smaller_ring_works(scheme, tmp_path):
+    require("seal")
+    sweep = runpy.run_path(ROOT / "scripts" / "sweep_planner.py")["Sweep"](all_backends()["seal"], scheme, tmp_path)
+    request, record = next(sweep.chains())
+    assert record["status"] == "ok"
+    assert not sweep.works_in_a_smaller_ring(request, record["params"]["ring_degree"])
+    assert sweep.works_in_a_smaller_ring(request, 2 * record["params"]["ring_degree"])
 
 
 def test_secret_literals_up_to_one_keep_their_precision():

@@ -1,5 +1,6 @@
-"""The benchmarks, the matrix and the figure."""
+"""The benchmarks: each against its own reference, and each preset against its promises."""
 
+import itertools
 import json
 import runpy
 from dataclasses import replace
@@ -7,61 +8,110 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from support import ROOT, compiled, require, t2
-from t2.bench import run_cell
-from t2.benchmarks import Cell, benchmark_names, cells
+from support import ROOT, compiled, require, values
+from t2.bench import Selection, run_cell
+from t2.benchmarks import PRESETS, benchmark_names, cells
 from t2.catalogue import all_backends, libraries
 from t2.runner import Execution
-from t2_plots.records import load_records
+from t2_plots.records import cell_of
 
-SMOKE = [cell for name in benchmark_names() for cell in cells(name, "smoke", libraries(), [2])]
-IN_THE_CLEAR = [cell for name in benchmark_names() for cell in cells(name, "quick", [all_backends()["plain"]], [0, 2])]
+SMOKE, QUICK = Selection("smoke").cells(), Selection("quick").cells()
 
 
-@pytest.mark.parametrize("cell", SMOKE + IN_THE_CLEAR, ids=str)
+def source_of(name):
+    return (ROOT / "suite" / name / f"{name}.t2").read_text()
+
+
+def circuit_of(cell):
+    request, _ = cell.prepare()
+    options = {key: getattr(request, key) for key in ("encoding", "scheme", "width", "lanes", "defines", "inputs")}
+    return compiled(request.program.read_text(), cell.backend.name, optimisation=cell.optimisation, **options)[
+        "circuit"
+    ]
+
+
+def in_the_clear():
+    """Every size and encoding, under one scheme each. The larger networks take minutes, and differ only in size."""
+    for preset, name in itertools.product(("quick", "full"), benchmark_names()):
+        for cell in cells(name, preset, [all_backends()["plain"]], [0, 2]):
+            is_huge = cell.constants.get("HIDDEN", 0) > (2 if cell.encoding == "bin" else 50)
+            if cell.scheme in {"int": "bfv", "fp": "ckks", "bin": "cggi"}[cell.encoding] and not is_huge:
+                yield str(cell), cell
+
+
+@pytest.mark.parametrize("cell", [*SMOKE, *dict(in_the_clear()).values()], ids=str)
 def test_cell_matches_its_numpy_reference(cell):
     require(cell.backend.name)
     record = run_cell(cell, Execution(threads=2))
     assert record["status"] == "ok", record["reason"]
+    assert record.get("good_bits", 10) >= 10
 
 
-@pytest.mark.parametrize("cell", [cell for cell in SMOKE if cell.scheme == "cggi"], ids=str)
-def test_smoke_cells_are_small(cell):
-    request, _ = cell.prepare()
-    options = {"width": request.width, "lanes": request.lanes, "defines": request.defines, "scheme": "cggi"}
-    assert 0 < compiled(request.program.read_text(), cell.backend.name, **options)["circuit"]["bootstrap"] <= 300
-
-
-def test_crc8_reference_gives_the_catalogued_check_value():
-    reference = runpy.run_path(ROOT / "suite" / "crc8" / "reference.py")
-    assert reference["outputs"](np.array(list(b"123456789"))) == 0xF4
-
-
-def test_a_program_that_differs_from_its_reference_is_wrong(monkeypatch):
-    cell = replace(SMOKE[0], backend=all_backends()["plain"])
-    request, expected = cell.prepare()
-    monkeypatch.setattr(Cell, "prepare", lambda _: (request, [expected[0] + 1, *expected[1:]]))
-    assert run_cell(cell, Execution())["status"] == "wrong"
-
-
-def test_bench_then_plot(tmp_path):
+@pytest.mark.parametrize("name", sorted(set(benchmark_names()) - {cell.benchmark for cell in SMOKE}))
+def test_each_other_benchmark_runs_encrypted(name):
     require("seal")
-    finished = t2("bench", "--benchmark", "chi_squared", "--backend", "seal", "--out", tmp_path)
-    assert finished.returncode == 0
-    assert finished.stdout.count(" ok ") == 3
-    records = [json.loads(line) for line in (tmp_path / "smoke.jsonl").read_text().splitlines()]
-    assert [record["params"]["threads"] for record in records] == [1, 1, 1]
-
-    elsewhere = records[0] | {"machine": {"processor": "another"}, "date": "2000-01-01"}
-    insecure = records[0] | {"params": records[0]["params"] | {"insecure": True}, "date": "2999-01-01"}
-    (tmp_path / "other.jsonl").write_text(f"{json.dumps(elsewhere)}\n{json.dumps(insecure)}\n")
-    assert load_records(tmp_path) == records
-    assert t2("plot", "--results", tmp_path, "--out", tmp_path).returncode == 0
-    assert (tmp_path / "comparison.png").read_bytes().startswith(b"\x89PNG")
-    assert (tmp_path / "comparison.pdf").read_bytes().startswith(b"%PDF")
+    cell = next(cell for cell in QUICK if (cell.benchmark, cell.backend.name) == (name, "seal"))
+    record = run_cell(cell, Execution(threads=2))
+    assert record["status"] == "ok", record["reason"]
 
 
-def test_plot_says_what_is_wrong_with_its_records(tmp_path):
-    assert "holds no records" in t2("plot", "--results", tmp_path).stderr
-    (tmp_path / "cut.jsonl").write_text('{"format": 1, "sta')
-    assert "cut.jsonl:1: this line is not a benchmark record" in t2("plot", "--results", tmp_path).stderr
+@pytest.mark.parametrize("preset", ["smoke", "quick"])
+def test_gate_circuits_are_small(preset):
+    for cell in Selection(preset, schemes=["cggi"]).cells():
+        most = 300 if preset == "smoke" or cell.backend.name == "openfhe" else 1500
+        assert circuit_of(cell)["bootstrap"] <= most, str(cell)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_preset_has_every_library_and_no_cell_twice(preset):
+    chosen = Selection(preset).cells()
+    assert {cell.backend.name for cell in chosen} == {library.name for library in libraries()}
+    assert len({cell.key for cell in chosen}) == len(chosen)
+    assert preset == "smoke" or {cell.benchmark for cell in chosen} == set(benchmark_names())
+
+
+def test_the_committed_quick_run_is_whole_and_sound():
+    records = [json.loads(line) for line in (ROOT / "results" / "quick.jsonl").read_text().splitlines()]
+    assert {record["status"] for record in records} <= {"ok", "infeasible", "unsupported"}
+    assert all(record.get("good_bits", 10) >= 10 for record in records)
+    ran = {cell_of(record)[0:3:2] for record in records if record["status"] == "ok"}
+    for name in {record["benchmark"]["name"] for record in records}:
+        assert sum(benchmark == name for benchmark, _ in ran) >= 2, name
+
+
+def test_crc_references_give_the_catalogued_check_values():
+    for name, check in (("crc8", 0xF4), ("crc32", 0xCBF43926)):
+        assert runpy.run_path(ROOT / "suite" / name / "reference.py")["outputs"](np.array(list(b"123456789"))) == check
+
+
+@pytest.mark.parametrize("name", ["insertion_sort", "batcher_sort"])
+@pytest.mark.parametrize("length", [4, 7, 8])
+def test_sorting_networks_sort_every_input(name, length):
+    """A network that sorts all strings of zeros and ones sorts everything. Each lane has one string."""
+    strings = np.array(list(itertools.product((0, 1), repeat=length)))
+    source = source_of(name).replace("print(a);", f"for (int i = 0; i < N; i++) print_batched(a[i], {len(strings)});")
+    options = {"width": 4, "scheme": "cggi", "lanes": len(strings), "defines": [f"N={length}"]}
+    result = values(source, inputs={"unsorted": strings.T.tolist()}, **options)
+    assert result == np.sort(strings).T.ravel().tolist()
+
+
+def test_batcher_network_has_the_known_number_of_comparators():
+    def bootstraps(length):
+        return compiled(source_of("batcher_sort"), width=4, optimisation=0, defines=[f"N={length}"])["circuit"][
+            "bootstrap"
+        ]
+
+    assert [bootstraps(length) / bootstraps(2) for length in (4, 8, 16)] == [5, 19, 63]
+
+
+def test_every_neuron_has_its_own_weights():
+    request, _ = next(cell for cell in QUICK if cell.constants.get("HIDDEN") == 150).prepare()
+    weights = np.array(request.inputs["hidden_weight"])
+    assert len(np.unique(weights, axis=0)) == 150
+    assert weights.all()
+
+
+def test_a_width_that_would_overflow_is_refused():
+    cell = next(cell for cell in QUICK if cell.benchmark == "fibonacci" and cell.width == 16)
+    record = run_cell(replace(cell, width=8), Execution())
+    assert (record["status"], "overflows 8 bits" in record["reason"]) == ("error", True)

@@ -1,5 +1,6 @@
 """The suite: one folder for each benchmark, with its program, manifest and NumPy reference."""
 
+import inspect
 import runpy
 import tomllib
 from collections.abc import Iterator
@@ -9,10 +10,13 @@ from typing import Any
 
 from t2.catalogue import Backend
 from t2.compiler import Request
+from t2.errors import T2Error
 
 SUITE_FOLDER = (Path(__file__).parent / "suite").resolve()
-PRESETS = ("smoke", "quick", "full")
+# With the -O levels that each runs unless told otherwise.
+PRESETS = {"smoke": [2], "quick": [2], "full": [0, 2]}
 SEED = 2023
+CASE_KEYS = {"presets", "fast_only", "encodings", "schemes", "size", "constants", "width", "ring_degree"}
 
 
 def benchmark_names() -> list[str]:
@@ -21,7 +25,7 @@ def benchmark_names() -> list[str]:
 
 @dataclass(frozen=True)
 class Cell:
-    """One benchmark at one size, on one library, under one scheme, encoding and -O level."""
+    """One benchmark at one size, on one library, under one scheme, encoding, -O level, thread count and device."""
 
     benchmark: str
     title: str
@@ -33,61 +37,117 @@ class Cell:
     constants: dict[str, int]
     width: int | None
     lanes: int | None
+    ring_degree: int | None = None
+    threads: int = 1
+    device: str = "cpu"
 
     def __str__(self) -> str:
-        return f"{self.benchmark} ({self.size}) {self.backend.name} {self.encoding} {self.scheme} -O{self.optimisation}"
+        text = f"{self.benchmark} ({self.size}) {self.backend.name} {self.encoding} {self.scheme} -O{self.optimisation}"
+        return text + f" {self.threads} threads" * (self.threads > 1) + f" {self.device}" * (self.device != "cpu")
 
-    def prepare(self) -> tuple[Request, list[int | float]]:
-        """The request, with seeded inputs, and every value that the benchmark's own reference expects."""
-        import numpy as np  # noqa: PLC0415 - slow to load, and only benchmarks need it
+    @property
+    def key(self) -> tuple[object, ...]:
+        """As `cell_of` gives it for the cell's record."""
+        settings = (self.backend.name, self.encoding, self.scheme, self.optimisation, self.threads, self.device)
+        return self.benchmark, self.size, *settings
 
-        folder = SUITE_FOLDER / self.benchmark
-        reference = runpy.run_path(str(folder / "reference.py"))
-        inputs = reference["inputs"](np.random.default_rng(SEED), self.constants)
-        expected = np.asarray(reference["outputs"](**inputs)).ravel().tolist()
-        request = Request(
-            folder / f"{self.benchmark}.t2",
+    def describe(self) -> dict[str, Any]:
+        """For the record."""
+        names = {"name": self.benchmark, "title": self.title, "size": self.size}
+        return names | {"constants": self.constants, "width": self.width}
+
+    def request(self) -> Request:
+        """Without inputs."""
+        return Request(
+            SUITE_FOLDER / self.benchmark / f"{self.benchmark}.t2",
             self.backend.name,
             self.encoding,
             self.scheme,
             self.width,
             self.optimisation,
             lanes=self.lanes,
+            device=self.device,
+            ring_degree=self.ring_degree,
             defines=[f"{name}={value}" for name, value in self.constants.items()],
-            inputs={name: value.tolist() for name, value in inputs.items()},
         )
-        return request, [value % (1 << self.width) for value in expected] if self.width else expected
+
+    def prepare(self) -> tuple[Request, list[int | float]]:
+        """The request, with seeded inputs, and every value that the benchmark's own reference expects."""
+        import numpy as np  # noqa: PLC0415 - slow to load, and only benchmarks need it
+
+        path = SUITE_FOLDER / self.benchmark / "reference.py"
+        try:
+            reference = runpy.run_path(str(path))
+            inputs = reference["inputs"](np.random.default_rng(SEED), self.constants)
+            wants_constants = "constants" in inspect.signature(reference["outputs"]).parameters
+            outputs = reference["outputs"](**inputs, **({"constants": self.constants} if wants_constants else {}))
+            expected = np.asarray(outputs).ravel().tolist()
+        except Exception as error:
+            raise T2Error(f"{self.benchmark}/{path.name} failed: {error!r}") from None
+        if self.width:
+            if not all(-(1 << self.width - 1) <= value < 1 << self.width for value in expected):
+                raise T2Error(f"the reference's result overflows {self.width} bits; raise the manifest's width")
+            expected = [value % (1 << self.width) for value in expected]
+        request = self.request()
+        request.inputs.update({name: np.asarray(value).tolist() for name, value in inputs.items()})
+        return request, expected
 
 
-def cells(benchmark: str, preset: str, backends: list[Backend], optimisations: list[int]) -> Iterator[Cell]:
-    manifest = tomllib.loads((SUITE_FOLDER / benchmark / "manifest.toml").read_text(encoding="utf-8"))
-    for case in manifest["case"]:
-        if preset not in case["presets"]:
-            continue
-        constants = manifest.get("constants", {}) | case.get("constants", {})
-        lanes = constants.get(manifest.get("lanes"))
-        size = manifest["size"].format(**constants) + (f", {case['width']} bits" if "width" in case else "")
-        for encoding, scheme, backend in _targets(case, backends):
-            if preset == "smoke" and benchmark not in backend.smoke_only.get(scheme, [benchmark]):
-                continue
-            for level in optimisations:
-                yield Cell(
-                    benchmark,
-                    manifest["title"],
-                    size,
-                    backend,
-                    encoding,
-                    scheme,
-                    level,
-                    constants,
-                    case.get("width"),
-                    lanes,
-                )
+def cells(benchmark: str, preset: str, backends: list[Backend], optimisations: list[int]) -> list[Cell]:
+    """On one thread of the CPU."""
+    path = SUITE_FOLDER / benchmark / "manifest.toml"
+    try:
+        manifest = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return [
+            Cell(
+                benchmark,
+                manifest["title"],
+                case.get("size", manifest.get("size", "")).format(**constants) + f", {width} bits" * bool(width),
+                backend,
+                encoding,
+                scheme,
+                level,
+                constants,
+                width,
+                constants.get(manifest.get("lanes", "")),
+                case.get("ring_degree"),
+            )
+            for case in map(_checked, manifest["case"])
+            if preset in case["presets"]
+            for constants, width in _sizes(manifest, case)
+            for encoding, scheme, backend in _targets(case, preset, backends)
+            for level in optimisations
+        ]
+    except KeyError as error:
+        raise T2Error(f"{path}: {error} is missing") from None
+    except (ValueError, TypeError) as error:
+        raise T2Error(f"{path}: {error}") from None
 
 
-def _targets(case: dict[str, Any], backends: list[Backend]) -> Iterator[tuple[str, str, Backend]]:
+def _checked(case: dict[str, Any]) -> dict[str, Any]:
+    if unknown := case.keys() - CASE_KEYS:
+        raise ValueError(f"a case has no {min(unknown)!r}; it may have {', '.join(sorted(CASE_KEYS))}")
+    if unknown := {*case["presets"], *case.get("fast_only", [])} - PRESETS.keys():
+        raise ValueError(f"there is no preset named {min(unknown)!r}")
+    return case
+
+
+def _sizes(manifest: dict[str, Any], case: dict[str, Any]) -> Iterator[tuple[dict[str, int], int | None]]:
+    """Constants and a width that are lists vary together."""
+    constants = manifest.get("constants", {}) | case.get("constants", {})
+    settings: list[Any] = [case.get("width"), *constants.values()]
+    lengths = {len(setting) for setting in settings if isinstance(setting, list)} or {1}
+    if len(lengths) > 1:
+        raise ValueError("the lists of sizes in a case differ in length")
+    for index in range(lengths.pop()):
+        width, *values = (setting[index] if isinstance(setting, list) else setting for setting in settings)
+        yield dict(zip(constants, values, strict=True)), width
+
+
+def _targets(case: dict[str, Any], preset: str, backends: list[Backend]) -> Iterator[tuple[str, str, Backend]]:
     for encoding in case["encodings"]:
         for backend in backends:
             for scheme in backend.encodings.get(encoding, []):
-                if scheme in case.get("schemes", [scheme]):
+                is_left_out = scheme in backend.slow_schemes and preset in case.get("fast_only", [])
+                if scheme in case.get("schemes", [scheme]) and not is_left_out:
                     yield encoding, scheme, backend

@@ -77,6 +77,18 @@ def ensure_built(backend: Backend, *, rebuild: bool = False) -> Path:
     return runner
 
 
+def build_available(backends: Iterable[Backend]) -> dict[str, BackendUnavailableError]:
+    """Returns why each of the others cannot be built."""
+    missing = {}
+    for backend in backends:
+        try:
+            ensure_built(backend)
+        except BackendUnavailableError as error:
+            say(f"t2: skipping {backend.title}: {error.reason}")
+            missing[backend.name] = error
+    return missing
+
+
 def _copy_changed_sources(backend: Backend, destination: Path) -> None:
     """Untouched files keep their times, so that the build tools skip them."""
     wanted = {destination / path: (BACKENDS_FOLDER / path).read_bytes() for path in source_files(backend)}

@@ -3,8 +3,9 @@
 import json
 import tomllib
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 BACKENDS_FOLDER = (Path(__file__).parent / "backends").resolve()
 
@@ -30,8 +31,10 @@ class Backend:
     packages: list[Package] = field(default_factory=list)
     # Set for a library that T2 cannot install itself.
     install_hint: str = ""
-    # For a scheme that is slow here, the only benchmarks that the smoke preset runs.
-    smoke_only: dict[str, list[str]] = field(default_factory=dict)
+    # These leave out the cases that a manifest marks `fast_only`.
+    slow_schemes: list[str] = field(default_factory=list)
+    # By scheme, a first guess at the seconds for each unit of the compiler's predicted cost.
+    seconds_per_cost: dict[str, float] = field(default_factory=dict)
 
     @property
     def folder(self) -> Path:
@@ -41,14 +44,18 @@ class Backend:
     def capabilities_file(self) -> Path:
         return self.folder / "capabilities.json"
 
+    @cached_property
+    def capabilities(self) -> dict[str, Any]:
+        return dict(json.loads(self.capabilities_file.read_bytes()))
+
     @property
     def encrypts(self) -> bool:
-        return bool(json.loads(self.capabilities_file.read_bytes()).get("encrypts", True))
+        return bool(self.capabilities.get("encrypts", True))
 
     @property
     def encodings(self) -> dict[str, list[str]]:
         """The schemes that can hold each encoding."""
-        return dict(json.loads(self.capabilities_file.read_bytes())["encodings"])
+        return dict(self.capabilities["encodings"])
 
 
 @cache

@@ -1,9 +1,12 @@
 """The `t2` command line."""
 
+import math
 import os
+import signal
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 
@@ -11,17 +14,21 @@ from t2 import commands
 from t2.benchmarks import PRESETS, benchmark_names
 from t2.catalogue import all_backends, libraries
 from t2.errors import T2Error
-from t2.machine import cores
+from t2.machine import cores, memory_bytes
 from t2.original_flags import translate
 from t2.progress import say
+from t2_plots import PlotError
 
 ENCODINGS = ("int", "fp", "bin")
 SCHEMES = ("bfv", "bgv", "ckks", "cggi")
+DEVICES = ("cpu", "gpu")
+LIBRARIES = [library.name for library in libraries()]
 INTERRUPTED = 130
 
 EXAMPLES = """examples:
   t2 run distance.t2 --input points.json --backend lattigo
   t2 explain distance.t2 --encoding bin -w 16
+  t2 compare distance.t2 --input points.json
   t2 bench --preset smoke --out out && t2 plot --results out --out out
 
 exit status: 0 done; 1 a fault in the program, input or flags; 2 usage; 3 a wrong decrypted result"""
@@ -36,6 +43,12 @@ def _between(least: int, most: int) -> Callable[[str], int]:
     return integer
 
 
+def _positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ArgumentTypeError("must be a positive number")
+    return float(text)
+
+
 def _backend_name(text: str) -> str:
     if text not in all_backends():
         raise ArgumentTypeError(f"unknown backend {text!r}; choose from {', '.join(all_backends())}")
@@ -45,7 +58,6 @@ def _backend_name(text: str) -> str:
 def _add_program_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("program", type=Path, metavar="PROG", help="a T2DSL source file")
-    add("--backend", choices=all_backends(), help="the library (default: seal, or tfhe for words)")
     add("--encoding", choices=ENCODINGS, help="what an encrypted value is (default: from the program)")
     add("--scheme", choices=SCHEMES, help="default: the library's first for the encoding")
     add("-w", dest="width", type=_between(1, 2**31 - 1), metavar="W", help="bits of an EncInt word; implies bin")
@@ -67,31 +79,67 @@ def _add_program_options(parser: ArgumentParser) -> None:
     add("--ring-degree", type=_between(1024, 2**17), metavar="N", help="default: the cheapest that fits")
     add("--bootstrap", action="store_true", help="bootstrap even where levelled parameters fit")
     add("--config", type=Path, metavar="FILE", help="pin parameters from a TOML file")
+    add("--device", choices=DEVICES, help="default: cpu")
+    add("--limit", dest="limits", action="append", default=[], metavar="NAME=N", help="change a size limit")
+
+
+def _add_single_run_options(parser: ArgumentParser) -> None:
+    _add_program_options(parser)
+    add = parser.add_argument
+    add("--backend", choices=all_backends(), help="the library (default: seal, or tfhe for words)")
+    add("--threads", type=_between(1, 1024), default=cores(), metavar="N", help="default: all cores")
     add("--debug", action="store_true", help="also show the parameters and operation counts")
     add(
         "--original-formats",
         action="store_true",
         help="print numbers as the original T2 did; --seal and so on imply it",
     )
-    add("--threads", type=_between(1, 1024), default=cores(), metavar="N", help="default: all cores")
-    add("--device", choices=("cpu", "gpu"), help="default: cpu")
-    add("--limit", dest="limits", action="append", default=[], metavar="NAME=N", help="change a size limit")
     add("--printbin", action="store_true", help="print words as bits")
     add("--digits", type=_between(0, 30), metavar="D", help="decimals of a printed real (default: 6)")
+
+
+def _add_limit_options(parser: ArgumentParser, seconds: int) -> None:
+    add = parser.add_argument
+    add("--time-limit", type=_positive, default=seconds, metavar="SECONDS", help=f"for each cell (default: {seconds})")
+    add(
+        "--memory-limit",
+        type=_positive,
+        default=round(0.8 * memory_bytes() / 1e9, 1),
+        metavar="GB",
+        help="for each cell (default: %(default)s, four fifths of this machine's)",
+    )
+
+
+def _add_compare_options(parser: ArgumentParser) -> None:
+    _add_program_options(parser)
+    add = parser.add_argument
+    add("--backend", dest="backends", choices=LIBRARIES, action="append", default=[], help="only these (repeatable)")
+    add("--threads", type=_between(1, 1024), default=1, metavar="N", help="default: 1, which compares libraries fairly")
+    add("--report", type=Path, metavar="FILE", help="write every record, as JSON Lines")
+    _add_limit_options(parser, 60)
 
 
 def _add_bench_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--preset", choices=PRESETS, default="smoke", help="which sizes to run (default: smoke)")
-    add("--benchmark", choices=benchmark_names(), action="append", default=[], help="only these (repeatable)")
-    add("--backend", choices=[library.name for library in libraries()], action="append", default=[], help="only these")
-    add("--encoding", choices=ENCODINGS, action="append", help="only these")
-    add("--scheme", choices=SCHEMES, action="append", help="only these")
-    add("-O", dest="optimisation", type=int, choices=(0, 1, 2), action="append", help="levels to run (default: 2)")
-    add("--threads", type=_between(1, 1024), default=1, metavar="N", help="default: 1, which compares libraries fairly")
-    add("--time-limit", type=_between(1, 10**7), default=3600, metavar="SECONDS", help="for each cell (default: 3600)")
     add("--out", type=Path, default=Path("results"), metavar="DIR", help="records are added to DIR/PRESET.jsonl")
     add("--list", action="store_true", help="list the cells and run nothing")
+    _add_limit_options(parser, 3600)
+    again = parser.add_mutually_exclusive_group().add_argument
+    again("--restart", action="store_true", help="start again, where the same command would resume an interrupted run")
+    again("--only-missing", action="store_true", help="leave out cells that DIR has as `ok` from this machine")
+
+    each = partial(parser.add_argument_group("the matrix; each may be repeated").add_argument, action="append")
+    each("--benchmark", dest="benchmarks", default=[], choices=benchmark_names(), metavar="NAME", help="%(choices)s")
+    each("--size", dest="sizes", default=[], metavar="TEXT", help="a number or words from the size that --list shows")
+    each("--backend", dest="backends", default=[], choices=LIBRARIES)
+    each("--encoding", dest="encodings", default=[], choices=ENCODINGS)
+    each("--scheme", dest="schemes", default=[], choices=SCHEMES)
+    each("-O", dest="optimisations", default=[], type=int, choices=(0, 1, 2), help="default: 2, and in `full` also 0")
+    each(
+        "--threads", default=[], type=_between(1, 1024), metavar="N", help="default: 1, which compares libraries fairly"
+    )
+    each("--device", dest="devices", default=[], choices=DEVICES, help="default: cpu")
 
 
 def make_parser() -> ArgumentParser:
@@ -110,23 +158,36 @@ def make_parser() -> ArgumentParser:
         return subparser
 
     run = command("run", commands.run_program, "compile, make keys, encrypt, evaluate, decrypt, check and print")
-    _add_program_options(run)
+    _add_single_run_options(run)
     run.add_argument("--report", type=Path, metavar="FILE", help="write the run's record as JSON")
 
     explain = command("explain", commands.explain, "show the parameters, operation counts and cost; encrypts nothing")
-    _add_program_options(explain)
+    _add_single_run_options(explain)
     explain.add_argument("--json", action="store_true", help="print the report's params and circuit")
 
     project = command("compile", commands.compile_project, "write a standalone project for the library")
-    _add_program_options(project)
+    _add_single_run_options(project)
     project.add_argument(
         "-o", dest="out", type=Path, metavar="DIR", help="default: a folder and a source file beside PROG"
     )
 
+    _add_compare_options(command("compare", commands.compare_libraries, "rank every library and encoding on a program"))
     _add_bench_options(command("bench", commands.run_benchmarks, "run and check the benchmark matrix"))
 
-    plot = command("plot", commands.plot, "draw figures from benchmark records")
-    plot.add_argument("figures", nargs="*", metavar="FIGURE", help="default: all that the records allow")
+    export = command("export", commands.export, "write benchmark records as CSV")
+    export.add_argument("--results", type=Path, default=Path("results"), metavar="DIR", help="default: results")
+    export.add_argument("-o", dest="out", type=Path, metavar="FILE", help="default: standard output")
+
+    plot = command("plot", commands.plot, "draw figures and an HTML report from benchmark records")
+    plot.add_argument(
+        "figures", nargs="*", metavar="FIGURE", help="such as 3.3, table-3.1 or report (default: all the records allow)"
+    )
+    plot.add_argument(
+        "--published",
+        action=BooleanOptionalAction,
+        default=True,
+        help="draw the paper's times beside the measured ones",
+    )
     plot.add_argument("--results", type=Path, default=Path("results"), metavar="DIR", help="default: results")
     plot.add_argument("--out", type=Path, default=Path("figures"), metavar="DIR", help="default: figures")
 
@@ -145,6 +206,10 @@ def main(argv: list[str] | None = None) -> int:
     arguments = make_parser().parse_args(
         translate(words) if words[:1] in (["run"], ["explain"], ["compile"]) else words
     )
+    # So that temporary files, which hold the inputs, are removed however the command is stopped.
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stop) is signal.SIG_DFL:
+            signal.signal(stop, signal.default_int_handler)
     try:
         return int(arguments.action(arguments))
     except T2Error as error:
@@ -153,7 +218,7 @@ def main(argv: list[str] | None = None) -> int:
         # The reader has what it wanted; keep Python from complaining as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return commands.DONE
-    except OSError as error:
+    except (OSError, PlotError) as error:
         say(f"t2: error: {error}")
     except KeyboardInterrupt:
         return INTERRUPTED

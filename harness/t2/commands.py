@@ -2,35 +2,39 @@
 
 import json
 import shlex
+import sys
 import tempfile
 from argparse import Namespace
+from contextlib import nullcontext
 from dataclasses import fields, replace
 from pathlib import Path
 
 from tabulate import tabulate
 
-from t2 import bench, build, printing
-from t2.benchmarks import benchmark_names, cells
+from t2 import bench, build, compare, printing
 from t2.catalogue import Backend, all_backends, libraries
 from t2.compiler import Request, compile_program
 from t2.errors import BackendUnavailableError, T2Error
+from t2.export import write_csv
 from t2.input_files import read_inputs
 from t2.original_flags import apply_config
 from t2.progress import say
 from t2.project import write_project, write_single_file
-from t2.run import RECORD_FORMAT, blank_record, failed, good_bits, run
+from t2.run import FEWEST_GOOD_BITS, RECORD_FORMAT, Record, blank_record, failed, good_bits, run
 from t2.runner import Execution
 from t2.toolchains import TOOLCHAINS
+from t2_plots import draw
+from t2_plots.records import is_unstable, read_folder
 
 DONE, USER_ERROR, WRONG_RESULT = 0, 1, 3
-FEWEST_GOOD_BITS = 10
+REPEATS, REPEAT_SECONDS = 11, 0.5
 
 
 def _request(arguments: Namespace) -> Request:
     """Without its inputs, whose files may yet prove unreadable."""
     apply_config(arguments)
     return Request(
-        **{field.name: getattr(arguments, field.name) for field in fields(Request) if field.name != "inputs"}
+        **{field.name: getattr(arguments, field.name) for field in fields(Request) if field.name in arguments}
     )
 
 
@@ -41,10 +45,15 @@ def _number_format(arguments: Namespace) -> printing.NumberFormat:
     return printing.NumberFormat(bits, 1 if arguments.digits is None else arguments.digits)
 
 
-def run_program(arguments: Namespace) -> int:
-    request, execution = _request(arguments), Execution(arguments.threads)
+def _check_report_folder(arguments: Namespace) -> None:
+    """Before the work, which would otherwise be lost."""
     if arguments.report and not arguments.report.parent.is_dir():
         raise T2Error(f"--report: there is no folder {arguments.report.parent}")
+
+
+def run_program(arguments: Namespace) -> int:
+    request, execution = _request(arguments), Execution(arguments.threads)
+    _check_report_folder(arguments)
     try:
         outcome = run(replace(request, inputs=read_inputs(arguments.input)), execution)
     except T2Error as error:
@@ -95,36 +104,63 @@ def compile_project(arguments: Namespace) -> int:
     return DONE
 
 
+def _measurement(arguments: Namespace, threads: int = 1) -> Execution:
+    return Execution(threads, REPEATS, REPEAT_SECONDS, arguments.time_limit, arguments.memory_limit * 1e9)
+
+
+def _verdict(records: list[Record]) -> int:
+    if unstable := sum(map(is_unstable, records)):
+        say(f"t2: warning: {unstable} of the times are unstable; stop other work on this machine and run them again")
+    statuses = {record["status"] for record in records if not record.get("skipped")}
+    return WRONG_RESULT if "wrong" in statuses else USER_ERROR if statuses.intersection(bench.FAULTS) else DONE
+
+
 def run_benchmarks(arguments: Namespace) -> int:
-    backends = [all_backends()[name] for name in dict.fromkeys(arguments.backend)] or libraries()
-    chosen = [
-        cell
-        for name in dict.fromkeys(arguments.benchmark or benchmark_names())
-        for cell in cells(name, arguments.preset, backends, sorted(set(arguments.optimisation or [2])))
-        if cell.encoding in (arguments.encoding or [cell.encoding])
-        and cell.scheme in (arguments.scheme or [cell.scheme])
-    ]
+    chosen = bench.Selection(
+        **{field.name: getattr(arguments, field.name) for field in fields(bench.Selection)}
+    ).cells()
     if not chosen:
-        raise T2Error("no cell matches these filters")
+        raise T2Error("no cell matches these filters; --list without them shows what there is")
     if arguments.list:
         print(*chosen, sep="\n")
         return DONE
     results = arguments.out / f"{arguments.preset}.jsonl"
-    execution = Execution(arguments.threads, repeats=11, repeat_seconds=0.5, time_limit=arguments.time_limit)
-    records = bench.run_matrix(chosen, execution, results)
+    try:
+        records = bench.run_matrix(
+            chosen, _measurement(arguments), results, restart=arguments.restart, only_missing=arguments.only_missing
+        )
+    except KeyboardInterrupt:
+        say(f"t2: interrupted; the finished records are in {results}, and the same command resumes")
+        raise
     print(bench.table(records))
     say(f"t2: records added to {results}")
-    statuses = {record["status"] for record in records}
-    return WRONG_RESULT if "wrong" in statuses else USER_ERROR if statuses.intersection(bench.FAULTS) else DONE
+    return _verdict(records)
+
+
+def compare_libraries(arguments: Namespace) -> int:
+    _check_report_folder(arguments)
+    request = replace(_request(arguments), inputs=read_inputs(arguments.input))
+    entries = compare.measure(request, arguments.backends, _measurement(arguments, arguments.threads))
+    records = [record for entry in entries for record in (entry.record, entry.batched) if record]
+    if arguments.report:
+        arguments.report.write_text("".join(json.dumps(record) + "\n" for record in records))
+    print(compare.rankings(entries))
+    # A library that is too slow or too hungry is an answer to the question, not a fault.
+    verdict = _verdict([record for record in records if record["status"] not in ("timeout", "out_of_memory")])
+    return verdict or (DONE if any(record["status"] == "ok" for record in records) else USER_ERROR)
+
+
+def export(arguments: Namespace) -> int:
+    records = read_folder(arguments.results)
+    if not records:
+        raise T2Error(f"{arguments.results} holds no records")
+    with arguments.out.open("w", encoding="utf-8", newline="") if arguments.out else nullcontext(sys.stdout) as file:
+        write_csv(records, file)
+    return DONE
 
 
 def plot(arguments: Namespace) -> int:
-    from t2_plots import PlotError, draw  # noqa: PLC0415 - matplotlib is slow to load
-
-    try:
-        print(*draw(arguments.results, arguments.out, arguments.figures), sep="\n")
-    except PlotError as error:
-        raise T2Error(str(error)) from None
+    print(*draw(arguments.results, arguments.out, arguments.figures, published=arguments.published), sep="\n")
     return DONE
 
 

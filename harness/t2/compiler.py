@@ -1,7 +1,6 @@
 """Calls t2c."""
 
 import json
-import subprocess
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +10,8 @@ from t2.catalogue import DEFAULT_BACKENDS, all_backends
 from t2.errors import T2Error
 from t2.input_files import for_compiler
 from t2.machine import installed_program
-from t2.progress import say
+from t2.process import Limits, supervise
+from t2.progress import say_once
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,9 @@ class Request:
     ring_degree: int | None = None
     insecure: bool = False
     bootstrap: bool = False
+    batch: bool = False
+    # In place of the backend's own file.
+    capabilities: Path | None = None
     defines: list[str] = field(default_factory=list)
     limits: list[str] = field(default_factory=list)
     inputs: dict[str, Any] = field(default_factory=dict)
@@ -39,7 +42,7 @@ class Request:
     def flags(self) -> list[str]:
         names = [self.backend] if self.backend else DEFAULT_BACKENDS
         settings: list[tuple[str, object]] = [
-            *(("--capabilities", all_backends()[name].capabilities_file) for name in names),
+            *(("--capabilities", self.capabilities or all_backends()[name].capabilities_file) for name in names),
             ("--encoding", self.encoding),
             ("--scheme", self.scheme),
             ("-w", self.width),
@@ -54,7 +57,7 @@ class Request:
             *(("--limit", limit) for limit in self.limits),
         ]
         flags = [part for flag, value in settings if value is not None for part in (flag, str(value))]
-        return flags + ["--insecure"] * self.insecure + ["--bootstrap"] * self.bootstrap
+        return flags + ["--insecure"] * self.insecure + ["--bootstrap"] * self.bootstrap + ["--batch"] * self.batch
 
 
 @dataclass(frozen=True)
@@ -67,28 +70,22 @@ class Compiled:
         return dict(json.loads((self.folder / "reference.json").read_bytes()))
 
 
-def compile_program(request: Request, folder: Path, *extra_flags: str) -> Compiled:
+def compile_program(request: Request, folder: Path, *extra_flags: str, limits: Limits | None = None) -> Compiled:
     """Writes the circuit's files into `folder`, which also receives the inputs and so must be private."""
     inputs = folder / "inputs.json"
     inputs.write_text(json.dumps(for_compiler(request.inputs)))
     command = [str(installed_program("t2", "t2c")), *request.flags(), *extra_flags, "--inputs", str(inputs)]
     start = time.perf_counter()
-    finished = subprocess.run(
-        [*command, "-o", str(folder), "--", str(request.program)],
-        stderr=subprocess.PIPE,
-        text=True,
-        errors="replace",
-        check=False,
-    )
+    ending = supervise([*command, "-o", folder, "--", request.program], limits or Limits())
     seconds = time.perf_counter() - start
-    messages = finished.stderr.rstrip()
     if (failure_file := folder / "failure.json").exists():
         failure = json.loads(failure_file.read_bytes())
-        raise T2Error(failure["reason"], failure["status"], shown=messages)
-    if finished.returncode != 0:
-        raise T2Error(messages.partition("\n")[0] or f"the compiler stopped with status {finished.returncode}")
-    if messages:
-        say(messages)
+        raise T2Error(failure["reason"], failure["status"], shown=ending.messages)
+    if ending.status != 0:
+        reason = ending.messages.partition("\n")[0] or f"the compiler stopped: {ending.describe()}"
+        raise T2Error(reason, "out_of_memory" if ending.messages.endswith("t2c: error: out of memory") else "error")
+    if ending.messages:
+        say_once(ending.messages)
     if request.insecure:
-        say("t2: warning: --insecure: these parameters protect nothing")
+        say_once("t2: warning: --insecure: these parameters protect nothing")
     return Compiled(folder, json.loads((folder / "client.json").read_bytes()), seconds)

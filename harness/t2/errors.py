@@ -16,3 +16,10 @@ class BackendUnavailableError(T2Error):
 
     def __init__(self, reason: str) -> None:
         super().__init__(reason, "unsupported")
+
+
+class SkippedError(T2Error):
+    """A run that was predicted to pass a limit, and so was not started."""
+
+    def __init__(self, reason: str, status: str) -> None:
+        super().__init__(f"skipped: {reason}", status)

@@ -22,11 +22,15 @@ def cores() -> int:
     return len(os.sched_getaffinity(0))
 
 
+def memory_bytes() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
 def describe_machine() -> dict[str, object]:
     return {
         "processor": processor_field("model name") or platform.machine(),
         "cores": cores(),
-        "memory_gib": round(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30),
+        "memory_gib": round(memory_bytes() / 2**30),
         "system": f"{platform.system()} {platform.machine()}",
     }
 
@@ -37,8 +41,16 @@ def commit() -> str | None:
     checkout = Path(__file__).parents[2]
     if not (checkout / ".git").exists() or shutil.which("git") is None:
         return None
-    command = ["git", "-C", str(checkout), "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"]
-    return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip() or None
+
+    def git(*words: str) -> str:
+        return subprocess.run(
+            ["git", "-C", checkout, *words], capture_output=True, text=True, check=False
+        ).stdout.strip()
+
+    name = git("rev-parse", "--short=12", "HEAD")
+    # Adding records changes no code.
+    changes = git("status", "--porcelain", "--untracked-files=no", "--", ".", ":!results")
+    return name + "-dirty" * bool(changes) if name else None
 
 
 @cache

@@ -8,6 +8,7 @@ from tabulate import tabulate
 
 from t2.layout import Number
 from t2.run import Outcome, Record
+from t2_plots.style import duration
 
 DEFAULT_DIGITS = 6
 
@@ -34,16 +35,6 @@ def output_lines(outcome: Outcome, number_format: NumberFormat) -> Iterator[str]
             continue
         values = " ".join(number_format.show(value, event) for value in next(outputs))
         yield values if "public" in event else f"dec({event['text']}) = {values}{' ' if event['batched'] else ''}"
-
-
-def duration(seconds: float) -> str:
-    return (
-        f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s" if seconds < 100 else f"{seconds:.0f} s"
-    )
-
-
-def size(count: float) -> str:
-    return f"{count / 1e6:.1f} MB" if count >= 1e5 else f"{count / 1e3:.1f} kB"
 
 
 def summary(record: Record) -> str:

@@ -1,6 +1,7 @@
 """Messages and progress bars, all on standard error."""
 
 import sys
+from functools import cache
 from typing import NoReturn
 
 from tqdm import tqdm
@@ -8,6 +9,12 @@ from tqdm import tqdm
 
 def say(message: str) -> None:
     tqdm.write(message, file=sys.stderr)
+
+
+@cache
+def say_once(message: str) -> None:
+    """For the warnings of a program that is compiled many times."""
+    say(message)
 
 
 def progress_bar(description: str) -> "tqdm[NoReturn]":

@@ -3,6 +3,7 @@
 import math
 import statistics
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib import metadata
@@ -12,12 +13,14 @@ from typing import Any
 from t2.build import ensure_built
 from t2.catalogue import all_backends
 from t2.compiler import Compiled, Request, compile_program
-from t2.errors import T2Error
+from t2.errors import SkippedError, T2Error
 from t2.layout import Number, by_print, join_outputs, number, place_secrets
 from t2.machine import commit, describe_machine
+from t2.process import Limits
 from t2.runner import Execution, execute
 
 RECORD_FORMAT = 1
+FEWEST_GOOD_BITS = 10
 
 Record = dict[str, Any]
 
@@ -52,35 +55,41 @@ def blank_record(request: Request, execution: Execution) -> Record:
 
 
 def failed(record: Record, error: T2Error) -> Outcome:
-    return Outcome(record | {"status": error.status, "reason": error.reason}, error)
+    skipped = {"skipped": True} if isinstance(error, SkippedError) else {}
+    return Outcome(record | {"status": error.status, "reason": error.reason} | skipped, error)
 
 
-def run(request: Request, execution: Execution) -> Outcome:
-    """A failure comes back in the outcome, with as much of the record as was known by then."""
+def run(request: Request, execution: Execution, admit: Callable[[Record], None] = lambda _: None) -> Outcome:
+    """A failure comes back in the outcome, with as much of the record as was known by then.
+
+    `admit` sees the record once the program is compiled, and may raise to stop there.
+    """
     record = blank_record(request, execution)
+    limits = Limits(execution.time_limit, execution.memory_limit)
     try:
         with tempfile.TemporaryDirectory(prefix="t2-") as folder:
-            compiled = compile_program(request, Path(folder), "--reference")
+            compiled = compile_program(request, Path(folder), "--reference", limits=limits)
             record["params"] |= compiled.client["params"]
             record["circuit"] = compiled.client["circuit"]
             record["seconds"]["compile"] = compiled.seconds
-            return _run_compiled(compiled, execution, record)
+            admit(record)
+            return _run_compiled(compiled, execution, limits, record)
     except T2Error as error:
         return failed(record, error)
 
 
-def _run_compiled(compiled: Compiled, execution: Execution, record: Record) -> Outcome:
+def _run_compiled(compiled: Compiled, execution: Execution, limits: Limits, record: Record) -> Outcome:
     client, reference = compiled.client, compiled.reference()
     runner = ensure_built(all_backends()[client["params"]["backend"]])
     job = {key: client[key] for key in ("format", "params", "outputs")}
-    result = execute(runner, compiled.folder, job | {"inputs": place_secrets(client, reference["secrets"])}, execution)
+    job["inputs"] = place_secrets(client, reference["secrets"])
+    result = execute(runner, compiled.folder, job, execution, limits)
 
     # The first of several evaluations is the warm-up.
     samples = result["samples"][1:] or result["samples"]
     record["seconds"] |= result["seconds"] | {"eval": statistics.median(samples)}
     record |= {"samples": samples, "bytes": result["bytes"], "library": result["library"]}
-    if "noise_budget" in result:
-        record["noise_budget"] = result["noise_budget"]
+    record |= {key: result[key] for key in ("noise_budget", "fresh_noise_budget") if key in result}
     marks = [0.0, *result["barriers"]]
     record["timers"] = [
         marks[event["time"][1]] - marks[event["time"][0]] if result["barriers"] else record["seconds"]["eval"]

@@ -1,11 +1,14 @@
-"""Reads the records that a figure may show."""
+"""Reads benchmark records, and picks those that a figure may show."""
 
 import json
+import statistics
 import sys
 from pathlib import Path
 from typing import Any
 
 NEWEST_FORMAT = 1
+# Of the median, between the quartiles.
+WIDEST_STABLE_SPREAD = 0.2
 
 Record = dict[str, Any]
 
@@ -20,6 +23,24 @@ def cell_of(record: Record) -> tuple[Any, ...]:
     return record["benchmark"]["name"], record["benchmark"]["size"], *settings
 
 
+def size_of(record: Record) -> str:
+    """Without the word width, so that one size has one name in every encoding."""
+    return str(record["benchmark"]["size"]).removesuffix(f", {record['benchmark']['width']} bits")
+
+
+def spread(record: Record) -> float:
+    """The samples' interquartile range over their median; 0 if they are too few to tell."""
+    samples = record.get("samples", [])
+    if len(samples) < 2 or min(samples) <= 0:
+        return 0.0
+    low, median, high = statistics.quantiles(samples, method="inclusive")
+    return float((high - low) / median)
+
+
+def is_unstable(record: Record) -> bool:
+    return spread(record) > WIDEST_STABLE_SPREAD
+
+
 def _read(path: Path) -> list[Record]:
     records = []
     for number, line in enumerate(path.read_bytes().splitlines(), 1):
@@ -29,22 +50,33 @@ def _read(path: Path) -> list[Record]:
             record = json.loads(line)
             if record["format"] > NEWEST_FORMAT:
                 raise PlotError(f"{path}:{number}: record format {record['format']} needs a newer T2")
-            cell_of(record)
+            _ = cell_of(record), size_of(record), record["date"], record["machine"], record["status"]
         except (ValueError, KeyError, TypeError):
             raise PlotError(f"{path}:{number}: this line is not a benchmark record") from None
         records.append(record)
     return records
 
 
-def load_records(folder: Path) -> list[Record]:
-    """The newest secure record of each cell, from the machine that made the newest of all."""
+def read_folder(folder: Path) -> list[Record]:
+    """Oldest first."""
     everything = (record for path in sorted(folder.glob("*.jsonl")) for record in _read(path))
-    records = sorted(
-        (record for record in everything if not record["params"].get("insecure")), key=lambda record: record["date"]
-    )
+    return sorted(everything, key=lambda record: record["date"])
+
+
+def load_records(folder: Path) -> list[Record]:
+    """The newest secure record of each cell, from the machine that made the newest of all.
+
+    A cell that was stopped by a limit, or whose library was missing, keeps an earlier measurement if it has one.
+    """
+    records = [record for record in read_folder(folder) if not record["params"].get("insecure")]
     if not records:
         raise PlotError(f"{folder} holds no records; make some with `t2 bench --out {folder}`")
     comparable = [record for record in records if record["machine"] == records[-1]["machine"]]
     if left_out := len(records) - len(comparable):
         print(f"t2: warning: left out {left_out} older records from other machines", file=sys.stderr)
-    return list({cell_of(record): record for record in comparable}.values())
+    newest: dict[tuple[Any, ...], Record] = {}
+    for record in comparable:
+        was_measured = newest.get(cell_of(record), {}).get("status") in ("ok", "wrong")
+        if not (was_measured and record["status"] in ("timeout", "out_of_memory", "unsupported")):
+            newest[cell_of(record)] = record
+    return list(newest.values())

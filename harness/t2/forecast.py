@@ -1,0 +1,66 @@
+"""Predicts whether a compiled program can keep to its limits. A prediction skips work; it is never a result."""
+
+import math
+import statistics
+from dataclasses import dataclass, field
+from typing import Any
+
+from t2.catalogue import all_backends
+from t2.errors import SkippedError
+from t2.machine import cores
+from t2.run import Record
+from t2.runner import Execution
+from t2_plots.style import duration
+
+# Shorter evaluations are mostly overhead.
+SHORTEST_USEFUL_SECONDS = 0.05
+WORD_BITS = 60
+
+
+def _library(record: Record) -> tuple[Any, ...]:
+    return tuple(record["params"][key] for key in ("backend", "scheme", "device"))
+
+
+def _family(record: Record) -> tuple[Any, ...]:
+    return record.get("benchmark", {}).get("name"), record["params"]["encoding"], record["params"]["optimisation"]
+
+
+def _ring(record: Record) -> tuple[Any, ...]:
+    return record["params"]["ring_degree"], record["params"]["slots"], record["circuit"]["bootstrap"] > 0
+
+
+def _cost_per_core(record: Record) -> float:
+    return float(record["circuit"]["predicted_cost"]) / min(int(record["params"]["threads"]), cores())
+
+
+def least_memory(record: Record) -> int:
+    """The inputs alone, which all exist at once."""
+    params = record["params"]
+    if params["scheme"] == "cggi":
+        return 0
+    primes = max(math.ceil(params["log_qp"] / WORD_BITS) - 1, 1)
+    return int(record["circuit"]["input_ciphertexts"] * 2 * primes * params["ring_degree"] * 8)
+
+
+@dataclass
+class Forecast:
+    # From this machine.
+    history: list[Record] = field(default_factory=list)
+
+    def seconds(self, record: Record) -> float:
+        """For keys and one evaluation, at the pace of the most similar finished runs."""
+        alike = [past for past in self.history if past["status"] == "ok" and _library(past) == _library(record)]
+        keygen = min((past["seconds"]["keygen"] for past in alike if _ring(past) == _ring(record)), default=0.0)
+        timed = [past for past in alike if past["seconds"]["eval"] > SHORTEST_USEFUL_SECONDS and _cost_per_core(past)]
+        timed = [past for past in timed if _family(past) == _family(record)] or timed
+        first_guess = all_backends()[record["params"]["backend"]].seconds_per_cost.get(record["params"]["scheme"], 0)
+        pace = statistics.median([past["seconds"]["eval"] / _cost_per_core(past) for past in timed] or [first_guess])
+        return float(keygen + pace * _cost_per_core(record))
+
+    def admit(self, record: Record, execution: Execution) -> None:
+        if execution.memory_limit is not None and (needed := least_memory(record)) > execution.memory_limit:
+            reason = f"its inputs alone need {needed / 1e9:.3g} GB, and the limit is {execution.memory_limit / 1e9:.3g}"
+            raise SkippedError(reason, "out_of_memory")
+        if execution.time_limit is not None and (seconds := self.seconds(record)) > execution.time_limit:
+            reason = f"it is predicted to take {duration(seconds)}, and the limit is {execution.time_limit:g} s"
+            raise SkippedError(reason, "timeout")

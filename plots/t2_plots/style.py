@@ -1,0 +1,53 @@
+"""Names, colours and wording that all figures share."""
+
+from t2_plots.records import Record
+
+# Okabe and Ito's colour-blind-safe palette.
+LIBRARIES = {
+    "seal": ("SEAL", "#0072B2"),
+    "openfhe": ("OpenFHE", "#009E73"),
+    "lattigo": ("Lattigo", "#E69F00"),
+    "helib": ("HElib", "#CC79A7"),
+    "tfhe": ("TFHE-rs", "#D55E00"),
+}
+GREY = "#666666"
+FAILURES = {
+    "wrong": "WRONG RESULT",
+    "error": "failed",
+    "unsupported": "not supported",
+    "infeasible": "no secure parameters fit",
+    "timeout": "over the time limit",
+    "out_of_memory": "over the memory limit",
+}
+
+
+def library_name(backend: str) -> str:
+    return LIBRARIES.get(backend, (backend, GREY))[0]
+
+
+def library_colour(backend: str) -> str:
+    return LIBRARIES.get(backend, (backend, GREY))[1]
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.0009995:
+        return f"{seconds * 1e6:.3g} µs"
+    if seconds < 0.9995:
+        return f"{seconds * 1000:.3g} ms"
+    return f"{seconds:.3g} s" if seconds < 100 else f"{seconds:,.0f} s"
+
+
+def byte_count(count: float) -> str:
+    return f"{count / 1e6:.1f} MB" if count >= 1e5 else f"{count / 1e3:.1f} kB"
+
+
+def failure(record: Record | None) -> str:
+    if record is None:
+        return "not run"
+    text = FAILURES.get(record["status"], str(record["status"]))
+    return f"skipped, predicted {text}" if record.get("skipped") else text
+
+
+def machine_name(records: list[Record]) -> str:
+    machine = records[0]["machine"]
+    return f"{machine['processor']}, {machine['cores']} cores"

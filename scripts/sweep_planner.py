@@ -1,0 +1,133 @@
+"""Holds the planner against the libraries at real security: every depth that fits, and every size of modulus.
+
+It takes too long for CI. Run it as `.venv/bin/python scripts/sweep_planner.py [BACKEND...]`.
+"""
+
+import json
+import sys
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from t2.catalogue import Backend, all_backends, libraries
+from t2.compiler import Request, compile_program
+from t2.errors import T2Error
+from t2.machine import cores
+from t2.progress import say
+from t2.run import Record, run
+from t2.runner import Execution
+
+# Each step is one product deep. The sum adds one ciphertext to itself, so that all its noise is in phase.
+CHAIN = """const int DEPTH = 1;
+input {kind} x{range};
+int main(void) {{
+  {kind} y = x;
+  for (int i = 0; i < DEPTH; i++) {{
+    {kind} turned = y, sum;
+    if (i % 3 == 0) {{ rotate_left(turned, 1); y = y * turned; }}
+    if (i % 3 == 1) y = {scaled};
+    if (i % 3 == 2) y = y * y;
+    if (i == DEPTH / 2) {{ for (int k = 0; k < 4096; k++) sum += y; y = {averaged}; }}
+  }}
+  print_batched(y, 4);
+  return 0;
+}}"""
+INTEGER_CHAIN = CHAIN.format(kind="EncInt", range="", scaled="y * (y + x) * 32000 - x", averaged="sum")
+REAL_CHAIN = CHAIN.format(kind="EncDouble", range=" in 0..1", scaled="y * x * 32000 / 32001", averaged="sum / 4096")
+CUBIC = "input EncInt x;\nint main(void) { print((x * x - 3) * x + 5 * x); return 0; }"
+SMALLEST_RING = 1024
+TRIALS = 3
+
+
+@dataclass(frozen=True)
+class Sweep:
+    backend: Backend
+    scheme: str
+    folder: Path
+
+    def request(self, source: str, **options: Any) -> Request:
+        program = self.folder / "program.t2"
+        program.write_text(source)
+        return Request(program, self.backend.name, scheme=self.scheme, optimisation=1, **options)
+
+    def chains(self) -> Iterator[tuple[Request, Record]]:
+        if self.scheme == "ckks":
+            shallow = self.request(REAL_CHAIN, lanes=4, inputs={"x": [1, 1, 0.999, 1]})
+        else:
+            shallow = self.request(INTEGER_CHAIN, lanes=4, plain_modulus=65537, inputs={"x": [65536, 2, 40000, 7]})
+        for depth in count(1):
+            request = replace(shallow, defines=[f"DEPTH={depth}"])
+            if not fits_levelled(request):
+                return
+            record = run(request, Execution()).record
+            say(f"{self.backend.name} {self.scheme}, depth {depth}: {record['status']}")
+            yield request, record
+
+    def moduli(self) -> Iterator[Record]:
+        """The largest prime of each size that the library takes."""
+        limits = self.backend.capabilities["schemes"][self.scheme]
+        step = max(limits.get("modulus_step", 1), 1)
+        for bits in range(1, limits.get("largest_modulus_bits", 59) + 1):
+            candidates = range((2**bits - 1) // step * step + 1, 2 ** (bits - 1), -step)
+            prime = next((n for n in candidates if all(pow(a, n - 1, n) == 1 for a in (2, 3, 5) if a % n)), None)
+            if prime is not None:
+                yield run(self.request(CUBIC, plain_modulus=prime, inputs={"x": prime * 2 // 3}), Execution()).record
+
+    def works_in_a_smaller_ring(self, request: Request, ring: int) -> bool:
+        """Forces the model's best plan for half the ring, by letting it overdraw the noise budget, and tries it."""
+        if ring == SMALLEST_RING:
+            return False
+        capabilities = json.loads(self.backend.capabilities_file.read_bytes())
+        forced = replace(request, ring_degree=ring // 2, capabilities=self.folder / "overdrawn.json")
+
+        def fits(overdraft: int) -> bool:
+            capabilities["schemes"][self.scheme]["spare_bits"] = -overdraft
+            (self.folder / "overdrawn.json").write_text(json.dumps(capabilities))
+            return fits_levelled(forced)
+
+        # A model that is more than 128 bits short is not close.
+        if not any(map(fits, range(128))):
+            return False
+        return all(run(forced, Execution()).record["status"] == "ok" for _ in range(TRIALS))
+
+
+def fits_levelled(request: Request) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            return "bootstrapping" not in compile_program(request, Path(folder)).client["params"]
+        except T2Error as error:
+            if error.status != "infeasible":
+                raise
+            return False
+
+
+def check(backend: Backend, scheme: str) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        sweep = Sweep(backend, scheme, Path(folder))
+        chains = list(sweep.chains())
+        records = [record for _, record in chains]
+        summary = f"{backend.name} {scheme}: depths 1 to {len(chains)}"
+        if scheme != "ckks":
+            if backend.name == "seal":
+                smaller = sum(sweep.works_in_a_smaller_ring(r, record["params"]["ring_degree"]) for r, record in chains)
+                summary += f", the smallest ring that works in {len(chains) - smaller}"
+            records += sweep.moduli()
+            summary += f", {len(records) - len(chains)} moduli"
+            margins = [r["noise_budget"] - r["circuit"]["planned_noise_budget"] for r in records if "noise_budget" in r]
+            summary += f", measured budget at least {min(margins):+.1f} bits from the planned"
+    failures = [record for record in records if record["status"] != "ok"]
+    print(f"{summary}; {len(failures)} failed", *(record["reason"] for record in failures), sep="\n  ", flush=True)
+    return not failures
+
+
+if __name__ == "__main__":
+    chosen = [all_backends()[name] for name in sys.argv[1:]] or libraries()
+    targets = [
+        (backend, scheme) for backend in chosen for scheme in backend.capabilities["schemes"] if scheme != "cggi"
+    ]
+    with ThreadPoolExecutor(cores()) as pool:
+        sys.exit(not all(list(pool.map(check, *zip(*targets, strict=True)))))

@@ -1,0 +1,89 @@
+"""`t2 compare`: which encodings are ranked, and how."""
+
+import json
+
+import pytest
+
+from support import EXAMPLES, compiled, program, require, t2
+from t2.compare import faithful_requests
+from t2.compiler import Request
+from t2.errors import T2Error
+
+
+def encodings(tmp_path, body, declarations="input EncInt x in -9..9;", **options):
+    path = tmp_path / "program.t2"
+    path.write_text(program(body, declarations))
+    return {request.encoding: request.width for request in faithful_requests(Request(path, inputs={"x": 7}, **options))}
+
+
+def test_words_get_the_width_that_exact_integers_need(tmp_path):
+    assert encodings(tmp_path, "print(x * x * x - 400);", "input EncInt x in 0..9;") == {
+        "int": None,
+        "fp": None,
+        "bin": 11,
+    }
+
+
+def test_an_encoding_that_gives_other_values_is_left_out(tmp_path, capsys):
+    # Words compare unsigned, so there -2 is not below 0.
+    assert encodings(tmp_path, "print(x - 9 < 0);", "input EncInt x in 0..9;") == {"int": None}
+    assert "leaving out bin: the program prints other values" in capsys.readouterr().err
+    assert encodings(tmp_path, "print(x * x);", "input EncInt x in 0..9;", width=4) == {"bin": 4}
+
+
+def test_a_program_that_only_words_can_express(tmp_path):
+    assert list(encodings(tmp_path, "print(x ^ 5);", "input EncInt x;")) == ["bin"]
+
+
+def test_a_program_that_nothing_can_run_gets_the_compiler_s_message(tmp_path):
+    with pytest.raises(T2Error, match="'y'"):
+        encodings(tmp_path, "print(y);")
+
+
+def test_a_batched_circuit_has_one_instance_in_each_slot():
+    source = program("print(x[0] * x[1] + x[2] * x[3]);", "input EncInt x[4] in 0..9;")
+    client = compiled(source, "seal", batch=True)
+    assert (client["circuit"]["mul"], client["circuit"]["rotate"]) == (2, 0)
+    assert client["circuit"]["instances"] == client["params"]["slots"] > 1
+    rotating = program("EncInt y = x; rotate_left(y, 1); print_batched(x * y, 4);", "input EncInt x in 0..9;")
+    assert compiled(rotating, "seal", lanes=4)["circuit"]["instances"] == 1
+
+
+def test_rankings(tmp_path):
+    require("seal")
+    require("tfhe")
+    path, report = tmp_path / "square.t2", tmp_path / "report.jsonl"
+    path.write_text(program("print(x * x + 1);", "input EncInt x in 0..3;"))
+    (tmp_path / "x.json").write_text('{"x": 3}')
+    finished = t2(
+        "compare", path, "--input", tmp_path / "x.json", "--backend=seal", "--backend=tfhe", "--report", report
+    )
+    assert finished.returncode == 0, finished.stderr
+
+    records = [json.loads(line) for line in report.read_text().splitlines()]
+    assert {round(record["outputs"][0][0]) for record in records} == {10}
+    latency, throughput = (
+        [line.split()[1:4] for line in table.splitlines()[3:]] for table in finished.stdout.strip().split("\n\n")
+    )
+
+    def names(record):
+        params = record["params"]
+        return [{"seal": "SEAL", "tfhe": "TFHE-rs"}[params["backend"]], params["scheme"].upper(), params["encoding"]]
+
+    def ranked(candidates, key):
+        return [list(name) for name in dict.fromkeys(tuple(names(record)) for record in sorted(candidates, key=key))]
+
+    firsts = {tuple(names(record)): record for record in reversed(records)}.values()
+    assert len(latency) == 6
+    assert latency == ranked(firsts, lambda record: record["seconds"]["eval"])
+    assert throughput == ranked(records, lambda record: record["seconds"]["eval"] / record["circuit"]["instances"])
+    assert all(word in finished.stdout for word in ("keys", "upload", "sets/s"))
+
+
+def test_what_cannot_finish_is_listed_with_its_reason():
+    require("tfhe")
+    flags = ("--input", EXAMPLES / "distance.json", "--backend", "tfhe", "--time-limit", "2", "-O0")
+    finished = t2("compare", EXAMPLES / "distance.t2", *flags)
+    assert finished.returncode == 1
+    assert finished.stdout.startswith("Without a result\n  TFHE-rs CGGI bin -w ")
+    assert "skipped: it is predicted to take" in finished.stdout
