@@ -1,9 +1,10 @@
 PYTHON ?= python3
+PRESET ?= quick
 BIN := .venv/bin
 COMPILER_SOURCES := CMakeLists.txt pyproject.toml \
   $(shell find t2dsl compiler backends/runner backends/plain -type f -not -path '*/examples/*')
 
-.PHONY: all run test lint format clean
+.PHONY: all run bench figures test lint format clean
 
 all: .venv/installed
 
@@ -18,7 +19,13 @@ $(BIN)/pip:
 
 run: all
 	$(BIN)/t2 bench --preset smoke --out out
-	$(BIN)/t2 plot --results out --out out
+	$(BIN)/t2 plot --results out --out out comparison
+
+bench: all
+	$(BIN)/t2 bench --preset $(PRESET) --out results
+
+figures: all
+	$(BIN)/t2 plot --results results --out figures
 
 test: all
 	$(BIN)/t2 setup

@@ -1,0 +1,71 @@
+"""Every figure by name, and the writing of their files."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from io import BytesIO
+from pathlib import Path
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from t2_plots import core_table, paper
+from t2_plots.comparison import comparison
+from t2_plots.records import PlotError, Record
+from t2_plots.report import report
+
+REPORT = "report"
+DOTS_PER_INCH = 110
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    title: str
+    own_records: Callable[[list[Record]], list[Record]]
+    draw: Callable[[list[Record]], Figure]
+
+
+def exhibits(with_published: bool) -> dict[str, Exhibit]:
+    found = {
+        "comparison": Exhibit("Overview", list, comparison),
+        "table-3.1": Exhibit("Table 3.1: Core operations", core_table.own_records, core_table.core_table),
+    }
+    for figure in paper.FIGURES:
+        name = f"figure-{figure.number}" if figure.number else figure.title.lower()
+        found[name] = Exhibit(figure.heading, figure.own_records, partial(figure.draw, with_published=with_published))
+    return found
+
+
+def _full_name(typed: str) -> str:
+    """`3.3`, `fig3.3` and `Figure 3.3` all name figure-3.3."""
+    match = re.fullmatch(r"(?:(table)|fig(?:ure)?)?[-_. ]*(3\.\d+)[ab]?", typed.lower())
+    return f"{'table' if match[1] or match[2] == '3.1' else 'figure'}-{match[2]}" if match else typed
+
+
+def write_figures(records: list[Record], out: Path, names: list[str], with_published: bool) -> list[Path]:
+    known = exhibits(with_published)
+    possible = [name for name, exhibit in known.items() if exhibit.own_records(records)]
+    wanted = [_full_name(name) for name in names] or [*possible, REPORT]
+    for name in wanted:
+        if name not in (*known, REPORT):
+            raise PlotError(f"there is no figure named {name!r}; choose from {', '.join(known)}, {REPORT}")
+        if name not in (*possible, REPORT):
+            raise PlotError(f"no record belongs to {name}; `t2 bench --preset quick` makes some")
+
+    out.mkdir(parents=True, exist_ok=True)
+    written, images = [], {}
+    # Names from records are text, even with a dollar sign.
+    with mpl.rc_context({"text.parse_math": False, "hatch.linewidth": 0.5}):
+        for name in possible if REPORT in wanted else dict.fromkeys(wanted):
+            figure, image = known[name].draw(records), BytesIO()
+            figure.savefig(image, format="png", dpi=DOTS_PER_INCH)
+            images[known[name].title] = image.getvalue()
+            if name in wanted:
+                written += [out / f"{name}.png", out / f"{name}.pdf"]
+                written[-2].write_bytes(image.getvalue())
+                figure.savefig(written[-1])
+    if REPORT in wanted:
+        written.append(out / f"{REPORT}.html")
+        written[-1].write_text(report(records, images), encoding="utf-8")
+    return written

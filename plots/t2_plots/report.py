@@ -1,0 +1,65 @@
+"""One HTML page with every figure, a sortable table of the records, and the machine's details."""
+
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined
+
+from t2_plots.records import Record, is_unstable
+from t2_plots.style import byte_count, duration, library_name
+
+WORDS = ("benchmark", "size", "library", "scheme", "encoding", "level", "status")
+NUMBERS = ("threads", "eval", "client", "keys", "upload", "memory", "ring", "depth", "products", "bootstraps")
+
+
+def _number(value: float | None, show: Callable[[float], str] = "{:,}".format) -> tuple[str, float | None]:
+    """The text, and what it sorts by."""
+    return "" if value is None else show(value), value
+
+
+def _row(record: Record) -> dict[str, object]:
+    params, circuit, seconds, sizes = (record[part] for part in ("params", "circuit", "seconds", "bytes"))
+    ran = record["status"] == "ok"
+    status = record["status"] + " (skipped)" * record.get("skipped", False) + " (unstable)" * is_unstable(record)
+    library = library_name(params["backend"]) + " on a GPU" * (params["device"] == "gpu")
+    names = [record["benchmark"]["title"], record["benchmark"]["size"], library, params["scheme"].upper()]
+    return {
+        "words": [*names, params["encoding"], f"-O{params['optimisation']}", status],
+        "numbers": [
+            _number(params["threads"]),
+            _number(seconds["eval"] if ran else None, duration),
+            _number(seconds["keygen"] + seconds["encrypt"] + seconds["decrypt"] if ran else None, duration),
+            *(_number(sizes.get(part), byte_count) for part in ("keys", "inputs", "peak_rss")),
+            _number(params.get("ring_degree")),
+            *(_number(circuit.get(count)) for count in ("depth", "mul", "bootstrap")),
+        ],
+        "reason": record.get("reason", ""),
+    }
+
+
+def report(records: list[Record], images: dict[str, bytes]) -> str:
+    def distinct(key: str) -> str:
+        return ", ".join(sorted({record[key] for record in records if record.get(key)})) or "unknown"
+
+    machine, dates = records[0]["machine"], sorted(record["date"][:10] for record in records)
+    statuses = Counter(record["status"] for record in records)
+    details = {
+        "Processor": f"{machine['processor']}, {machine['cores']} cores",
+        "Memory": f"{machine['memory_gib']} GiB",
+        "System": machine["system"],
+        "Libraries": distinct("library"),
+        "T2": f"{distinct('version')}, at {distinct('commit')}",
+        "Measured": " to ".join(dict.fromkeys([dates[0], dates[-1]])),
+        "Cells": ", ".join(f"{count} {status}" for status, count in statuses.most_common()),
+    }
+    source = Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8")
+    template = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True).from_string(source)
+    return template.render(
+        details=details,
+        images={title: b64encode(image).decode() for title, image in images.items()},
+        words=WORDS,
+        numbers=NUMBERS,
+        rows=[_row(record) for record in sorted(records, key=lambda record: record["benchmark"]["title"])],
+    )

@@ -1,0 +1,171 @@
+"""The figures and the report, from the committed records."""
+
+import json
+import os
+import re
+import shutil
+
+import pytest
+from matplotlib.text import Text
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+
+from support import ROOT, t2
+from t2.bench import Selection
+from t2_plots import draw, paper
+from t2_plots.gallery import exhibits
+from t2_plots.published import published_times
+from t2_plots.records import load_records, size_of
+from t2_plots.style import duration
+
+NUMBERS = [f"3.{number}" for number in (*range(3, 13), 15, 16, 17)]
+HOSTILE = '$\\frac$ <script>document.title = "run"</script> & co'
+
+
+@pytest.fixture(scope="module")
+def records():
+    return load_records(ROOT / "results")
+
+
+def find(records, name, size, backend, scheme):
+    wanted = (name, size, backend, scheme, 2)
+    return next(
+        record
+        for record in records
+        for params in [record["params"]]
+        if (record["benchmark"]["name"], size_of(record), params["backend"], params["scheme"], params["optimisation"])
+        == wanted
+    )
+
+
+def save(folder, records, name="own.jsonl"):
+    (folder / name).write_text("".join(json.dumps(record) + "\n" for record in records))
+
+
+def texts(name, records, published=True):
+    return [text.get_text() for text in exhibits(published)[name].draw(records).findobj(Text)]
+
+
+def test_everything_is_redrawn_from_the_committed_results(tmp_path):
+    finished = t2("plot", "--out", tmp_path, cwd=ROOT)
+    assert (finished.returncode, finished.stderr) == (0, "")
+    for name in ["comparison", "table-3.1", *(f"figure-{number}" for number in NUMBERS)]:
+        assert (tmp_path / f"{name}.png").read_bytes().startswith(b"\x89PNG")
+        assert (tmp_path / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+    page = (tmp_path / "report.html").read_text()
+    assert page.count("data:image/png;base64,") == len(list(tmp_path.glob("*.png")))
+    assert not re.search(r'(src|href)="(?!data:|#)', page)
+
+
+def test_the_full_preset_has_every_published_cell():
+    full = Selection("full").cells()
+    cells = {(c.benchmark, c.size.removesuffix(f", {c.width} bits"), c.backend.name, c.scheme) for c in full}
+    subjects = {
+        (f.number, s.published_name, s.domain, size): (s.benchmark, label)
+        for f in paper.FIGURES
+        for s in f.subjects
+        for size, label in s.sizes.items()
+    }
+    for time in published_times():
+        subject = subjects[time.figure.rstrip("ab"), time.benchmark, time.domain, time.size]
+        assert (*subject, time.backend, time.scheme) in cells or time.outcome == "not supported", time
+
+
+def test_a_figure_shows_measured_published_and_missing_cells_apart(records):
+    seal = find(records, "euclidean_distance", "n = 64", "seal", "bfv") | {"samples": []}
+    skipped = find(records, "euclidean_distance", "n = 64", "lattigo", "bfv") | {"status": "timeout", "skipped": True}
+    shown = texts("figure-3.10", [seal, skipped])
+    assert f"-O2: {duration(seal['seconds']['eval'])}" in shown
+    assert "-O2: skipped, predicted over the time limit" in shown
+    assert shown.count("-O2: not run") == 16
+    assert "published: 313 ms" in shown
+    assert any("another machine" in " ".join(text.split()) for text in shown)
+    assert not any("published" in text for text in texts("figure-3.10", [seal], published=False))
+
+
+def test_other_compilers_are_only_published(records):
+    shown = texts("figure-3.17", records, published=False)
+    assert {"Cingulata, TFHE", "Romeo, TFHE", "E3, TFHE", "Google Transpiler, TFHE"} <= set(shown)
+    assert sum(text.startswith("published: ") for text in shown) == 8
+
+
+def test_figures_take_one_machine_s_newest_secure_measurement(records, tmp_path, capsys):
+    record = find(records, "euclidean_distance", "n = 64", "seal", "bfv") | {"date": "2030-01-01"}
+    save(
+        tmp_path,
+        [
+            record | {"seconds": record["seconds"] | {"eval": 99}, "date": "2020-01-01"},
+            record,
+            record | {"machine": {"processor": "another"}, "date": "2000-01-01"},
+            record | {"params": record["params"] | {"insecure": True}, "date": "2999-01-01"},
+            record | {"status": "timeout", "skipped": True, "date": "2040-01-01"},
+        ],
+    )
+    assert load_records(tmp_path) == [record]
+    assert "left out 1 older records" in capsys.readouterr().err
+    save(tmp_path, [record | {"status": "wrong", "date": "2050-01-01"}], "later.jsonl")
+    assert [record["status"] for record in load_records(tmp_path)] == ["wrong"]
+
+
+def test_records_of_the_first_release_still_plot_and_export(tmp_path):
+    results = ROOT / "tests" / "released" / "records-1"
+    written = draw(results, tmp_path, ["comparison", "3.10"])
+    assert [path.name for path in written] == ["comparison.png", "comparison.pdf", "figure-3.10.png", "figure-3.10.pdf"]
+    assert t2("export", "--results", results).stdout.count(",ok,") == len(load_records(results)) == 3
+
+
+def test_plot_says_what_is_wrong(records, tmp_path):
+    def complaint(*names):
+        finished = t2("plot", "--results", tmp_path, "--out", tmp_path, *names)
+        assert finished.returncode == 1
+        return finished.stderr
+
+    assert "holds no records" in complaint()
+    save(tmp_path, [find(records, "euclidean_distance", "n = 64", "seal", "bfv")])
+    assert "no record belongs to figure-3.5" in complaint("Fig. 3.5")
+    assert "there is no figure named 'figure-3.13'" in complaint("3.13")
+    (tmp_path / "cut.jsonl").write_text('{"format": 1, "sta')
+    assert "cut.jsonl:1: this line is not a benchmark record" in complaint()
+
+
+@pytest.fixture
+def browser(tmp_path):
+    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (program and driver) and not os.environ.get("CI"):
+        pytest.skip("this needs chromium and chromedriver on PATH")
+    options = webdriver.ChromeOptions()
+    options.binary_location = program
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+    for flag in ["--headless", "--disable-gpu", "--disable-quic", f"--user-data-dir={tmp_path / 'profile'}", *quiet]:
+        options.add_argument(flag)
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
+        yield chrome
+
+
+def test_the_report_in_a_browser(records, tmp_path, browser):
+    base = find(records, "euclidean_distance", "n = 64", "seal", "bfv")
+
+    def variant(size, seconds):
+        return base | {"benchmark": base["benchmark"] | {"size": size}, "seconds": base["seconds"] | {"eval": seconds}}
+
+    failed = variant("n = 3", 0) | {"status": "error", "reason": HOSTILE}
+    save(tmp_path, [variant("n = 64", 10), failed, variant("n = 128", 0.5), variant(HOSTILE, 9)])
+    browser.get(draw(tmp_path, tmp_path, ["report"])[0].as_uri())
+
+    def column(number):
+        cells = browser.find_elements(By.CSS_SELECTOR, f"tbody tr:not([hidden]) td:nth-child({number})")
+        return [cell.get_attribute("textContent") for cell in cells]
+
+    assert browser.title == "T2 benchmark report"
+    assert base["machine"]["processor"] in browser.find_element(By.TAG_NAME, "dl").text
+    assert browser.execute_script("return [...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
+    heading = browser.find_element(By.XPATH, "//th[.='eval']/button")
+    heading.click()
+    assert column(9) == ["500 ms", "9 s", "10 s", ""]
+    heading.click()
+    assert column(2) == ["n = 64", HOSTILE, "n = 128", "n = 3"]
+    browser.find_element(By.ID, "filter").send_keys("seal ERROR")
+    assert column(18) == [HOSTILE]
+    assert browser.get_log("browser") == []
