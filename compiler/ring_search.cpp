@@ -49,7 +49,8 @@ class RingSearch {
         return circuit && consider(*circuit, ring);
       });
       if (best_) return std::move(*best_);
-      if (options_.batch) needed_depth_ ? refuse("") : refuse_lanes();
+      if (options_.batch && needed_depth_) refuse("");
+      if (options_.batch) throw CompileError({}, "this plaintext modulus gives no slots", "", Failure::Unsupported);
       // Deep enough circuits fail for that alone. Otherwise the slots were too few, or the modulus gives none.
       if (needed_depth_) return bootstrapped();
       if (static_cast<size_t>(graph_.lanes) > kMostSeparateLanes) refuse_lanes();

@@ -18,9 +18,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Bootstrapping, description, ring
                                                 cyclotomic_order, secret_weight, modulus_bits, digits, needs_bits,
                                                 leaves_bits, insecure_order, insecure_degree)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RingCapabilities, largest_ring, largest_modulus_bits, modulus_step,
-                                                spare_bits, centred_plaintexts, centred_rounding, products_change_scale,
-                                                products_use_next_primes, special_prime_is_largest, manages_moduli,
-                                                bootstrapping)
+                                                spare_bits, centred_plaintexts, centred_rounding, centred_key_switching,
+                                                products_change_scale, products_use_next_primes,
+                                                special_prime_is_largest, manages_moduli, bootstrapping)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CggiCapabilities, parameter_set, ring_degree, log_q, only_gates)
 
 const std::map<std::string, Encoding>& encodings_by_name() {

@@ -51,6 +51,7 @@ struct RingCapabilities {
 
   bool centred_plaintexts = true;
   bool centred_rounding = true;
+  bool centred_key_switching = true;
   bool products_change_scale = false;
   bool products_use_next_primes = false;
   bool special_prime_is_largest = false;

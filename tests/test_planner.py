@@ -75,6 +75,23 @@ def test_precision_holds_at_the_ends_of_the_range(target, precision, optimisatio
     assert 0 < record["max_error"] <= 2**-precision
 
 
+@pytest.mark.parametrize("target", targets("fp", plain=False))
+@pytest.mark.parametrize("ring_degree", [8192, 16384])
+def test_a_fresh_rotation_keeps_its_precision_under_a_large_special_prime(target, ring_degree):
+    # The error gathers in the first slot, and varies with the key.
+    source = program("EncDouble y = x; rotate_left(y, 1); print_batched(y, 4);", "input EncDouble x in 0..15;")
+    for _ in range(4):
+        record = execute(source, inputs={"x": [9, 3, 15, 0]}, lanes=4, ring_degree=ring_degree, **target)
+        assert record["max_error"] <= 15 * 2**-20
+
+
+@pytest.mark.parametrize("target", targets("fp", plain=False))
+@pytest.mark.parametrize("precision", [2, 8])
+def test_a_product_at_low_precision(target, precision):
+    source = program("print(x * x);", "input EncDouble x in -3..3;")
+    assert execute(source, inputs={"x": 3}, precision=precision, **target)["max_error"] <= 9 * 2**-precision
+
+
 def test_precision_follows_the_true_size_not_a_loose_interval():
     source = program("print((x + 1) * (x + 1) - x * x - 2 * x);", "input EncDouble x in 0..1000;")
     assert execute(source, "seal", inputs={"x": 1000})["outputs"] == [[pytest.approx(1, abs=2**-20)]]

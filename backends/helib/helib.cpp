@@ -207,7 +207,7 @@ class HelibClient final : public Client {
     NTL::SetSeed(seed.data(), seed.size());
 
     const bool refreshes = parameters.refresh_slots > 0;
-    // A bootstrap has products of three, and works modulo a power of two.
+    // A bootstrap multiplies three ciphertexts at once.
     secret_.GenSecKey(0, refreshes ? 3 : (parameters.relinearisation_key ? 2 : 1));
     if (refreshes) {
       helib::addSome1DMatrices(secret_);

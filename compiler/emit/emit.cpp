@@ -116,7 +116,9 @@ Json describe_circuit(const Compiled& compiled) {
   };
   // Without rotations no slot affects another, so each period of the layout could hold other inputs.
   const Parameters& parameters = compiled.plan.parameters;
-  const bool spans_rows = std::ranges::any_of(circuit.inputs, [](const auto& input) { return input.rows > 1; });
+  const auto has_two_rows = [](const auto& pattern) { return pattern.rows > 1; };
+  const bool spans_rows =
+      std::ranges::any_of(circuit.inputs, has_two_rows) || std::ranges::any_of(circuit.constants, has_two_rows);
   const bool repeats = parameters.batches() && !parameters.bootstrapping && circuit.count(Primitive::Rotate) == 0;
   described["instances"] = repeats ? parameters.slots() / circuit.longest_period() / (spans_rows ? 2 : 1) : 1;
   described["predicted_cost"] = compiled.plan.cost();

@@ -70,6 +70,9 @@ class BgvEstimator final : public Estimator<Extra> {
         if (b != kNoWire) b = relinearise(b);
         const WireId other = operation.operands().back();
         const long double loudest = std::max(noise(a), noise(other));
+        const long double rounding_bits = std::log2(t_ * unit_.rounding);
+        const long double switched_to_bits = parameters_.modulus_bits + rounding_bits - std::log2(loudest);
+        fits_ = fits_ && (switched_to_bits > kTwoSmallPrimesBits || 2 * rounding_bits + 3 < kSmallestPrimeBits);
         const WireId product = emit(operation, product_growth() * loudest);
         return keep(product, {std::max(kSwitchSlack * loudest / (t_ * unit_.rounding), 1.0L), product});
       }

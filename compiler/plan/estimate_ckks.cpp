@@ -91,6 +91,7 @@ class CkksEstimator final : public Estimator<Extra> {
     const Extra y = extra(b);
     // Above 1 for quiet operands, which are switched up.
     const long double kept = kSwitchSlack * unit_.rounding / std::min(x.scale * x.least_error, y.scale * y.least_error);
+    needed_bits_ = std::max(needed_bits_, kTwoSmallPrimesBits + std::log2(kSwitchSlack / kept));
     const auto least_scale = [&](WireId wire) {
       return std::min(extra(wire).least_scale, 2 * unit_.rounding / noise(wire));
     };

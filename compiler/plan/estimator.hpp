@@ -12,6 +12,9 @@ namespace t2 {
 
 /// A switch may stop this factor short of, or beyond, the ideal modulus.
 constexpr long double kSwitchSlack = 34;
+/// Between one prime and two small ones there is no modulus to switch to, so a switch into this gap misses by more.
+constexpr long double kSmallestPrimeBits = 54;
+constexpr long double kTwoSmallPrimesBits = 82;
 
 /// The library's estimates, for each unit of the plaintext modulus.
 struct Estimates {

@@ -24,6 +24,7 @@ class NoiseModel {
   NoiseModel(const Parameters& parameters, const RingCapabilities& capabilities)
       : degree_(parameters.ring_degree),
         centred_rounding_(capabilities.centred_rounding),
+        centred_key_switching_(capabilities.centred_rounding && capabilities.centred_key_switching),
         centred_plaintexts_(capabilities.centred_plaintexts) {
     long double squares = 0;
     for (const uint64_t prime : parameters.primes) {
@@ -40,15 +41,14 @@ class NoiseModel {
   long double encoding_peak() const { return kTail * std::sqrt(degree_ / 24); }
 
   long double rounding_rms() const { return std::sqrt(degree_ / 18); }
-  /// A product of two Gaussians has a Laplace tail, here of scale N / sqrt(72).
-  long double rounding_peak() const { return 3.5L * degree_ + (centred_rounding_ ? 0 : 4 * spike() * root_degree()); }
+  long double rounding_peak() const { return rounding_peak(centred_rounding_); }
 
   /// Each prime is one digit, and digits are not centred. The spike's own size varies with the key.
   long double key_switch_rms(size_t level) const {
-    return 3 * kSigma * digits_[level] * std::sqrt(degree_ / 3) + rounding_rms();
+    return 3 * kSigma * digits_[level] * std::sqrt(degree_ / 3) + (centred_key_switching_ ? 1 : 6) * rounding_rms();
   }
   long double key_switch_peak(size_t level) const {
-    return 5 * kSigma * root_degree() * spike() * digits_[level] + rounding_peak();
+    return 5 * kSigma * root_degree() * spike() * digits_[level] + rounding_peak(centred_key_switching_);
   }
 
   /// How much a product by a vector multiplies noise, for each unit of the plaintext modulus.
@@ -64,8 +64,14 @@ class NoiseModel {
  private:
   long double spike() const { return degree_ / std::numbers::pi_v<long double>; }
 
+  /// A product of two Gaussians has a Laplace tail, here of scale N / sqrt(72).
+  long double rounding_peak(bool is_centred) const {
+    return 3.5L * degree_ + (is_centred ? 0 : 4 * spike() * root_degree());
+  }
+
   long double degree_;
   bool centred_rounding_;
+  bool centred_key_switching_;
   bool centred_plaintexts_;
   /// For each level, the 2-norm of its primes over the special prime.
   std::vector<long double> digits_;

@@ -5,8 +5,7 @@
 namespace t2 {
 namespace {
 
-constexpr long double kLargestPrime = 59.8L;
-constexpr long double kSmallestPrime = 54;
+constexpr long double kWidestPrimeBits = 59.8L;
 
 }  // namespace
 
@@ -38,16 +37,17 @@ std::optional<Plan> plan_self_managed(const Circuit& circuit, const PlanRequest&
   const long double own_budget =
       request.security_bits == 0 ? HUGE_VALL : 3.8L * ring_degree / (request.security_bits + 20);
   const long double budget = std::min<long double>(modulus_budget(ring_degree, request.security_bits), own_budget);
-  for (uint32_t digits = 1; digits * kSmallestPrime < budget; ++digits) {
+  for (uint32_t digits = 1; digits * kSmallestPrimeBits < budget; ++digits) {
     for (const uint32_t special_bits : {59U, 50U, 42U, 34U}) {
-      const long double prime_bits = std::min(std::floor(kLargestPrime), std::floor((budget - special_bits) / digits));
-      if (prime_bits < kSmallestPrime) continue;
+      const long double prime_bits =
+          std::min(std::floor(kWidestPrimeBits), std::floor((budget - special_bits) / digits));
+      if (prime_bits < kSmallestPrimeBits) continue;
       parameters.digits = digits;
       parameters.modulus_bits = digits * static_cast<uint32_t>(prime_bits);
       parameters.special_bits = special_bits;
       auto plan = (request.scheme == Scheme::Ckks ? estimate_ckks : estimate_bgv)(circuit, request, parameters);
       if (plan) return plan;
-      if (prime_bits == std::floor(kLargestPrime)) break;
+      if (prime_bits == std::floor(kWidestPrimeBits)) break;
     }
   }
   return std::nullopt;
