@@ -127,6 +127,10 @@ def _draw_line(axes: Axes, line: Line, position: float, colour: str) -> None:
     )
 
 
+def _tick_label(seconds: float, _: int) -> str:
+    return duration(seconds) if seconds < 1e4 else f"1e{math.log10(seconds):.0f} s"
+
+
 def _draw_panel(axes: Axes, panel: Panel, height: float) -> None:
     position, ticks, labels = 0.0, [], []
     for group in panel.groups:
@@ -154,7 +158,7 @@ def _draw_panel(axes: Axes, panel: Panel, height: float) -> None:
     axes.set_xlabel("server time, logarithmic; shorter is faster", size=9)
     axes.xaxis.set_major_locator(LogLocator(numticks=8))
     axes.xaxis.set_minor_locator(NullLocator())
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda seconds, _: duration(seconds)))
+    axes.xaxis.set_major_formatter(FuncFormatter(_tick_label))
     axes.tick_params(axis="x", labelsize=8)
     axes.grid(axis="x", alpha=0.3)
     axes.set_axisbelow(True)

@@ -1,5 +1,7 @@
 """Names, colours and wording that all figures share."""
 
+import re
+
 from t2_plots.records import Record
 
 # Okabe and Ito's colour-blind-safe palette.
@@ -45,6 +47,8 @@ def failure(record: Record | None) -> str:
     if record is None:
         return "not run"
     text = FAILURES.get(record["status"], str(record["status"]))
+    if limit := re.search(r"limit (?:of|is) (\S+ s)$", record.get("reason", "")):
+        text = f"over {limit[1]}"
     return f"skipped, predicted {text}" if record.get("skipped") else text
 
 
