@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -104,7 +105,9 @@ def test_a_killed_run_keeps_its_records_leaves_no_runner_and_resumes(tmp_path, s
 
     def gate_runner():
         children = Path(f"/proc/{bench.pid}/task/{bench.pid}/children").read_text().split()
-        return next((child for child in children if Path(f"/proc/{child}/exe").resolve() == runner), None)
+        # The compiler is a child too, and may end at any moment.
+        with suppress(FileNotFoundError, ProcessLookupError):
+            return next((child for child in children if Path(f"/proc/{child}/exe").readlink() == runner), None)
 
     command = [Path(sys.executable).with_name("t2"), "bench", *flags]
     with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as bench:  # noqa: PLW1509
