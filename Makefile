@@ -1,10 +1,11 @@
 PYTHON ?= python3
 PRESET ?= quick
+ARCH ?= sm_90
 BIN := .venv/bin
 COMPILER_SOURCES := CMakeLists.txt pyproject.toml \
   $(shell find t2dsl compiler backends/runner backends/plain -type f -not -path '*/examples/*')
 
-.PHONY: all run bench figures test lint format clean
+.PHONY: all run bench figures gpu-bundle test lint format clean
 
 all: .venv/installed
 
@@ -27,6 +28,9 @@ bench: all
 figures: all
 	$(BIN)/t2 plot --results results --out figures
 
+gpu-bundle: all
+	$(BIN)/t2 bundle --gpu $(ARCH) -o gpu-bundle
+
 test: all
 	$(BIN)/t2 setup
 	$(BIN)/pytest --numprocesses auto
@@ -39,4 +43,4 @@ lint format: all .venv/linters
 	PATH="$(abspath $(BIN)):$$PATH" scripts/$@.sh
 
 clean:
-	rm -rf .venv build out
+	rm -rf .venv build out gpu-bundle

@@ -5,8 +5,8 @@
 
 #include <cmath>
 
+#include "compiler/cggi_search.hpp"
 #include "compiler/graph/ranges.hpp"
-#include "compiler/lower/lower.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/ring_search.hpp"
 #include "t2dsl/check.hpp"
@@ -51,7 +51,7 @@ void reject_idle_flags(const Target& target, Encoding encoding, Scheme scheme, c
   if (options.plain_modulus != 0 && (scheme == Scheme::Ckks || scheme == Scheme::Cggi)) {
     unsupported(fmt::format("--plain-modulus applies to BFV and BGV, but this run uses {}", name_of(scheme)));
   }
-  if (options.width && encoding != Encoding::Bin)
+  if (options.width && (encoding == Encoding::Int || encoding == Encoding::Fp))
     unsupported(fmt::format("-w applies to words, but this run uses the {} encoding", name_of(encoding)));
   if (scheme == Scheme::Cggi ? !target.cggi.contains(options.device) : options.device != "cpu") {
     unsupported(fmt::format("{} cannot run {} on the {}", target.name, name_of(scheme), options.device));
@@ -75,16 +75,6 @@ void warn_of_wide_conditions(const Graph& graph, std::vector<Diagnostic>& warnin
                      graph.domain == Domain::Word ? "tests only its lowest bit" : "computes c*x + (1-c)*y"),
          "for C's meaning, write (CONDITION != 0)"});
   }
-}
-
-Lowered lower_to_cggi(const Graph& words, const CggiCapabilities& capabilities, const Options& options) {
-  const bool optimises = options.optimisation > 0;
-  const Graph graph = fold_constants(separate_lanes(words));
-  Circuit circuit = gates_to_bootstraps(
-      graph, words_to_gates(graph, {optimises, optimises && !capabilities.only_gates}), capabilities.only_gates);
-  return {circuit.hash(),
-          {{.scheme = Scheme::Cggi, .ring_degree = capabilities.ring_degree, .published = capabilities},
-           std::move(circuit)}};
 }
 
 }  // namespace
@@ -118,10 +108,9 @@ Compiled compile(const Source& source, const std::vector<Target>& targets, const
       result.tolerances.push_back(std::ldexp(std::max(size, 1.0L), -options.precision));
   }
 
-  Lowered lowered =
-      scheme == Scheme::Cggi
-          ? lower_to_cggi(options.optimisation > 0 ? simplify(graph) : graph, target.cggi.at(options.device), options)
-          : lower_to_ring(graph, scheme, target.rings.at(scheme), result.tolerances, options);
+  Lowered lowered = scheme == Scheme::Cggi
+                        ? lower_to_cggi(graph, encoding, target.cggi.at(options.device), options)
+                        : lower_to_ring(graph, scheme, target.rings.at(scheme), result.tolerances, options);
   result.hash = std::move(lowered.hash);
   result.plan = std::move(lowered.plan);
   return result;

@@ -57,7 +57,7 @@ void declare_options(CLI::App& app, Invocation& invocation) {
       ->allow_extra_args(false)
       ->check(CLI::ExistingFile);
   app.add_option("-o,--out", invocation.output, "the folder for the circuit's files")->required();
-  each("--encoding", "int, fp or bin",
+  each("--encoding", "int, fp, bin or lut",
        [&](const std::string& name) { options.encoding = encodings_by_name().at(name); });
   each("--scheme", "bfv, bgv, ckks or cggi",
        [&](const std::string& name) { options.scheme = schemes_by_name().at(name); });
@@ -84,6 +84,7 @@ void declare_options(CLI::App& app, Invocation& invocation) {
   app.add_flag("--batch", options.batch, "leave the slots to independent instances of the program");
   app.add_option("--ring-degree", options.ring_degree, "use this ring");
   app.add_option("--device", options.device, "cpu or gpu")->check(CLI::IsMember({"cpu", "gpu"}));
+  app.add_option("--threads", options.threads, "shape CGGI circuits for this many")->check(CLI::PositiveNumber);
   each("--limit", "NAME=N changes a limit", [&](const std::string& text) { set_limit(options.limits, text); });
 }
 

@@ -30,6 +30,8 @@ struct Options {
   /// 0 leaves the ring to the planner.
   uint32_t ring_degree = 0;
   std::string device = "cpu";
+  /// How many operations the CPU may run at once.
+  uint32_t threads = 1;
   Limits limits;
 };
 

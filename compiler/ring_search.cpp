@@ -10,6 +10,7 @@
 #include "compiler/passes/passes.hpp"
 #include "compiler/plan/primes.hpp"
 #include "compiler/units/integer_units.hpp"
+#include "compiler/units/words_to_gates.hpp"
 
 namespace t2 {
 namespace {
@@ -20,8 +21,9 @@ constexpr size_t kMostSeparateLanes = 1024;
 class RingSearch {
  public:
   RingSearch(const Graph& graph, Scheme scheme, const RingCapabilities& capabilities,
-             const std::vector<long double>& tolerances, const Options& options)
+             const std::vector<long double>& tolerances, const Options& options, Carries carries)
       : options_(options),
+        carries_(carries),
         request_{scheme, capabilities, options.insecure ? 0 : options.security_bits, options.optimisation > 0,
                  0,      tolerances} {
     if (graph.domain == Domain::Integer && graph.modulus == 0)
@@ -138,8 +140,9 @@ class RingSearch {
     const bool optimises = options_.optimisation > 0;
     if (graph.domain == Domain::Real) return graph;
     if (graph.domain == Domain::Integer) return tidy(apply_integer_units(graph, modulus, optimises));
-    return tidy(apply_integer_units(gates_to_arithmetic(graph, words_to_gates(graph, {optimises, false}), modulus == 2),
-                                    modulus, optimises));
+    const GateCircuit gates =
+        words_to_gates(graph, {.optimises = optimises, .carries = carries_, .has_free_parity = modulus == 2});
+    return tidy(apply_integer_units(gates_to_arithmetic(graph, gates, modulus == 2), modulus, optimises));
   }
 
   /// Stops at the first ring for which `attempt` succeeds.
@@ -219,6 +222,7 @@ class RingSearch {
   }
 
   const Options& options_;
+  Carries carries_;
   PlanRequest request_;
   Graph graph_;
   uint64_t least_modulus_ = 2;
@@ -233,7 +237,21 @@ class RingSearch {
 
 Lowered lower_to_ring(const Graph& graph, Scheme scheme, const RingCapabilities& capabilities,
                       const std::vector<long double>& tolerances, const Options& options) {
-  return RingSearch(graph, scheme, capabilities, tolerances, options).run();
+  const auto search = [&](Carries carries) {
+    return RingSearch(graph, scheme, capabilities, tolerances, options, carries).run();
+  };
+  if (graph.domain != Domain::Word || options.optimisation == 0) return search(Carries::Ripple);
+
+  // Prefix carries take more products and less depth, so either may be the cheaper, or the only one that fits.
+  std::optional<Lowered> rippled;
+  try {
+    rippled = search(Carries::Ripple);
+    Lowered prefixed = search(Carries::Prefix);
+    if (prefixed.plan.cost() < rippled->plan.cost()) return prefixed;
+  } catch (const CompileError& error) {
+    if (!rippled && error.failure != Failure::Infeasible) throw;
+  }
+  return rippled ? std::move(*rippled) : search(Carries::Prefix);
 }
 
 }  // namespace t2

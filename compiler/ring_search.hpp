@@ -7,11 +7,6 @@
 
 namespace t2 {
 
-struct Lowered {
-  std::string hash;
-  Plan plan;
-};
-
 /// Throws CompileError, with what ran out, if no form fits.
 Lowered lower_to_ring(const Graph& graph, Scheme scheme, const RingCapabilities& capabilities,
                       const std::vector<long double>& tolerances, const Options& options);

@@ -21,11 +21,22 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RingCapabilities, largest_ring, 
                                                 spare_bits, centred_plaintexts, centred_rounding, centred_key_switching,
                                                 products_change_scale, products_use_next_primes,
                                                 special_prime_is_largest, manages_moduli, bootstrapping)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CggiCapabilities, parameter_set, ring_degree, log_q, only_gates)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CggiSet, parameter_set, ring_degree, log_q, values, largest_norm, cost)
+
+void from_json(const nlohmann::json& described, CggiCapabilities& capabilities) {
+  // A library with one set may describe it in place.
+  capabilities = {described.value("sets", std::vector{described.get<CggiSet>()}), described.value("only_gates", false),
+                  described.value("shares_rotations", false), described.value("at_once", 0U)};
+  const auto is_usable = [](const CggiSet& set) {
+    return (set.values == 4 || set.values == 8 || set.values == 16) && set.largest_norm >= set.values - 1;
+  };
+  if (capabilities.sets.empty() || !std::ranges::all_of(capabilities.sets, is_usable))
+    throw std::runtime_error("a CGGI set needs 4, 8 or 16 values, and a largest_norm of at least one less");
+}
 
 const std::map<std::string, Encoding>& encodings_by_name() {
   static const std::map<std::string, Encoding> names = {
-      {"int", Encoding::Int}, {"fp", Encoding::Fp}, {"bin", Encoding::Bin}};
+      {"int", Encoding::Int}, {"fp", Encoding::Fp}, {"bin", Encoding::Bin}, {"lut", Encoding::Lut}};
   return names;
 }
 

@@ -8,7 +8,7 @@
 
 namespace t2 {
 
-enum class Encoding : uint8_t { Int, Fp, Bin };
+enum class Encoding : uint8_t { Int, Fp, Bin, Lut };
 enum class Scheme : uint8_t { Bfv, Bgv, Ckks, Cggi };
 
 const std::map<std::string, Encoding>& encodings_by_name();
@@ -60,11 +60,21 @@ struct RingCapabilities {
 };
 
 /// A parameter set that the library publishes.
-struct CggiCapabilities {
+struct CggiSet {
   std::string parameter_set;
   uint32_t ring_degree = 0;
   uint32_t log_q = 0;
+  int values = 4;
+  int largest_norm = 3;
+  double cost = 1;
+};
+
+struct CggiCapabilities {
+  /// By ascending values. `bin` takes the first.
+  std::vector<CggiSet> sets;
   bool only_gates = false;
+  bool shares_rotations = false;
+  uint32_t at_once = 0;
 };
 
 struct Target {

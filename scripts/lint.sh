@@ -15,8 +15,12 @@ test -z "$(gofmt -l backends/lattigo | tee /dev/stderr)"
 
 step "Rust"
 cargo fmt --check --manifest-path backends/tfhe/Cargo.toml
-cache=$(python -c 'from t2.build import cache_folder; print(cache_folder())')
-cargo clippy --quiet --locked --all-targets --manifest-path backends/tfhe/Cargo.toml --target-dir "$cache/clippy" -- -D warnings
+cache=$(python -c 'from t2.cache import cache_folder; print(cache_folder())')
+# DOCS_RS keeps the crate from building its kernels, so the GPU code is checked without nvcc.
+for features in "" gpu; do
+  DOCS_RS=1 cargo clippy --quiet --locked --all-targets --features "$features" \
+    --manifest-path backends/tfhe/Cargo.toml --target-dir "$cache/clippy" -- -D warnings
+done
 
 step "C++"
 find t2dsl compiler backends -name '*.[ch]pp' -print0 | xargs -0 clang-format --dry-run --Werror

@@ -70,3 +70,39 @@ def programs(draw, encoding, size=3):
         f"input EncInt a[{LENGTH}] in {low}..3, x in {low}..3; input int w[{LENGTH}];",
     )
     return source, {"inputs": inputs, "lanes": lanes, "width": 3 if encoding == "bin" else None}
+
+
+WORD_FORMS = [
+    *["{} + {}", "{} - {}", "{} ^ {}", "{} ^ {} ^ {}", "{} * {}", "{0} * {0}", "{} + {} + {} - {}"] * 2,
+    *["{} & {}", "{} | {}", "{} < {}", "{} == {}", "min({}, {})", "max({}, {})", "abs({})", "-{}", "~{}"],
+    *["{} / {}", "{} % {}", "{} << {}", "{} >> 1", "{} >>> 2", "rotl({}, 1)", "({} != 0) ? {} : {}"],
+    *["({0} < {1}) ? {1} - {0} : {0} - {1}", "({0} & {1}) | (~{0} & {2})"],
+]
+
+
+def word_network(random, steps=10, copies=3):
+    """Words of mixed types and ranges that reuse one another: the source, and the options that it needs."""
+    width = random.choice([1, 2, 3, 4, 5, 8, 11, 16, 33, 70])
+    small = [min(width, 8), max(width // 2, 1)]
+    types = ["EncInt"] * 4 + [f"Enc{kind}<{bits}>" for kind in ("Uint", "Sint") for bits in small]
+    names, declarations, inputs = [], [], {}
+    for name in "abcd"[: random.randint(1, 4)]:
+        bits = min(random.choice([1, 2, 3, 4, 7, width]), width)
+        is_signed = random.random() < 0.3
+        least = -(1 << bits - 1) * is_signed
+        low, high = sorted(random.choice([end, random.randrange(1 << bits)]) + least for end in (0, (1 << bits) - 1))
+        ranged = f" in {low}..{high}" * (bits < 60)
+        declarations.append(f"input {f'EncSint<{width}>' if is_signed else 'EncInt'} {name}[{copies}]{ranged};")
+        inputs[name] = [random.choice([low, high, random.randint(low, high)]) for _ in range(copies)]
+        names.append(f"{name}[i]")
+    lines = []
+    for step in range(random.randint(1, steps)):
+        form = random.choice([form for form in WORD_FORMS if width < 20 or not {"/", "%"} & set(form)])
+        operands = [random.choice(names[-4:] if random.random() < 0.7 else names) for _ in range(4)]
+        if random.random() < 0.25:
+            operands[1] = str(random.randrange(1 << min(max(width // 2, 1), 12)))
+        lines.append(f"{random.choice(types)} v{step} = {form.format(*operands)};")
+        names.append(f"v{step}")
+    lines += [f"print({name});" for name in names if name == names[-1] or random.random() < 0.2]
+    source = program(f"for (int i = 0; i < {copies}; i++) {{\n" + "\n".join(lines) + "\n}", "\n".join(declarations))
+    return source, {"inputs": inputs, "width": width}

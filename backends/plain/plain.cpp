@@ -50,6 +50,7 @@ class PlainEvaluator final : public Evaluator {
     int sum = combination.offset;
     for (size_t i = 0; i < operands.size(); ++i)
       sum += combination.weights.at(i) * static_cast<int>(view<Pattern>(operands[i]).first());
+    if (combination.parity) sum %= 2;
     const int result = combination.table.empty() ? sum : combination.table.at(static_cast<size_t>(sum));
     return std::make_shared<Pattern>(Pattern{{{static_cast<Scalar>(result)}}});
   }

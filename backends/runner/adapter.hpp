@@ -79,6 +79,8 @@ struct Combination {
   std::vector<int> weights;
   int offset = 0;
   std::vector<int> table;
+  /// Whether the table takes the sum modulo 2.
+  bool parity = false;
 };
 
 /// Each adapter knows what its own handles point to.

@@ -41,6 +41,8 @@ Primitive primitive_named(const std::string& name) {
       {"refresh", Primitive::Refresh},
       {"linear", Primitive::Combine},
       {"bootstrap", Primitive::Combine},
+      {"blind_rotate", Primitive::Combine},
+      {"extract", Primitive::Combine},
   };
   return primitives.at(name);
 }
@@ -80,7 +82,8 @@ Circuit read_circuit(const std::filesystem::path& folder) {
 
   Circuit circuit{.constants = patterns(header.at("constants")), .outputs = header.at("outputs")};
   for (const json& entry : header.at("combinations"))
-    circuit.combinations.push_back({entry.at("weights"), entry.at("offset"), entry.at("table")});
+    circuit.combinations.push_back(
+        {entry.at("weights"), entry.at("offset"), entry.at("table"), entry.value("parity", false)});
   while (std::getline(file, line)) {
     const json entry = json::parse(line);
     circuit.operations.push_back({primitive_named(entry.at("op")),

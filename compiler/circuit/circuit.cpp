@@ -39,6 +39,7 @@ class Hasher {
     add_all(combination.weights);
     add(combination.offset);
     add_all(combination.table);
+    if (combination.parity) add(-1);
   }
   void add(const Reading& reading) {
     add(reading.wire, reading.row, reading.column);
@@ -57,26 +58,36 @@ class Hasher {
 }  // namespace
 
 std::string_view name_of(Primitive primitive) {
-  static constexpr std::array kNames = {
-      "input",  "barrier",     "add",     "subtract",   "negate",  "multiply", "square", "add_plain", "multiply_plain",
-      "rotate", "relinearise", "rescale", "drop_level", "upscale", "refresh",  "linear", "bootstrap"};
+  static constexpr std::array kNames = {"input",       "barrier",   "add",          "subtract",       "negate",
+                                        "multiply",    "square",    "add_plain",    "multiply_plain", "rotate",
+                                        "relinearise", "rescale",   "drop_level",   "upscale",        "refresh",
+                                        "linear",      "bootstrap", "blind_rotate", "extract"};
   return kNames.at(static_cast<size_t>(primitive));
 }
 
-uint32_t Circuit::depth() const {
-  std::vector<uint32_t> depths;
-  uint32_t deepest = 0;
+WireId Circuit::add(Operation operation, std::span<const WireId> operands) {
+  if (operands.size() <= operation.args.size()) {
+    std::ranges::copy(operands, operation.args.begin());
+  } else {
+    operation.list_start = static_cast<uint32_t>(long_lists.size());
+    operation.list_size = static_cast<uint32_t>(operands.size());
+    long_lists.insert(long_lists.end(), operands.begin(), operands.end());
+  }
+  return add(operation);
+}
+
+std::vector<uint32_t> Circuit::depths() const {
+  std::vector<uint32_t> result;
   for (const Operation& operation : operations) {
     uint32_t depth = 0;
-    for (const WireId operand : operation.operands()) depth = std::max(depth, depths[operand]);
-    const Primitive primitive = operation.primitive;
-    if (primitive == Primitive::Multiply || primitive == Primitive::Square || primitive == Primitive::Bootstrap)
-      ++depth;
-    depths.push_back(depth);
-    deepest = std::max(deepest, depth);
+    for (const WireId operand : operands(operation)) depth = std::max(depth, result[operand]);
+    const bool multiplies = operation.primitive == Primitive::Multiply || operation.primitive == Primitive::Square;
+    result.push_back(depth + (multiplies || operation.rotates_blindly() ? 1 : 0));
   }
-  return deepest;
+  return result;
 }
+
+uint32_t Circuit::depth() const { return operations.empty() ? 0 : std::ranges::max(depths()); }
 
 size_t Circuit::longest_period() const {
   size_t longest = 1;
@@ -92,6 +103,7 @@ std::string Circuit::hash() const {
   hasher.add_all(constants);
   hasher.add_all(combinations);
   hasher.add_all(readings);
+  for (const WireId wire : long_lists) hasher.add(wire);
   return hasher.digest();
 }
 

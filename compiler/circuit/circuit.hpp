@@ -41,6 +41,9 @@ enum class Primitive : uint8_t {
   // CGGI. `immediate` indexes the circuit's combinations.
   Linear,
   Bootstrap,
+  /// A bootstrap with no table yet. Only extractions may read it.
+  BlindRotate,
+  Extract,
 };
 
 std::string_view name_of(Primitive primitive);
@@ -54,10 +57,14 @@ struct Operation {
   Location where;
   /// CKKS, before planning: no slot is larger than this.
   double bound = 0;
+  /// CGGI, with more operands than `args` holds: where they are among the circuit's long lists.
+  uint32_t list_start = 0;
+  uint32_t list_size = 0;
   /// After planning: the ciphertext holds its value times this; a residue under a plaintext modulus.
   long double scale = 1;
 
   std::span<const WireId> operands() const { return {args.begin(), std::ranges::find(args, kNoWire)}; }
+  bool rotates_blindly() const { return primitive == Primitive::Bootstrap || primitive == Primitive::BlindRotate; }
 };
 
 /// Slot contents that repeat along each row. With one row given, every row is the same.
@@ -103,6 +110,8 @@ struct Combination {
   std::vector<int> weights;
   int offset = 0;
   std::vector<int> table;
+  /// Whether the table takes the sum modulo 2.
+  bool parity = false;
 
   auto operator<=>(const Combination&) const = default;
 };
@@ -121,10 +130,17 @@ struct Circuit {
   std::vector<Pattern<Number>> constants;
   std::vector<Combination> combinations;
   std::vector<Reading> readings;
+  std::vector<WireId> long_lists;
 
   WireId add(const Operation& operation) {
     operations.push_back(operation);
     return static_cast<WireId>(operations.size() - 1);
+  }
+  /// With any number of operands.
+  WireId add(Operation operation, std::span<const WireId> operands);
+  std::span<const WireId> operands(const Operation& operation) const {
+    return operation.list_size == 0 ? operation.operands()
+                                    : std::span(long_lists).subspan(operation.list_start, operation.list_size);
   }
   const Pattern<Number>& constant(const Operation& operation) const {
     return constants[static_cast<size_t>(operation.immediate)];
@@ -132,7 +148,12 @@ struct Circuit {
   size_t count(Primitive primitive) const {
     return static_cast<size_t>(std::ranges::count(operations, primitive, &Operation::primitive));
   }
-  /// The longest chain of ciphertext products, or of CGGI bootstraps.
+  /// In CGGI, blind rotations.
+  size_t bootstraps() const {
+    return count(Primitive::Bootstrap) + count(Primitive::BlindRotate) + count(Primitive::Refresh);
+  }
+  /// For each operation, the longest chain of ciphertext products or blind rotations that ends with it.
+  std::vector<uint32_t> depths() const;
   uint32_t depth() const;
   /// The slots that each row needs.
   size_t longest_period() const;

@@ -72,6 +72,8 @@ Json describe_parameters(const Compiled& compiled, const Options& options) {
   };
   if (parameters.scheme == Scheme::Cggi) {
     described["parameter_set"] = parameters.published.parameter_set;
+    described["table_values"] = parameters.published.values;
+    described["largest_norm"] = parameters.published.largest_norm;
     return described;
   }
   std::set<int64_t> rotations;
@@ -108,12 +110,14 @@ Json describe_circuit(const Compiled& compiled) {
       {"mul_plain", circuit.count(Primitive::MultiplyPlain)},
       {"relin", circuit.count(Primitive::Relinearise)},
       {"rotate", circuit.count(Primitive::Rotate)},
-      {"bootstrap", circuit.count(Primitive::Bootstrap) + circuit.count(Primitive::Refresh)},
+      {"bootstrap", circuit.bootstraps()},
       {"add", circuit.count(Primitive::Add) + circuit.count(Primitive::Subtract) + circuit.count(Primitive::AddPlain)},
       {"rescale", circuit.count(Primitive::Rescale)},
       {"input_ciphertexts", circuit.inputs.size()},
       {"output_ciphertexts", output_wires(circuit).size()},
   };
+  if (compiled.plan.parameters.scheme == Scheme::Cggi)
+    described["tables"] = circuit.count(Primitive::Bootstrap) + circuit.count(Primitive::Extract);
   // Without rotations no slot affects another, so each period of the layout could hold other inputs.
   const Parameters& parameters = compiled.plan.parameters;
   const auto has_two_rows = [](const auto& pattern) { return pattern.rows > 1; };
@@ -190,7 +194,8 @@ void write_server(const Compiled& compiled, const Source& source, const std::fil
                                 [](const Combination& combination) {
                                   return Json{{"weights", combination.weights},
                                               {"offset", combination.offset},
-                                              {"table", combination.table}};
+                                              {"table", combination.table},
+                                              {"parity", combination.parity}};
                                 })},
       {"outputs", output_wires(circuit)},
   };
@@ -199,7 +204,7 @@ void write_server(const Compiled& compiled, const Source& source, const std::fil
   file.print("{}\n", dump(header));
   for (const Operation& operation : circuit.operations) {
     file.print(R"({{"op":"{}","args":[{}],"with":{},"line":{})", name_of(operation.primitive),
-               fmt::join(operation.operands(), ","), operation.immediate, source.line_of(operation.where));
+               fmt::join(circuit.operands(operation), ","), operation.immediate, source.line_of(operation.where));
     if (scheme != Scheme::Cggi)
       file.print(R"(,"level":{},"scale":{})", operation.level, scale_of(operation, scheme).dump());
     if (states_bounds) file.print(R"(,"bound":{})", operation.bound);

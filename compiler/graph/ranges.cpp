@@ -15,13 +15,6 @@ constexpr Interval kAnything = {-HUGE_VALL, HUGE_VALL};
 
 Interval hull(Interval a, Interval b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
 Interval point(long double value) { return {value, value}; }
-Interval operator+(Interval a, Interval b) { return {a.low + b.low, a.high + b.high}; }
-Interval operator-(Interval a) { return {-a.high, -a.low}; }
-
-Interval operator*(Interval a, Interval b) {
-  const auto times = [](long double x, long double y) { return point(x == 0 || y == 0 ? 0 : x * y); };
-  return hull(hull(times(a.low, b.low), times(a.low, b.high)), hull(times(a.high, b.low), times(a.high, b.high)));
-}
 
 Interval absolute(Interval a) { return {std::max({a.low, -a.high, 0.0L}), a.magnitude()}; }
 
@@ -77,7 +70,7 @@ class RangeAnalysis {
       case Op::Barrier: return {};
       case Op::Add: return node.immediate == kOneOperandIsZero ? hull(at(0), at(1)) : at(0) + at(1);
       case Op::Subtract: return same ? point(0) : at(0) - at(1);
-      case Op::Multiply: return same ? absolute(at(0)) * absolute(at(0)) : at(0) * at(1);
+      case Op::Multiply: return same ? squared(at(0)) : at(0) * at(1);
       case Op::Negate: return -at(0);
       case Op::Equal:
       case Op::Less: return {0, 1};
@@ -101,7 +94,7 @@ class RangeAnalysis {
     switch (node.op) {
       case Op::And: return {0, std::min(at(0).high, at(1).high)};
       case Op::Or:
-      case Op::Xor: return {0, std::exp2(std::ceil(std::log2(std::max(at(0).high, at(1).high) + 1))) - 1};
+      case Op::Xor: return {0, std::ldexp(2.0L, std::ilogb(std::max({at(0).high, at(1).high, 1.0L}))) - 1};
       case Op::ShiftRight: return {0, std::floor(at(0).high / std::exp2(at(1).low))};
       case Op::Remainder: return reads_sign ? kAnything : Interval{0, at(1).low > 0 ? at(1).high - 1 : at(0).high};
       case Op::Select: return hull(at(1), at(2));
@@ -138,7 +131,16 @@ std::vector<Number> probe(const Graph& graph, Position position) {
 
 }  // namespace
 
+Interval operator+(Interval a, Interval b) { return {a.low + b.low, a.high + b.high}; }
+Interval operator-(Interval a) { return {-a.high, -a.low}; }
 Interval operator-(Interval a, Interval b) { return a + -b; }
+
+Interval operator*(Interval a, Interval b) {
+  const auto times = [](long double x, long double y) { return point(x == 0 || y == 0 ? 0 : x * y); };
+  return hull(hull(times(a.low, b.low), times(a.low, b.high)), hull(times(a.high, b.low), times(a.high, b.high)));
+}
+
+Interval squared(Interval a) { return absolute(a) * absolute(a); }
 
 std::vector<Interval> analyse_ranges(const Graph& graph) { return RangeAnalysis(graph).run(); }
 

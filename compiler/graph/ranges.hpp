@@ -9,7 +9,11 @@ namespace t2 {
 /// integer congruent to the value lies in the interval.
 std::vector<Interval> analyse_ranges(const Graph& graph);
 
+Interval operator+(Interval a, Interval b);
+Interval operator-(Interval a);
 Interval operator-(Interval a, Interval b);
+Interval operator*(Interval a, Interval b);
+Interval squared(Interval a);
 
 /// For each tap of a real graph, a size that it does reach for some inputs in range. Intervals can overstate the
 /// largest size, and the precision promise is relative to the true one. The probes are fixed, never the secrets.

@@ -1,9 +1,9 @@
-// From graphs to circuits. Each circuit has one reading for each tap, or for each bit of each tap.
+// From graphs to circuits. Each circuit has one reading for each tap.
 #pragma once
 
 #include "compiler/circuit/circuit.hpp"
+#include "compiler/graph/graph.hpp"
 #include "compiler/target.hpp"
-#include "compiler/units/words_to_gates.hpp"
 
 namespace t2 {
 
@@ -21,8 +21,5 @@ enum class SharedWork : uint8_t { Repeated, Free };
 
 /// Packs a graph without lanes into slots. Empty if that takes more operations than the graph has nodes.
 std::optional<Circuit> pack(const Graph& graph, SlotShape shape, Scheme scheme, SharedWork shared);
-
-/// One bootstrap for each gate. A selection takes two, or three where the library has `only_gates` of two inputs.
-Circuit gates_to_bootstraps(const Graph& words, const GateCircuit& gates, bool only_gates);
 
 }  // namespace t2

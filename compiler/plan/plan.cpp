@@ -27,7 +27,7 @@ size_t Parameters::slots() const {
 }
 
 double Plan::cost() const {
-  if (parameters.scheme == Scheme::Cggi) return static_cast<double>(circuit.count(Primitive::Bootstrap));
+  if (parameters.scheme == Scheme::Cggi) return static_cast<double>(circuit.bootstraps()) * parameters.published.cost;
   const bool is_bfv = parameters.scheme == Scheme::Bfv;
   double transforms = 0;
   for (const Operation& operation : circuit.operations) {

@@ -16,7 +16,7 @@ struct Parameters {
   /// 0 in CKKS.
   uint64_t plain_modulus = 0;
   /// CGGI: a set that the library publishes.
-  CggiCapabilities published;
+  CggiSet published;
 
   /// Instead of primes, for a library that picks its own: at most so many bits, in so many digits.
   uint32_t cyclotomic_order = 0;
@@ -38,8 +38,15 @@ struct Plan {
   /// BFV and BGV: the least noise budget, in bits, that the model promises at any output.
   double noise_budget = 0;
 
-  /// In number-theoretic transforms of 4096 words, or in CGGI bootstraps. It ranks plans; it is not a time.
+  /// In number-theoretic transforms of 4096 words, or in bootstraps of the library's cheapest CGGI set. It ranks plans;
+  /// it is not a time.
   double cost() const;
+};
+
+struct Lowered {
+  /// Of the circuit before it was planned.
+  std::string hash;
+  Plan plan;
 };
 
 struct PlanRequest {

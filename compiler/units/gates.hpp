@@ -1,10 +1,10 @@
 // Boolean circuits, and the builder through which every functional unit on words makes its gates.
 #pragma once
 
-#include <unordered_map>
+#include <unordered_set>
 
 #include "compiler/graph/graph.hpp"
-#include "compiler/graph/hash.hpp"
+#include "compiler/units/local_function.hpp"
 
 namespace t2 {
 
@@ -13,10 +13,12 @@ struct Bit {
   uint32_t code = 0;
 
   static Bit constant(bool value) { return {value ? 1U : 0U}; }
+  static Bit of(uint32_t gate, bool inverted = false) { return {2 * gate + (inverted ? 1U : 0U)}; }
   uint32_t gate() const { return code / 2; }
   bool inverted() const { return code % 2 == 1; }
   bool is_constant() const { return gate() == 0; }
   Bit operator~() const { return {code ^ 1U}; }
+  Bit flipped_if(bool flip) const { return flip ? ~*this : *this; }
   auto operator<=>(const Bit&) const = default;
 };
 
@@ -36,6 +38,10 @@ enum class GateKind : uint8_t {
   Select,
   Xor3,
   Majority,
+  /// A small integer: `position` indexes the circuit's counts.
+  Count,
+  /// Bit `position` of a count.
+  Digit,
 };
 
 struct Gate {
@@ -47,19 +53,54 @@ struct Gate {
   uint32_t position = 0;
 
   std::span<const Bit> operands() const { return {inputs.begin(), std::ranges::find(inputs, Bit{})}; }
+  bool is_parity() const { return kind == GateKind::Xor || kind == GateKind::Xor3; }
 };
 
+struct WeightedBit {
+  Bit bit;
+  int weight = 1;
+};
+using Count = std::vector<WeightedBit>;
+
+struct GateCircuit {
+  /// Operands come before their users.
+  std::vector<Gate> gates;
+  std::vector<Count> counts;
+  /// Whether a gate reaches a tap or is timed.
+  std::vector<bool> live;
+  /// The word at each tap of the word graph.
+  std::vector<Word> taps;
+  std::vector<Bit> timed;
+
+  template <typename Visit>
+  void for_each_operand(const Gate& gate, Visit visit) const {
+    std::ranges::for_each(gate.operands(), visit);
+    if (gate.kind == GateKind::Count) std::ranges::for_each(counts[gate.position], visit, &WeightedBit::bit);
+  }
+};
+
+enum class Carries : uint8_t { Ripple, Prefix };
+
+/// What the target does cheaply, and so which gates the units use.
 struct GateOptions {
-  bool shares_gates = true;
+  bool optimises = false;
+  Carries carries = Carries::Ripple;
   /// Whether a three-input parity or majority costs no more than a two-input gate.
-  bool has_wide_gates = true;
+  bool has_wide_gates = false;
+  bool has_selection = true;
+  bool has_free_parity = false;
+  /// The largest count that one step turns into digits. A full adder counts to 3.
+  int largest_count = 3;
+  /// The noise that a count may gather, as docs/boolean.md measures it.
+  int count_variance = 0;
 };
 
-/// No gate that it makes has a constant input, or one gate's output twice.
+/// No logic gate that it makes has a constant input, or one gate's output twice.
 class GateBuilder {
  public:
-  GateBuilder(const Graph& graph, GateOptions options) : graph_(graph), options_(options), gates_(1) {}
+  GateBuilder(const Graph& graph, GateOptions options);
 
+  const GateOptions& options() const { return options_; }
   void begin(NodeId node) { node_ = node; }
   Bit source(uint32_t position) { return append({GateKind::Source, {}, node_, position}); }
   Bit barrier() { return append({GateKind::Barrier, {}, node_}); }
@@ -70,20 +111,38 @@ class GateBuilder {
   Bit parity(Bit a, Bit b);
   Bit select(Bit condition, Bit yes, Bit no);
   Bit majority(Bit a, Bit b, Bit c);
-  /// The sum and the carry.
+  /// The sum and the carry. The shortest path is from `c`.
   std::pair<Bit, Bit> full_adder(Bit a, Bit b, Bit c);
+  /// The lowest digits of a sum of bits, whose weights are powers of two.
+  Word count(Count terms, size_t digits);
 
-  std::vector<Gate> take() { return std::move(gates_); }
+  /// The longest chain of gates that cost something.
+  uint32_t depth(Bit a) const { return depths_[a.gate()]; }
+  /// A guess at the noise that a bit will carry, relative to one bootstrap's.
+  int likely_variance(Bit a) const;
+
+  GateCircuit take() { return std::move(circuit_); }
 
  private:
+  /// Compares gates by their local functions, up to inversion.
+  struct SameFunction {
+    const std::vector<LocalFunction>* functions;
+    size_t operator()(uint32_t gate) const;
+    bool operator()(uint32_t a, uint32_t b) const;
+  };
+
   Bit append(const Gate& gate);
   Bit logic(GateKind kind, std::array<Bit, 3> inputs);
+  /// The gate, or an earlier or simpler one that computes the same.
+  Bit simplest(const Gate& gate, LocalFunction function);
 
   const Graph& graph_;
   GateOptions options_;
-  std::vector<Gate> gates_;
+  GateCircuit circuit_;
   NodeId node_ = kNoNode;
-  std::unordered_map<std::array<uint32_t, 4>, Bit, HashBytes> shared_;
+  std::vector<uint32_t> depths_;
+  std::vector<LocalFunction> functions_;
+  std::unordered_set<uint32_t, SameFunction, SameFunction> known_;
 };
 
 }  // namespace t2

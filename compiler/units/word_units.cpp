@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include "compiler/units/adders.hpp"
+
 namespace t2::units {
 namespace {
 
@@ -22,11 +24,7 @@ Division divide_unsigned(GateBuilder& gates, const Word& a, const Word& b) {
   for (size_t i = width; i-- > 0;) {
     // The remainder grows by one bit a step, so the divisor fits only if its higher bits are all zero.
     result.remainder.insert(result.remainder.begin(), a[i]);
-    Word difference = result.remainder;
-    Bit no_borrow = Bit::constant(true);
-    for (size_t j = 0; j < difference.size(); ++j) {
-      std::tie(difference[j], no_borrow) = gates.full_adder(difference[j], ~b[j], no_borrow);
-    }
+    const auto [difference, no_borrow] = add_with_carry(gates, result.remainder, invert(b), Bit::constant(true));
     result.quotient[i] =
         gates.both(no_borrow, all_of(gates, std::span<const Bit>(invert(b)).subspan(difference.size())));
     result.remainder = select(gates, result.quotient[i], difference, result.remainder);
@@ -48,9 +46,7 @@ Word select(GateBuilder& gates, Bit condition, const Word& yes, const Word& no) 
 }
 
 Word add(GateBuilder& gates, const Word& a, const Word& b, Bit carry) {
-  Word sum(a.size());
-  for (size_t i = 0; i < sum.size(); ++i) std::tie(sum[i], carry) = gates.full_adder(a[i], b[i], carry);
-  return sum;
+  return add_with_carry(gates, a, b, carry).first;
 }
 
 Word subtract(GateBuilder& gates, const Word& a, const Word& b) {
@@ -115,9 +111,7 @@ Bit equal(GateBuilder& gates, const Word& a, const Word& b) {
 
 Bit less_than(GateBuilder& gates, Word a, Word b, bool is_signed) {
   if (is_signed) std::swap(a.back(), b.back());
-  Bit borrow = Bit::constant(false);
-  for (size_t i = 0; i < a.size(); ++i) borrow = gates.majority(~a[i], b[i], borrow);
-  return borrow;
+  return carry_out(gates, invert(std::move(a)), b);
 }
 
 Word shift_left(GateBuilder& gates, Word a, const Word& count) {

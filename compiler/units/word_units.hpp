@@ -8,7 +8,6 @@ namespace t2::units {
 Word invert(Word a);
 Word select(GateBuilder& gates, Bit condition, const Word& yes, const Word& no);
 
-/// Ripple carry: W full adders; depth W.
 Word add(GateBuilder& gates, const Word& a, const Word& b, Bit carry = {});
 Word subtract(GateBuilder& gates, const Word& a, const Word& b);
 /// -a where `negative` is set, else a.
@@ -25,7 +24,7 @@ Division divide(GateBuilder& gates, const Word& a, const Word& b, bool is_signed
 
 /// W parities and a tree of ANDs; depth log W.
 Bit equal(GateBuilder& gates, const Word& a, const Word& b);
-/// The borrow out of a - b: one majority a bit; depth W.
+/// The borrow out of a - b.
 Bit less_than(GateBuilder& gates, Word a, Word b, bool is_signed);
 
 /// Barrel shifters: one selection of words for each bit of the count, and nothing for a public one.

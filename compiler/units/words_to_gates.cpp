@@ -1,27 +1,62 @@
 #include "compiler/units/words_to_gates.hpp"
 
-#include <cmath>
+#include <optional>
 
+#include "compiler/units/pooled_sums.hpp"
 #include "compiler/units/word_units.hpp"
 
 namespace t2 {
 namespace {
 
+/// Beyond this, lowering twice to compare is not worth the wait.
+constexpr size_t kMostGatesToCompare = 200'000;
+
+void mark_live(GateCircuit& circuit) {
+  circuit.live.resize(circuit.gates.size());
+  const auto keep = [&](Bit bit) { circuit.live[bit.gate()] = true; };
+  for (const Word& word : circuit.taps) std::ranges::for_each(word, keep);
+  std::ranges::for_each(circuit.timed, keep);
+  for (size_t id = circuit.gates.size(); id-- > 0;) {
+    if (circuit.live[id]) circuit.for_each_operand(circuit.gates[id], keep);
+  }
+  circuit.live[0] = false;
+}
+
+size_t live_operands(const GateCircuit& circuit) {
+  size_t count = 0;
+  for (size_t id = 0; id < circuit.gates.size(); ++id) {
+    if (circuit.live[id]) circuit.for_each_operand(circuit.gates[id], [&](Bit) { ++count; });
+  }
+  return count;
+}
+
 class WordLowering {
  public:
-  WordLowering(const Graph& graph, GateOptions options) : graph_(graph), options_(options), gates_(graph, options) {}
+  WordLowering(const Graph& graph, GateOptions options, SharedSums shared)
+      : graph_(graph), gates_(graph, options), words_(graph.size()) {
+    if (options.optimises) sums_.emplace(graph, gates_, words_, shared);
+  }
 
   GateCircuit run() {
     for (NodeId id = 0; id < graph_.size(); ++id) {
+      const Node& node = graph_[id];
       gates_.begin(id);
-      words_.push_back(graph_[id].operands().empty() ? leaf(id) : operation(graph_[id]));
+      if (sums_ && PooledSums::handles(node)) {
+        sums_->lower(id);
+        continue;
+      }
+      words_[id] = node.operands().empty() ? leaf(id) : operation(node);
+      if (sums_) sums_->narrow(id);
     }
-    GateCircuit circuit{gates_.take()};
+    GateCircuit circuit = gates_.take();
     for (const Tap& tap : graph_.taps) circuit.taps.push_back(words_[tap.node]);
     for (const NodeId id : graph_.timed)
       circuit.timed.insert(circuit.timed.end(), words_[id].begin(), words_[id].end());
+    mark_live(circuit);
     return circuit;
   }
+
+  bool had_a_choice() const { return sums_ && sums_->had_a_choice(); }
 
  private:
   Word leaf(NodeId id) {
@@ -35,10 +70,7 @@ class WordLowering {
             row->listed, [&](const auto& entry) { return bit_of(integer_of(entry.second), i) != fill; });
         word[i] = varies ? gates_.source(i) : Bit::constant(fill);
       } else {
-        const Interval range = graph_.secret_ranges[graph_.input(node).range];
-        const bool is_zero =
-            options_.shares_gates && range.low >= 0 && range.high < std::ldexp(1.0L, static_cast<int>(i));
-        word[i] = is_zero ? Bit::constant(false) : gates_.source(i);
+        word[i] = gates_.source(i);
       }
     }
     return word;
@@ -92,25 +124,22 @@ class WordLowering {
   }
 
   const Graph& graph_;
-  GateOptions options_;
   GateBuilder gates_;
   std::vector<Word> words_;
+  std::optional<PooledSums> sums_;
 };
 
 }  // namespace
 
 GateCircuit words_to_gates(const Graph& graph, GateOptions options) {
-  GateCircuit circuit = WordLowering(graph, options).run();
-  circuit.live.resize(circuit.gates.size());
-  const auto keep = [&](std::span<const Bit> bits) {
-    for (const Bit bit : bits) circuit.live[bit.gate()] = true;
-  };
-  std::ranges::for_each(circuit.taps, keep);
-  keep(circuit.timed);
-  for (size_t id = circuit.gates.size(); id-- > 0;) {
-    if (circuit.live[id]) keep(circuit.gates[id].operands());
+  WordLowering lowering(graph, options, SharedSums::Added);
+  GateCircuit circuit = lowering.run();
+  if (!lowering.had_a_choice() || circuit.gates.size() > kMostGatesToCompare) return circuit;
+  try {
+    GateCircuit other = WordLowering(graph, options, SharedSums::Repeated).run();
+    if (live_operands(other) < live_operands(circuit)) return other;
+  } catch (const CompileError&) {  // NOLINT(bugprone-empty-catch): over the size limit, so the first stands
   }
-  circuit.live[0] = false;
   return circuit;
 }
 

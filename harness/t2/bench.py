@@ -15,14 +15,15 @@ from tabulate import tabulate
 from t2.benchmarks import PRESETS, Cell, benchmark_names, cells
 from t2.build import build_available
 from t2.catalogue import all_backends, libraries
+from t2.checking import Record, compare
 from t2.errors import T2Error
 from t2.forecast import Forecast
 from t2.machine import describe_machine
 from t2.progress import say
 from t2.results import open_journal
-from t2.run import FEWEST_GOOD_BITS, Record, blank_record, compare, failed, good_bits, run
+from t2.run import FEWEST_GOOD_BITS, blank_record, failed, good_bits, run
 from t2.runner import Execution
-from t2_plots.records import cell_of, is_unstable, read_folder, spread
+from t2_plots.records import cell_of, client_seconds, is_unstable, read_folder, spread
 from t2_plots.style import byte_count, duration
 
 HEADERS = ("benchmark", "size", "encoding", "scheme", "level", "library", "status", "eval", "client", "keys", "upload")
@@ -45,13 +46,16 @@ class Selection:
 
     def cells(self) -> list[Cell]:
         backends = [all_backends()[name] for name in dict.fromkeys(self.backends)] or libraries()
-        levels = sorted(set(self.optimisations or PRESETS[self.preset]))
+        preset = PRESETS[self.preset]
+        levels = sorted(set(self.optimisations or preset.optimisations))
         return [
             replace(cell, threads=threads, device=device)
             for name in dict.fromkeys(self.benchmarks or benchmark_names())
             for cell in cells(name, self.preset, backends, levels)
             if self._allows(cell)
-            for threads, device in product(sorted(set(self.threads or [1])), sorted(set(self.devices or ["cpu"])))
+            for threads, device in product(
+                sorted(set(self.threads or [1])), sorted(set(self.devices or preset.devices))
+            )
         ]
 
     def _allows(self, cell: Cell) -> bool:
@@ -90,9 +94,10 @@ def run_matrix(
     chosen: list[Cell], execution: Execution, results: Path, *, restart: bool = False, only_missing: bool = False
 ) -> list[Record]:
     """One record for each cell. Everything is built first, so that no build runs beside a measurement."""
-    missing = build_available({cell.backend.name: cell.backend for cell in chosen}.values())
+    missing = build_available((cell.backend, cell.device) for cell in chosen)
     with open_journal(results, ([cell.key for cell in chosen], execution), restart=restart) as journal:
-        history = [record for record in read_folder(results.parent) if record["machine"] == describe_machine()]
+        machine = describe_machine()
+        history = [record for record in read_folder(results.parent) if record["machine"] == machine]
         done = {
             cell_of(record): record
             for record in history
@@ -105,7 +110,7 @@ def run_matrix(
         forecast, pace = Forecast(history), Pace()
         for position, cell in enumerate(waiting, 1):
             start, own = time.monotonic(), replace(execution, threads=cell.threads)
-            if error := missing.get(cell.backend.name):
+            if error := missing.get((cell.backend.name, cell.device)):
                 record = failed(blank_record(cell.request(), own), error).record | {"benchmark": cell.describe()}
             else:
                 record = run_cell(cell, own, forecast)
@@ -160,8 +165,8 @@ def table(records: list[Record]) -> str:
         row += [f"-O{params['optimisation']}", library + f" {params['device']}" * (params["device"] != "cpu")]
         row += [record["status"] + " (skipped)" * record.get("skipped", False)]
         if record["status"] == "ok":
-            client = seconds["keygen"] + seconds["encrypt"] + seconds["decrypt"]
-            row += [duration(seconds["eval"]), duration(client), byte_count(sizes["keys"]), byte_count(sizes["inputs"])]
+            row += [duration(seconds["eval"]), duration(client_seconds(record))]
+            row += [byte_count(sizes["keys"]), byte_count(sizes["inputs"])]
         rows.append(row + [""] * (len(HEADERS) - len(row)))
     alignment = ["left"] * 7 + ["right"] * 4
     return tabulate(rows, HEADERS, disable_numparse=True, colalign=alignment)

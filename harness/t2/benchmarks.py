@@ -13,10 +13,20 @@ from t2.compiler import Request
 from t2.errors import T2Error
 
 SUITE_FOLDER = (Path(__file__).parent / "suite").resolve()
-# With the -O levels that each runs unless told otherwise.
-PRESETS = {"smoke": [2], "quick": [2], "full": [0, 2]}
+
 SEED = 2023
 CASE_KEYS = {"presets", "fast_only", "encodings", "schemes", "size", "constants", "width", "ring_degree"}
+
+
+@dataclass(frozen=True)
+class Preset:
+    """What it runs unless told otherwise."""
+
+    optimisations: tuple[int, ...] = (2,)
+    devices: tuple[str, ...] = ("cpu",)
+
+
+PRESETS = {"smoke": Preset(), "quick": Preset(), "full": Preset((0, 2)), "gpu": Preset(devices=("cpu", "gpu"))}
 
 
 def benchmark_names() -> list[str]:
@@ -68,6 +78,7 @@ class Cell:
             lanes=self.lanes,
             device=self.device,
             ring_degree=self.ring_degree,
+            threads=self.threads,
             defines=[f"{name}={value}" for name, value in self.constants.items()],
         )
 
@@ -145,7 +156,8 @@ def _sizes(manifest: dict[str, Any], case: dict[str, Any]) -> Iterator[tuple[dic
 
 
 def _targets(case: dict[str, Any], preset: str, backends: list[Backend]) -> Iterator[tuple[str, str, Backend]]:
-    for encoding in case["encodings"]:
+    # Lookup tables give the results of `bin`, so they run wherever it does.
+    for encoding in case["encodings"] + ["lut"] * ("bin" in case["encodings"]):
         for backend in backends:
             for scheme in backend.encodings.get(encoding, []):
                 is_left_out = scheme in backend.slow_schemes and preset in case.get("fast_only", [])

@@ -1,30 +1,25 @@
 """Builds a backend's runner on first use, into the user's cache folder."""
 
-import hashlib
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
-from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
 
-import platformdirs
 from filelock import FileLock
 
-from t2.catalogue import BACKENDS_FOLDER, Backend, Package
-from t2.errors import BackendUnavailableError, T2Error
+from t2 import cuda
+from t2.cache import cache_folder, digest, unpacked
+from t2.catalogue import BACKENDS_FOLDER, Backend
+from t2.errors import BackendUnavailableError
+from t2.gpus import visible_architecture
 from t2.machine import installed_program, processor_field
-from t2.progress import progress_bar, say
-from t2.toolchains import TOOLCHAINS, build_command, build_environment, cmake_configure
+from t2.progress import say
+from t2.toolchains import TOOLCHAINS, build_command, cmake_configure, run_step
 
 SOURCE_SUFFIXES = {".cpp", ".hpp", ".in", ".txt", ".cmake", ".go", ".mod", ".sum", ".rs", ".toml", ".lock"}
 BUILD_VARIABLES = ("CMAKE_PREFIX_PATH", "CXX", "RUSTFLAGS", "GOAMD64")
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("T2_CACHE") or platformdirs.user_cache_dir("t2")).resolve()
 
 
 def source_files(backend: Backend) -> list[Path]:
@@ -36,26 +31,22 @@ def source_files(backend: Backend) -> list[Path]:
     return sorted(path.relative_to(BACKENDS_FOLDER) for path in paths)
 
 
-def _digest(parts: Iterable[object]) -> str:
-    return hashlib.sha256(repr(list(parts)).encode()).hexdigest()[:16]
-
-
 def workshop(backend: Backend) -> Path:
     """Outlives changes to the adapter, so that the library is compiled once."""
     settings = [backend.packages, processor_field("flags"), *map(os.environ.get, BUILD_VARIABLES)]
-    return cache_folder() / f"{backend.name}-{_digest(settings)}"
+    return cache_folder() / f"{backend.name}-{digest(settings)}"
 
 
-def runner_path(backend: Backend) -> Path:
-    """Where the runner is, or will be once it is built."""
+def runner_path(backend: Backend, architecture: str | None = None) -> Path:
+    """Where the runner is, or will be once it is built. `architecture` names a kind of GPU."""
     if backend.toolchain == "bundled":
         return installed_program("t2", f"t2-{backend.name}")
-    sources = _digest((path.name, (BACKENDS_FOLDER / path).read_bytes()) for path in source_files(backend))
-    return workshop(backend) / f"runner-{sources}"
+    sources = digest((path.name, (BACKENDS_FOLDER / path).read_bytes()) for path in source_files(backend))
+    return workshop(backend) / (architecture or "") / f"runner-{sources}"
 
 
-def ensure_built(backend: Backend, *, rebuild: bool = False) -> Path:
-    runner = runner_path(backend)
+def ensure_built(backend: Backend, architecture: str | None = None, *, rebuild: bool = False) -> Path:
+    runner = runner_path(backend, architecture)
     if backend.toolchain == "bundled" or (runner.exists() and not rebuild):
         return runner
     TOOLCHAINS[backend.toolchain].version()
@@ -71,21 +62,29 @@ def ensure_built(backend: Backend, *, rebuild: bool = False) -> Path:
         if backend.toolchain == "cmake":
             _configure(backend, source, work)
         say(f"t2: building the {backend.title} backend, once; this can take several minutes")
-        command, built = build_command(backend.toolchain, work)
-        _run_step(f"building {backend.title}", command, source)
+        if architecture:
+            built = cuda.build_runner(backend, architecture, source, work)
+        else:
+            command, built = build_command(backend.toolchain, work)
+            run_step(f"building {backend.title}", command, source)
         Path(shutil.copy(built, folder / "unfinished")).replace(runner)
     return runner
 
 
-def build_available(backends: Iterable[Backend]) -> dict[str, BackendUnavailableError]:
-    """Returns why each of the others cannot be built."""
+def runner_for(backend: Backend, device: str) -> Path:
+    return ensure_built(backend, visible_architecture() if device == "gpu" else None)
+
+
+def build_available(wanted: Iterable[tuple[Backend, str]]) -> dict[tuple[str, str], BackendUnavailableError]:
+    """Builds each backend for its device. Returns, by their names, why each of the others cannot be built."""
     missing = {}
-    for backend in backends:
+    for names, (backend, device) in {(backend.name, device): (backend, device) for backend, device in wanted}.items():
         try:
-            ensure_built(backend)
+            if device in backend.devices:
+                runner_for(backend, device)
         except BackendUnavailableError as error:
-            say(f"t2: skipping {backend.title}: {error.reason}")
-            missing[backend.name] = error
+            say(f"t2: skipping {backend.title}{' on the GPU' * (device == 'gpu')}: {error.reason}")
+            missing[names] = error
     return missing
 
 
@@ -115,42 +114,8 @@ def require_library(backend: Backend) -> Path | None:
         return None
     if not backend.packages:
         raise BackendUnavailableError(f"{backend.title} is not installed. {backend.install_hint}")
-    folder = cache_folder() / f"packages-{backend.name}-{_digest(backend.packages)}"
-    with FileLock(folder.with_suffix(".lock")):
-        if not folder.exists():
-            with tempfile.TemporaryDirectory(dir=cache_folder()) as scratch:
-                for package in backend.packages:
-                    _unpack(package, Path(scratch))
-                Path(scratch, "unpacked").replace(folder)
-    return folder
+    return unpacked(backend.name, backend.packages)
 
 
 def _configure(backend: Backend, source: Path, work: Path) -> None:
-    _run_step(f"configuring {backend.title}", cmake_configure(source, work, require_library(backend)), source)
-
-
-def _unpack(package: Package, scratch: Path) -> None:
-    say(f"t2: downloading {package.requirement}")
-    (scratch / "pinned.txt").write_text(f"{package.requirement} --hash=sha256:{package.sha256}\n")
-    downloads = scratch / package.sha256
-    command = [sys.executable, "-m", "pip", "download", "--no-deps", "--require-hashes", "-r", "pinned.txt"]
-    command += ["--no-binary" if package.source else "--only-binary", package.requirement.partition("=")[0]]
-    _run_step(f"downloading {package.requirement}", [*command, "-d", str(downloads)], scratch)
-    (archive,) = downloads.iterdir()
-    shutil.unpack_archive(archive, scratch / "unpacked", "gztar" if package.source else "zip")
-
-
-def _run_step(description: str, command: list[str], folder: Path) -> None:
-    last_lines: deque[str] = deque(maxlen=40)
-    with (
-        subprocess.Popen(
-            command, cwd=folder, env=build_environment(), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-        ) as process,
-        progress_bar(description) as bar,
-    ):
-        for line in process.stdout or ():
-            last_lines.append(line)
-            bar.set_description_str(f"{description}: {line.strip()[:50]}", refresh=False)
-            bar.update()
-    if process.returncode != 0:
-        raise T2Error(f"{description} failed:\n{''.join(last_lines)}")
+    run_step(f"configuring {backend.title}", cmake_configure(source, work, require_library(backend)), source)

@@ -11,6 +11,8 @@ BACKENDS_FOLDER = (Path(__file__).parent / "backends").resolve()
 
 # Without --backend, a program goes to the first of these that has its encoding.
 DEFAULT_BACKENDS = ("seal", "tfhe")
+# Their values have a width, and wrap.
+WORD_ENCODINGS = ("bin", "lut")
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Backend:
     toolchain: str
     cmake_package: str = ""
     packages: list[Package] = field(default_factory=list)
+    cuda_packages: list[Package] = field(default_factory=list)
     # Set for a library that T2 cannot install itself.
     install_hint: str = ""
     # These leave out the cases that a manifest marks `fast_only`.
@@ -57,14 +60,20 @@ class Backend:
         """The schemes that can hold each encoding."""
         return dict(self.capabilities["encodings"])
 
+    @property
+    def devices(self) -> set[str]:
+        """Only CGGI runs anywhere but on the CPU."""
+        return {"cpu", *self.capabilities["schemes"].get("cggi", {})}
+
 
 @cache
 def all_backends() -> dict[str, Backend]:
     found = {}
     for path in sorted(BACKENDS_FOLDER.glob("*/backend.toml")):
         fields = tomllib.loads(path.read_text(encoding="utf-8"))
-        packages = [Package(**package) for package in fields.pop("packages", [])]
-        found[path.parent.name] = Backend(path.parent.name, packages=packages, **fields)
+        for key in ("packages", "cuda_packages"):
+            fields[key] = [Package(**package) for package in fields.get(key, [])]
+        found[path.parent.name] = Backend(path.parent.name, **fields)
     return found
 
 

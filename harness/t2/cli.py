@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import signal
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace, RawDescriptionHelpFormatter
@@ -14,12 +15,12 @@ from t2 import commands
 from t2.benchmarks import PRESETS, benchmark_names
 from t2.catalogue import all_backends, libraries
 from t2.errors import T2Error
-from t2.machine import cores, memory_bytes
+from t2.machine import memory_bytes
 from t2.original_flags import translate
 from t2.progress import say
 from t2_plots import PlotError
 
-ENCODINGS = ("int", "fp", "bin")
+ENCODINGS = ("int", "fp", "bin", "lut")
 SCHEMES = ("bfv", "bgv", "ckks", "cggi")
 DEVICES = ("cpu", "gpu")
 LIBRARIES = [library.name for library in libraries()]
@@ -55,6 +56,15 @@ def _backend_name(text: str) -> str:
     return text
 
 
+def _architecture(text: str) -> str:
+    """`90` and `9.0` are other names of sm_90."""
+    if match := re.fullmatch(r"(?:sm_?)?([0-9]{1,2})\.?([0-9])", text.lower()):
+        return f"sm_{match[1]}{match[2]}"
+    if text:
+        raise ArgumentTypeError(f"{text!r} is no architecture; write one like sm_90, and name backends before --gpu")
+    return text
+
+
 def _add_program_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("program", type=Path, metavar="PROG", help="a T2DSL source file")
@@ -87,7 +97,12 @@ def _add_single_run_options(parser: ArgumentParser) -> None:
     _add_program_options(parser)
     add = parser.add_argument
     add("--backend", choices=all_backends(), help="the library (default: seal, or tfhe for words)")
-    add("--threads", type=_between(1, 1024), default=cores(), metavar="N", help="default: all cores")
+    add(
+        "--threads",
+        type=_between(1, 1024),
+        metavar="N",
+        help="default: all cores; if given, it also shapes CGGI adders",
+    )
     add("--debug", action="store_true", help="also show the parameters and operation counts")
     add(
         "--original-formats",
@@ -139,7 +154,7 @@ def _add_bench_options(parser: ArgumentParser) -> None:
     each(
         "--threads", default=[], type=_between(1, 1024), metavar="N", help="default: 1, which compares libraries fairly"
     )
-    each("--device", dest="devices", default=[], choices=DEVICES, help="default: cpu")
+    each("--device", dest="devices", default=[], choices=DEVICES, help="default: cpu, and in `gpu` both")
 
 
 def make_parser() -> ArgumentParser:
@@ -195,7 +210,21 @@ def make_parser() -> ArgumentParser:
     setup.add_argument(
         "backends", nargs="*", type=_backend_name, metavar="BACKEND", help="default: all that can be built"
     )
+    setup.add_argument(
+        "--gpu",
+        nargs="?",
+        const="",
+        type=_architecture,
+        metavar="ARCH",
+        help="build for a kind of GPU, such as sm_90 (default: this machine's)",
+    )
     setup.add_argument("--rebuild", action="store_true", help="build afresh, as after upgrading an installed library")
+
+    bundle = command("bundle", commands.bundle, "write a folder that checks and benchmarks a GPU machine by itself")
+    bundle.add_argument("--gpu", type=_architecture, default="sm_90", metavar="ARCH", help="default: sm_90, the H100's")
+    bundle.add_argument(
+        "-o", dest="out", type=Path, default=Path("gpu-bundle"), metavar="DIR", help="default: gpu-bundle"
+    )
 
     command("doctor", commands.doctor, "say which backends are ready, and how to get the others")
     return parser

@@ -12,15 +12,20 @@ from pathlib import Path
 from tabulate import tabulate
 
 from t2 import bench, build, compare, printing
+from t2.bundle import write_bundle
+from t2.cache import cache_folder
 from t2.catalogue import Backend, all_backends, libraries
+from t2.checking import Record
 from t2.compiler import Request, compile_program
 from t2.errors import BackendUnavailableError, T2Error
 from t2.export import write_csv
+from t2.gpus import visible_architecture, visible_gpus
 from t2.input_files import read_inputs
+from t2.machine import cores
 from t2.original_flags import apply_config
 from t2.progress import say
 from t2.project import write_project, write_single_file
-from t2.run import FEWEST_GOOD_BITS, RECORD_FORMAT, Record, blank_record, failed, good_bits, run
+from t2.run import FEWEST_GOOD_BITS, RECORD_FORMAT, blank_record, failed, good_bits, run
 from t2.runner import Execution
 from t2.toolchains import TOOLCHAINS
 from t2_plots import draw
@@ -52,7 +57,7 @@ def _check_report_folder(arguments: Namespace) -> None:
 
 
 def run_program(arguments: Namespace) -> int:
-    request, execution = _request(arguments), Execution(arguments.threads)
+    request, execution = _request(arguments), Execution(arguments.threads or cores())
     _check_report_folder(arguments)
     try:
         outcome = run(replace(request, inputs=read_inputs(arguments.input)), execution)
@@ -81,7 +86,7 @@ def explain(arguments: Namespace) -> int:
     request = replace(_request(arguments), inputs=read_inputs(arguments.input))
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
         client = compile_program(request, Path(folder)).client
-    params, circuit = client["params"] | {"threads": arguments.threads}, client["circuit"]
+    params, circuit = client["params"] | {"threads": arguments.threads or cores()}, client["circuit"]
     if arguments.json:
         print(json.dumps({"format": RECORD_FORMAT, "params": params, "circuit": circuit}, indent=1))
     else:
@@ -90,7 +95,8 @@ def explain(arguments: Namespace) -> int:
 
 
 def compile_project(arguments: Namespace) -> int:
-    request = replace(_request(arguments), inputs=read_inputs(arguments.input))
+    # A project runs on one thread.
+    request = replace(_request(arguments), inputs=read_inputs(arguments.input), threads=None)
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
         compiled = compile_program(request, Path(folder), "--reference", "--secrets-optional")
         params, program = compiled.client["params"], request.program
@@ -164,7 +170,23 @@ def plot(arguments: Namespace) -> int:
     return DONE
 
 
+def _set_up_gpu(arguments: Namespace) -> int:
+    capable = [backend.name for backend in libraries() if "gpu" in backend.devices]
+    if others := [name for name in arguments.backends if name not in capable]:
+        raise T2Error(f"{others[0]} does not run on a GPU; {', '.join(capable)} does", "unsupported")
+    try:
+        architecture = arguments.gpu or visible_architecture()
+    except BackendUnavailableError as error:
+        raise T2Error(f"{error.reason}. To build for another machine, name its architecture: --gpu sm_90") from None
+    for backend in (all_backends()[name] for name in arguments.backends or capable):
+        build.ensure_built(backend, architecture, rebuild=arguments.rebuild)
+        say(f"t2: {backend.title} is ready for {architecture}")
+    return DONE
+
+
 def setup(arguments: Namespace) -> int:
+    if arguments.gpu is not None:
+        return _set_up_gpu(arguments)
     for backend in [all_backends()[name] for name in arguments.backends] or libraries():
         try:
             build.ensure_built(backend, rebuild=arguments.rebuild)
@@ -173,6 +195,12 @@ def setup(arguments: Namespace) -> int:
             if arguments.backends:
                 raise
             say(f"t2: skipping {backend.title}: {error.reason}")
+    return DONE
+
+
+def bundle(arguments: Namespace) -> int:
+    size = write_bundle(arguments.gpu or "sm_90", arguments.out)
+    say(f"t2: wrote {size / 1e6:.1f} MB; copy {arguments.out} to the GPU machine, and run its run.py there")
     return DONE
 
 
@@ -191,5 +219,9 @@ def _condition(backend: Backend) -> str:
 def doctor(_: Namespace) -> int:
     rows = [(backend.name, ", ".join(backend.encodings), _condition(backend)) for backend in all_backends().values()]
     print(tabulate(rows, ("backend", "encodings", "state")))
-    print(f"\nBuilds are kept in {build.cache_folder()}; set T2_CACHE to move them.")
+    try:
+        print(f"\nGPUs: {', '.join(f'{gpu.name} ({gpu.architecture})' for gpu in visible_gpus())}")
+    except BackendUnavailableError as error:
+        print(f"\n--device gpu: {error.reason}")
+    print(f"Builds are kept in {cache_folder()}; set T2_CACHE to move them.")
     return DONE

@@ -7,13 +7,15 @@ from tabulate import tabulate
 
 from t2.bench import outcome_text
 from t2.build import build_available
-from t2.catalogue import Backend, all_backends, libraries
+from t2.catalogue import WORD_ENCODINGS, Backend, all_backends, libraries
+from t2.checking import Record
 from t2.compiler import Request
 from t2.errors import T2Error
 from t2.forecast import Forecast
 from t2.progress import say
-from t2.run import Outcome, Record, blank_record, failed, run
+from t2.run import Outcome, blank_record, failed, run
 from t2.runner import Execution
+from t2_plots.records import client_seconds
 from t2_plots.style import byte_count, duration
 
 DEBUGGING_BACKEND = "plain"
@@ -54,7 +56,7 @@ def _in_encoding(request: Request, encoding: str, width: int | None) -> Request:
     return replace(
         request,
         encoding=encoding,
-        width=width if encoding == "bin" else None,
+        width=width if encoding in WORD_ENCODINGS else None,
         plain_modulus=request.plain_modulus if encoding == "int" else None,
     )
 
@@ -114,11 +116,12 @@ def measure(request: Request, backend_names: list[str], execution: Execution) ->
     targets = list(_targets(request, backends))
     if not targets:
         raise T2Error("no library, scheme and encoding that these flags allow can run the program", "unsupported")
-    missing = build_available(backend for backend in backends if any(t.backend == backend.name for t in targets))
+    device = request.device or "cpu"
+    missing = build_available((all_backends()[str(target.backend)], device) for target in targets)
     forecast = Forecast()
 
     def timed(target: Request) -> Record:
-        if error := missing.get(str(target.backend)):
+        if error := missing.get((str(target.backend), device)):
             return failed(blank_record(target, execution), error).record
         record = run(target, execution, lambda compiled: forecast.admit(compiled, execution)).record
         forecast.history.append(record)
@@ -138,8 +141,10 @@ def measure(request: Request, backend_names: list[str], execution: Execution) ->
 
 
 def _costs(record: Record) -> list[str]:
-    client = sum(record["seconds"][step] for step in ("keygen", "encrypt", "decrypt"))
-    return [duration(client), *(byte_count(record["bytes"][part]) for part in ("keys", "inputs", "outputs"))]
+    return [
+        duration(client_seconds(record)),
+        *(byte_count(record["bytes"][part]) for part in ("keys", "inputs", "outputs")),
+    ]
 
 
 def _ranking(title: str, figures: list[str], rows: list[list[str]]) -> str:

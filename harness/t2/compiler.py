@@ -30,6 +30,8 @@ class Request:
     security: int | None = None
     device: str | None = None
     ring_degree: int | None = None
+    # How many to shape a CGGI circuit for.
+    threads: int | None = None
     insecure: bool = False
     bootstrap: bool = False
     batch: bool = False
@@ -53,6 +55,7 @@ class Request:
             ("--security", self.security),
             ("--device", self.device),
             ("--ring-degree", self.ring_degree),
+            ("--threads", self.threads),
             *(("-D", define) for define in self.defines),
             *(("--limit", limit) for limit in self.limits),
         ]

@@ -3,7 +3,7 @@
 import csv
 from typing import Any, TextIO
 
-from t2.run import Record
+from t2.checking import Record
 
 # By the part of the record that holds them.
 COLUMNS = {

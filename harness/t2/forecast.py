@@ -6,15 +6,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from t2.catalogue import all_backends
+from t2.checking import Record
 from t2.errors import SkippedError
 from t2.machine import cores
-from t2.run import Record
 from t2.runner import Execution
 from t2_plots.style import duration
 
 # Shorter evaluations are mostly overhead.
 SHORTEST_USEFUL_SECONDS = 0.05
 WORD_BITS = 60
+# At bootstrapping, when it is kept busy.
+CORES_IN_A_GPU = 1000
 
 
 def _library(record: Record) -> tuple[Any, ...]:
@@ -30,7 +32,9 @@ def _ring(record: Record) -> tuple[Any, ...]:
 
 
 def _cost_per_core(record: Record) -> float:
-    return float(record["circuit"]["predicted_cost"]) / min(int(record["params"]["threads"]), cores())
+    params = record["params"]
+    sharers = CORES_IN_A_GPU if params["device"] == "gpu" else min(int(params["threads"]), cores())
+    return float(record["circuit"]["predicted_cost"]) / sharers
 
 
 def least_memory(record: Record) -> int:

@@ -6,8 +6,9 @@ from typing import Any
 
 from tabulate import tabulate
 
+from t2.checking import Record
 from t2.layout import Number
-from t2.run import Outcome, Record
+from t2.run import Outcome
 from t2_plots.style import duration
 
 DEFAULT_DIGITS = 6
@@ -61,7 +62,7 @@ def explanation(params: dict[str, Any], circuit: dict[str, Any]) -> str:
         ("security", f"{params['security_bits']} bits" if params["security_bits"] else "none"),
     ]
     if "parameter_set" in params:
-        rows += [("parameter set", params["parameter_set"])]
+        rows += [("parameter set", params["parameter_set"]), ("values in a table", params["table_values"])]
     else:
         rows += [
             ("ring degree", f"{params['ring_degree']}, with {params['slots']} slot{'s' * (params['slots'] > 1)}"),
@@ -77,10 +78,11 @@ def explanation(params: dict[str, Any], circuit: dict[str, Any]) -> str:
         "rescalings": "rescale",
         "rotations": "rotate",
         "bootstraps": "bootstrap",
+        "tables": "tables",
     }
     rows += [
         ("depth", circuit["depth"]),
-        *((label, circuit[key]) for label, key in counts.items() if circuit[key]),
+        *((label, circuit[key]) for label, key in counts.items() if circuit.get(key)),
         ("ciphertexts", f"{circuit['input_ciphertexts']} in, {circuit['output_ciphertexts']} out"),
         ("predicted cost", f"{circuit['predicted_cost']:,.0f} {circuit['cost_unit']}"),
         ("circuit hash", circuit["hash"]),

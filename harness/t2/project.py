@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from t2.build import require_library, source_files
-from t2.catalogue import BACKENDS_FOLDER, Backend, all_backends
+from t2.catalogue import BACKENDS_FOLDER, WORD_ENCODINGS, Backend, all_backends
 from t2.compiler import Compiled, Request
 from t2.errors import BackendUnavailableError, T2Error
 from t2.input_files import for_compiler
@@ -17,7 +17,7 @@ from t2.source_code import BANNER, LANGUAGES, Circuit, main_function, parts, sou
 
 WIDEST_WORD = 128
 # The runner's own entry point and scheduler, which the generated code replaces.
-RUNNER_ONLY = {"main", "executor", "backend"}
+RUNNER_ONLY = {"main", "executor", "schedule", "engine", "gpu", "backend"}
 
 BUILD = {
     "cmake": """\
@@ -54,11 +54,13 @@ def write_project(compiled: Compiled, request: Request, number_format: NumberFor
     backend = all_backends()[client["params"]["backend"]]
     if not backend.encrypts:
         raise T2Error(f"{backend.name} is no library, so it has no project to take away", "unsupported")
+    if client["params"]["device"] != "cpu":
+        raise T2Error("a standalone project runs on one thread of the CPU; leave out --device", "unsupported")
     widths = [event.get("width", 0) for event in client["events"]]
     widths += [
         int(number(declared["high"])).bit_length()
         for declared in client["declarations"]
-        if client["params"]["encoding"] == "bin" and declared["first_secret"] is not None
+        if client["params"]["encoding"] in WORD_ENCODINGS and declared["first_secret"] is not None
     ]
     if max(widths, default=0) > WIDEST_WORD:
         raise T2Error(f"a standalone project reads and prints words of at most {WIDEST_WORD} bits", "unsupported")

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from t2.checking import Record
 from t2.errors import T2Error
 from t2.progress import say
-from t2.run import Record
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """One checked run: compile, make keys, encrypt, evaluate, decrypt, and compare with the reference interpreter."""
 
 import math
-import statistics
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,19 +9,19 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from t2.build import ensure_built
+from t2.build import runner_for
 from t2.catalogue import all_backends
+from t2.checking import Record, add_result, expected_values, make_job
 from t2.compiler import Compiled, Request, compile_program
 from t2.errors import SkippedError, T2Error
-from t2.layout import Number, by_print, join_outputs, number, place_secrets
+from t2.gpus import visible_gpus
+from t2.layout import Number, by_print
 from t2.machine import commit, describe_machine
 from t2.process import Limits
 from t2.runner import Execution, execute
 
 RECORD_FORMAT = 1
 FEWEST_GOOD_BITS = 10
-
-Record = dict[str, Any]
 
 
 @dataclass
@@ -79,44 +78,14 @@ def run(request: Request, execution: Execution, admit: Callable[[Record], None] 
 
 
 def _run_compiled(compiled: Compiled, execution: Execution, limits: Limits, record: Record) -> Outcome:
-    client, reference = compiled.client, compiled.reference()
-    runner = ensure_built(all_backends()[client["params"]["backend"]])
-    job = {key: client[key] for key in ("format", "params", "outputs")}
-    job["inputs"] = place_secrets(client, reference["secrets"])
-    result = execute(runner, compiled.folder, job, execution, limits)
-
-    # The first of several evaluations is the warm-up.
-    samples = result["samples"][1:] or result["samples"]
-    record["seconds"] |= result["seconds"] | {"eval": statistics.median(samples)}
-    record |= {"samples": samples, "bytes": result["bytes"], "library": result["library"]}
-    record |= {key: result[key] for key in ("noise_budget", "fresh_noise_budget") if key in result}
-    marks = [0.0, *result["barriers"]]
-    record["timers"] = [
-        marks[event["time"][1]] - marks[event["time"][0]] if result["barriers"] else record["seconds"]["eval"]
-        for event in client["events"]
-        if "time" in event
-    ]
-
-    values = join_outputs(client, result["outputs"])
-    expected = list(map(number, reference["expected"]))
-    tolerances = reference["tolerances"] or [0] * len(expected)
-    record["outputs"] = by_print(client, values)
-    record["max_error"], mismatch = compare(values, expected, tolerances)
-    if mismatch:
-        record |= {
-            "status": "wrong",
-            "reason": f"the decrypted result differs from the reference interpreter's: {mismatch}",
-        }
+    client, reference, params = compiled.client, compiled.reference(), record["params"]
+    runner = runner_for(all_backends()[params["backend"]], params["device"])
+    if params["device"] == "gpu":
+        params["gpus"] = [gpu.name for gpu in visible_gpus()]
+    result = execute(runner, compiled.folder, make_job(client, reference), execution, limits)
+    add_result(record, client, reference, result)
+    expected, tolerances = expected_values(reference)
     return Outcome(record, None, client["events"], by_print(client, expected), tolerances)
-
-
-def compare(values: list[Number], expected: list[Number], tolerances: list[float]) -> tuple[Number, str | None]:
-    """The largest error, and a description of the first that is too large."""
-    errors = [abs(value - wanted) for value, wanted in zip(values, expected, strict=True)]
-    for position, (error, tolerance) in enumerate(zip(errors, tolerances, strict=True)):
-        if not error <= tolerance:
-            return max(errors), f"value {position + 1} is {values[position]}, not {expected[position]}"
-    return max(errors, default=0), None
 
 
 def good_bits(outcome: Outcome) -> float:

@@ -36,7 +36,7 @@ class Circuit:
     def formula(self, operation: Operation) -> str:
         combination = self.header["combinations"][operation["with"]]
         terms = (f" {weight:+}*w{arg}" for weight, arg in zip(combination["weights"], operation["args"], strict=True))
-        total = f"{combination['offset']}{''.join(terms)}"
+        total = f"{combination['offset']}{''.join(terms)}" + " mod 2" * combination["parity"]
         return f"{combination['table']}[{total}]" if combination["table"] else total
 
 
@@ -108,7 +108,7 @@ def _rust(circuit: Circuit, operation: Operation) -> str:
         return f"p.set({operation['index']}, p.input({operation['with']}));"
     operands = ", ".join(f"p.wire({arg})" for arg in operation["args"])
     frees = "".join(f" p.free({arg});" for arg in operation["frees"])
-    call = f"he.combine({operation['with']}, &[{operands}])"
+    call = f"he.{operation['op']}({operation['with']}, &[{operands}])"
     return f"p.set({operation['index']}, {call});{frees} // {circuit.formula(operation)}"
 
 

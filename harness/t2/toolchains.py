@@ -4,11 +4,13 @@ import os
 import re
 import shutil
 import subprocess
+from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
-from t2.errors import BackendUnavailableError
+from t2.errors import BackendUnavailableError, T2Error
 from t2.machine import cores, installed_program, processor_field
+from t2.progress import progress_bar
 
 
 @dataclass(frozen=True)
@@ -67,3 +69,21 @@ def build_command(toolchain: str, work: Path) -> tuple[list[str], Path]:
     if toolchain == "go":
         return ["go", "build", "-v", "-buildvcs=false", "-o", str(work / "runner"), "."], work / "runner"
     return ["cargo", "build", "--release", "--locked", "--target-dir", str(work)], work / "release" / "runner"
+
+
+def run_step(description: str, command: list[str], folder: Path, settings: dict[str, str] | None = None) -> None:
+    """One command of a build, with a progress line; its last lines are shown only if it fails."""
+    last_lines: deque[str] = deque(maxlen=40)
+    environment = build_environment() | (settings or {})
+    with (
+        subprocess.Popen(
+            command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        ) as process,
+        progress_bar(description) as bar,
+    ):
+        for line in process.stdout or ():
+            last_lines.append(line)
+            bar.set_description_str(f"{description}: {line.strip()[:50]}", refresh=False)
+            bar.update()
+    if process.returncode != 0:
+        raise T2Error(f"{description} failed:\n{''.join(last_lines)}")

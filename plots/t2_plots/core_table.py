@@ -12,7 +12,12 @@ from t2_plots.style import byte_count, duration, failure, library_colour, machin
 
 BENCHMARKS = ("core_arithmetic", "core_comparisons")
 OPERATIONS = ("sum", "product", "equality", "less than", "rotation")
-ENCODINGS = {"bin": "8-bit words", "int": "Integers, ring 16384", "fp": "Reals, ring 16384"}
+ENCODINGS = {
+    "bin": "8-bit words",
+    "lut": "8-bit words, by tables",
+    "int": "Integers, ring 16384",
+    "fp": "Reals, ring 16384",
+}
 COLUMN_INCHES = [1.6, *[2.6] * len(OPERATIONS), 0.9]
 GUIDE = (
     "Each cell has the server's time for one operation on fresh ciphertexts, at 128-bit security, and what it uses up: "

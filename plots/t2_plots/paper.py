@@ -30,7 +30,8 @@ class Subject:
 
     def shows(self, record: Record) -> bool:
         params = record["params"]
-        is_integer = params["encoding"] == "int" or (params["scheme"] == "cggi" and self.with_cggi)
+        is_gates = (params["scheme"], params["encoding"]) == ("cggi", "bin")
+        is_integer = params["encoding"] == "int" or (is_gates and self.with_cggi)
         domains = {"integer": is_integer, "float": params["encoding"] == "fp", "binary": params["encoding"] == "bin"}
         is_wanted = not self.only or (Series.of(record) in self.only and size_of(record) in self.sizes.values())
         return bool(record["benchmark"]["name"] == self.benchmark and domains[self.domain] and is_wanted)

@@ -9,6 +9,8 @@ from typing import Any
 NEWEST_FORMAT = 1
 # Of the median, between the quartiles.
 WIDEST_STABLE_SPREAD = 0.2
+# Runs with one of these parameters are tests, not measurements.
+NOT_FOR_FIGURES = ("insecure", "rehearsed_gpus")
 
 Record = dict[str, Any]
 
@@ -26,6 +28,10 @@ def cell_of(record: Record) -> tuple[Any, ...]:
 def size_of(record: Record) -> str:
     """Without the word width, so that one size has one name in every encoding."""
     return str(record["benchmark"]["size"]).removesuffix(f", {record['benchmark']['width']} bits")
+
+
+def client_seconds(record: Record) -> float:
+    return float(sum(record["seconds"][step] for step in ("keygen", "encrypt", "decrypt")))
 
 
 def spread(record: Record) -> float:
@@ -68,7 +74,7 @@ def load_records(folder: Path) -> list[Record]:
 
     A cell that was stopped by a limit, or whose library was missing, keeps an earlier measurement if it has one.
     """
-    records = [record for record in read_folder(folder) if not record["params"].get("insecure")]
+    records = [record for record in read_folder(folder) if not any(map(record["params"].get, NOT_FOR_FIGURES))]
     if not records:
         raise PlotError(f"{folder} holds no records; make some with `t2 bench --out {folder}`")
     comparable = [record for record in records if record["machine"] == records[-1]["machine"]]

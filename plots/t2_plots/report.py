@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from t2_plots.records import Record, is_unstable
+from t2_plots.records import Record, client_seconds, is_unstable
 from t2_plots.style import byte_count, duration, library_name
 
 WORDS = ("benchmark", "size", "library", "scheme", "encoding", "level", "status")
@@ -30,7 +30,7 @@ def _row(record: Record) -> dict[str, object]:
         "numbers": [
             _number(params["threads"]),
             _number(seconds["eval"] if ran else None, duration),
-            _number(seconds["keygen"] + seconds["encrypt"] + seconds["decrypt"] if ran else None, duration),
+            _number(client_seconds(record) if ran else None, duration),
             *(_number(sizes.get(part), byte_count) for part in ("keys", "inputs", "peak_rss")),
             _number(params.get("ring_degree")),
             *(_number(circuit.get(count)) for count in ("depth", "mul", "bootstrap")),

@@ -3,13 +3,22 @@
 use anyhow::{Result, bail};
 use tfhe::core_crypto::prelude::*;
 use tfhe::shortint::ClassicPBSParameters;
+use tfhe::shortint::parameters::v0_11::classic::gaussian::p_fail_2_minus_64::ks_pbs as v0_11;
 use tfhe::shortint::parameters::v1_1;
 
-pub type Ciphertext = LweCiphertextOwned<u64>;
+/// The words of an LWE ciphertext, or of the GLWE accumulator that a shared blind rotation leaves.
+pub type Ciphertext = Vec<u64>;
 
 pub fn parameter_set(name: &str) -> Result<ClassicPBSParameters> {
     Ok(match name {
         "V1_1_PARAM_MESSAGE_1_CARRY_1_KS_PBS_GAUSSIAN_2M64" => v1_1::V1_1_PARAM_MESSAGE_1_CARRY_1_KS_PBS_GAUSSIAN_2M64,
+
+        "V0_11_PARAM_MESSAGE_1_CARRY_2_KS_PBS_GAUSSIAN_2M64" => {
+            v0_11::V0_11_PARAM_MESSAGE_1_CARRY_2_KS_PBS_GAUSSIAN_2M64
+        }
+        "V0_11_PARAM_MESSAGE_1_CARRY_3_KS_PBS_GAUSSIAN_2M64" => {
+            v0_11::V0_11_PARAM_MESSAGE_1_CARRY_3_KS_PBS_GAUSSIAN_2M64
+        }
         _ => bail!("unknown parameter set {name}"),
     })
 }
@@ -84,10 +93,22 @@ impl Client {
             self.parameters.ciphertext_modulus,
             &mut self.random,
         )
+        .into_container()
+    }
+
+    fn phase(&self, ciphertext: &Ciphertext) -> u64 {
+        let view = LweCiphertext::from_container(ciphertext.as_slice(), self.parameters.ciphertext_modulus);
+        decrypt_lwe_ciphertext(&self.secret, &view).0
     }
 
     pub fn decrypt(&self, ciphertext: &Ciphertext) -> u64 {
         let step = step(&self.parameters);
-        decrypt_lwe_ciphertext(&self.secret, ciphertext).0.wrapping_add(step / 2) / step
+        self.phase(ciphertext).wrapping_add(step / 2) / step
+    }
+
+    /// The distance from the nearest value, as a fraction of the torus.
+    pub fn noise(&self, ciphertext: &Ciphertext) -> f64 {
+        let error = self.phase(ciphertext).wrapping_sub(self.decrypt(ciphertext) * step(&self.parameters));
+        error as i64 as f64 / 2f64.powi(64)
     }
 }

@@ -14,7 +14,10 @@ const CIRCUIT_FORMAT: u32 = 1;
 pub struct Combination {
     pub weights: Vec<i64>,
     pub offset: i64,
-    pub table: Vec<u64>,
+    pub table: Vec<i64>,
+    /// Whether the table takes the sum modulo 2.
+    #[serde(default)]
+    pub parity: bool,
 }
 
 #[derive(Deserialize, PartialEq, Clone, Copy)]
@@ -24,6 +27,14 @@ pub enum Primitive {
     Barrier,
     Linear,
     Bootstrap,
+    BlindRotate,
+    Extract,
+}
+
+impl Primitive {
+    pub fn rotates(self) -> bool {
+        matches!(self, Self::Bootstrap | Self::BlindRotate)
+    }
 }
 
 #[derive(Deserialize)]
@@ -46,6 +57,7 @@ pub struct Circuit {
 #[derive(Deserialize)]
 pub struct Parameters {
     pub parameter_set: String,
+    pub device: String,
 }
 
 #[derive(Deserialize)]
@@ -59,6 +71,10 @@ pub struct Job {
     pub threads: usize,
     pub repeats: usize,
     pub repeat_seconds: f64,
+    /// Asks the CPU to form and split waves as this many GPUs would.
+    pub rehearsed_gpus: Option<usize>,
+    #[serde(default)]
+    pub measures_raw_rate: bool,
 }
 
 fn check_format(format: u32) -> Result<()> {

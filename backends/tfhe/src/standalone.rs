@@ -133,7 +133,7 @@ pub fn run(parts: &[fn(&Evaluator, &mut Program)]) -> Result<()> {
     let inputs = list(&layout["inputs"]).iter().map(|input| client.encrypt(bit(input))).collect();
     let mut program = Program { inputs, wires: vec![None; circuit.operations.len()], marks: Vec::new() };
 
-    let evaluator = Evaluator::new(&keys, &circuit.combinations);
+    let evaluator = Evaluator::new(&keys, &circuit);
     program.barrier();
     parts.iter().for_each(|part| part(&evaluator, &mut program));
     program.barrier();

@@ -1,0 +1,64 @@
+//! What the executor asks of the hardware that rotates, and how waves are sized for it.
+
+use std::time::Instant;
+
+use runner::client::Ciphertext;
+use runner::cpu::Cpu;
+use runner::tables::Tables;
+
+#[derive(Clone, Copy)]
+pub struct Layout {
+    /// GPUs, or CPU threads.
+    pub devices: usize,
+    /// The waves that one device may have under way.
+    pub streams: usize,
+    pub largest_wave: usize,
+}
+
+impl Layout {
+    /// Beyond eight, the accumulators no longer fit in a core's cache.
+    pub fn threads(count: usize) -> Self {
+        Self { devices: count, streams: 1, largest_wave: 8 }
+    }
+
+    /// Summing and copying a wave takes the host about twice as long as the GPU's part, so several overlap.
+    pub fn gpus(count: usize) -> Self {
+        Self { devices: count, streams: 4, largest_wave: 1056 }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Worker {
+    pub device: usize,
+    #[cfg_attr(not(feature = "gpu"), expect(dead_code))]
+    pub stream: usize,
+}
+
+pub trait Engine: Sync {
+    fn layout(&self) -> Layout;
+    /// `sums` holds one ciphertext for each of the combinations that `indices` names.
+    fn rotate(&self, worker: Worker, tables: &Tables, indices: &[usize], sums: &[u64]) -> Vec<Ciphertext>;
+    /// Bootstraps a second on copies of one sum, with no scheduling, summing or transfer.
+    fn raw_rate(&self, tables: &Tables, index: usize, sum: &[u64]) -> f64;
+}
+
+pub struct Cores<'a> {
+    pub cpu: Cpu<'a>,
+    pub layout: Layout,
+}
+
+impl Engine for Cores<'_> {
+    fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    fn rotate(&self, _: Worker, tables: &Tables, indices: &[usize], sums: &[u64]) -> Vec<Ciphertext> {
+        self.cpu.rotate(tables, indices, sums)
+    }
+
+    fn raw_rate(&self, tables: &Tables, index: usize, sum: &[u64]) -> f64 {
+        let (count, start) = (Layout::threads(1).largest_wave, Instant::now());
+        self.cpu.rotate(tables, &vec![index; count], &sum.repeat(count));
+        (self.layout.devices * count) as f64 / start.elapsed().as_secs_f64()
+    }
+}

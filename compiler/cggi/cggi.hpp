@@ -1,0 +1,23 @@
+// From gates to CGGI circuits. Each circuit has one reading for each bit of each tap.
+#pragma once
+
+#include "compiler/cggi/network.hpp"
+#include "compiler/circuit/circuit.hpp"
+
+namespace t2::cggi {
+
+/// One bootstrap for each gate. A selection takes two, or three where the library has `only_gates` of two inputs.
+Circuit gate_by_gate(const Graph& words, const GateCircuit& gates, bool only_gates);
+
+/// One rotation for each gate or count. To optimise, a parity takes in the parities that only parities read.
+Network gates_to_network(const GateCircuit& gates, const CggiSet& set, bool shares, bool optimises);
+
+/// Joins rotations wherever one sum within the set's noise bound decides all their tables.
+void merge_rotations(Network& network);
+
+/// Brings a rotation's noise within the set's bound, by giving noisy terms rotations of their own. False if it was.
+bool repair_noise(Network& network, RotationId id);
+
+Circuit network_to_circuit(const Graph& words, const GateCircuit& gates, const Network& network);
+
+}  // namespace t2::cggi

@@ -1,0 +1,31 @@
+// Appends CGGI operations to a circuit, sharing equal combinations.
+#pragma once
+
+#include "compiler/circuit/circuit.hpp"
+#include "compiler/units/gates.hpp"
+
+namespace t2::cggi {
+
+class CircuitWriter {
+ public:
+  CircuitWriter(const Graph& words, size_t gate_count) : wires(gate_count, kNoWire), words_(words) {}
+
+  /// By gate.
+  std::vector<WireId> wires;
+
+  void begin(NodeId node) { where_ = words_[node].where; }
+  /// Whether the gate was an input or a barrier.
+  bool add_if_leaf(uint32_t id, const Gate& gate);
+  WireId add(Primitive primitive, std::span<const WireId> operands, const Combination& combination);
+  void read(Bit bit);
+  Circuit take() { return std::move(circuit_); }
+
+ private:
+  const Graph& words_;
+  Circuit circuit_;
+  Location where_;
+  std::map<Combination, int64_t> known_;
+  std::map<Bit, WireId> inverses_;
+};
+
+}  // namespace t2::cggi

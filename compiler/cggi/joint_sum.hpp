@@ -1,0 +1,87 @@
+// The search for one weighted sum that decides the tables of two rotations.
+#pragma once
+
+#include <unordered_map>
+
+#include "compiler/cggi/network.hpp"
+
+namespace t2::cggi {
+
+class JointSums {
+ public:
+  struct Found {
+    std::vector<Term> terms;
+    /// For each of the wanted signals.
+    std::vector<Sums> ones;
+  };
+  static constexpr size_t kMostSignals = 64;
+
+  explicit JointSums(const Network& network) : network_(network) {}
+
+  /// Starts a search. `second` may read outputs of `first`, and `wanted` are outputs of either.
+  void begin(RotationId first, RotationId second, std::span<const SignalId> wanted);
+  /// Those with the fewest values come first, and among them the quietest.
+  std::optional<Found> next();
+
+ private:
+  /// Up to this many bits are weighted one by one. With more, the two rotations' sums are weighted as wholes.
+  static constexpr size_t kAxes = 4;
+  using Weights = std::array<int, kAxes>;
+
+  struct Leaf {
+    SignalId signal = 0;
+    int in_first = 0;
+    int in_second = 0;
+    double variance = 0;
+  };
+  /// One case that can occur: where it lies on the axes, and which wanted signals are set.
+  struct Point {
+    Weights at;
+    uint64_t outcome;
+  };
+  struct Candidate {
+    int sum_count;
+    /// The noise that it takes in, and a measure of what it gives out.
+    double noise;
+    Weights weights;
+  };
+  struct Separation {
+    Weights weights;
+    /// How often the outcome changes from one sum to the next.
+    int changes;
+  };
+
+  void gather_leaves();
+  void tabulate_outcomes(std::span<const SignalId> wanted);
+  uint64_t outcome(int first_sum, int second_sum) const;
+  void search_by_leaves();
+  void search_by_sums();
+  const std::vector<Separation>& separations();
+  int weight_of(size_t leaf, const Weights& weights) const;
+  void propose(const Weights& weights, int changes = 0);
+  std::optional<Found> attempt(const Weights& weights) const;
+
+  const Network& network_;
+  RotationId first_ = kNoRotation;
+  RotationId second_ = kNoRotation;
+  size_t wanted_count_ = 0;
+  std::vector<Leaf> leaves_;
+  /// The second's terms that the first makes.
+  std::vector<Term> fed_;
+  /// Of the second's other weights.
+  int divisor_ = 1;
+  int least_first_ = 0;
+  int least_second_ = 0;
+  /// By the first's sum, and by the second's.
+  std::array<uint64_t, 32> first_outcomes_ = {};
+  std::array<int, 32> fed_sums_ = {};
+  std::array<uint64_t, 32> second_outcomes_ = {};
+  std::vector<Point> points_;
+  /// The best last.
+  std::vector<Candidate> candidates_;
+  /// By which points have equal outcomes.
+  std::array<std::unordered_map<uint64_t, std::vector<Separation>>, kAxes + 1> known_;
+  std::array<std::vector<Weights>, kAxes + 1> all_weights_;
+};
+
+}  // namespace t2::cggi

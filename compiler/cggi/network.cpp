@@ -1,0 +1,193 @@
+#include "compiler/cggi/network.hpp"
+
+#include <utility>
+
+namespace t2::cggi {
+namespace {
+
+/// A fresh encryption has under 2^-60 of a bootstrap's variance in every set that encrypts under the large key.
+constexpr double kFreshVariance = 0x1p-20;
+
+}  // namespace
+
+int least_sum(std::span<const Term> terms) {
+  int least = 0;
+  for (const Term term : terms) least += std::min(term.weight, 0);
+  return least;
+}
+
+int sum_count(std::span<const Term> terms) {
+  int count = 1;
+  for (const Term term : terms) count += std::abs(term.weight);
+  return count;
+}
+
+Sums reachable_sums(std::span<const Term> terms) {
+  Sums sums = 1;
+  for (const Term term : terms) sums |= sums << static_cast<unsigned>(std::abs(term.weight));
+  return sums;
+}
+
+RotationId Network::add_rotation(std::vector<Term> terms, NodeId node) {
+  const auto id = static_cast<RotationId>(rotations.size());
+  rotations.push_back({.node = node});
+  set_terms(id, std::move(terms));
+  return id;
+}
+
+void Network::add_output(RotationId id, SignalId signal, Sums ones) {
+  rotations[id].outputs.push_back(signal);
+  signals[signal].source = id;
+  signals[signal].ones = ones;
+}
+
+void Network::set_terms(RotationId id, std::vector<Term> terms) {
+  for (const Term term : terms) {
+    ++signals[term.signal].uses;
+    if (!reads(id, term.signal)) signals[term.signal].readers.push_back(id);
+  }
+  for (const Term term : std::exchange(rotations[id].terms, std::move(terms))) {
+    --signals[term.signal].uses;
+    release(term.signal);
+  }
+}
+
+void Network::release(SignalId signal) {
+  if (signals[signal].uses > 0) return;
+  for (std::vector<SignalId> waiting = {signal}; !waiting.empty();) {
+    const SignalId id = waiting.back();
+    waiting.pop_back();
+    if (signals[id].uses > 0 || signals[id].is_output) continue;
+    Rotation& source = rotations[std::exchange(signals[id].source, kNoRotation)];
+    std::erase(source.outputs, id);
+    if (!source.outputs.empty()) continue;
+    for (const Term term : std::exchange(source.terms, {})) {
+      --signals[term.signal].uses;
+      waiting.push_back(term.signal);
+    }
+  }
+}
+
+void Network::replace(SignalId signal, Bit by) {
+  signals[signal].replacement = by;
+  if (signals[signal].is_output) signals[by.gate()].is_output = true;
+  // Held until the end, since it may be all that keeps its replacement alive.
+  signals[signal].is_output = true;
+  for (const RotationId reader : std::exchange(signals[signal].readers, {})) {
+    if (reads(reader, signal)) substitute(reader, signal, by);
+  }
+  signals[signal].is_output = false;
+  release(signal);
+}
+
+void Network::substitute(RotationId id, SignalId signal, Bit by) {
+  Rotation& rotation = rotations[id];
+  std::vector<Term> terms = rotation.terms;
+  const auto old = std::ranges::find(terms, signal, &Term::signal);
+  const int weight = old->weight;
+  terms.erase(old);
+  if (!by.is_constant()) {
+    auto place = std::ranges::lower_bound(terms, by.gate(), {}, &Term::signal);
+    if (place == terms.end() || place->signal != by.gate()) place = terms.insert(place, {by.gate(), 0});
+    place->weight += by.inverted() ? -weight : weight;
+    if (rotation.wraps) place->weight = std::abs(place->weight) % 2;
+    if (place->weight == 0) terms.erase(place);
+  }
+  const auto shift = static_cast<unsigned>(least_sum(terms) + (by.inverted() ? weight : 0) - least_sum(rotation.terms));
+  for (const SignalId output : rotation.outputs) {
+    Sums& ones = signals[output].ones;
+    ones = rotation.wraps ? (by.inverted() ? ~ones : ones) : ones >> shift;
+  }
+  rotation.wraps = rotation.wraps && std::ssize(terms) >= set.values;
+  set_terms(id, std::move(terms));
+  complete_tables(id);
+}
+
+Bit Network::resolve(Bit bit) const {
+  while (const std::optional<Bit> next = signals[bit.gate()].replacement) bit = next->flipped_if(bit.inverted());
+  return bit;
+}
+
+void Network::complete_tables(RotationId id) {
+  if (rotations[id].wraps) return;
+  const Sums reachable = reachable_sums(rotations[id].terms);
+  for (const SignalId output : rotations[id].outputs)
+    signals[output].table = Table::through(reachable, signals[output].ones, set.values).value();
+}
+
+bool Network::reads(RotationId id, SignalId signal) const {
+  return std::ranges::binary_search(rotations[id].terms, signal, {}, &Term::signal);
+}
+
+uint32_t Network::level_above(std::span<const Term> terms) const {
+  uint32_t level = 0;
+  for (const Term term : terms) level = std::max(level, rotations[signals[term.signal].source].level);
+  return level + 1;
+}
+
+void Network::place(RotationId id) {
+  Rotation& rotation = rotations[id];
+  rotation.level = level_above(rotation.terms);
+  for (const Term term : rotation.terms)
+    signals[term.signal].first_read = std::min(signals[term.signal].first_read, rotation.level);
+}
+
+std::vector<RotationId> Network::in_order() const {
+  std::vector<RotationId> order;
+  std::vector<bool> seen(rotations.size());
+  seen[kNoRotation] = true;
+  // Each with the number of its terms that are done.
+  std::vector<std::pair<RotationId, size_t>> path;
+  const auto enter = [&](RotationId id) {
+    if (!seen[id]) path.emplace_back(id, 0);
+    seen[id] = true;
+  };
+  for (const Signal& signal : signals) {
+    for (enter(signal.source); !path.empty();) {
+      const auto [id, done] = path.back();
+      if (done < rotations[id].terms.size()) {
+        ++path.back().second;
+        enter(signals[rotations[id].terms[done].signal].source);
+      } else {
+        order.push_back(id);
+        path.pop_back();
+      }
+    }
+  }
+  return order;
+}
+
+double Network::variance(SignalId signal) const {
+  const RotationId source = signals[signal].source;
+  if (source == kNoRotation) return kFreshVariance;
+  return is_shared(source) ? signals[signal].table.variance(set.values) : 1;
+}
+
+double Network::variance(std::span<const Term> terms) const {
+  double total = 0;
+  for (size_t i = 0; i < terms.size(); ++i) {
+    const RotationId source = signals[terms[i].signal].source;
+    if (!is_shared(source)) {
+      total += terms[i].weight * terms[i].weight * variance(terms[i].signal);
+      continue;
+    }
+    // Tables from one rotation are made of the same samples, so they count as one table.
+    const auto is_sibling = [&](Term term) { return signals[term.signal].source == source; };
+    if (std::ranges::any_of(terms.first(i), is_sibling)) continue;
+    Table joint;
+    for (const Term term : terms.subspan(i)) {
+      if (is_sibling(term)) joint.add(signals[term.signal].table, term.weight);
+    }
+    total += joint.variance(set.values);
+  }
+  return total;
+}
+
+double Network::least_variance(std::span<const Term> terms) const {
+  double total = 0;
+  for (const Term term : terms)
+    total += term.weight * term.weight * (signals[term.signal].source == kNoRotation ? kFreshVariance : 1);
+  return total;
+}
+
+}  // namespace t2::cggi

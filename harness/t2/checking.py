@@ -1,0 +1,53 @@
+"""From a compiled program to a runner's job, and from its result to a checked record. The GPU bundle carries this."""
+
+import statistics
+from typing import Any
+
+from t2.layout import Number, by_print, join_outputs, number, place_secrets
+
+Record = dict[str, Any]
+# What a runner may report besides the usual.
+EXTRAS = ("noise_budget", "fresh_noise_budget", "noise_variance", "waves", "raw_rate")
+
+
+def make_job(client: dict[str, Any], reference: dict[str, Any]) -> dict[str, Any]:
+    job = {key: client[key] for key in ("format", "params", "outputs")}
+    return job | {"inputs": place_secrets(client, reference["secrets"])}
+
+
+def expected_values(reference: dict[str, Any]) -> tuple[list[Number], list[float]]:
+    """The reference interpreter's, and the error allowed in each."""
+    expected = list(map(number, reference["expected"]))
+    return expected, reference["tolerances"] or [0] * len(expected)
+
+
+def add_result(record: Record, client: dict[str, Any], reference: dict[str, Any], result: dict[str, Any]) -> None:
+    # The first of several evaluations is the warm-up.
+    samples = result["samples"][1:] or result["samples"]
+    record["seconds"] |= result["seconds"] | {"eval": statistics.median(samples)}
+    record |= {"samples": samples, "bytes": result["bytes"], "library": result["library"]}
+    record |= {key: result[key] for key in EXTRAS if key in result}
+    marks = [0.0, *result["barriers"]]
+    record["timers"] = [
+        marks[event["time"][1]] - marks[event["time"][0]] if result["barriers"] else record["seconds"]["eval"]
+        for event in client["events"]
+        if "time" in event
+    ]
+
+    values = join_outputs(client, result["outputs"])
+    record["outputs"] = by_print(client, values)
+    record["max_error"], mismatch = compare(values, *expected_values(reference))
+    if mismatch:
+        record |= {
+            "status": "wrong",
+            "reason": f"the decrypted result differs from the reference interpreter's: {mismatch}",
+        }
+
+
+def compare(values: list[Number], expected: list[Number], tolerances: list[float]) -> tuple[Number, str | None]:
+    """The largest error, and a description of the first that is too large."""
+    errors = [abs(value - wanted) for value, wanted in zip(values, expected, strict=True)]
+    for position, (error, tolerance) in enumerate(zip(errors, tolerances, strict=True)):
+        if not error <= tolerance:
+            return max(errors), f"value {position + 1} is {values[position]}, not {expected[position]}"
+    return max(errors, default=0), None
