@@ -5,6 +5,7 @@
 
 #include "compiler/cggi/cggi.hpp"
 #include "compiler/passes/passes.hpp"
+#include "compiler/units/abc.hpp"
 #include "compiler/units/words_to_gates.hpp"
 
 namespace t2 {
@@ -19,15 +20,20 @@ class CggiSearch {
       : capabilities_(capabilities),
         optimises_(options.optimisation > 0),
         at_once_(capabilities.at_once != 0 ? capabilities.at_once : options.threads),
-        graph_(optimises_ ? simplify(separate_lanes(simplify(words))) : fold_constants(separate_lanes(words))) {}
+        graph_(optimises_ ? simplify(separate_lanes(simplify(words))) : fold_constants(separate_lanes(words))) {
+    if (!options.abc) return;
+    GateCircuit gates = words_to_gates(graph_, {.optimises = true, .has_selection = false});
+    if (std::ranges::count(gates.live, true) > 0) synthesis_.emplace(graph_, std::move(gates), options.scratch);
+  }
 
   Lowered run(Encoding encoding) {
     const std::span<const CggiSet> sets(capabilities_.sets.data(),
                                         encoding == Encoding::Lut ? capabilities_.sets.size() : 1);
     has_tables_ = !capabilities_.only_gates && (optimises_ || encoding == Encoding::Lut);
     for (const CggiSet& set : sets | std::views::reverse) {
-      const bool ripple_waits = consider(set, Carries::Ripple);
-      if (ripple_waits && optimises_) consider(set, Carries::Prefix);
+      const bool ripple_waits = consider(set, words_to_gates(graph_, gates_for(set, Carries::Ripple)));
+      if (ripple_waits && optimises_) consider(set, words_to_gates(graph_, gates_for(set, Carries::Prefix)));
+      if (synthesis_) consider(set, synthesis_->rebuilt(gates_for(set, Carries::Ripple)));
       if (best_.circuit.operations.size() > kMostOperationsToCompare) break;
     }
     return {best_.circuit.hash(), std::move(best_)};
@@ -35,8 +41,8 @@ class CggiSearch {
 
  private:
   /// Whether the hardware would often be idle.
-  bool consider(const CggiSet& set, Carries carries) {
-    Circuit circuit = lower(set, carries);
+  bool consider(const CggiSet& set, const GateCircuit& gates) {
+    Circuit circuit = lower(set, gates);
     const auto [steps, rotations] = schedule(circuit);
     if (const std::pair time(steps * set.cost, rotations); time < best_time_) {
       best_time_ = time;
@@ -45,14 +51,16 @@ class CggiSearch {
     return steps * at_once_ > 1.5 * rotations;
   }
 
-  Circuit lower(const CggiSet& set, Carries carries) const {
-    const GateCircuit gates = words_to_gates(
-        graph_, {.optimises = optimises_,
-                 .carries = carries,
-                 .has_wide_gates = has_tables_,
-                 .has_selection = has_tables_ ? set.values >= 8 : !optimises_,
-                 .largest_count = set.values - 1,
-                 .count_variance = capabilities_.shares_rotations ? set.largest_norm * set.largest_norm : INT32_MAX});
+  GateOptions gates_for(const CggiSet& set, Carries carries) const {
+    return {.optimises = optimises_,
+            .carries = carries,
+            .has_wide_gates = has_tables_,
+            .has_selection = has_tables_ ? set.values >= 8 : !optimises_,
+            .largest_count = set.values - 1,
+            .count_variance = capabilities_.shares_rotations ? set.largest_norm * set.largest_norm : INT32_MAX};
+  }
+
+  Circuit lower(const CggiSet& set, const GateCircuit& gates) const {
     if (!has_tables_) return cggi::gate_by_gate(graph_, gates, capabilities_.only_gates);
     cggi::Network network =
         cggi::gates_to_network(gates, set, optimises_ && capabilities_.shares_rotations, optimises_);
@@ -79,6 +87,7 @@ class CggiSearch {
   bool has_tables_ = false;
   double at_once_;
   Graph graph_;
+  std::optional<Resynthesis> synthesis_;
   Plan best_;
   std::pair<double, double> best_time_ = {HUGE_VAL, 0};
 };

@@ -56,6 +56,8 @@ void reject_idle_flags(const Target& target, Encoding encoding, Scheme scheme, c
   if (scheme == Scheme::Cggi ? !target.cggi.contains(options.device) : options.device != "cpu") {
     unsupported(fmt::format("{} cannot run {} on the {}", target.name, name_of(scheme), options.device));
   }
+  if (options.abc && (scheme != Scheme::Cggi || options.optimisation == 0))
+    unsupported("--abc applies to CGGI at -O1 and above");
   if (scheme == Scheme::Cggi && options.security_bits != 128)
     unsupported("CGGI has published parameters for 128-bit security only");
 }

@@ -82,6 +82,7 @@ void declare_options(CLI::App& app, Invocation& invocation) {
   app.add_flag("--insecure", options.insecure, "use the smallest ring, whatever its security");
   app.add_flag("--bootstrap", options.bootstrap, "bootstrap even where levelled parameters fit");
   app.add_flag("--batch", options.batch, "leave the slots to independent instances of the program");
+  app.add_flag("--abc", options.abc, "also try the logic synthesiser ABC on a CGGI circuit");
   app.add_option("--ring-degree", options.ring_degree, "use this ring");
   app.add_option("--device", options.device, "cpu or gpu")->check(CLI::IsMember({"cpu", "gpu"}));
   app.add_option("--threads", options.threads, "shape CGGI circuits for this many")->check(CLI::PositiveNumber);
@@ -191,5 +192,6 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a 
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : t2::kUsageError;
   }
+  invocation.options.scratch = invocation.output;
   return t2::run_on_deep_stack(invocation);
 }

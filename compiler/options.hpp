@@ -32,6 +32,10 @@ struct Options {
   std::string device = "cpu";
   /// How many operations the CPU may run at once.
   uint32_t threads = 1;
+  /// Whether to try ABC's version of a CGGI circuit too.
+  bool abc = false;
+  /// A folder for passing files to other programs.
+  std::string scratch;
   Limits limits;
 };
 

@@ -53,14 +53,14 @@ def _write(folder, source):
     return path
 
 
-def execute(source, backend="plain", threads=2, **options):
+def execute(source, backend="plain", **options):
     """The record of a run, which must be `ok`."""
     require(backend)
     if (backend, options.get("scheme")) == ("helib", "bgv") and "security" not in options:
         # Setting up a secure ring with slots takes HElib minutes. The smoke cells and the security tests use one.
         options["insecure"] = True
     with tempfile.TemporaryDirectory() as folder:
-        record = run(Request(_write(folder, source), backend, **options), Execution(threads)).record
+        record = run(Request(_write(folder, source), backend, **options), Execution(threads=2)).record
     assert record["status"] == "ok", f"{record['reason']}\n{source}\n{options}"
     return record
 

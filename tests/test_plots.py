@@ -169,3 +169,14 @@ def test_the_report_in_a_browser(records, tmp_path, browser):
     browser.find_element(By.ID, "filter").send_keys("seal ERROR")
     assert column(18) == [HOSTILE]
     assert browser.get_log("browser") == []
+
+
+def test_the_device_figure_gives_the_ratio_to_the_cpu(records):
+    cpu = find(records, "crc8", "1-byte message", "tfhe", "cggi")
+    gpu = cpu | {
+        "params": cpu["params"] | {"device": "gpu", "gpus": ["a made-up GPU"]},
+        "seconds": cpu["seconds"] | {"eval": cpu["seconds"]["eval"] / 40},
+    }
+    shown = texts("cpu-gpu", [cpu, gpu])
+    assert sum(text.endswith(", 40x") for text in shown) == 1
+    assert "a made-up GPU" in " ".join(" ".join(shown).split())

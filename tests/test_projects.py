@@ -48,7 +48,7 @@ def make_run(project, backend, *arguments):
         ("lattigo", ["-O0 -D STEPS=600", "--encoding fp --digits 2", "-w 3 --scheme bgv --printbin"]),
         ("openfhe", ["--scheme bgv"]),
         ("helib", ["--encoding fp --digits 2"]),
-        ("tfhe", ["-O0 -w 3"]),
+        ("tfhe", ["-O0 -w 3", "-w 5 --encoding lut"]),
     ],
 )
 def test_project_agrees_with_run(tmp_path, backend, variants):

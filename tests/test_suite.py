@@ -10,7 +10,7 @@ import pytest
 
 from support import ROOT, compiled, require, values
 from t2.bench import Selection, run_cell
-from t2.benchmarks import PRESETS, benchmark_names, cells
+from t2.benchmarks import benchmark_names, cells
 from t2.catalogue import all_backends, libraries
 from t2.runner import Execution
 from t2_plots.records import cell_of
@@ -34,8 +34,8 @@ def in_the_clear():
     """Every size and encoding, under one scheme each. The larger networks take minutes, and differ only in size."""
     for preset, name in itertools.product(("quick", "full"), benchmark_names()):
         for cell in cells(name, preset, [all_backends()["plain"]], [0, 2]):
-            is_huge = cell.constants.get("HIDDEN", 0) > (2 if cell.encoding == "bin" else 50)
-            if cell.scheme in {"int": "bfv", "fp": "ckks", "bin": "cggi"}[cell.encoding] and not is_huge:
+            is_huge = cell.constants.get("HIDDEN", 0) > (2 if cell.width else 50)
+            if cell.scheme == {"int": "bfv", "fp": "ckks"}.get(cell.encoding, "cggi") and not is_huge:
                 yield str(cell), cell
 
 
@@ -49,8 +49,8 @@ def test_cell_matches_its_numpy_reference(cell):
 
 @pytest.mark.parametrize("name", sorted(set(benchmark_names()) - {cell.benchmark for cell in SMOKE}))
 def test_each_other_benchmark_runs_encrypted(name):
-    require("seal")
-    cell = next(cell for cell in QUICK if (cell.benchmark, cell.backend.name) == (name, "seal"))
+    cell = next(cell for cell in QUICK if cell.benchmark == name and cell.backend.name in ("seal", "tfhe"))
+    require(cell.backend.name)
     record = run_cell(cell, Execution(threads=2))
     assert record["status"] == "ok", record["reason"]
 
@@ -62,7 +62,7 @@ def test_gate_circuits_are_small(preset):
         assert circuit_of(cell)["bootstrap"] <= most, str(cell)
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", ["smoke", "quick", "full"])
 def test_preset_has_every_library_and_no_cell_twice(preset):
     chosen = Selection(preset).cells()
     assert {cell.backend.name for cell in chosen} == {library.name for library in libraries()}

@@ -74,8 +74,10 @@ def check(kind, width, pairs, only=None, public_b=False, **options):
 @pytest.mark.parametrize("kind", ["EncInt", "EncUint", "EncSint"])
 @pytest.mark.parametrize("optimisation", [0, 2])
 @pytest.mark.parametrize("public_b", [False, True])
-def test_every_pair_of_4_bit_words(kind, optimisation, public_b):
-    check(kind, 4, itertools.product(range(16), repeat=2), public_b=public_b, optimisation=optimisation)
+@pytest.mark.parametrize("encoding", ["bin", "lut"])
+def test_every_pair_of_4_bit_words(kind, optimisation, public_b, encoding):
+    pairs = itertools.product(range(16), repeat=2)
+    check(kind, 4, pairs, public_b=public_b, optimisation=optimisation, encoding=encoding)
 
 
 @pytest.mark.parametrize("modulus", [2, 65537])
@@ -96,7 +98,7 @@ def test_edge_values(kind, width):
     check(kind, width, pairs)
 
 
-@pytest.mark.parametrize("target", targets("bin", plain=False))
+@pytest.mark.parametrize("target", targets("bin", "lut", plain=False))
 def test_every_unit_encrypted(target):
     check("EncSint", 3, [(-3, 2)], **target)
 

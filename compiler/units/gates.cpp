@@ -33,6 +33,17 @@ uint64_t evaluate(GateKind kind, uint64_t a, uint64_t b, uint64_t c) {
 
 }  // namespace
 
+void GateCircuit::mark_live() {
+  live.resize(gates.size());
+  const auto keep = [&](Bit bit) { live[bit.gate()] = true; };
+  for (const Word& word : taps) std::ranges::for_each(word, keep);
+  std::ranges::for_each(timed, keep);
+  for (size_t id = gates.size(); id-- > 0;) {
+    if (live[id]) for_each_operand(gates[id], keep);
+  }
+  live[0] = false;
+}
+
 size_t GateBuilder::SameFunction::operator()(uint32_t gate) const {
   const LocalFunction& function = (*functions)[gate];
   return XXH3_64bits_withSeed(function.leaves.data(), sizeof(function.leaves), function.upright_table());

@@ -72,6 +72,7 @@ struct GateCircuit {
   std::vector<Word> taps;
   std::vector<Bit> timed;
 
+  void mark_live();
   template <typename Visit>
   void for_each_operand(const Gate& gate, Visit visit) const {
     std::ranges::for_each(gate.operands(), visit);

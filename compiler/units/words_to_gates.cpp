@@ -11,17 +11,6 @@ namespace {
 /// Beyond this, lowering twice to compare is not worth the wait.
 constexpr size_t kMostGatesToCompare = 200'000;
 
-void mark_live(GateCircuit& circuit) {
-  circuit.live.resize(circuit.gates.size());
-  const auto keep = [&](Bit bit) { circuit.live[bit.gate()] = true; };
-  for (const Word& word : circuit.taps) std::ranges::for_each(word, keep);
-  std::ranges::for_each(circuit.timed, keep);
-  for (size_t id = circuit.gates.size(); id-- > 0;) {
-    if (circuit.live[id]) circuit.for_each_operand(circuit.gates[id], keep);
-  }
-  circuit.live[0] = false;
-}
-
 size_t live_operands(const GateCircuit& circuit) {
   size_t count = 0;
   for (size_t id = 0; id < circuit.gates.size(); ++id) {
@@ -52,7 +41,7 @@ class WordLowering {
     for (const Tap& tap : graph_.taps) circuit.taps.push_back(words_[tap.node]);
     for (const NodeId id : graph_.timed)
       circuit.timed.insert(circuit.timed.end(), words_[id].begin(), words_[id].end());
-    mark_live(circuit);
+    circuit.mark_live();
     return circuit;
   }
 

@@ -96,13 +96,14 @@ def _add_program_options(parser: ArgumentParser) -> None:
 def _add_single_run_options(parser: ArgumentParser) -> None:
     _add_program_options(parser)
     add = parser.add_argument
-    add("--backend", choices=all_backends(), help="the library (default: seal, or tfhe for words)")
+    add("--backend", choices=all_backends(), help="the library (default: seal, or tfhe for CGGI)")
     add(
         "--threads",
         type=_between(1, 1024),
         metavar="N",
         help="default: all cores; if given, it also shapes CGGI adders",
     )
+    add("--abc", action="store_true", help="also try the logic synthesiser ABC on a CGGI circuit, and keep the cheaper")
     add("--debug", action="store_true", help="also show the parameters and operation counts")
     add(
         "--original-formats",

@@ -35,6 +35,7 @@ class Request:
     insecure: bool = False
     bootstrap: bool = False
     batch: bool = False
+    abc: bool = False
     # In place of the backend's own file.
     capabilities: Path | None = None
     defines: list[str] = field(default_factory=list)
@@ -60,7 +61,7 @@ class Request:
             *(("--limit", limit) for limit in self.limits),
         ]
         flags = [part for flag, value in settings if value is not None for part in (flag, str(value))]
-        return flags + ["--insecure"] * self.insecure + ["--bootstrap"] * self.bootstrap + ["--batch"] * self.batch
+        return flags + [f"--{switch}" for switch in ("insecure", "bootstrap", "batch", "abc") if getattr(self, switch)]
 
 
 @dataclass(frozen=True)
