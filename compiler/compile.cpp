@@ -9,6 +9,7 @@
 #include "compiler/graph/ranges.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/ring_search.hpp"
+#include "compiler/units/comparisons.hpp"
 #include "t2dsl/check.hpp"
 #include "t2dsl/parse.hpp"
 
@@ -79,33 +80,53 @@ void warn_of_wide_conditions(const Graph& graph, std::vector<Diagnostic>& warnin
   }
 }
 
+Domain domain_of(Encoding encoding) {
+  return encoding == Encoding::Int ? Domain::Integer : (encoding == Encoding::Fp ? Domain::Real : Domain::Word);
+}
+
+void check_in(Encoding encoding, Program& program, const Options& options) {
+  const uint32_t width = options.width.value_or(kDefaultWidth);
+  options.limits.width.enforce(width, {}, "-w");
+  check(program, {domain_of(encoding), width, options.lanes != 0, options.defines}, options.limits);
+}
+
+Unrolled unroll_in(Encoding encoding, const Program& program, const Source& source, const Options& options,
+                   std::vector<Diagnostic>& warnings) {
+  Graph blank;
+  blank.domain = domain_of(encoding);
+  blank.modulus = encoding == Encoding::Int ? options.plain_modulus : 0;
+  blank.lanes = options.lanes;
+  blank.size_limit = options.limits.operations;
+  Inputs inputs(options.inputs_path, options.wants_reference && !options.secrets_optional);
+  Unrolled result = unroll(program, source, std::move(blank), inputs, options.limits, warnings);
+  if (options.optimisation > 0) result.graph.timed.clear();
+  result.graph = prune(result.graph);
+  return result;
+}
+
 }  // namespace
+
+Meaning meaning_of(const Source& source, const std::vector<Target>& targets, const Options& options) {
+  Program program = parse(source, options.limits);
+  const Encoding encoding = choose_encoding(program, targets, options);
+  check_in(encoding, program, options);
+  if (encoding != Encoding::Int) return {encoding, encoding == Encoding::Fp ? 0 : options.width.value_or(kDefaultWidth)};
+  std::vector<Diagnostic> warnings;
+  return {encoding, 0, least_exact_width(unroll_in(encoding, program, source, options, warnings).graph)};
+}
 
 Compiled compile(const Source& source, const std::vector<Target>& targets, const Options& options,
                  std::vector<Diagnostic>& warnings) {
   Program program = parse(source, options.limits);
   const Encoding encoding = choose_encoding(program, targets, options);
-  const Domain domain =
-      encoding == Encoding::Int ? Domain::Integer : (encoding == Encoding::Fp ? Domain::Real : Domain::Word);
-  const uint32_t width = options.width.value_or(kDefaultWidth);
-  options.limits.width.enforce(width, {}, "-w");
-  check(program, {domain, width, options.lanes != 0, options.defines}, options.limits);
+  check_in(encoding, program, options);
   const auto [target, scheme] = choose_target(targets, encoding, options);
   reject_idle_flags(target, encoding, scheme, options);
 
-  Graph blank;
-  blank.domain = domain;
-  blank.modulus = domain == Domain::Integer ? options.plain_modulus : 0;
-  blank.lanes = options.lanes;
-  blank.size_limit = options.limits.operations;
-  Inputs inputs(options.inputs_path, options.wants_reference && !options.secrets_optional);
-  Compiled result{target, encoding, unroll(program, source, std::move(blank), inputs, options.limits, warnings)};
-
-  Graph& graph = result.program.graph;
-  if (options.optimisation > 0) graph.timed.clear();
-  graph = prune(graph);
+  Compiled result{target, encoding, unroll_in(encoding, program, source, options, warnings)};
+  const Graph& graph = result.program.graph;
   warn_of_wide_conditions(graph, warnings);
-  if (domain == Domain::Real) {
+  if (encoding == Encoding::Fp) {
     for (const long double size : attained_sizes(graph))
       result.tolerances.push_back(std::ldexp(std::max(size, 1.0L), -options.precision));
   }
@@ -115,6 +136,7 @@ Compiled compile(const Source& source, const std::vector<Target>& targets, const
                         : lower_to_ring(graph, scheme, target.rings.at(scheme), result.tolerances, options);
   result.hash = std::move(lowered.hash);
   result.plan = std::move(lowered.plan);
+  result.layout = lowered.layout;
   return result;
 }
 

@@ -16,7 +16,20 @@ struct Compiled {
   /// Taken before planning.
   std::string hash;
   Plan plan;
+  std::string_view layout;
 };
+
+/// What decides a program's results, whatever library runs it.
+struct Meaning {
+  Encoding encoding = Encoding::Int;
+  /// Of words.
+  uint32_t width = 0;
+  /// Of `int`: the fewest bits in which words give the same results, if any do.
+  std::optional<uint32_t> exact_width;
+};
+
+/// Stops before the functional units, so it succeeds for a program that is too deep for its encoding.
+Meaning meaning_of(const Source& source, const std::vector<Target>& targets, const Options& options);
 
 /// Compiles for the first of `targets` that has the encoding. Throws CompileError.
 Compiled compile(const Source& source, const std::vector<Target>& targets, const Options& options,

@@ -21,6 +21,7 @@ struct Invocation {
   std::string program;
   std::vector<std::string> targets;
   fs::path output;
+  bool wants_meaning = false;
   Options options;
 };
 
@@ -73,6 +74,7 @@ void declare_options(CLI::App& app, Invocation& invocation) {
   app.add_option("--inputs", options.inputs_path, "one JSON object with every input")->check(CLI::ExistingFile);
   app.add_flag("--reference", options.wants_reference,
                "also write the secrets and the reference interpreter's results");
+  app.add_flag("--meaning", invocation.wants_meaning, "only write the encoding and width that decide the results");
   app.add_flag("--secrets-optional", options.secrets_optional, "write the reference only if every secret is known");
   app.add_option("--plain-modulus", options.plain_modulus, "wrap integers at this modulus")
       ->check(CLI::Range(uint64_t{2}, UINT64_MAX));
@@ -115,9 +117,13 @@ int compile_to_files(const Invocation& invocation) {
     source = Source(invocation.program, read_program(invocation.program, options.limits.source));
     std::vector<Target> targets;
     std::ranges::transform(invocation.targets, std::back_inserter(targets), load_target);
+    if (invocation.wants_meaning) {
+      write_meaning(meaning_of(source, targets, options), invocation.output / "meaning.json");
+      return 0;
+    }
     const Compiled compiled = compile(source, targets, options, warnings);
     show_warnings();
-    write_client(compiled, options, invocation.output / "client.json");
+    write_client(compiled, source, options, invocation.output / "client.json");
     write_server(compiled, source, invocation.output / "server.jsonl");
     if (options.wants_reference && compiled.program.secrets)
       write_reference(compiled, invocation.output / "reference.json");

@@ -9,21 +9,35 @@
 #include "compiler/lower/lower.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/plan/primes.hpp"
-#include "compiler/units/integer_units.hpp"
-#include "compiler/units/words_to_gates.hpp"
+#include "compiler/plan/work.hpp"
+#include "compiler/ring_forms.hpp"
+#include "compiler/units/comparisons.hpp"
 
 namespace t2 {
 namespace {
 
 /// Beyond this, giving each lane its own ciphertext is too slow to do unasked.
 constexpr size_t kMostSeparateLanes = 1024;
+/// Beyond this many nodes, a program's own lanes fill the slots well enough.
+constexpr size_t kMostNodesToRepack = 250'000;
+constexpr size_t kLongestMergedSum = 64;
+
+constexpr std::array kPackings = {
+    Packing{.name = "packed by shape", .repeats_shared_work = true},
+    Packing{.name = "packed by shape"},
+    Packing{.name = "packed by shape, with inputs sorted by weight", .repeats_shared_work = true, .splits_inputs = true},
+    Packing{.name = "packed by layer", .repeats_shared_work = true, .splits_inputs = true, .merges_shapes = true},
+    Packing{.name = "packed in stages, joined by diagonals", .moves = true},
+    Packing{.name = "packed in stages, joined by diagonals, with inputs sorted by weight", .splits_inputs = true, .moves = true},
+};
+constexpr std::string_view kScalarLayout = "one value in each ciphertext";
+constexpr std::string_view kLanesLayout = "one value in each ciphertext, with its lanes in the slots";
 
 class RingSearch {
  public:
   RingSearch(const Graph& graph, Scheme scheme, const RingCapabilities& capabilities,
-             const std::vector<long double>& tolerances, const Options& options, Carries carries)
+             const std::vector<long double>& tolerances, const Options& options)
       : options_(options),
-        carries_(carries),
         request_{scheme, capabilities, options.insecure ? 0 : options.security_bits, options.optimisation > 0,
                  0,      tolerances} {
     if (graph.domain == Domain::Integer && graph.modulus == 0)
@@ -44,12 +58,10 @@ class RingSearch {
 
   Lowered run() {
     if (options_.bootstrap) return bootstrapped();
+    const bool packs = options_.optimisation >= 2 && !options_.batch;
     if (graph_.uses_lanes() || options_.batch) {
-      const Graph rotations = expand_lane_sums(graph_);
-      for_each_batching_ring(first_ring_, [&](uint32_t ring) {
-        const std::optional<Circuit> circuit = lower_node_by_node(arithmetic(rotations), ring / 2);
-        return circuit && consider(*circuit, ring);
-      });
+      try_lanes();
+      if (packs) try_repacking();
       if (best_) return std::move(*best_);
       if (options_.batch && needed_depth_) refuse("");
       if (options_.batch) throw CompileError({}, "this plaintext modulus gives no slots", "", Failure::Unsupported);
@@ -57,15 +69,11 @@ class RingSearch {
       if (needed_depth_) return bootstrapped();
       if (static_cast<size_t>(graph_.lanes) > kMostSeparateLanes) refuse_lanes();
       graph_ = tidy(separate_lanes(graph_));
+    } else if (packs) {
+      // First, since a packed plan often rules out the scalar one, which is slow to make.
+      try_packing(graph_);
     }
-
-    request_.plain_modulus = modulus_for(std::max<uint64_t>(request_.capabilities.modulus_step, 1));
-    const Circuit scalar = *lower_node_by_node(arithmetic(graph_), 1);
-    uint32_t ring = first_ring_;
-    while (ring <= request_.capabilities.largest_ring && !consider(scalar, ring)) ring *= 2;
-    // Packing only adds noise to integers, but it shortens long sums, which can make reals fit.
-    if (options_.optimisation >= 2 && (best_ || request_.scheme == Scheme::Ckks))
-      try_packing(best_ ? ring : first_ring_);
+    try_scalars();
     return best_ ? std::move(*best_) : bootstrapped();
   }
 
@@ -90,18 +98,20 @@ class RingSearch {
       refuse_bootstrapping(fmt::format("takes at most {} lanes", kMostSeparateLanes), "use fewer lanes");
 
     request_.plain_modulus = set.plain_modulus;
-    const std::optional<Circuit> circuit = lower_node_by_node(
-        is_real ? expand_lane_sums(graph_) : arithmetic(graph_.uses_lanes() ? tidy(separate_lanes(graph_)) : graph_),
-        set.most_slots);
-    if (!circuit) refuse_bootstrapping(fmt::format("takes at most {} lanes", set.most_slots), "use fewer lanes");
-    std::optional<Plan> plan = (is_real ? plan_bootstrapped_ckks : plan_bootstrapped_bgv)(*circuit, request_);
-    if (!plan) {
+    const std::string_view layout = is_real && graph_.uses_lanes() ? kLanesLayout : kScalarLayout;
+    for (const Form& form : forms_of(is_real ? expand_lane_sums(graph_) : tidy(separate_lanes(graph_)))) {
+      const std::optional<Circuit> circuit = lower_node_by_node(form.graph, set.most_slots);
+      if (!circuit) refuse_bootstrapping(fmt::format("takes at most {} lanes", set.most_slots), "use fewer lanes");
+      std::optional<Plan> plan = (is_real ? plan_bootstrapped_ckks : plan_bootstrapped_bgv)(*circuit, request_);
+      if (plan) keep_if_cheaper({circuit->hash(), std::move(*plan), layout});
+    }
+    if (!best_) {
       refuse_bootstrapping(
           is_real ? fmt::format("costs an error over 2^-{} of a value's range each time", set.precision_bits)
                   : "leaves too little room for noise",
           is_real ? "lower --precision, or narrow the inputs' ranges" : "use --scheme cggi, on a backend that has it");
     }
-    return {circuit->hash(), std::move(*plan)};
+    return std::move(*best_);
   }
 
   [[noreturn]] void refuse_bootstrapping(const std::string& limit, const std::string& remedy) const {
@@ -134,57 +144,113 @@ class RingSearch {
     return options_.plain_modulus != 0 ? options_.plain_modulus : prime_from(least_modulus_, step);
   }
 
-  /// The graph in sums, products and rotations, under the modulus being tried.
-  Graph arithmetic(const Graph& graph) const {
-    const uint64_t modulus = request_.plain_modulus;
-    const bool optimises = options_.optimisation > 0;
-    if (graph.domain == Domain::Real) return graph;
-    if (graph.domain == Domain::Integer) return tidy(apply_integer_units(graph, modulus, optimises));
-    const GateCircuit gates =
-        words_to_gates(graph, {.optimises = optimises, .carries = carries_, .has_free_parity = modulus == 2});
-    return tidy(apply_integer_units(gates_to_arithmetic(graph, gates, modulus == 2), modulus, optimises));
+  /// Under the modulus being tried.
+  std::vector<Form> forms_of(const Graph& graph) const {
+    return arithmetic_forms(graph, request_.plain_modulus, options_.optimisation > 0);
   }
 
-  /// Stops at the first ring for which `attempt` succeeds.
-  template <typename Attempt>
-  void for_each_batching_ring(uint32_t first, Attempt attempt) {
-    for (uint32_t ring = first; ring <= request_.capabilities.largest_ring; ring *= 2) {
-      request_.plain_modulus = modulus_for(uint64_t{2} * ring);
-      if (Parameters{request_.scheme, ring, {}, 0, request_.plain_modulus}.batches() && attempt(ring)) return;
+  /// Sets the modulus to one that gives the ring slots, if there is one.
+  bool use_slots_of(uint32_t ring) {
+    request_.plain_modulus = modulus_for(uint64_t{2} * ring);
+    return Parameters{request_.scheme, ring, {}, 0, request_.plain_modulus}.batches();
+  }
+
+  void try_scalars() {
+    request_.plain_modulus = modulus_for(std::max<uint64_t>(request_.capabilities.modulus_step, 1));
+    const auto try_rings = [&](const Circuit& circuit) {
+      uint32_t ring = first_ring_;
+      while (ring <= request_.capabilities.largest_ring && !consider(circuit, ring, kScalarLayout)) ring *= 2;
+    };
+    for (const Form& form : forms_of(graph_)) {
+      try_rings(*lower_node_by_node(form.graph, 1));
+      if (options_.optimisation == 0) continue;
+      // In one slot, the packer only collects like terms.
+      if (const auto collected = pack(Terms(form.graph, Terms::kShortSum), {}, request_.scheme, {})) try_rings(*collected);
     }
   }
 
-  void try_packing(uint32_t first_ring) {
-    const size_t rows = request_.scheme == Scheme::Ckks ? 1 : 2;
-    std::optional<Graph> graph;
-    uint64_t graph_modulus = 0;
-    for_each_batching_ring(first_ring, [&](uint32_t ring) {
-      try {
-        if (!graph || graph_modulus != request_.plain_modulus) graph = arithmetic(graph_);
-      } catch (const CompileError&) {
-        return true;  // Too large under a batching modulus; the scalar form stands.
+  void try_lanes() {
+    const Graph rotations = expand_lane_sums(graph_);
+    for (uint32_t ring = first_ring_; ring <= request_.capabilities.largest_ring; ring *= 2) {
+      if (!use_slots_of(ring)) continue;
+      bool all_settled = true;
+      for (const Form& form : forms_of(rotations)) {
+        const std::optional<Circuit> circuit = lower_node_by_node(form.graph, ring / 2);
+        all_settled = circuit && consider(*circuit, ring, kLanesLayout) && all_settled;
       }
-      graph_modulus = request_.plain_modulus;
-      std::set<std::string> tried;
-      bool fits = false;
-      for (const SharedWork shared : {SharedWork::Repeated, SharedWork::Free}) {
-        const std::optional<Circuit> circuit = pack(*graph, {rows, ring / 2}, request_.scheme, shared);
-        if (circuit && tried.insert(circuit->hash()).second && consider(*circuit, ring)) fits = true;
-      }
-      return fits || tried.empty();
-    });
+      if (all_settled) return;
+    }
   }
 
-  /// Whether the circuit fits in the ring.
-  bool consider(const Circuit& circuit, uint32_t ring) {
+  /// Few lanes leave most slots empty, so the packer takes each lane as a value of its own.
+  void try_repacking() {
+    Graph small = graph_;
+    small.size_limit.most = std::min(small.size_limit.most, kMostNodesToRepack);
+    try {
+      small = tidy(separate_lanes(small));
+    } catch (const CompileError&) {
+      return;
+    }
+    try_packing(small);
+  }
+
+  /// Each packing of each form goes in the smallest ring that holds it.
+  void try_packing(const Graph& graph) {
+    const size_t rows = request_.scheme == Scheme::Ckks ? 1 : 2;
+    std::vector<Form> forms;
+    std::set<std::pair<size_t, const Packing*>> settled;
+    for (uint32_t ring = first_ring_; ring <= request_.capabilities.largest_ring; ring *= 2) {
+      if (!use_slots_of(ring) || (!forms.empty() && !may_hold(forms.back(), ring))) continue;
+      try {
+        if (forms.empty() || forms[0].graph.modulus != request_.plain_modulus) forms = forms_of(graph);
+        for (size_t i = 0; i < forms.size(); ++i) {
+          if (!may_hold(forms[i], ring)) continue;
+          const Terms terms(forms[i].graph, Terms::kShortSum);
+          std::map<std::string, bool> outcomes;
+          for (const Packing& packing : kPackings) {
+            if (settled.contains({i, &packing})) continue;
+            const SlotShape shape{rows, ring / 2};
+            const std::optional<Circuit> circuit =
+                packing.merges_shapes ? pack(Terms(forms[i].graph, kLongestMergedSum), shape, request_.scheme, packing)
+                                      : pack(terms, shape, request_.scheme, packing);
+            const auto [outcome, is_new] = outcomes.try_emplace(circuit ? circuit->hash() : "", true);
+            if (circuit && is_new) outcome->second = consider(*circuit, ring, packing.name);
+            if (outcome->second) settled.emplace(i, &packing);
+          }
+        }
+      } catch (const CompileError&) {
+        return;  // Too large under a modulus with slots; the other layouts stand.
+      }
+      if (settled.size() >= forms.size() * kPackings.size()) return;
+    }
+  }
+
+  /// A quick test that spares packing for a ring that is far too small.
+  bool may_hold(const Form& form, uint32_t ring) const {
+    PlanRequest loosest = request_;
+    loosest.tolerances = {1};
+    return holds_depth(loosest, ring, std::max(form.depth, 1U) - 1);
+  }
+
+  /// Whether the circuit needs no larger ring: it fits in this one, or cannot win even here.
+  bool consider(const Circuit& circuit, uint32_t ring, std::string_view layout) {
+    if (best_ && total_work(circuit, {request_.scheme, ring}) > best_->plan.cost()) return true;
     std::optional<Plan> plan = plan_in_ring(circuit, request_, ring);
     if (!plan) {
-      needed_depth_ = circuit.depth();
-      if (!circuit.operations.empty()) deepest_ = circuit.operations.back().where;
+      if (layout == kScalarLayout || layout == kLanesLayout) {
+        needed_depth_ = circuit.depth();
+        if (!circuit.operations.empty()) deepest_ = circuit.operations.back().where;
+      }
       return false;
     }
-    if (!best_ || plan->cost() < best_->plan.cost()) best_ = {circuit.hash(), std::move(*plan)};
+    keep_if_cheaper({circuit.hash(), std::move(*plan), layout});
     return true;
+  }
+
+  /// On a tie the scalar form wins, for its smaller plaintext modulus.
+  void keep_if_cheaper(Lowered candidate) {
+    const auto rank = [](const Lowered& lowered) { return std::pair(lowered.plan.cost(), lowered.layout != kScalarLayout); };
+    if (!best_ || rank(candidate) < rank(*best_)) best_ = std::move(candidate);
   }
 
   [[noreturn]] void refuse(const std::string& more) const {
@@ -222,7 +288,6 @@ class RingSearch {
   }
 
   const Options& options_;
-  Carries carries_;
   PlanRequest request_;
   Graph graph_;
   uint64_t least_modulus_ = 2;
@@ -237,21 +302,7 @@ class RingSearch {
 
 Lowered lower_to_ring(const Graph& graph, Scheme scheme, const RingCapabilities& capabilities,
                       const std::vector<long double>& tolerances, const Options& options) {
-  const auto search = [&](Carries carries) {
-    return RingSearch(graph, scheme, capabilities, tolerances, options, carries).run();
-  };
-  if (graph.domain != Domain::Word || options.optimisation == 0) return search(Carries::Ripple);
-
-  // Prefix carries take more products and less depth, so either may be the cheaper, or the only one that fits.
-  std::optional<Lowered> rippled;
-  try {
-    rippled = search(Carries::Ripple);
-    Lowered prefixed = search(Carries::Prefix);
-    if (prefixed.plan.cost() < rippled->plan.cost()) return prefixed;
-  } catch (const CompileError& error) {
-    if (!rippled && error.failure != Failure::Infeasible) throw;
-  }
-  return rippled ? std::move(*rippled) : search(Carries::Prefix);
+  return RingSearch(graph, scheme, capabilities, tolerances, options).run();
 }
 
 }  // namespace t2

@@ -20,7 +20,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Bootstrapping, description, ring
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RingCapabilities, largest_ring, largest_modulus_bits, modulus_step,
                                                 spare_bits, centred_plaintexts, centred_rounding, centred_key_switching,
                                                 products_change_scale, products_use_next_primes,
-                                                special_prime_is_largest, manages_moduli, bootstrapping)
+                                                special_prime_is_largest, drops_primes, manages_moduli, bootstrapping)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CggiSet, parameter_set, ring_degree, log_q, values, largest_norm, cost)
 
 void from_json(const nlohmann::json& described, CggiCapabilities& capabilities) {

@@ -55,6 +55,7 @@ struct RingCapabilities {
   bool products_change_scale = false;
   bool products_use_next_primes = false;
   bool special_prime_is_largest = false;
+  bool drops_primes = true;
   bool manages_moduli = false;
   Bootstrapping bootstrapping;
 };

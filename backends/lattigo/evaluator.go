@@ -5,6 +5,8 @@ import (
 
 	"github.com/tuneinsight/lattigo/v6/circuits/ckks/bootstrapping"
 	"github.com/tuneinsight/lattigo/v6/core/rlwe"
+	"github.com/tuneinsight/lattigo/v6/ring"
+	"github.com/tuneinsight/lattigo/v6/ring/ringqp"
 	"github.com/tuneinsight/lattigo/v6/schemes/bgv"
 	"github.com/tuneinsight/lattigo/v6/schemes/ckks"
 )
@@ -17,9 +19,15 @@ type arithmetic interface {
 	Add(*Ciphertext, rlwe.Operand, *Ciphertext) error
 	Sub(*Ciphertext, rlwe.Operand, *Ciphertext) error
 	Mul(*Ciphertext, rlwe.Operand, *Ciphertext) error
-	Rescale(in, out *Ciphertext) error
 	Relinearize(in, out *Ciphertext) error
 	Automorphism(in *Ciphertext, element uint64, out *Ciphertext) error
+	AutomorphismHoisted(level int, in *Ciphertext, digits []ringqp.Poly, element uint64, out *Ciphertext) error
+	DecomposeNTT(levelQ, levelP, primesInDigit int, part ring.Poly, isNTT bool, digits []ringqp.Poly)
+}
+
+// rescaler is kept apart because scale-invariant mode would skip every rescaling.
+type rescaler interface {
+	Rescale(in, out *Ciphertext) error
 }
 
 // Evaluator maps the primitives onto Lattigo. It has the public keys alone, and is safe for concurrent use.
@@ -27,14 +35,19 @@ type arithmetic interface {
 type Evaluator struct {
 	*Scheme
 	lattigo   arithmetic
+	rescaler  rescaler
 	refresher *bootstrapping.Evaluator
 }
 
 func newEvaluator(scheme *Scheme) *Evaluator {
 	if scheme.integers != nil {
-		return &Evaluator{scheme, bgv.NewEvaluator(scheme.modular, scheme.keys, scheme.given.Scheme == "bfv"), nil}
+		modular := bgv.NewEvaluator(scheme.modular, scheme.keys)
+		chosen := *modular
+		chosen.ScaleInvariant = scheme.given.Scheme == "bfv"
+		return &Evaluator{scheme, &chosen, modular, nil}
 	}
-	evaluator := &Evaluator{scheme, ckks.NewEvaluator(scheme.real, scheme.keys), nil}
+	reals := ckks.NewEvaluator(scheme.real, scheme.keys)
+	evaluator := &Evaluator{scheme, reals, reals, nil}
 	if refreshing := scheme.refreshing; refreshing != nil {
 		evaluator.refresher = must(bootstrapping.NewEvaluator(refreshing.parameters, refreshing.keys))
 	}
@@ -106,12 +119,27 @@ func (evaluator *Evaluator) rotate(a *Ciphertext, steps int64, out *Ciphertext) 
 	check(evaluator.lattigo.Automorphism(a, evaluator.ring.GaloisElement(int(steps)), out))
 }
 
+// hoist works out once what several rotations of a can share.
+func (evaluator *Evaluator) hoist(a *Ciphertext) []ringqp.Poly {
+	special := evaluator.ring.MaxLevelP()
+	digits := make([]ringqp.Poly, evaluator.ring.BaseRNSDecompositionVectorSize(a.Level(), special))
+	for i := range digits {
+		digits[i] = evaluator.ring.RingQP().AtLevel(a.Level(), special).NewPoly()
+	}
+	evaluator.lattigo.DecomposeNTT(a.Level(), special, special+1, a.Value[1], a.IsNTT, digits)
+	return digits
+}
+
+func (evaluator *Evaluator) rotateHoisted(a *Ciphertext, digits []ringqp.Poly, steps int64, out *Ciphertext) {
+	check(evaluator.lattigo.AutomorphismHoisted(a.Level(), a, digits, evaluator.ring.GaloisElement(int(steps)), out))
+}
+
 func (evaluator *Evaluator) relinearise(a, out *Ciphertext) {
 	check(evaluator.lattigo.Relinearize(a, out))
 }
 
 func (evaluator *Evaluator) rescale(a *Ciphertext, to Position, out *Ciphertext) {
-	check(evaluator.lattigo.Rescale(a, out))
+	check(evaluator.rescaler.Rescale(a, out))
 	out.Scale = evaluator.scale(to.Scale)
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tuneinsight/lattigo/v6/core/rlwe"
+	"github.com/tuneinsight/lattigo/v6/ring/ringqp"
 )
 
 const (
@@ -64,8 +65,27 @@ func (executor *Executor) constant(index int) rlwe.Operand {
 	return executor.evaluator.factor(values, executor.Operations[operation.Args[0]].Position, operation.Position)
 }
 
-func (executor *Executor) apply(index int, a, b, out *Ciphertext) {
-	evaluator, operation := executor.evaluator, executor.Operations[index]
+// wire is a result in a run. It has digits if it is rotated several times.
+type wire struct {
+	ciphertext *Ciphertext
+	digits     []ringqp.Poly
+}
+
+func (executor *Executor) hoisted(index int, result *Ciphertext) wire {
+	rotations := 0
+	for _, user := range executor.users[index] {
+		if executor.Operations[user].Op == "rotate" {
+			rotations++
+		}
+	}
+	if rotations < 2 {
+		return wire{result, nil}
+	}
+	return wire{result, executor.evaluator.hoist(result)}
+}
+
+func (executor *Executor) apply(index int, first wire, b, out *Ciphertext) {
+	evaluator, operation, a := executor.evaluator, executor.Operations[index], first.ciphertext
 	switch operation.Op {
 	case "add":
 		evaluator.add(a, b, out)
@@ -82,7 +102,11 @@ func (executor *Executor) apply(index int, a, b, out *Ciphertext) {
 	case "upscale":
 		evaluator.multiply(a, operation.With, operation.Position, out)
 	case "rotate":
-		evaluator.rotate(a, operation.With, out)
+		if first.digits != nil {
+			evaluator.rotateHoisted(a, first.digits, operation.With, out)
+		} else {
+			evaluator.rotate(a, operation.With, out)
+		}
 	case "relinearise":
 		evaluator.relinearise(a, out)
 	case "rescale":
@@ -114,7 +138,7 @@ type run struct {
 	nextReport time.Duration
 
 	changed    *sync.Cond
-	wires      []*Ciphertext
+	wires      []wire
 	waitingFor []int
 	usesLeft   []int
 	ready      earliestFirst
@@ -127,7 +151,7 @@ func (executor *Executor) evaluate(inputs []*Ciphertext, threads int, report fun
 	count := len(executor.Operations)
 	state := &run{
 		Executor: executor, inputs: inputs, report: report, start: time.Now(), nextReport: betweenReports,
-		changed: sync.NewCond(&sync.Mutex{}), wires: make([]*Ciphertext, count),
+		changed: sync.NewCond(&sync.Mutex{}), wires: make([]wire, count),
 		waitingFor: make([]int, count), usesLeft: make([]int, count),
 	}
 	for i, operation := range executor.Operations {
@@ -152,7 +176,9 @@ func (executor *Executor) evaluate(inputs []*Ciphertext, threads int, report fun
 	}
 	workers.Wait()
 	state.seconds = time.Since(state.start).Seconds()
-	state.outputs = pick(state.wires, executor.Outputs)
+	for _, output := range executor.Outputs {
+		state.outputs = append(state.outputs, state.wires[output].ciphertext)
+	}
 	return state.Evaluation
 }
 
@@ -166,30 +192,34 @@ func (state *run) work() {
 		}
 		index := heap.Pop(&state.ready).(int)
 		args := state.Operations[index].Args
-		if len(args) == 0 {
-			state.finish(index, state.inputs[state.Operations[index].With])
-			continue
-		}
-		a, b := state.wires[args[0]], state.wires[args[len(args)-1]]
-		isLastUse := state.usesLeft[args[0]] == 1
+		operands := pick(state.wires, args)
+		isLastUse := len(args) > 0 && state.usesLeft[args[0]] == 1
 		state.changed.L.Unlock()
-		out := a
-		if !isLastUse {
-			out = state.evaluator.blank(a)
-		}
-		state.apply(index, a, b, out)
+		result := state.hoisted(index, state.compute(index, operands, isLastUse))
 		state.changed.L.Lock()
-		state.finish(index, out)
+		state.finish(index, result)
 	}
 }
 
-func (state *run) finish(index int, result *Ciphertext) {
+func (state *run) compute(index int, operands []wire, mayOverwrite bool) *Ciphertext {
+	if len(operands) == 0 {
+		return state.inputs[state.Operations[index].With]
+	}
+	out := operands[0].ciphertext
+	if !mayOverwrite {
+		out = state.evaluator.blank(out)
+	}
+	state.apply(index, operands[0], operands[len(operands)-1].ciphertext, out)
+	return out
+}
+
+func (state *run) finish(index int, result wire) {
 	if state.usesLeft[index] > 0 {
 		state.wires[index] = result
 	}
 	for _, arg := range state.Operations[index].Args {
 		if state.usesLeft[arg]--; state.usesLeft[arg] == 0 {
-			state.wires[arg] = nil
+			state.wires[arg] = wire{}
 		}
 	}
 	for _, user := range state.users[index] {

@@ -24,6 +24,8 @@ struct Scaled {
 
   Native native;
   Scalar scale;
+  /// Set for a ciphertext that is rotated several times: its second part, decomposed for key switching.
+  std::shared_ptr<std::vector<DCRTPoly>> digits;
 };
 
 struct Constant {
@@ -179,8 +181,16 @@ class RingEvaluator final : public Evaluator {
     return view<Constant>(b).negated ? negate(std::move(a)) : a;
   }
   Ciphertext rotate(Ciphertext a, int steps) const override {
-    return wrap(fhe_->EvalAutomorphism(native(a), known_->automorphism(steps), *known_->rotation_keys),
-                view<Scaled>(a).scale);
+    const auto& given = view<Scaled>(a);
+    if (!given.digits)
+      return wrap(fhe_->EvalAutomorphism(given.native, known_->automorphism(steps), *known_->rotation_keys), given.scale);
+    const auto order = static_cast<uint32_t>(2 * known_->parameters.ring_degree);
+    return wrap(fhe_->EvalFastRotation(given.native, static_cast<uint32_t>(steps), order, given.digits), given.scale);
+  }
+  Ciphertext hoisted(Ciphertext a) const override {
+    const std::shared_ptr<Scaled> result = own<Scaled>(std::move(a));
+    result->digits = fhe_->EvalFastRotationPrecompute(result->native);
+    return result;
   }
   Ciphertext relinearise(Ciphertext a) const override {
     return change(std::move(a), [&](Native& x) { fhe_->RelinearizeInPlace(x, known_->relinearisation_keys); });
@@ -241,6 +251,8 @@ class RingClient final : public Client {
     automorphisms.reserve(parameters.rotation_keys.size());
     for (const int steps : parameters.rotation_keys) automorphisms.push_back(known_->automorphism(steps));
     known_->rotation_keys = algorithms->EvalAutomorphismKeyGen(secret_, automorphisms);
+    // A hoisted rotation looks for its key in the context.
+    if (!automorphisms.empty()) known_->context->InsertEvalAutomorphismKey(known_->rotation_keys, secret_->GetKeyTag());
   }
 
   std::string library() const override { return kOpenFhe; }
@@ -277,7 +289,8 @@ class RingClient final : public Client {
     const std::vector<DCRTPoly>& parts = view<Scaled>(ciphertext).native->GetElements();
     DCRTPoly secret = secret_->GetPrivateElement();
     secret.DropLastElements(secret.GetNumOfElements() - parts[0].GetNumOfElements());
-    DCRTPoly phase = parts[0] + parts[1] * secret;
+    DCRTPoly phase = parts.back();
+    for (size_t i = parts.size() - 1; i-- > 0;) phase = phase * secret + parts[i];
     if (known_->parameters.scheme == Scheme::Bfv) phase *= NativeInteger(known_->modulus);
     phase.SetFormat(COEFFICIENT);
     return phase.GetModulus().GetMSB() - 1 - std::log2(std::max(phase.Norm(), 1.0));
@@ -285,8 +298,7 @@ class RingClient final : public Client {
 
   size_t public_key_bytes() const override {
     std::vector<fhe::EvalKey<DCRTPoly>> keys = known_->relinearisation_keys;
-    for (const auto& [index, key] : *known_->rotation_keys) keys.push_back(key);
-    if (known_->parameters.refresh_slots > 0) {
+    if (known_->parameters.refresh_slots > 0 || !known_->rotation_keys->empty()) {
       for (const auto& [index, key] : known_->context->GetEvalAutomorphismKeyMap(secret_->GetKeyTag()))
         keys.push_back(key);
     }

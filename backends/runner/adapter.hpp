@@ -118,6 +118,8 @@ class Evaluator {
     missing("multiply_plain");
   }
   virtual Ciphertext rotate(Ciphertext /*a*/, int /*steps*/) const { missing("rotate"); }
+  /// The same ciphertext, with whatever its several rotations can share worked out once.
+  virtual Ciphertext hoisted(Ciphertext a) const { return a; }
   virtual Ciphertext relinearise(Ciphertext /*a*/) const { missing("relinearise"); }
   virtual Ciphertext rescale(Ciphertext /*a*/, Position /*to*/) const { missing("rescale"); }
   virtual Ciphertext drop_level(Ciphertext /*a*/, Position /*to*/) const { missing("drop_level"); }

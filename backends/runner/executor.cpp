@@ -1,5 +1,6 @@
 #include "runner/executor.hpp"
 
+#include <algorithm>
 #include <condition_variable>
 #include <map>
 #include <mutex>
@@ -51,6 +52,7 @@ class Executor::Run {
         Ciphertext result = operation.primitive == Primitive::Input ? inputs_.at(static_cast<size_t>(operation.with))
                                                                     : executor_.apply(index, std::move(operands));
         if (operation.bound) result = executor_.evaluator_.bounded(std::move(result), *operation.bound);
+        if (executor_.is_rotated_often(index)) result = executor_.evaluator_.hoisted(std::move(result));
         lock.lock();
         finish(index, std::move(result));
       } catch (...) {
@@ -147,6 +149,11 @@ Evaluation Executor::run(const std::vector<Ciphertext>& inputs, size_t threads,
     run.work();
   }
   return run.result();
+}
+
+bool Executor::is_rotated_often(size_t index) const {
+  const auto rotates = [&](uint32_t user) { return circuit_.operations[user].primitive == Primitive::Rotate; };
+  return std::ranges::count_if(users_[index], rotates) > 1;
 }
 
 Position Executor::plaintext_position(const Operation& operation) const {

@@ -35,6 +35,7 @@ class Executor {
  private:
   class Run;
 
+  bool is_rotated_often(size_t index) const;
   Position plaintext_position(const Operation& operation) const;
   Plaintext encode(const Operation& operation) const;
   Ciphertext apply(size_t index, std::vector<Ciphertext> operands) const;

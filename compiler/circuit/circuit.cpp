@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include <memory>
+#include <set>
 
 namespace t2 {
 namespace {
@@ -88,6 +89,13 @@ std::vector<uint32_t> Circuit::depths() const {
 }
 
 uint32_t Circuit::depth() const { return operations.empty() ? 0 : std::ranges::max(depths()); }
+
+std::vector<WireId> Circuit::outputs() const {
+  std::set<WireId> wires;
+  for (const Reading& reading : readings) wires.insert(reading.wire);
+  wires.erase(kNoWire);
+  return {wires.begin(), wires.end()};
+}
 
 size_t Circuit::longest_period() const {
   size_t longest = 1;

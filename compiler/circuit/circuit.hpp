@@ -155,6 +155,8 @@ struct Circuit {
   /// For each operation, the longest chain of ciphertext products or blind rotations that ends with it.
   std::vector<uint32_t> depths() const;
   uint32_t depth() const;
+  /// The wires that the server returns, in order.
+  std::vector<WireId> outputs() const;
   /// The slots that each row needs.
   size_t longest_period() const;
   /// Of the primitives, constants and layouts; not of source lines, nor of anything that the planner adds.

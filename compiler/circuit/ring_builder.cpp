@@ -12,7 +12,7 @@ long double largest_size(const Pattern<Number>& constant) {
   return largest;
 }
 
-RingBuilder::RingBuilder(const Graph& graph) : graph_(graph) {
+RingBuilder::RingBuilder(const Graph& graph, Repeats repeats) : graph_(graph), repeats_(repeats) {
   if (graph.domain == Domain::Real) ranges_ = analyse_ranges(graph);
 }
 
@@ -20,12 +20,21 @@ WireId RingBuilder::emit(Primitive primitive, std::initializer_list<WireId> oper
   graph_.size_limit.enforce(size() + 1, where_, "the circuit");
   Operation operation{.primitive = primitive, .immediate = immediate, .where = where_, .bound = bound};
   std::ranges::copy(operands, operation.args.begin());
-  return circuit_.add(operation);
+  if (repeats_ == Repeats::Kept) return circuit_.add(operation);
+  const auto [known, is_new] = emitted_.try_emplace({primitive, operation.args[0], operation.args[1], immediate});
+  if (is_new) known->second = circuit_.add(operation);
+  return known->second;
 }
 
 WireId RingBuilder::input(Pattern<SecretSlot> layout) {
   circuit_.inputs.push_back(std::move(layout).shortest());
   return emit(Primitive::Input, {}, HUGE_VAL, std::ssize(circuit_.inputs) - 1);
+}
+
+WireId RingBuilder::zero() {
+  const WireId wire = input({{SecretSlot{}}});
+  circuit_.operations[wire].bound = 0;
+  return wire;
 }
 
 WireId RingBuilder::multiply(WireId a, WireId b) {
@@ -52,12 +61,12 @@ void RingBuilder::holds(WireId wire, std::span<const NodeId> nodes) {
   circuit_.operations[wire].bound = std::min(bound(wire), static_cast<double>(largest));
 }
 
-Number RingBuilder::smallest(const Number& value) const {
-  return graph_.modulus == 0 ? value : Number(centred(integer_of(value), graph_.modulus));
-}
 
 int64_t RingBuilder::intern(Pattern<Number> constant) {
-  for (Number& value : constant.slots) value = smallest(value);
+  // The residue nearest to zero adds the least noise.
+  for (Number& value : constant.slots) {
+    if (graph_.modulus != 0) value = centred(integer_of(value), graph_.modulus);
+  }
   const auto [found, is_new] = constants_.try_emplace(std::move(constant).shortest(), std::ssize(constants_));
   if (is_new) circuit_.constants.push_back(found->first);
   return found->second;

@@ -6,13 +6,18 @@
 
 namespace t2 {
 
+/// What becomes of an operation that was already emitted.
+enum class Repeats : uint8_t { Kept, Shared };
+
 class RingBuilder {
  public:
-  explicit RingBuilder(const Graph& graph);
+  RingBuilder(const Graph& graph, Repeats repeats);
 
   /// What follows is attributed to this place in the source.
   void locate(Location where) { where_ = where; }
   WireId input(Pattern<SecretSlot> layout);
+  /// An input with no secret in it.
+  WireId zero();
   WireId barrier() { return emit(Primitive::Barrier, {}, 0); }
   WireId add(WireId a, WireId b) { return emit(Primitive::Add, {a, b}, bound(a) + bound(b)); }
   WireId subtract(WireId a, WireId b) { return emit(Primitive::Subtract, {a, b}, bound(a) + bound(b)); }
@@ -24,8 +29,6 @@ class RingBuilder {
   /// Declares that every slot of `wire` holds one of `nodes`, or zero, whose ranges then bound it.
   void holds(WireId wire, std::span<const NodeId> nodes);
 
-  /// Under a modulus, the residue nearest to zero, which adds the least noise.
-  Number smallest(const Number& value) const;
   size_t size() const { return circuit_.operations.size(); }
   Circuit finish(std::vector<Reading> readings);
 
@@ -35,6 +38,8 @@ class RingBuilder {
   int64_t intern(Pattern<Number> constant);
 
   const Graph& graph_;
+  Repeats repeats_;
+  std::map<std::tuple<Primitive, WireId, WireId, int64_t>, WireId> emitted_;
   std::vector<Interval> ranges_;
   Circuit circuit_;
   std::map<Pattern<Number>, int64_t> constants_;

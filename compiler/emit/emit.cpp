@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "compiler/emit/summary.hpp"
 #include "compiler/graph/interpreter.hpp"
 
 namespace t2 {
@@ -44,14 +45,6 @@ void write(const Json& document, const std::filesystem::path& path) {
 Json scale_of(const Operation& operation, Scheme scheme) {
   return scheme == Scheme::Ckks ? Json(static_cast<double>(operation.scale))
                                 : Json(static_cast<uint64_t>(operation.scale));
-}
-
-/// The wires that the server returns, in order.
-std::vector<WireId> output_wires(const Circuit& circuit) {
-  std::set<WireId> wires;
-  for (const Reading& reading : circuit.readings) wires.insert(reading.wire);
-  wires.erase(kNoWire);
-  return {wires.begin(), wires.end()};
 }
 
 Json describe_parameters(const Compiled& compiled, const Options& options) {
@@ -101,36 +94,6 @@ Json describe_parameters(const Compiled& compiled, const Options& options) {
   return described;
 }
 
-Json describe_circuit(const Compiled& compiled) {
-  const Circuit& circuit = compiled.plan.circuit;
-  Json described = {
-      {"hash", compiled.hash},
-      {"depth", circuit.depth()},
-      {"mul", circuit.count(Primitive::Multiply) + circuit.count(Primitive::Square)},
-      {"mul_plain", circuit.count(Primitive::MultiplyPlain)},
-      {"relin", circuit.count(Primitive::Relinearise)},
-      {"rotate", circuit.count(Primitive::Rotate)},
-      {"bootstrap", circuit.bootstraps()},
-      {"add", circuit.count(Primitive::Add) + circuit.count(Primitive::Subtract) + circuit.count(Primitive::AddPlain)},
-      {"rescale", circuit.count(Primitive::Rescale)},
-      {"input_ciphertexts", circuit.inputs.size()},
-      {"output_ciphertexts", output_wires(circuit).size()},
-  };
-  if (compiled.plan.parameters.scheme == Scheme::Cggi)
-    described["tables"] = circuit.count(Primitive::Bootstrap) + circuit.count(Primitive::Extract);
-  // Without rotations no slot affects another, so each period of the layout could hold other inputs.
-  const Parameters& parameters = compiled.plan.parameters;
-  const auto has_two_rows = [](const auto& pattern) { return pattern.rows > 1; };
-  const bool spans_rows =
-      std::ranges::any_of(circuit.inputs, has_two_rows) || std::ranges::any_of(circuit.constants, has_two_rows);
-  const bool repeats = parameters.batches() && !parameters.bootstrapping && circuit.count(Primitive::Rotate) == 0;
-  described["instances"] = repeats ? parameters.slots() / circuit.longest_period() / (spans_rows ? 2 : 1) : 1;
-  described["predicted_cost"] = compiled.plan.cost();
-  described["cost_unit"] = compiled.plan.parameters.scheme == Scheme::Cggi ? "bootstraps" : "transforms of 4096 words";
-  if (compiled.plan.parameters.plain_modulus != 0) described["planned_noise_budget"] = compiled.plan.noise_budget;
-  return described;
-}
-
 Json describe_input(const Pattern<SecretSlot>& layout) {
   Json described = {{"secrets", to_rows(layout, [](const SecretSlot& slot) { return slot.secret; })}};
   if (std::ranges::any_of(layout.slots, [](const SecretSlot& slot) { return slot.bit >= 0; })) {
@@ -158,10 +121,10 @@ Json describe_declaration(const InputDeclaration& input) {
 
 }  // namespace
 
-void write_client(const Compiled& compiled, const Options& options, const std::filesystem::path& path) {
+void write_client(const Compiled& compiled, const Source& source, const Options& options, const std::filesystem::path& path) {
   const Circuit& circuit = compiled.plan.circuit;
   const Parameters& parameters = compiled.plan.parameters;
-  const std::vector<WireId> wires = output_wires(circuit);
+  const std::vector<WireId> wires = circuit.outputs();
   Json outputs = to_array(wires, [](WireId) { return Json::array(); });
   const Json readings = to_array(circuit.readings, [&](const Reading& reading) {
     if (reading.wire == kNoWire) return to_json(reading.constant);
@@ -172,7 +135,7 @@ void write_client(const Compiled& compiled, const Options& options, const std::f
   });
   write({{"format", kCircuitFormat},
          {"params", describe_parameters(compiled, options)},
-         {"circuit", describe_circuit(compiled)},
+         {"circuit", summarise_circuit(compiled, source)},
          {"wraps", compiled.program.graph.modulus != 0},
          {"declarations", to_array(compiled.program.declarations, describe_declaration)},
          {"inputs", to_array(circuit.inputs, describe_input)},
@@ -197,7 +160,7 @@ void write_server(const Compiled& compiled, const Source& source, const std::fil
                                               {"table", combination.table},
                                               {"parity", combination.parity}};
                                 })},
-      {"outputs", output_wires(circuit)},
+      {"outputs", circuit.outputs()},
   };
   const bool states_bounds = scheme == Scheme::Ckks && compiled.plan.parameters.digits != 0;
   auto file = fmt::output_file(path.string());
@@ -218,6 +181,13 @@ void write_reference(const Compiled& compiled, const std::filesystem::path& path
          {"expected", to_array(interpret(compiled.program.graph, secrets), to_json)},
          {"tolerances",
           to_array(compiled.tolerances, [](long double tolerance) { return static_cast<double>(tolerance); })}},
+        path);
+}
+
+void write_meaning(const Meaning& meaning, const std::filesystem::path& path) {
+  write({{"encoding", name_of(meaning.encoding)},
+         {"width", meaning.width != 0 ? Json(meaning.width) : Json()},
+         {"exact_width", meaning.exact_width ? Json(*meaning.exact_width) : Json()}},
         path);
 }
 

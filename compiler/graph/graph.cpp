@@ -78,6 +78,19 @@ bool Graph::is_uniform(NodeId id, const std::vector<bool>& earlier) const {
          std::ranges::all_of(node.operands(), [&](NodeId operand) { return earlier[operand]; });
 }
 
+bool Graph::multiplies(NodeId id) const {
+  const Node& node = nodes[id];
+  const auto is_secret = [&](NodeId operand) { return constant(operand) == nullptr; };
+  return (node.op == Op::Multiply || node.op == Op::Select) && is_secret(node.args[0]) &&
+         std::ranges::any_of(node.operands().subspan(1), is_secret);
+}
+
+uint32_t Graph::depth(NodeId id, const std::vector<uint32_t>& earlier) const {
+  uint32_t deepest = 0;
+  for (const NodeId operand : nodes[id].operands()) deepest = std::max(deepest, earlier[operand]);
+  return deepest + (multiplies(id) ? 1 : 0);
+}
+
 std::vector<uint32_t> Graph::count_uses() const {
   std::vector<uint32_t> uses(nodes.size());
   for (const Node& node : nodes) {

@@ -138,6 +138,10 @@ struct Graph {
   bool uses_lanes() const;
   /// Whether all of a node's lanes are equal, given the same for the nodes before it.
   bool is_uniform(NodeId id, const std::vector<bool>& earlier) const;
+  /// Whether a node of sums, products and selections takes a product of two ciphertexts.
+  bool multiplies(NodeId id) const;
+  /// The longest chain of such products that ends with a node, given the same for the nodes before it.
+  uint32_t depth(NodeId id, const std::vector<uint32_t>& earlier) const;
   /// How many operands and taps name each node.
   std::vector<uint32_t> count_uses() const;
 

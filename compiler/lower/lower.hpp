@@ -1,8 +1,7 @@
 // From graphs to circuits. Each circuit has one reading for each tap.
 #pragma once
 
-#include "compiler/circuit/circuit.hpp"
-#include "compiler/graph/graph.hpp"
+#include "compiler/lower/terms.hpp"
 #include "compiler/target.hpp"
 
 namespace t2 {
@@ -16,10 +15,20 @@ struct SlotShape {
   size_t row_length = 1;
 };
 
-/// How the packer prices a term whose operands are also used elsewhere. Neither suits every program.
-enum class SharedWork : uint8_t { Repeated, Free };
+/// One way to pack. None suits every program, so the search tries several.
+struct Packing {
+  std::string_view name;
+  /// Whether a term's shared operands count towards its cost, when the width of a fold is chosen.
+  bool repeats_shared_work = false;
+  /// Whether inputs with different weights go to different ciphertexts, since a scalar adds less noise than a vector.
+  bool splits_inputs = false;
+  /// Whether all products of a layer share a ciphertext, whatever their shapes. Weights then go down to the inputs.
+  bool merges_shapes = false;
+  /// Whether shared values are computed once and rotated into place.
+  bool moves = false;
+};
 
-/// Packs a graph without lanes into slots. Empty if that takes more operations than the graph has nodes.
-std::optional<Circuit> pack(const Graph& graph, SlotShape shape, Scheme scheme, SharedWork shared);
+/// Packs a graph without lanes into slots. Empty if that takes far more operations than the graph has nodes.
+std::optional<Circuit> pack(const Terms& terms, SlotShape shape, Scheme scheme, const Packing& packing);
 
 }  // namespace t2

@@ -21,7 +21,7 @@ struct Window {
 class NodeLowering {
  public:
   explicit NodeLowering(const Graph& graph)
-      : graph_(graph), builder_(graph), windows_(graph.size()), wires_(graph.size(), kNoWire) {
+      : graph_(graph), builder_(graph, Repeats::Kept), windows_(graph.size()), wires_(graph.size(), kNoWire) {
     for (const Tap& tap : graph.taps) windows_[tap.node].cover(tap.lane, tap.lane);
     for (const NodeId id : graph.timed) windows_[id].cover(0, 0);
     for (NodeId id = graph.size(); id-- > 0;) {

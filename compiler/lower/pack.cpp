@@ -1,21 +1,19 @@
 // Slot packing, from the outputs down. Outputs of one shape share a ciphertext; so, slot for slot, do their operands.
-// The terms of a sum are spread along the row and folded by rotations. The client may place and repeat inputs as it
-// likes, so no operand is ever moved into position. Every layout repeats with a period that is a power of two, which a
-// fold preserves: no slot ever holds a stray value that could overflow.
+// The terms of a sum, or the factors of a product, are spread along the row and folded by rotations. The client may
+// place and repeat inputs as it likes, so an input is never moved into position. Every layout repeats with a period
+// that is a power of two, which a fold preserves: no slot ever holds a stray value that could overflow.
 //
-// The weak point: a value needed in two layouts is computed in both.
+// The weak point: a value needed in two layouts is computed in both, unless the packing moves every shared value.
 #include <bit>
 #include <cmath>
+#include <set>
 
-#include "compiler/circuit/ring_builder.hpp"
+#include "compiler/lower/diagonals.hpp"
 #include "compiler/lower/lower.hpp"
-#include "compiler/lower/terms.hpp"
+#include "compiler/lower/stages.hpp"
 
 namespace t2 {
 namespace {
-
-/// Each slot holds a node, or zero for kNoNode.
-using Pack = Pattern<NodeId>;
 
 /// Rough prices, in rotations. Only the width of each fold depends on them.
 struct Prices {
@@ -33,146 +31,228 @@ class Packer {
  public:
   struct TooCostly : std::exception {};
 
-  Packer(const Graph& graph, SlotShape shape, Scheme scheme, SharedWork shared)
-      : graph_(graph),
-        terms_(graph),
-        builder_(graph),
+  Packer(const Terms& terms, SlotShape shape, Scheme scheme, const Packing& packing)
+      : graph_(terms.graph()),
+        terms_(terms),
+        builder_(graph_, Repeats::Shared),
         shape_(shape),
-        shared_(shared),
-        prices_(scheme == Scheme::Bfv ? Prices{3.5, 0.5} : Prices{0.4, 0.15}) {
-    for (NodeId id = 0; id < graph.size(); ++id) costs_.push_back(own_cost(id));
+        packing_(packing),
+        prices_(scheme == Scheme::Bfv ? Prices{3.5, 0.5} : Prices{0.4, 0.15}),
+        layout_(packing.moves ? lay_out_stages(terms, shape.row_length) : StagedLayout{output_packs()}) {
+    for (NodeId id = 0; id < graph_.size(); ++id) costs_.push_back(own_cost(id));
   }
 
-  Circuit run() {
-    std::map<NodeId, Reading> found;
-    std::map<uint32_t, std::vector<NodeId>> by_shape;
-    for (const Tap& tap : graph_.taps) {
-      const Row* constant = graph_.constant(tap.node);
-      const bool is_new =
-          found.try_emplace(tap.node, constant != nullptr ? Reading{.constant = constant->fill} : Reading{}).second;
-      if (is_new && constant == nullptr) by_shape[terms_.shape(tap.node)].push_back(tap.node);
-    }
-    const size_t capacity = shape_.rows * shape_.row_length;
-    for (const auto& [shape, nodes] : by_shape) {
-      for (size_t first = 0; first < nodes.size(); first += capacity) {
-        const size_t count = std::min(capacity, nodes.size() - first);
-        Pack pack{std::vector<NodeId>(std::max(std::bit_ceil(count), shape_.rows), nodes[first]), shape_.rows};
-        std::ranges::copy(std::span(nodes).subspan(first, count), pack.slots.begin());
-        const WireId wire = compute(pack, 0);
-        for (size_t i = 0; i < count; ++i) found[pack.slots[i]] = {wire, i / pack.period(), i % pack.period()};
-      }
+  std::optional<Circuit> run() {
+    if (layout_.packs.empty()) return std::nullopt;
+    std::unordered_map<NodeId, Reading> found;
+    for (const Pack& pack : layout_.packs) {
+      wires_.push_back(is_empty(pack) ? kNoWire : compute(pack, 0));
+      for (size_t i = 0; i < pack.slots.size(); ++i)
+        found.try_emplace(pack.slots[i], Reading{wires_.back(), i / pack.period(), i % pack.period()});
     }
     std::vector<Reading> readings;
     readings.reserve(graph_.taps.size());
-    for (const Tap& tap : graph_.taps) readings.push_back(found[tap.node]);
+    for (const Tap& tap : graph_.taps) {
+      const Row* constant = graph_.constant(tap.node);
+      readings.push_back(constant != nullptr ? Reading{.constant = constant->fill} : found.at(tap.node));
+    }
     return builder_.finish(std::move(readings));
   }
 
  private:
-  /// A signed wire, so that subtracting needs no negation.
-  struct Partial {
-    WireId wire = kNoWire;
-    bool negative = false;
-  };
-
-  double cost_as_operand(NodeId id) const {
-    return shared_ == SharedWork::Free && terms_.is_shared(id) ? 0 : costs_[id];
+  std::vector<Pack> output_packs() const {
+    std::set<NodeId> seen;
+    std::map<uint32_t, std::vector<NodeId>> by_shape;
+    for (const Tap& tap : graph_.taps) {
+      if (graph_.constant(tap.node) == nullptr && seen.insert(tap.node).second)
+        by_shape[packing_.merges_shapes ? 0 : terms_.shape(tap.node)].push_back(tap.node);
+    }
+    std::vector<Pack> packs;
+    const size_t capacity = shape_.rows * shape_.row_length;
+    for (const auto& [shape, nodes] : by_shape) {
+      for (size_t first = 0; first < nodes.size(); first += capacity) {
+        const size_t count = std::min(capacity, nodes.size() - first);
+        packs.push_back({std::vector(std::max(std::bit_ceil(count), shape_.rows), nodes[first]), shape_.rows});
+        std::ranges::copy(std::span(nodes).subspan(first, count), packs.back().slots.begin());
+      }
+    }
+    return packs;
   }
 
+  /// Null unless the node is to be moved, and has been computed.
+  const Home* home_of(NodeId id) const {
+    const auto found = layout_.homes.find(id);
+    return found != layout_.homes.end() && found->second.pack < wires_.size() ? &found->second : nullptr;
+  }
+
+  double cost_as_operand(NodeId id) const { return !packing_.repeats_shared_work && terms_.is_shared(id) ? 0 : costs_[id]; }
+
   double term_cost(const Term& term) const {
-    const Number weight = builder_.smallest(term.weight);
-    return cost_as_operand(term.node) + prices_.sum +
-           (equals(weight, 1) || equals(weight, -1) ? 0 : prices_.plain_product);
+    return cost_as_operand(term.node) + prices_.sum + (std::abs(term.weight) == 1 ? 0 : prices_.plain_product);
   }
 
   double own_cost(NodeId id) const {
     double cost = terms_.role(id) == Role::Input ? prices_.input : 0;
     if (terms_.role(id) == Role::Product) {
-      const auto [a, b] = terms_.factors(id);
-      cost = prices_.product + (a == b ? costs_[a] : cost_as_operand(a) + cost_as_operand(b));
+      cost = prices_.product;
+      terms_.for_each_operand(id, [&](NodeId factor) { cost += cost_as_operand(factor); });
     } else if (terms_.role(id) == Role::Sum) {
       for (const Term& term : terms_.sum(id).terms) cost += term_cost(term);
     }
     return std::min(cost, 1e12);
   }
 
-  template <typename OfNode, typename Slot>
-  static Pattern<Slot> map_slots(const Pack& pack, const Slot& zero, OfNode of_node) {
-    Pattern<Slot> result{{}, pack.rows};
-    result.slots.reserve(pack.slots.size());
-    for (const NodeId id : pack.slots) result.slots.push_back(id == kNoNode ? zero : of_node(id));
-    return result;
+  bool holds_only(const Pack& pack, Role role) const {
+    return std::ranges::all_of(
+        pack.slots, [&](NodeId id) { return id == kNoNode || (terms_.role(id) == role && home_of(id) == nullptr); });
   }
+  void locate(const Pack& pack) { builder_.locate(graph_[std::ranges::min(pack.slots)].where); }
 
-  WireId compute(Pack wanted, size_t depth) {
-    slots_visited_ += wanted.slots.size();
+  void spend(size_t slots, size_t depth) {
+    slots_visited_ += slots;
     if (depth > kDeepestRecursion || builder_.size() > 2 * size_t{graph_.size()} ||
         slots_visited_ > kSlotsForEachNode * (graph_.size() + shape_.row_length)) {
       throw TooCostly();
     }
+  }
+
+  WireId compute(Pack wanted, size_t depth) {
+    spend(wanted.slots.size(), depth);
     const Pack pack = std::move(wanted).shortest();
     if (const auto known = computed_.find(pack); known != computed_.end()) return known->second;
 
-    const NodeId example = std::ranges::min(pack.slots);
     WireId wire = kNoWire;
-    if (terms_.role(example) == Role::Sum) {
-      wire = compute_sum(pack, graph_[example].where, depth);
-    } else if (terms_.role(example) == Role::Product) {
-      const WireId a = compute(map_slots(pack, kNoNode, [&](NodeId id) { return terms_.factors(id)[0]; }), depth + 1);
-      const WireId b = compute(map_slots(pack, kNoNode, [&](NodeId id) { return terms_.factors(id)[1]; }), depth + 1);
-      builder_.locate(graph_[example].where);
-      wire = builder_.multiply(a, b);
-    } else {
-      builder_.locate(graph_[example].where);
+    if (holds_only(pack, Role::Input)) {
+      locate(pack);
       wire = builder_.input(map_slots(pack, SecretSlot{}, [&](NodeId id) {
         const SecretInput& input = graph_.input(graph_[id]);
         return SecretSlot{input.first, input.bit};
       }));
+    } else {
+      wire = holds_only(pack, Role::Product) ? products(unweighted(pack), depth) : sums(unweighted(pack), depth);
     }
     builder_.holds(wire, pack.slots);
     return computed_[pack] = wire;
   }
 
-  WireId compute_sum(const Pack& pack, Location where, size_t depth) {
-    // For each shape, each slot's terms of that shape.
-    std::map<uint32_t, std::vector<std::vector<const Term*>>> groups;
-    for (size_t slot = 0; slot < pack.slots.size(); ++slot) {
-      if (pack.slots[slot] == kNoNode) continue;
-      for (const Term& term : terms_.sum(pack.slots[slot]).terms) {
-        groups.try_emplace(terms_.shape(term.node), pack.slots.size()).first->second[slot].push_back(&term);
+  /// The second factors take the weights.
+  WireId products(const WeightedPack& pack, size_t depth) {
+    const auto factors = [&](size_t side) {
+      return map_slots(pack.nodes, kNoNode, [&](NodeId id) { return terms_.factors(id).at(side); });
+    };
+    const auto operand = [&](const WeightedPack& weighted) {
+      return has_one_weight(weighted) ? compute(weighted.nodes, depth + 1) : sums(weighted, depth + 1);
+    };
+    const WeightedPack left = unweighted(factors(0));
+    const WeightedPack right{factors(1), pack.weights};
+    const bool is_square = left.nodes.slots == right.nodes.slots && has_one_weight(right);
+    const size_t period = pack.nodes.period();
+    if (!is_square && 2 * period <= shape_.row_length && gains_by_sharing(left.nodes, right.nodes)) {
+      const WireId both = operand(side_by_side(left, right));
+      locate(pack.nodes);
+      return builder_.multiply(both, builder_.rotate(both, static_cast<int64_t>(period)));
+    }
+    const WireId a = operand(left);
+    const WireId b = operand(right);
+    locate(pack.nodes);
+    return builder_.multiply(a, b);
+  }
+
+  /// Whether computing both packs in one ciphertext saves more than the rotation that parts them.
+  bool gains_by_sharing(const Pack& left, const Pack& right) const {
+    for (size_t i = 0; i < left.slots.size(); ++i) {
+      const NodeId id = right.slots[i];
+      if (id == kNoNode || home_of(id) != nullptr || cost_as_operand(id) <= 1) continue;
+      if (packing_.merges_shapes || terms_.shape(id) == terms_.shape(left.slots[i])) return true;
+    }
+    return false;
+  }
+
+  /// A node that is no sum counts as a sum of one term.
+  WireId sums(const WeightedPack& pack, size_t depth) {
+    const Weights& weights = terms_.weights();
+    const size_t size = pack.nodes.slots.size();
+    spend(size, depth);
+    Pattern<Weight> constants{std::vector<Weight>(size), pack.nodes.rows};
+    std::map<uint32_t, Group> by_shape;
+    std::map<size_t, std::vector<MatrixEntry>> by_home;
+    for (size_t slot = 0; slot < size; ++slot) {
+      const NodeId id = pack.nodes.slots[slot];
+      if (id == kNoNode) continue;
+      const WeightedSum alone{0, {{1, id}}};
+      const WeightedSum& sum = terms_.role(id) == Role::Sum && home_of(id) == nullptr ? terms_.sum(id) : alone;
+      spend(sum.terms.size() / 2, depth);
+      constants.slots[slot] = weights.product(pack.weights.slots[slot], sum.constant);
+      for (Term term : sum.terms) {
+        term.weight = weights.product(pack.weights.slots[slot], term.weight);
+        if (const Home* home = home_of(term.node)) {
+          by_home[home->pack].push_back({slot, home->slot, term.weight});
+        } else {
+          const uint32_t key = packing_.merges_shapes ? static_cast<uint32_t>(terms_.role(term.node)) : terms_.shape(term.node);
+          by_shape.try_emplace(key, size).first->second[slot].push_back(term);
+        }
       }
     }
 
-    std::map<size_t, Partial> by_fold;
-    for (const auto& [shape, terms] : groups) {
-      const auto& longest = *std::ranges::max_element(terms, {}, &std::vector<const Term*>::size);
-      const size_t fold = best_fold(longest, shape_.row_length / pack.period());
-      for (size_t first = 0; first < longest.size(); first += fold) {
-        const Partial part = compute_terms(pack, terms, first, fold, where, depth);
-        by_fold[fold] = combine(by_fold[fold], part);
-      }
+    // Parts of different widths share the rotations that fold them.
+    const size_t period = pack.nodes.period();
+    std::map<size_t, WireSum> by_fold;
+    const auto part = [&](size_t fold) -> WireSum& { return by_fold.try_emplace(fold, builder_, weights).first->second; };
+    part(1);
+    for (const auto& [index, entries] : by_home) {
+      const Pack& source = layout_.packs[index];
+      locate(pack.nodes);
+      const size_t before = builder_.size();
+      const WireId moved = multiply_by_diagonals(builder_, weights, wires_[index], source, entries, period);
+      spend((builder_.size() - before) * std::max(period, source.period()) / kSlotsForEachNode, depth);
+      part(std::max<size_t>(source.period() / period, 1)).add(moved);
+    }
+    for (const Group& group : in_order_of_cost(std::move(by_shape))) {
+      const size_t fold = best_fold(longest(group), shape_.row_length / period, by_fold.rbegin()->first);
+      for (size_t first = 0; first < longest(group).size(); first += fold)
+        add_chunk(part(fold), chunk(group, pack.nodes.rows, first, fold), pack.nodes, depth);
     }
 
-    Partial total;
-    for (size_t fold = by_fold.rbegin()->first; fold > 0; fold /= 2) {
-      total = combine(total, by_fold[fold]);
-      if (fold > 1)
-        total.wire =
-            builder_.add(total.wire, builder_.rotate(total.wire, static_cast<int64_t>(pack.period() * fold / 2)));
+    locate(pack.nodes);
+    for (size_t fold = by_fold.rbegin()->first; fold > 1; fold /= 2) {
+      part(fold).fold(static_cast<int64_t>(period * fold / 2));
+      part(fold / 2).add(std::move(part(fold)));
     }
-    const WireId wire = total.negative ? builder_.negate(total.wire) : total.wire;
-    const auto constant =
-        map_slots(pack, number_in(graph_.domain, 0), [&](NodeId id) { return terms_.sum(id).constant; });
+    WireId wire = part(1).total();
+    // Every term cancelled.
+    if (wire == kNoWire) wire = builder_.zero();
+    const Pattern<Number> constant = weights.constant(std::move(constants));
     return largest_size(constant) == 0 ? wire : builder_.add_plain(wire, constant);
   }
 
-  /// How many terms to lay side by side: each doubling halves their work and costs a rotation.
-  size_t best_fold(const std::vector<const Term*>& terms, size_t room) const {
-    double each = 0;
-    for (const Term* term : terms) each += term_cost(*term) / static_cast<double>(terms.size());
+  /// The dearest first, so that the others can use its rotations. Inputs may be split by weight.
+  std::vector<Group> in_order_of_cost(std::map<uint32_t, Group> by_shape) const {
+    std::multimap<double, Group, std::greater<>> ordered;
+    for (auto& [shape, group] : by_shape) {
+      const bool splits = packing_.splits_inputs && terms_.role(longest(group)[0].node) == Role::Input;
+      for (Group& part : splits ? split_by_weight(std::move(group)) : std::vector{std::move(group)}) {
+        const double cost = total_cost(longest(part));
+        ordered.emplace(cost, std::move(part));
+      }
+    }
+    std::vector<Group> groups;
+    for (auto& [cost, group] : ordered) groups.push_back(std::move(group));
+    return groups;
+  }
+
+
+  double total_cost(const std::vector<Term>& terms) const {
+    double cost = 0;
+    for (const Term& term : terms) cost += term_cost(term);
+    return cost;
+  }
+
+  /// How many terms to lay side by side: each doubling halves their work, and beyond `paid` costs a rotation.
+  size_t best_fold(const std::vector<Term>& terms, size_t room, size_t paid) const {
+    const double each = total_cost(terms) / static_cast<double>(terms.size());
     const auto cost = [&](size_t fold) {
       const size_t chunks = (terms.size() + fold - 1) / fold;
-      return static_cast<double>(chunks) * each + std::log2(fold);
+      return static_cast<double>(chunks) * each + std::log2(std::max(fold, paid));
     };
     size_t best = 1;
     for (size_t fold = 2; fold <= room; fold *= 2) {
@@ -181,43 +261,26 @@ class Packer {
     return best;
   }
 
-  /// Terms first..first+fold-1 of every slot, weighted, one period apart.
-  Partial compute_terms(const Pack& pack, const std::vector<std::vector<const Term*>>& terms, size_t first, size_t fold,
-                        Location where, size_t depth) {
-    const size_t period = pack.period();
-    Pack operands{std::vector<NodeId>(pack.slots.size() * fold, kNoNode), pack.rows};
-    Pattern<Number> weights{{}, pack.rows};
-    bool same_weights = true;
-    for (size_t slot = 0; slot < terms.size(); ++slot) {
-      for (size_t i = 0; i < fold && first + i < terms[slot].size(); ++i) {
-        const Term& term = *terms[slot][first + i];
-        const size_t position = (slot / period * fold + i) * period + slot % period;
-        // Slots without a term hold zero, so they may take any weight; the first keeps the constant a scalar.
-        if (weights.slots.empty()) weights.slots.assign(operands.slots.size(), builder_.smallest(term.weight));
-        same_weights = same_weights && builder_.smallest(term.weight) == weights.slots[position];
-        weights.slots[position] = builder_.smallest(term.weight);
-        operands.slots[position] = term.node;
-      }
+  void add_chunk(WireSum& sum, WeightedPack terms, const Pack& user, size_t depth) {
+    const bool hands_down = packing_.merges_shapes && !has_one_weight(terms) && !holds_only(terms.nodes, Role::Input);
+    if (hands_down) {
+      sum.add(holds_only(terms.nodes, Role::Product) ? products(terms, depth + 1) : sums(terms, depth + 1));
+      return;
     }
-    const WireId wire = compute(std::move(operands), depth + 1);
-    builder_.locate(where);
-    if (same_weights && equals(weights.slots[0], 1)) return {wire, false};
-    if (same_weights && equals(weights.slots[0], -1)) return {wire, true};
-    return {builder_.multiply_plain(wire, std::move(weights)), false};
-  }
-
-  Partial combine(Partial a, Partial b) {
-    if (a.wire == kNoWire || b.wire == kNoWire) return a.wire == kNoWire ? b : a;
-    if (a.negative == b.negative) return {builder_.add(a.wire, b.wire), a.negative};
-    return {a.negative ? builder_.subtract(b.wire, a.wire) : builder_.subtract(a.wire, b.wire), false};
+    const WireId wire = compute(std::move(terms.nodes), depth + 1);
+    locate(user);
+    sum.add(wire, std::move(terms.weights));
   }
 
   const Graph& graph_;
-  Terms terms_;
+  const Terms& terms_;
   RingBuilder builder_;
   SlotShape shape_;
-  SharedWork shared_;
+  const Packing& packing_;
   Prices prices_;
+  StagedLayout layout_;
+  /// Of the layout's packs, as far as they are computed.
+  std::vector<WireId> wires_;
   std::vector<double> costs_;
   std::map<Pack, WireId> computed_;
   size_t slots_visited_ = 0;
@@ -225,9 +288,9 @@ class Packer {
 
 }  // namespace
 
-std::optional<Circuit> pack(const Graph& graph, SlotShape shape, Scheme scheme, SharedWork shared) {
+std::optional<Circuit> pack(const Terms& terms, SlotShape shape, Scheme scheme, const Packing& packing) {
   try {
-    return Packer(graph, shape, scheme, shared).run();
+    return Packer(terms, shape, scheme, packing).run();
   } catch (const Packer::TooCostly&) {
     return std::nullopt;
   }

@@ -5,41 +5,43 @@
 
 namespace t2 {
 
-constexpr size_t kLongestRepeatedSum = 4;
+constexpr size_t kRepeatsForEachNode = 32;
 
-Terms::Terms(const Graph& graph)
-    : graph_(graph), uses_(graph.count_uses()), roles_(graph.size(), Role::Other), shapes_(graph.size()) {
-  // A weight is not spread over a sum: that would turn one product into many.
+Terms::Terms(const Graph& graph, size_t longest_repeated)
+    : graph_(graph),
+      weights_(graph.modulus),
+      longest_repeated_(longest_repeated),
+      repeats_left_(kRepeatsForEachNode * graph.size()),
+      facts_(graph.size()) {
+  const std::vector<uint32_t> uses = graph.count_uses();
   std::vector<bool> merged(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
-    if (!is_linear(id) || graph[id].op == Op::Multiply) continue;
-    for (const NodeId operand : graph[id].operands()) merged[operand] = is_linear(operand) && !is_shared(operand);
+    if (!is_linear(id)) continue;
+    for (const NodeId operand : graph[id].operands()) merged[operand] = is_linear(operand) && uses[operand] == 1;
   }
 
   std::map<std::tuple<Role, std::set<uint32_t>, size_t>, uint32_t> known_shapes;
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (merged[id] || graph.constant(id) != nullptr) continue;
-    std::set<uint32_t> parts;
+    Facts& facts = facts_[id];
+    facts.role = graph[id].op == Op::Input ? Role::Input : (is_linear(id) ? Role::Sum : Role::Product);
     size_t length_class = 0;
-    if (graph[id].op == Op::Input) {
-      roles_[id] = Role::Input;
-    } else if (is_linear(id)) {
-      roles_[id] = Role::Sum;
-      sums_.emplace(id, flatten(id, merged));
-      for (const Term& term : sums_[id].terms) parts.insert(shapes_[term.node]);
-      length_class = std::bit_width(sums_[id].terms.size()) / 2;
-    } else {
-      roles_[id] = Role::Product;
-      for (const NodeId factor : graph[id].operands()) parts.insert(shapes_[factor]);
-    }
-    shapes_[id] =
-        known_shapes.try_emplace({roles_[id], std::move(parts), length_class}, known_shapes.size()).first->second;
+    if (facts.role == Role::Sum)
+      length_class = std::bit_width(sums_.emplace(id, flatten(id, merged)).first->second.terms.size()) / 2;
+    std::set<uint32_t> parts;
+    for_each_operand(id, [&](NodeId operand) {
+      parts.insert(shape(operand));
+      facts.depth = std::max(facts.depth, depth(operand) + (facts.role == Role::Product ? 1 : 0));
+    });
+    facts.shape =
+        known_shapes.try_emplace({facts.role, std::move(parts), length_class}, known_shapes.size()).first->second;
   }
+  count_users();
 }
 
 std::array<NodeId, 2> Terms::factors(NodeId id) const {
   const auto [a, b, unused] = graph_[id].args;
-  return shapes_[b] < shapes_[a] ? std::array{b, a} : std::array{a, b};
+  return std::pair(depth(b), shape(a)) > std::pair(depth(a), shape(b)) ? std::array{b, a} : std::array{a, b};
 }
 
 bool Terms::is_linear(NodeId id) const {
@@ -48,36 +50,60 @@ bool Terms::is_linear(NodeId id) const {
   return graph_.constant(node.args[0]) != nullptr || graph_.constant(node.args[1]) != nullptr;
 }
 
-WeightedSum Terms::flatten(NodeId head, const std::vector<bool>& merged) const {
-  WeightedSum sum{number_in(graph_.domain, 0)};
-  std::vector<Term> pending = {{number_in(graph_.domain, 1), head}};
+WeightedSum Terms::flatten(NodeId head, const std::vector<bool>& merged) {
+  WeightedSum result;
+  const auto add_constant = [&](Weight a, Weight b) {
+    result.constant = weights_.sum(result.constant, weights_.product(a, b));
+  };
+  std::vector<Term> pending = {{1, head}};
   while (!pending.empty()) {
-    const Term term = std::move(pending.back());
+    const auto [weight, node] = pending.back();
     pending.pop_back();
-    const auto [a, b, unused] = graph_[term.node].args;
-    const Op op = graph_[term.node].op;
+    const auto [a, b, unused] = graph_[node].args;
+    const Op op = graph_[node].op;
     if (op == Op::Constant) {
-      sum.constant = sum.constant + term.weight * graph_.constant(term.node)->fill;
-    } else if (term.node != head && !merged[term.node]) {
-      // Rows of a matrix share a few short sums by chance. Repeating those keeps all rows in one shape.
-      const auto shared = sums_.find(term.node);
-      if (shared == sums_.end() || shared->second.terms.size() > kLongestRepeatedSum) {
-        sum.terms.push_back(term);
+      add_constant(weight, weights_.of(graph_.constant(node)->fill));
+    } else if (node != head && !merged[node]) {
+      if (role(node) != Role::Sum || sum(node).terms.size() > std::min(longest_repeated_, repeats_left_)) {
+        result.terms.push_back({weight, node});
         continue;
       }
-      sum.constant = sum.constant + term.weight * shared->second.constant;
-      for (const Term& inner : shared->second.terms) sum.terms.push_back({term.weight * inner.weight, inner.node});
+      repeats_left_ -= sum(node).terms.size();
+      add_constant(weight, sum(node).constant);
+      for (const Term& inner : sum(node).terms) result.terms.push_back({weights_.product(weight, inner.weight), inner.node});
     } else if (op == Op::Multiply) {
       const bool first_is_weight = graph_.constant(a) != nullptr;
-      sum.terms.push_back({term.weight * graph_.constant(first_is_weight ? a : b)->fill, first_is_weight ? b : a});
+      const Weight factor = weights_.of(graph_.constant(first_is_weight ? a : b)->fill);
+      pending.push_back({weights_.product(weight, factor), first_is_weight ? b : a});
     } else if (op == Op::Negate) {
-      pending.push_back({-term.weight, a});
+      pending.push_back({-weight, a});
     } else {
-      pending.push_back({op == Op::Subtract ? -term.weight : term.weight, b});
-      pending.push_back({term.weight, a});
+      pending.push_back({op == Op::Subtract ? -weight : weight, b});
+      pending.push_back({weight, a});
     }
   }
-  return sum;
+  collect_like_terms(result.terms);
+  return result;
+}
+
+void Terms::collect_like_terms(std::vector<Term>& terms) const {
+  std::ranges::stable_sort(terms, {}, [&](const Term& term) { return std::pair(~depth(term.node), term.node); });
+  std::vector<Term> collected;
+  for (const Term& term : terms) {
+    if (collected.empty() || collected.back().node != term.node) collected.push_back({0, term.node});
+    collected.back().weight = weights_.sum(collected.back().weight, term.weight);
+  }
+  std::erase_if(collected, [](const Term& term) { return term.weight == 0; });
+  terms = std::move(collected);
+}
+
+void Terms::count_users() {
+  std::vector<bool> is_tapped(graph_.size());
+  for (const Tap& tap : graph_.taps) is_tapped[tap.node] = true;
+  for (NodeId id = graph_.size(); id-- > 0;) {
+    if (facts_[id].users == 0 && !is_tapped[id]) facts_[id].role = Role::Other;
+    for_each_operand(id, [&](NodeId operand) { ++facts_[operand].users; });
+  }
 }
 
 }  // namespace t2

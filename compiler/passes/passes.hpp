@@ -14,6 +14,10 @@ Graph fold_constants(const Graph& graph);
 /// Also shares equal computations and applies identities such as x * 1 and x - x.
 Graph simplify(const Graph& graph);
 
+/// In a graph of sums, products and selections, regroups each chain of dependent steps as a tree, where that is
+/// shallower: long products, Horner's rule, a run of selections. It may take more products.
+Graph balance_chains(const Graph& graph);
+
 /// Replaces each `sum_lanes` by about log2(lanes) rotations and additions.
 Graph expand_lane_sums(const Graph& graph);
 

@@ -26,8 +26,6 @@ class CkksEstimator final : public Estimator<Extra> {
   CkksEstimator(const Circuit& source, const Parameters& parameters, const PlanRequest& request, long double scale)
       : Estimator(source, parameters, request), scale_(scale) {}
 
-  long double needed_bits() const { return needed_bits_; }
-
  private:
   long double key_switch_noise(WireId wire) const override {
     return unit_.key_switch / std::max(extra(wire).least_scale, kQuietestSwitched * unit_.rounding / noise(wire));

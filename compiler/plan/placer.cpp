@@ -2,8 +2,8 @@
 
 namespace t2 {
 
-bool switches_keys(const Circuit& circuit) {
-  return circuit.count(Primitive::Multiply) + circuit.count(Primitive::Square) + circuit.count(Primitive::Rotate) > 0;
+bool switches_keys(const Circuit& circuit, const PlanRequest& request) {
+  return circuit.count(Primitive::Rotate) > 0 || circuit.depth() > (request.lazy ? 1 : 0);
 }
 
 Placer::Placer(const Circuit& source, const Parameters& parameters, const PlanRequest& request)
@@ -15,6 +15,7 @@ bool Placer::run() {
     for (const WireId operand : operation.operands()) ++uses[operand];
   }
 
+  const bool has_key = switches_keys(source_, request_);
   std::vector<WireId> renamed;
   renamed.reserve(uses.size());
   for (Operation operation : source_.operations) {
@@ -24,15 +25,13 @@ bool Placer::run() {
     }
     const uint32_t users = uses[renamed.size()];
     const WireId wire = operation.primitive == Primitive::Barrier ? emit(operation, 0) : place(operation);
-    renamed.push_back(users > 1 || !request_.lazy ? settle(wire, users) : wire);
+    renamed.push_back((users > 1 && has_key) || !request_.lazy ? settle(wire, users) : wire);
     if (!fits_) return false;
   }
 
   placed_.readings = source_.readings;
   for (Reading& reading : placed_.readings) {
-    if (reading.wire == kNoWire) continue;
-    where_ = source_.operations[reading.wire].where;
-    reading.wire = relinearise(renamed[reading.wire]);
+    if (reading.wire != kNoWire) reading.wire = renamed[reading.wire];
   }
   return fits_;
 }

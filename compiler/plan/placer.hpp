@@ -57,6 +57,7 @@ class Placer {
   Location where_;
 };
 
-bool switches_keys(const Circuit& circuit);
+/// A last product need not be relinearised: the client decrypts its three parts.
+bool switches_keys(const Circuit& circuit, const PlanRequest& request);
 
 }  // namespace t2

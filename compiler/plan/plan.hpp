@@ -38,8 +38,7 @@ struct Plan {
   /// BFV and BGV: the least noise budget, in bits, that the model promises at any output.
   double noise_budget = 0;
 
-  /// In number-theoretic transforms of 4096 words, or in bootstraps of the library's cheapest CGGI set. It ranks plans;
-  /// it is not a time.
+  /// The total of its work.
   double cost() const;
 };
 
@@ -47,6 +46,8 @@ struct Lowered {
   /// Of the circuit before it was planned.
   std::string hash;
   Plan plan;
+  /// How values lie in slots, in a few words.
+  std::string_view layout = "one bit in each ciphertext";
 };
 
 struct PlanRequest {
@@ -54,11 +55,13 @@ struct PlanRequest {
   RingCapabilities capabilities;
   /// 0 asks for no security at all.
   uint32_t security_bits = 128;
-  /// Whether relinearisation and rescaling wait until they are needed.
+  /// Whether relinearisation and rescaling wait until they are needed, and spare primes are dropped.
   bool lazy = true;
   uint64_t plain_modulus = 0;
   /// CKKS: the largest error allowed in each reading.
   std::vector<long double> tolerances;
+  /// CKKS: a rotation is then cheaper by a prime, and far noisier.
+  bool rescales_before_rotating = false;
 };
 
 constexpr uint32_t kSmallestRing = 1024;
@@ -77,7 +80,9 @@ std::optional<Plan> plan_in_ring(const Circuit& circuit, const PlanRequest& requ
 std::optional<Plan> plan_bootstrapped_ckks(const Circuit& circuit, const PlanRequest& request);
 std::optional<Plan> plan_bootstrapped_bgv(const Circuit& circuit, const PlanRequest& request);
 
-/// How many dependent products fit in the largest ring.
-uint32_t available_depth(PlanRequest request);
+/// Whether so many dependent products fit; in CKKS, to the first tolerance.
+bool holds_depth(PlanRequest request, uint32_t ring_degree, uint32_t depth);
+/// How many fit in the largest ring.
+uint32_t available_depth(const PlanRequest& request);
 
 }  // namespace t2

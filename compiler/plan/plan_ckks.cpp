@@ -67,7 +67,7 @@ class CkksPlacer final : public Placer {
     return model_.key_switch_peak(at(wire).level) / at(wire).scale;
   }
 
-  // A fold uses its wire twice, and its rotation is far quieter before the rescaling.
+  // A fold uses its wire twice, and its rotation may come before the rescaling.
   WireId settle(WireId wire, uint32_t uses) override {
     if (at(wire).primitive == Primitive::Barrier) return wire;
     return request_.lazy && uses <= 2 ? relinearise(wire) : ready(wire);
@@ -102,7 +102,9 @@ class CkksPlacer final : public Placer {
         return squared_scale(
             emit(operation, noise(a) * size + (at(a).bound + noise(a)) * encoding_error(constant, at(a).scale)));
       }
-      case Primitive::Rotate: return rotate(operation);
+      case Primitive::Rotate:
+        if (request_.rescales_before_rotating) a = ready(a);
+        return rotate(operation);
       default: return emit(operation, noise(a));
     }
   }
@@ -255,7 +257,7 @@ std::optional<Plan> plan_ckks(const Circuit& circuit, const PlanRequest& request
                              static_cast<uint32_t>(base_bits));
     Parameters& parameters = chain.parameters;
     const uint32_t used = parameters.log_qp();
-    const bool needs_special = switches_keys(circuit) || parameters.primes.size() > 1;
+    const bool needs_special = switches_keys(circuit, request) || parameters.primes.size() > 1;
     const uint32_t least_special = request.capabilities.special_prime_is_largest
                                        ? std::bit_width(std::ranges::max(parameters.primes))
                                        : smallest_bits - 8;

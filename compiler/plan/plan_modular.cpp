@@ -16,16 +16,22 @@ constexpr uint32_t kSmallestUsefulBits = 22;
 
 class ModularPlacer final : public Placer {
  public:
-  ModularPlacer(const Circuit& source, const Parameters& parameters, const PlanRequest& request)
-      : Placer(source, parameters, request), t_(parameters.plain_modulus), is_bgv_(parameters.scheme == Scheme::Bgv) {
+  /// With `floors`, each result drops primes for as long as it keeps the budget given for it.
+  ModularPlacer(const Circuit& source, const Parameters& parameters, const PlanRequest& request,
+                std::vector<long double> floors = {})
+      : Placer(source, parameters, request), t_(parameters.plain_modulus), is_bgv_(parameters.scheme == Scheme::Bgv),
+        floors_(std::move(floors)) {
     long double capacity = 0.5L / t_;
     uint64_t modulus_residue = 1;
     for (const uint64_t prime : parameters.primes) {
       capacities_.push_back(capacity *= prime);
       modulus_residue = multiply_mod(modulus_residue, prime, t_);
+      product_scales_.push_back(request.capabilities.products_change_scale ? inverse_mod(t_ - modulus_residue, t_) : 1);
     }
-    if (request.capabilities.products_change_scale) product_scale_ = inverse_mod(t_ - modulus_residue, t_);
   }
+
+  /// Of each of the source's operations.
+  const std::vector<long double>& budgets() const { return budgets_; }
 
   long double least_budget() const {
     long double least = HUGE_VALL;
@@ -35,21 +41,24 @@ class ModularPlacer final : public Placer {
     return least;
   }
 
-  /// BGV's peak is spread over the coefficients before it can disturb decryption.
-  long double budget(WireId wire) const {
-    return capacities_[at(wire).level] / (NoiseModel::kTail * noise(wire) / (is_bgv_ ? model_.root_degree() : 1));
-  }
-
  private:
+  /// BGV's peak is spread over the coefficients before it can disturb decryption.
+  long double budget(size_t level, long double noise) const {
+    return capacities_[level] / (NoiseModel::kTail * noise / (is_bgv_ ? model_.root_degree() : 1));
+  }
+  long double budget(WireId wire) const { return budget(at(wire).level, noise(wire)); }
+
   uint64_t scale(WireId wire) const { return static_cast<uint64_t>(at(wire).scale); }
 
-  long double key_switch_noise(WireId wire) const override {
-    return is_bgv_ ? model_.key_switch_peak(at(wire).level) : model_.key_switch_rms(at(wire).level);
+  long double key_switch_noise(WireId wire) const override { return key_switch_noise_at(at(wire).level); }
+  long double key_switch_noise_at(size_t level) const {
+    return is_bgv_ ? model_.key_switch_peak(level) : model_.key_switch_rms(level);
   }
 
   WireId place(Operation operation) override {
     const WireId wire = place_unchecked(operation);
     fits_ = fits_ && budget(wire) > std::ldexp(1.0L, request_.capabilities.spare_bits);
+    budgets_.push_back(budget(wire));
     return wire;
   }
 
@@ -79,7 +88,9 @@ class ModularPlacer final : public Placer {
         a = quietened(a, growth > kSmallFactor);
         return emit(operation, noise(a) * growth);
       }
-      case Primitive::Rotate: return rotate(operation);
+      case Primitive::Rotate:
+        a = shed(relinearise(a));
+        return rotate(operation);
       default: return emit(operation, noise(a));
     }
   }
@@ -87,18 +98,45 @@ class ModularPlacer final : public Placer {
   WireId multiply(Operation operation) {
     WireId a = quietened(relinearise(operation.args[0]), true);
     WireId b = quietened(relinearise(operation.operands().back()), true);
+    if (!floors_.empty() && !is_bgv_) {
+      const auto fits_lower = [&](size_t level) {
+        return budget(level, product_noise(a, b, noise_at(a, level), noise_at(b, level)) + key_switch_noise_at(level)) >= floor();
+      };
+      size_t level = std::min(at(a).level, at(b).level);
+      while (level > 0 && fits_lower(level - 1)) --level;
+      a = lowered(a, level);
+    }
     a = lowered(a, at(b).level);
     b = lowered(b, at(a).level);
     operation.args = {a, operation.primitive == Primitive::Square ? kNoWire : b, kNoWire};
-    const uint32_t depth = std::max(wires_[a].depth, wires_[b].depth);
-    const WireId product =
-        emit(operation, t_ * (is_bgv_ ? noise(a) * noise(b) : model_.bfv_product_rms(depth) * (noise(a) + noise(b))));
-    at(product).scale = multiply_mod(multiply_mod(scale(a), scale(b), t_), product_scale_, t_);
+    const WireId product = emit(operation, product_noise(a, b, noise(a), noise(b)));
+    at(product).scale = multiply_mod(multiply_mod(scale(a), scale(b), t_), product_scales_[at(a).level], t_);
     return product;
   }
 
-  long double noise_after_rescale(WireId wire) const {
-    return noise(wire) / parameters_.primes[at(wire).level] + model_.rounding_peak();
+  long double product_noise(WireId a, WireId b, long double of_a, long double of_b) const {
+    return t_ * (is_bgv_ ? of_a * of_b : model_.bfv_product_rms(std::max(wires_[a].depth, wires_[b].depth)) * (of_a + of_b));
+  }
+
+  /// After rescaling down to `level`.
+  long double noise_at(WireId wire, size_t level) const {
+    long double result = noise(wire);
+    for (size_t from = at(wire).level; from > level; --from)
+      result = result / parameters_.primes[from] + (is_bgv_ ? model_.rounding_peak() : 2 * model_.rounding_rms());
+    return result;
+  }
+  long double noise_after_rescale(WireId wire) const { return noise_at(wire, at(wire).level - 1U); }
+
+  /// Of the operation being placed.
+  long double floor() const { return floors_[budgets_.size()]; }
+
+  /// Drops the primes that a rotation of `wire` can spare.
+  WireId shed(WireId wire) {
+    while (!floors_.empty() && at(wire).level > 0 &&
+           budget(at(wire).level - 1U, noise_after_rescale(wire) + key_switch_noise_at(at(wire).level - 1U)) >= floor()) {
+      wire = rescale(wire);
+    }
+    return wire;
   }
 
   /// Drops BGV primes while a square of the result would gain more than the prime costs.
@@ -110,10 +148,15 @@ class ModularPlacer final : public Placer {
     return wire;
   }
 
+  /// What a rescaling divides the scale by. Textbook BFV keeps its message in the high bits, which do not change.
+  uint64_t divisor(size_t level) const {
+    return is_bgv_ || request_.capabilities.products_change_scale ? parameters_.primes[level] : 1;
+  }
+
   WireId rescale(WireId wire) {
     wire = relinearise(wire);
     if (wires_[wire].rescaled == kNoWire) {
-      const uint64_t prime = parameters_.primes[at(wire).level];
+      const uint64_t prime = divisor(at(wire).level);
       const WireId lower = emit(Primitive::Rescale, wire, noise_after_rescale(wire));
       --at(lower).level;
       at(lower).scale = multiply_mod(scale(wire), inverse_mod(prime, t_), t_);
@@ -132,7 +175,7 @@ class ModularPlacer final : public Placer {
     const size_t level = at(model).level;
     wire = lowered(wire, level + 1);
     const uint64_t wanted =
-        at(wire).level > level ? multiply_mod(scale(model), parameters_.primes[level + 1], t_) : scale(model);
+        at(wire).level > level ? multiply_mod(scale(model), divisor(level + 1), t_) : scale(model);
     if (scale(wire) != wanted) {
       const uint64_t factor = multiply_mod(wanted, inverse_mod(scale(wire), t_), t_);
       const int64_t nearest = centred(factor, t_).get_si();
@@ -148,7 +191,10 @@ class ModularPlacer final : public Placer {
 
   uint64_t t_;
   bool is_bgv_;
-  uint64_t product_scale_ = 1;
+  std::vector<long double> floors_;
+  std::vector<long double> budgets_;
+  /// By level.
+  std::vector<uint64_t> product_scales_;
   /// Q / 2t at each level.
   std::vector<long double> capacities_;
 };
@@ -176,10 +222,25 @@ std::optional<Plan> try_primes(const Circuit& circuit, const PlanRequest& reques
 
   if (request.capabilities.products_use_next_primes && !next_primes_hold_a_product(parameters)) return std::nullopt;
 
-  ModularPlacer placer(circuit, parameters, request);
-  if (!placer.run() || placer.least_budget() <= std::ldexp(1.0L, request.capabilities.spare_bits)) return std::nullopt;
-  const auto budget = static_cast<double>(std::log2(std::min(placer.least_budget(), 0x1p4000L)));
-  return Plan{parameters, placer.take(), budget};
+  const long double needed = std::ldexp(1.0L, request.capabilities.spare_bits);
+  const auto finish = [&](ModularPlacer& placer) -> std::optional<Plan> {
+    if (!placer.run() || placer.least_budget() <= needed) return std::nullopt;
+    const auto budget = static_cast<double>(std::log2(std::min(placer.least_budget(), 0x1p4000L)));
+    return Plan{parameters, placer.take(), budget};
+  };
+  ModularPlacer first(circuit, parameters, request);
+  std::optional<Plan> best = finish(first);
+  if (!best || !request.lazy || !request.capabilities.drops_primes || count == 1) return best;
+
+  // Noise grows in proportion, so each result may give up about what the outputs have to spare.
+  const long double spare = std::exp2(static_cast<long double>(best->noise_budget)) / needed;
+  for (const long double slack : {std::max(spare / 4, std::sqrt(spare)), std::sqrt(std::sqrt(spare))}) {
+    std::vector<long double> floors = first.budgets();
+    for (long double& floor : floors) floor /= slack;
+    ModularPlacer second(circuit, parameters, request, std::move(floors));
+    if (std::optional<Plan> plan = finish(second)) return plan->cost() < best->cost() ? plan : best;
+  }
+  return best;
 }
 
 }  // namespace
@@ -193,7 +254,7 @@ std::optional<Plan> plan_modular(const Circuit& circuit, const PlanRequest& requ
       modulus_bits + std::log2(NoiseModel({.ring_degree = ring_degree}, request.capabilities).rounding_peak()) + 3);
   // No product costs fewer bits than this, which saves trying chains that are far too short.
   const uint32_t fewest_primes = circuit.depth() * (modulus_bits + std::bit_width(ring_degree) - 4) / kLargestPrimeBits;
-  const bool needs_special = switches_keys(circuit);
+  const bool needs_special = switches_keys(circuit, request);
 
   // Splitting the budget into still smaller primes gains nothing.
   const uint32_t useful_bits =

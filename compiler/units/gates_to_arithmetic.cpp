@@ -6,10 +6,10 @@ namespace {
 
 class GateArithmetic {
  public:
-  GateArithmetic(const Graph& words, const GateCircuit& circuit, bool modulo_two)
+  GateArithmetic(const Graph& words, const GateCircuit& circuit, const GateOptions& options)
       : words_(words),
         circuit_(circuit),
-        modulo_two_(modulo_two),
+        options_(options),
         to_(empty_like(words)),
         nodes_(2 * circuit.gates.size(), kNoNode) {
     to_.domain = Domain::Integer;
@@ -31,6 +31,8 @@ class GateArithmetic {
  private:
   NodeId apply(Op op, NodeId a, NodeId b) { return to_.add(op, {}, {a, b}, where_); }
 
+  NodeId square(NodeId a) { return apply(Op::Multiply, a, a); }
+
   NodeId node(Bit bit) {
     if (nodes_[bit.code] == kNoNode) nodes_[bit.code] = apply(Op::Subtract, nodes_[1], nodes_[(~bit).code]);
     return nodes_[bit.code];
@@ -46,12 +48,12 @@ class GateArithmetic {
       case GateKind::Rotate: return to_.add(Op::Rotate, {}, {in[0]}, where_, origin.immediate);
       case GateKind::And: return apply(Op::Multiply, in[0], in[1]);
       case GateKind::Xor: {
-        if (modulo_two_) return apply(Op::Add, in[0], in[1]);
-        const NodeId difference = apply(Op::Subtract, in[0], in[1]);
-        return apply(Op::Multiply, difference, difference);
+        if (options_.has_free_parity) return apply(Op::Add, in[0], in[1]);
+        if (!options_.optimises) return square(apply(Op::Subtract, in[0], in[1]));
+        // Its operands have one weight, so that they can share a ciphertext.
+        return apply(Op::Subtract, nodes_[1], square(apply(Op::Subtract, apply(Op::Add, in[0], in[1]), nodes_[1])));
       }
-      case GateKind::Select:
-        return apply(Op::Add, in[2], apply(Op::Multiply, in[0], apply(Op::Subtract, in[1], in[2])));
+      case GateKind::Select: return to_.add(Op::Select, {}, {in[0], in[1], in[2]}, where_);
       default: throw std::logic_error("ring schemes have no three-input gates");
     }
   }
@@ -72,7 +74,7 @@ class GateArithmetic {
 
   const Graph& words_;
   const GateCircuit& circuit_;
-  bool modulo_two_;
+  const GateOptions& options_;
   Graph to_;
   /// By a bit's code.
   std::vector<NodeId> nodes_;
@@ -81,8 +83,8 @@ class GateArithmetic {
 
 }  // namespace
 
-Graph gates_to_arithmetic(const Graph& words, const GateCircuit& circuit, bool modulo_two) {
-  return GateArithmetic(words, circuit, modulo_two).run();
+Graph gates_to_arithmetic(const Graph& words, const GateCircuit& circuit, const GateOptions& options) {
+  return GateArithmetic(words, circuit, options).run();
 }
 
 }  // namespace t2

@@ -8,8 +8,11 @@ namespace t2 {
 /// simplified, and hold nothing timed.
 GateCircuit words_to_gates(const Graph& graph, GateOptions options);
 
-/// The gates as arithmetic on 0 and 1, with one tap for each bit of each word. Modulo 2 a parity is a sum; under any
-/// other modulus it is a square.
-Graph gates_to_arithmetic(const Graph& words, const GateCircuit& circuit, bool modulo_two);
+/// Rebuilds each parity of parities as a balanced tree over its operands, where that is shallower. For two-input gates.
+GateCircuit balance_parities(const GateCircuit& circuit);
+
+/// The gates as sums, products and selections of 0 and 1, with one tap for each bit of each word. Modulo 2 a parity is
+/// a sum; under any other modulus it is a square.
+Graph gates_to_arithmetic(const Graph& words, const GateCircuit& circuit, const GateOptions& options);
 
 }  // namespace t2

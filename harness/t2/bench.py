@@ -47,7 +47,7 @@ class Selection:
     def cells(self) -> list[Cell]:
         backends = [all_backends()[name] for name in dict.fromkeys(self.backends)] or libraries()
         preset = PRESETS[self.preset]
-        levels = sorted(set(self.optimisations or preset.optimisations))
+        levels = sorted(set(self.optimisations))
         return [
             replace(cell, threads=threads, device=device)
             for name in dict.fromkeys(self.benchmarks or benchmark_names())

@@ -15,7 +15,7 @@ from t2.errors import T2Error
 SUITE_FOLDER = (Path(__file__).parent / "suite").resolve()
 
 SEED = 2023
-CASE_KEYS = {"presets", "fast_only", "encodings", "schemes", "size", "constants", "width", "ring_degree"}
+CASE_KEYS = {"presets", "fast_only", "encodings", "schemes", "size", "constants", "width", "ring_degree", "plain_modulus", "optimisations"}
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Preset:
     devices: tuple[str, ...] = ("cpu",)
 
 
-PRESETS = {"smoke": Preset(), "quick": Preset(), "full": Preset((0, 2)), "gpu": Preset(devices=("cpu", "gpu"))}
+PRESETS = {"smoke": Preset(), "quick": Preset(), "full": Preset((0, 2)), "speedups": Preset((0, 2)), "gpu": Preset(devices=("cpu", "gpu"))}
 
 
 def benchmark_names() -> list[str]:
@@ -48,6 +48,7 @@ class Cell:
     width: int | None
     lanes: int | None
     ring_degree: int | None = None
+    plain_modulus: int | None = None
     threads: int = 1
     device: str = "cpu"
 
@@ -75,6 +76,7 @@ class Cell:
             self.scheme,
             self.width,
             self.optimisation,
+            plain_modulus=self.plain_modulus,
             lanes=self.lanes,
             device=self.device,
             ring_degree=self.ring_degree,
@@ -105,7 +107,7 @@ class Cell:
 
 
 def cells(benchmark: str, preset: str, backends: list[Backend], optimisations: list[int]) -> list[Cell]:
-    """On one thread of the CPU."""
+    """On one thread of the CPU. Without `optimisations`, at the levels of the case or else of the preset."""
     path = SUITE_FOLDER / benchmark / "manifest.toml"
     try:
         manifest = tomllib.loads(path.read_text(encoding="utf-8-sig"))
@@ -122,12 +124,13 @@ def cells(benchmark: str, preset: str, backends: list[Backend], optimisations: l
                 width,
                 constants.get(manifest.get("lanes", "")),
                 case.get("ring_degree"),
+                case.get("plain_modulus"),
             )
             for case in map(_checked, manifest["case"])
             if preset in case["presets"]
             for constants, width in _sizes(manifest, case)
             for encoding, scheme, backend in _targets(case, preset, backends)
-            for level in optimisations
+            for level in optimisations or case.get("optimisations", PRESETS[preset].optimisations)
         ]
     except KeyError as error:
         raise T2Error(f"{path}: {error} is missing") from None

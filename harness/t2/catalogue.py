@@ -36,7 +36,7 @@ class Backend:
     install_hint: str = ""
     # These leave out the cases that a manifest marks `fast_only`.
     slow_schemes: list[str] = field(default_factory=list)
-    # By scheme, a first guess at the seconds for each unit of the compiler's predicted cost.
+    # By scheme, the seconds for each unit of work, for a backend that has no prices.json.
     seconds_per_cost: dict[str, float] = field(default_factory=dict)
 
     @property

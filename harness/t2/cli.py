@@ -6,12 +6,13 @@ import re
 import signal
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace, RawDescriptionHelpFormatter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import metadata
 from pathlib import Path
 
 from t2 import commands
+from t2.auto import AUTO
 from t2.benchmarks import PRESETS, benchmark_names
 from t2.catalogue import all_backends, libraries
 from t2.errors import T2Error
@@ -65,10 +66,10 @@ def _architecture(text: str) -> str:
     return text
 
 
-def _add_program_options(parser: ArgumentParser) -> None:
+def _add_program_options(parser: ArgumentParser, encodings: Sequence[str] = ENCODINGS) -> None:
     add = parser.add_argument
     add("program", type=Path, metavar="PROG", help="a T2DSL source file")
-    add("--encoding", choices=ENCODINGS, help="what an encrypted value is (default: from the program)")
+    add("--encoding", choices=encodings, help="what an encrypted value is (default: from the program)")
     add("--scheme", choices=SCHEMES, help="default: the library's first for the encoding")
     add("-w", dest="width", type=_between(1, 2**31 - 1), metavar="W", help="bits of an EncInt word; implies bin")
     add(
@@ -94,9 +95,9 @@ def _add_program_options(parser: ArgumentParser) -> None:
 
 
 def _add_single_run_options(parser: ArgumentParser) -> None:
-    _add_program_options(parser)
+    _add_program_options(parser, [*ENCODINGS, AUTO])
     add = parser.add_argument
-    add("--backend", choices=all_backends(), help="the library (default: seal, or tfhe for CGGI)")
+    add("--backend", choices=[*all_backends(), AUTO], help="the library (default: seal, or tfhe for CGGI)")
     add(
         "--threads",
         type=_between(1, 1024),
@@ -177,7 +178,7 @@ def make_parser() -> ArgumentParser:
     _add_single_run_options(run)
     run.add_argument("--report", type=Path, metavar="FILE", help="write the run's record as JSON")
 
-    explain = command("explain", commands.explain, "show the parameters, operation counts and cost; encrypts nothing")
+    explain = command("explain", commands.explain, "show the parameters, layout and predicted time; encrypts nothing")
     _add_single_run_options(explain)
     explain.add_argument("--json", action="store_true", help="print the report's params and circuit")
 
@@ -220,6 +221,9 @@ def make_parser() -> ArgumentParser:
         help="build for a kind of GPU, such as sm_90 (default: this machine's)",
     )
     setup.add_argument("--rebuild", action="store_true", help="build afresh, as after upgrading an installed library")
+
+    calibrate = command("calibrate", commands.calibrate_prices, "time the primitives here, for better predictions")
+    calibrate.add_argument("backends", nargs="*", type=_backend_name, metavar="BACKEND", help="default: all that are built")
 
     bundle = command("bundle", commands.bundle, "write a folder that checks and benchmarks a GPU machine by itself")
     bundle.add_argument("--gpu", type=_architecture, default="sm_90", metavar="ARCH", help="default: sm_90, the H100's")

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from t2 import bench, build, compare, printing
+from t2 import auto, bench, build, compare, printing
 from t2.bundle import write_bundle
 from t2.cache import cache_folder
+from t2.calibrate import calibrate
 from t2.catalogue import Backend, all_backends, libraries
 from t2.checking import Record
 from t2.compiler import Request, compile_program
@@ -60,7 +61,7 @@ def run_program(arguments: Namespace) -> int:
     request, execution = _request(arguments), Execution(arguments.threads or cores())
     _check_report_folder(arguments)
     try:
-        outcome = run(replace(request, inputs=read_inputs(arguments.input)), execution)
+        outcome = run(auto.resolve(replace(request, inputs=read_inputs(arguments.input))), execution)
     except T2Error as error:
         outcome = failed(blank_record(request, execution), error)
     record = outcome.record
@@ -69,7 +70,7 @@ def run_program(arguments: Namespace) -> int:
     if outcome.error:
         raise outcome.error
     if arguments.debug:
-        say(printing.explanation(record["params"], record["circuit"]))
+        say(printing.explanation(record["params"], record["circuit"], request.program))
 
     for line in printing.output_lines(outcome, _number_format(arguments)):
         print(line, flush=True)
@@ -83,20 +84,20 @@ def run_program(arguments: Namespace) -> int:
 
 
 def explain(arguments: Namespace) -> int:
-    request = replace(_request(arguments), inputs=read_inputs(arguments.input))
+    request = auto.resolve(replace(_request(arguments), inputs=read_inputs(arguments.input)))
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
         client = compile_program(request, Path(folder)).client
     params, circuit = client["params"] | {"threads": arguments.threads or cores()}, client["circuit"]
     if arguments.json:
         print(json.dumps({"format": RECORD_FORMAT, "params": params, "circuit": circuit}, indent=1))
     else:
-        print(printing.explanation(params, circuit))
+        print(printing.explanation(params, circuit, request.program))
     return DONE
 
 
 def compile_project(arguments: Namespace) -> int:
     # A project runs on one thread.
-    request = replace(_request(arguments), inputs=read_inputs(arguments.input), threads=None)
+    request = auto.resolve(replace(_request(arguments), inputs=read_inputs(arguments.input), threads=None))
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
         compiled = compile_program(request, Path(folder), "--reference", "--secrets-optional")
         params, program = compiled.client["params"], request.program
@@ -105,7 +106,7 @@ def compile_project(arguments: Namespace) -> int:
         if arguments.out is None:
             say(f"t2: wrote {write_single_file(compiled, program)}")
     if arguments.debug:
-        say(printing.explanation(params, compiled.client["circuit"]))
+        say(printing.explanation(params, compiled.client["circuit"], program))
     say(f"t2: wrote a project; run it with: make -C {shlex.quote(str(out))} run")
     return DONE
 
@@ -195,6 +196,16 @@ def setup(arguments: Namespace) -> int:
             if arguments.backends:
                 raise
             say(f"t2: skipping {backend.title}: {error.reason}")
+    return DONE
+
+
+def calibrate_prices(arguments: Namespace) -> int:
+    built = [backend for backend in libraries() if build.runner_path(backend).exists()]
+    backends = [all_backends()[name] for name in arguments.backends] or built
+    if not backends:
+        raise T2Error("no backend is built; name one, or run `t2 setup`")
+    for backend in backends:
+        say(f"t2: wrote the prices of {backend.title} to {calibrate(backend)}")
     return DONE
 
 

@@ -1,7 +1,9 @@
 """Calls t2c."""
 
 import json
+import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,7 @@ from t2.catalogue import DEFAULT_BACKENDS, all_backends
 from t2.errors import T2Error
 from t2.input_files import for_compiler
 from t2.machine import installed_program
+from t2.prices import predicted_seconds
 from t2.process import Limits, supervise
 from t2.progress import say_once
 
@@ -74,22 +77,49 @@ class Compiled:
         return dict(json.loads((self.folder / "reference.json").read_bytes()))
 
 
-def compile_program(request: Request, folder: Path, *extra_flags: str, limits: Limits | None = None) -> Compiled:
-    """Writes the circuit's files into `folder`, which also receives the inputs and so must be private."""
+@dataclass(frozen=True)
+class Meaning:
+    """What decides a program's results, whatever library runs it."""
+
+    encoding: str
+    # Of words.
+    width: int | None
+    # Of `int`: the fewest bits in which words give the same results, if any do.
+    exact_width: int | None
+
+
+def _call_compiler(request: Request, folder: Path, extra_flags: Sequence[str], limits: Limits) -> str:
+    """Returns its warnings."""
     inputs = folder / "inputs.json"
     inputs.write_text(json.dumps(for_compiler(request.inputs)))
     command = [str(installed_program("t2", "t2c")), *request.flags(), *extra_flags, "--inputs", str(inputs)]
-    start = time.perf_counter()
-    ending = supervise([*command, "-o", folder, "--", request.program], limits or Limits())
-    seconds = time.perf_counter() - start
+    ending = supervise([*command, "-o", folder, "--", request.program], limits)
     if (failure_file := folder / "failure.json").exists():
         failure = json.loads(failure_file.read_bytes())
         raise T2Error(failure["reason"], failure["status"], shown=ending.messages)
     if ending.status != 0:
         reason = ending.messages.partition("\n")[0] or f"the compiler stopped: {ending.describe()}"
         raise T2Error(reason, "out_of_memory" if ending.messages.endswith("t2c: error: out of memory") else "error")
-    if ending.messages:
-        say_once(ending.messages)
+    return ending.messages
+
+
+def meaning_of(request: Request) -> Meaning:
+    with tempfile.TemporaryDirectory(prefix="t2-") as folder:
+        _call_compiler(request, Path(folder), ["--meaning"], Limits())
+        return Meaning(**json.loads(Path(folder, "meaning.json").read_bytes()))
+
+
+def compile_program(
+    request: Request, folder: Path, *extra_flags: str, limits: Limits | None = None, quietly: bool = False
+) -> Compiled:
+    """Writes the circuit's files into `folder`, which also receives the inputs and so must be private."""
+    start = time.perf_counter()
+    warnings = _call_compiler(request, folder, extra_flags, limits or Limits())
+    seconds = time.perf_counter() - start
+    if warnings and not quietly:
+        say_once(warnings)
     if request.insecure:
         say_once("t2: warning: --insecure: these parameters protect nothing")
-    return Compiled(folder, json.loads((folder / "client.json").read_bytes()), seconds)
+    client = json.loads((folder / "client.json").read_bytes())
+    client["circuit"]["predicted_seconds"] = predicted_seconds(client["params"], client["circuit"])
+    return Compiled(folder, client, seconds)

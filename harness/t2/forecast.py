@@ -5,7 +5,6 @@ import statistics
 from dataclasses import dataclass, field
 from typing import Any
 
-from t2.catalogue import all_backends
 from t2.checking import Record
 from t2.errors import SkippedError
 from t2.machine import cores
@@ -15,8 +14,6 @@ from t2_plots.style import duration
 # Shorter evaluations are mostly overhead.
 SHORTEST_USEFUL_SECONDS = 0.05
 WORD_BITS = 60
-# At bootstrapping, when it is kept busy.
-CORES_IN_A_GPU = 1000
 
 
 def _library(record: Record) -> tuple[Any, ...]:
@@ -31,10 +28,10 @@ def _ring(record: Record) -> tuple[Any, ...]:
     return record["params"]["ring_degree"], record["params"]["slots"], record["circuit"]["bootstrap"] > 0
 
 
-def _cost_per_core(record: Record) -> float:
+def _predicted(record: Record) -> float:
     params = record["params"]
-    sharers = CORES_IN_A_GPU if params["device"] == "gpu" else min(int(params["threads"]), cores())
-    return float(record["circuit"]["predicted_cost"]) / sharers
+    sharers = 1 if params["device"] == "gpu" else min(int(params["threads"]), cores())
+    return float(record["circuit"].get("predicted_seconds") or 0) / sharers
 
 
 def least_memory(record: Record) -> int:
@@ -52,14 +49,13 @@ class Forecast:
     history: list[Record] = field(default_factory=list)
 
     def seconds(self, record: Record) -> float:
-        """For keys and one evaluation, at the pace of the most similar finished runs."""
+        """For keys and one evaluation, corrected by how the most similar finished runs kept to their predictions."""
         alike = [past for past in self.history if past["status"] == "ok" and _library(past) == _library(record)]
         keygen = min((past["seconds"]["keygen"] for past in alike if _ring(past) == _ring(record)), default=0.0)
-        timed = [past for past in alike if past["seconds"]["eval"] > SHORTEST_USEFUL_SECONDS and _cost_per_core(past)]
+        timed = [past for past in alike if past["seconds"]["eval"] > SHORTEST_USEFUL_SECONDS and _predicted(past)]
         timed = [past for past in timed if _family(past) == _family(record)] or timed
-        first_guess = all_backends()[record["params"]["backend"]].seconds_per_cost.get(record["params"]["scheme"], 0)
-        pace = statistics.median([past["seconds"]["eval"] / _cost_per_core(past) for past in timed] or [first_guess])
-        return float(keygen + pace * _cost_per_core(record))
+        pace = statistics.median([past["seconds"]["eval"] / _predicted(past) for past in timed] or [1])
+        return float(keygen + pace * _predicted(record))
 
     def admit(self, record: Record, execution: Execution) -> None:
         if execution.memory_limit is not None and (needed := least_memory(record)) > execution.memory_limit:

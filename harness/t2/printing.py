@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from tabulate import tabulate
@@ -12,6 +13,7 @@ from t2.run import Outcome
 from t2_plots.style import duration
 
 DEFAULT_DIGITS = 6
+LONGEST_QUOTATION = 80
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,31 @@ def _modulus(params: dict[str, Any]) -> str:
     return f"{params['log_qp']}: {primes}{special}"
 
 
-def explanation(params: dict[str, Any], circuit: dict[str, Any]) -> str:
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _layout_rows(layout: dict[str, Any]) -> list[tuple[str, object]]:
+    period = layout["period"]
+    rows: list[tuple[str, object]] = [("layout", layout["kind"] + f", repeating every {period:,} slots" * (period > 1))]
+    for used in layout["inputs"]:
+        places = f"{_counted(used['slots'], 'slot')} of " * (used["slots"] > used["ciphertexts"])
+        rows.append(("", f"{used['name']}: {places}{_counted(used['ciphertexts'], 'ciphertext')}"))
+    return rows
+
+
+def _line_rows(costliest: list[dict[str, Any]], program: Path) -> list[tuple[str, object]]:
+    lines = program.read_text(encoding="utf-8-sig", errors="replace").split("\n")
+    rows: list[tuple[str, object]] = []
+    for entry in costliest:
+        # A program that came through a pipe cannot be read again.
+        words = " ".join("".join(lines[entry["line"] - 1 : entry["line"]]).split())
+        text = "".join(filter(str.isprintable, words))[:LONGEST_QUOTATION]
+        rows.append(("" if rows else "costliest lines", f"{entry['share']:.0%} at line {entry['line']}: {text}"))
+    return rows
+
+
+def explanation(params: dict[str, Any], circuit: dict[str, Any], program: Path) -> str:
     rows: list[tuple[str, object]] = [
         ("backend", params["backend"]),
         ("encoding", f"{params['encoding']} under {params['scheme'].upper()}, at -O{params['optimisation']}"),
@@ -84,7 +110,12 @@ def explanation(params: dict[str, Any], circuit: dict[str, Any]) -> str:
         ("depth", circuit["depth"]),
         *((label, circuit[key]) for label, key in counts.items() if circuit.get(key)),
         ("ciphertexts", f"{circuit['input_ciphertexts']} in, {circuit['output_ciphertexts']} out"),
+        *_layout_rows(circuit["layout"]),
+        *_line_rows(circuit["costliest_lines"], program),
         ("predicted cost", f"{circuit['predicted_cost']:,.0f} {circuit['cost_unit']}"),
-        ("circuit hash", circuit["hash"]),
     ]
+    if circuit["predicted_seconds"] is not None:
+        unit = "GPU" if params["device"] == "gpu" else "thread"
+        rows.append(("predicted time", f"{duration(circuit['predicted_seconds'])} on one {unit}"))
+    rows.append(("circuit hash", circuit["hash"]))
     return tabulate(rows, tablefmt="plain", disable_numparse=True)

@@ -1,0 +1,95 @@
+#include "compiler/emit/summary.hpp"
+
+#include <set>
+
+#include "compiler/plan/work.hpp"
+
+namespace t2 {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr size_t kCostliestLines = 5;
+
+Json describe_layout(const Compiled& compiled) {
+  struct Use {
+    std::string name;
+    std::set<size_t> ciphertexts;
+    size_t slots = 0;
+  };
+  std::map<int64_t, Use, std::greater<>> by_first_secret;
+  for (const InputDeclaration& input : compiled.program.declarations) {
+    if (input.is_secret) by_first_secret[input.first_secret].name = input.name;
+  }
+  const Circuit& circuit = compiled.plan.circuit;
+  for (size_t i = 0; i < circuit.inputs.size(); ++i) {
+    for (const SecretSlot& slot : circuit.inputs[i].slots) {
+      const auto found = by_first_secret.lower_bound(slot.secret);
+      if (found == by_first_secret.end()) continue;
+      found->second.ciphertexts.insert(i);
+      ++found->second.slots;
+    }
+  }
+  Json inputs = Json::array();
+  for (const auto& [first, use] : by_first_secret)
+    inputs.insert(inputs.begin(), Json{{"name", use.name}, {"ciphertexts", use.ciphertexts.size()}, {"slots", use.slots}});
+  return {{"kind", compiled.layout}, {"period", circuit.longest_period()}, {"inputs", inputs}};
+}
+
+void add_work(const Plan& plan, const Source& source, Json& described) {
+  std::map<std::string_view, double> by_kind;
+  std::map<uint32_t, double> by_line;
+  double total = 0;
+  for (const Operation& operation : plan.circuit.operations) {
+    const Work work = work_of(operation, plan.circuit, plan.parameters);
+    if (work.amount == 0 || operation.primitive == Primitive::Input) continue;
+    by_kind[work.kind] += work.amount;
+    by_line[source.line_of(operation.where)] += work.amount;
+    total += work.amount;
+  }
+  described["work"] = Json::object();
+  for (const auto& [kind, amount] : by_kind) described["work"][std::string(kind)] = amount;
+
+  std::vector<std::pair<uint32_t, double>> lines(by_line.begin(), by_line.end());
+  std::ranges::stable_sort(lines, std::greater(), &std::pair<uint32_t, double>::second);
+  lines.resize(std::min(lines.size(), kCostliestLines));
+  described["costliest_lines"] = Json::array();
+  for (const auto& [line, amount] : lines)
+    described["costliest_lines"].push_back({{"line", line}, {"share", amount / total}});
+}
+
+}  // namespace
+
+Json summarise_circuit(const Compiled& compiled, const Source& source) {
+  const Circuit& circuit = compiled.plan.circuit;
+  Json described = {
+      {"hash", compiled.hash},
+      {"depth", circuit.depth()},
+      {"mul", circuit.count(Primitive::Multiply) + circuit.count(Primitive::Square)},
+      {"mul_plain", circuit.count(Primitive::MultiplyPlain)},
+      {"relin", circuit.count(Primitive::Relinearise)},
+      {"rotate", circuit.count(Primitive::Rotate)},
+      {"bootstrap", circuit.bootstraps()},
+      {"add", circuit.count(Primitive::Add) + circuit.count(Primitive::Subtract) + circuit.count(Primitive::AddPlain)},
+      {"rescale", circuit.count(Primitive::Rescale)},
+      {"input_ciphertexts", circuit.inputs.size()},
+      {"output_ciphertexts", circuit.outputs().size()},
+  };
+  if (compiled.plan.parameters.scheme == Scheme::Cggi)
+    described["tables"] = circuit.count(Primitive::Bootstrap) + circuit.count(Primitive::Extract);
+  // Without rotations no slot affects another, so each period of the layout could hold other inputs.
+  const Parameters& parameters = compiled.plan.parameters;
+  const auto has_two_rows = [](const auto& pattern) { return pattern.rows > 1; };
+  const bool spans_rows =
+      std::ranges::any_of(circuit.inputs, has_two_rows) || std::ranges::any_of(circuit.constants, has_two_rows);
+  const bool repeats = parameters.batches() && !parameters.bootstrapping && circuit.count(Primitive::Rotate) == 0;
+  described["instances"] = repeats ? parameters.slots() / circuit.longest_period() / (spans_rows ? 2 : 1) : 1;
+  described["predicted_cost"] = compiled.plan.cost();
+  described["cost_unit"] = compiled.plan.parameters.scheme == Scheme::Cggi ? "bootstraps" : "transforms of 4096 words";
+  if (compiled.plan.parameters.plain_modulus != 0) described["planned_noise_budget"] = compiled.plan.noise_budget;
+  described["layout"] = describe_layout(compiled);
+  add_work(compiled.plan, source, described);
+  return described;
+}
+
+}  // namespace t2

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "compiler/compile.hpp"
+
+namespace t2 {
+
+/// The report's `circuit`: counts, layout and cost.
+nlohmann::ordered_json summarise_circuit(const Compiled& compiled, const Source& source);
+
+}  // namespace t2

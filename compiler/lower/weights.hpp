@@ -1,0 +1,40 @@
+// The public factors of a graph's terms: doubles, or the residues nearest to zero, which add the least noise.
+#pragma once
+
+#include "compiler/circuit/circuit.hpp"
+#include "compiler/plan/primes.hpp"
+
+namespace t2 {
+
+/// Holds every residue and every double exactly.
+using Weight = long double;
+
+class Weights {
+ public:
+  /// 0 for reals.
+  explicit Weights(uint64_t modulus) : modulus_(modulus) {}
+
+  Weight sum(Weight a, Weight b) const { return modulus_ == 0 ? static_cast<double>(a + b) : nearest(residue(a + b)); }
+  Weight product(Weight a, Weight b) const {
+    return modulus_ == 0 ? static_cast<double>(a * b) : nearest(multiply_mod(residue(a), residue(b), modulus_));
+  }
+  Weight of(const Number& number) const { return sum(approximate(number), 0); }
+
+  Pattern<Number> constant(Pattern<Weight> weights) const {
+    weights = std::move(weights).shortest();
+    Pattern<Number> result{{}, weights.rows};
+    for (const Weight weight : weights.slots) {
+      result.slots.push_back(modulus_ == 0 ? Number(static_cast<double>(weight))
+                                           : Number(Integer(static_cast<int64_t>(weight))));
+    }
+    return result;
+  }
+
+ private:
+  uint64_t residue(Weight weight) const { return to_residue(static_cast<int64_t>(weight), modulus_); }
+  Weight nearest(uint64_t value) const { return static_cast<Weight>(value) - (value > modulus_ / 2 ? modulus_ : 0); }
+
+  uint64_t modulus_;
+};
+
+}  // namespace t2

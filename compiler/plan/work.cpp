@@ -1,0 +1,37 @@
+#include "compiler/plan/work.hpp"
+
+#include <cmath>
+
+namespace t2 {
+
+Work work_of(const Operation& operation, const Circuit& circuit, const Parameters& parameters) {
+  if (parameters.scheme == Scheme::Cggi) return {"bootstrap", operation.rotates_blindly() ? parameters.published.cost : 0};
+  const bool is_bfv = parameters.scheme == Scheme::Bfv;
+  const double primes = std::max<uint32_t>(operation.level + 1, parameters.digits);
+  const double pass = parameters.ring_degree / 4096.0;
+  const double transform = pass * std::log2(parameters.ring_degree) / std::log2(4096);
+  switch (operation.primitive) {
+    case Primitive::Relinearise:
+    case Primitive::Rotate: return {"key_switch", (primes + 1) * (primes + 2) * transform};
+    case Primitive::Multiply: return {"product", is_bfv ? 12 * (2 * primes + 1) * transform : primes * pass};
+    case Primitive::Square: return {"product", is_bfv ? 9 * (2 * primes + 1) * transform : 0.8 * primes * pass};
+    case Primitive::MultiplyPlain:
+      if (!circuit.constant(operation).uniform()) return {"vector_product", primes * (is_bfv ? 3 * transform : 0.5 * pass)};
+      [[fallthrough]];
+    case Primitive::Upscale: return {"scalar_product", 0.4 * primes * pass};
+    case Primitive::Refresh: return {"refresh", 20'000 * transform};
+    case Primitive::Rescale: return {"rescale", 2 * (primes + 1) * transform};
+    // The client pays for inputs, but they must not look free.
+    case Primitive::Input: return {"input", 0.5 * primes * pass};
+    case Primitive::Barrier: return {"sum", 0};
+    default: return {"sum", 0.2 * primes * pass};
+  }
+}
+
+double total_work(const Circuit& circuit, const Parameters& parameters) {
+  double total = 0;
+  for (const Operation& operation : circuit.operations) total += work_of(operation, circuit, parameters).amount;
+  return total;
+}
+
+}  // namespace t2

@@ -1,0 +1,20 @@
+// What a planned circuit costs, by kind of operation. It ranks plans; a library's measured prices make it a time.
+#pragma once
+
+#include "compiler/plan/plan.hpp"
+
+namespace t2 {
+
+struct Work {
+  /// As docs/formats.md lists them.
+  std::string_view kind;
+  /// In number-theoretic transforms of 4096 words, or in bootstraps of the library's cheapest CGGI set.
+  double amount = 0;
+};
+
+Work work_of(const Operation& operation, const Circuit& circuit, const Parameters& parameters);
+
+/// Of a circuit that is not planned yet, a lower bound.
+double total_work(const Circuit& circuit, const Parameters& parameters);
+
+}  // namespace t2

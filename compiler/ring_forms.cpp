@@ -1,0 +1,86 @@
+#include "compiler/ring_forms.hpp"
+
+#include "compiler/passes/passes.hpp"
+#include "compiler/units/comparisons.hpp"
+#include "compiler/units/integer_units.hpp"
+#include "compiler/units/words_to_gates.hpp"
+
+namespace t2 {
+namespace {
+
+Graph baseline(const Graph& graph, uint64_t modulus) {
+  if (graph.domain == Domain::Real) return graph;
+  if (graph.domain == Domain::Integer) return fold_constants(apply_integer_units(graph, modulus));
+  const GateOptions options{.has_free_parity = modulus == 2};
+  return fold_constants(apply_integer_units(gates_to_arithmetic(graph, words_to_gates(graph, options), options), modulus));
+}
+
+class FormFinder {
+ public:
+  explicit FormFinder(uint64_t modulus) : modulus_(modulus) {}
+
+  std::vector<Form> run(const Graph& graph) {
+    if (graph.domain != Domain::Word) {
+      offer(has_comparisons(graph) ? simplify(tabulate_comparisons(graph, modulus_)) : graph);
+    } else {
+      offer_gates(graph, Carries::Ripple);
+      unless_too_large([&] { offer_gates(graph, Carries::Prefix); });
+    }
+    std::ranges::sort(forms_, std::greater(), &Form::depth);
+    return std::move(forms_);
+  }
+
+ private:
+  /// An alternative that passes a limit is left out, and the first form stands.
+  template <typename Attempt>
+  static void unless_too_large(Attempt attempt) {
+    try {
+      attempt();
+    } catch (const CompileError&) {  // NOLINT(bugprone-empty-catch)
+    }
+  }
+
+  void offer_gates(const Graph& words, Carries carries) {
+    const GateOptions options{.optimises = true, .carries = carries, .has_free_parity = modulus_ == 2};
+    const GateCircuit gates = words_to_gates(words, options);
+    offer(gates_to_arithmetic(words, gates, options));
+    if (options.has_free_parity) return;
+    unless_too_large([&] { offer(gates_to_arithmetic(words, balance_parities(gates), options)); });
+  }
+
+  void offer(const Graph& graph) {
+    keep(graph);
+    unless_too_large([&] { keep(balance_chains(graph)); });
+  }
+
+  /// Unless another is as good in both depth and products.
+  void keep(const Graph& graph) {
+    Form form(simplify(modulus_ == 0 ? graph : apply_integer_units(graph, modulus_)));
+    const auto beats = [](const Form& a, const Form& b) { return a.depth <= b.depth && a.products <= b.products; };
+    if (std::ranges::any_of(forms_, [&](const Form& other) { return beats(other, form); })) return;
+    std::erase_if(forms_, [&](const Form& other) { return beats(form, other); });
+    forms_.push_back(std::move(form));
+  }
+
+  uint64_t modulus_;
+  std::vector<Form> forms_;
+};
+
+}  // namespace
+
+Form::Form(Graph arithmetic) : graph(std::move(arithmetic)) {
+  std::vector<uint32_t> depths;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    depth = std::max(depth, depths.emplace_back(graph.depth(id, depths)));
+    if (graph.multiplies(id)) ++products;
+  }
+}
+
+std::vector<Form> arithmetic_forms(const Graph& graph, uint64_t modulus, bool optimises) {
+  if (optimises) return FormFinder(modulus).run(graph);
+  std::vector<Form> forms;
+  forms.emplace_back(baseline(graph, modulus));
+  return forms;
+}
+
+}  // namespace t2

@@ -1,0 +1,204 @@
+// Each node is followed as a function of one variable, for as long as it is one. A function that compares is kept as a
+// table, and becomes a polynomial only when something else needs its value.
+#include <bit>
+#include <cmath>
+#include <functional>
+#include <memory>
+
+#include "compiler/graph/ranges.hpp"
+#include "compiler/graph/rewriter.hpp"
+#include "compiler/plan/primes.hpp"
+#include "compiler/units/comparisons.hpp"
+#include "compiler/units/integer_units.hpp"
+#include "compiler/units/polynomial.hpp"
+
+namespace t2 {
+namespace {
+
+/// Plain arithmetic is followed for this many steps, in case a comparison comes.
+constexpr size_t kMostSteps = 16;
+
+using Table = std::vector<uint64_t>;
+
+struct Variable {
+  NodeId node;
+  Residues residues;
+};
+
+struct Value {
+  /// kNoNode for a table that nothing has needed yet.
+  NodeId node = kNoNode;
+  /// Null for a constant.
+  std::shared_ptr<const Variable> variable;
+  /// Takes the index of one of the variable's residues.
+  std::function<uint64_t(uint64_t)> at;
+  /// Of plain arithmetic since the variable.
+  size_t steps = 0;
+  bool compares = false;
+  Location where;
+};
+
+class Tabulator {
+ public:
+  Tabulator(const Graph& from, uint64_t modulus)
+      : from_(from), to_(empty_like(from)), modulus_(modulus), ranges_(analyse_ranges(from)), values_(from.size()) {
+    to_.modulus = modulus;
+  }
+
+  Graph run() {
+    std::vector<uint32_t> uses = from_.count_uses();
+    for (NodeId id = 0; id < from_.size(); ++id) {
+      where_ = from_[id].where;
+      values_[id] = lower(id);
+      for (const NodeId operand : from_[id].operands()) {
+        if (--uses[operand] == 0) values_[operand] = {};
+      }
+    }
+    for (const Tap& tap : from_.taps) to_.taps.push_back({node_of(values_[tap.node]), tap.lane});
+    return std::move(to_);
+  }
+
+ private:
+  Value lower(NodeId id) {
+    const Node& node = from_[id];
+    const auto [a, b, c] = node.args;
+    const Row* row = from_.constant(id);
+    if (row != nullptr && row->uniform()) return constant(residue(integer_of(row->fill), modulus_).get_ui());
+    if (is_comparison(node.op)) return comparison(node, ranges_[id]);
+    if (node.op == Op::Add || node.op == Op::Subtract || node.op == Op::Multiply)
+      return combine(node.op, values_[a], values_[b], ranges_[id]);
+    Value zero = constant(0);
+    if (node.op == Op::Negate) return combine(Op::Subtract, zero, values_[a], ranges_[id]);
+    if (node.op == Op::Select && values_[a].compares) {
+      // So `a < b ? a : b` is b plus a function of a - b. Other selections stay whole, to be balanced.
+      Value gap = combine(Op::Subtract, values_[b], values_[c], ranges_[b] - ranges_[c]);
+      if (is_one_function(values_[a], gap)) {
+        Value gain = combine(Op::Multiply, values_[a], gap, {});
+        return combine(Op::Add, values_[c], gain, ranges_[id]);
+      }
+    }
+    Node copy = node;
+    for (NodeId& operand : copy.args) {
+      if (operand != kNoNode) operand = node_of(values_[operand]);
+    }
+    return variable(copy_node(from_, copy, to_), ranges_[id]);
+  }
+
+  Value comparison(const Node& node, Interval range) {
+    const Interval span = compared_difference(node, ranges_);
+    check_comparable(node, {span, modulus_}, modulus_);
+    Value& a = values_[node.args[0]];
+    Value& b = values_[node.operands().back()];
+    Value difference = node.op == Op::Abs ? a : combine(Op::Subtract, a, b, span);
+    if (!is_listed(difference)) difference = variable(node_of(difference), span);
+    if (!is_listed(difference)) return variable(fermat_is_zero(to_, difference.node, where_), range);
+
+    Value tested = tabled(difference.variable, [&](uint64_t index) -> uint64_t {
+      const uint64_t value = difference.at(index);
+      if (node.op == Op::Equal) return value == 0 ? 1 : 0;
+      if (node.op == Op::Abs) return is_negative(value, modulus_) ? modulus_ - value : value;
+      if (!is_negative(value, modulus_)) return 0;
+      return node.op == Op::Less ? 1 : value;
+    });
+    if (node.op == Op::Min) return combine(Op::Add, b, tested, range);
+    return node.op == Op::Max ? combine(Op::Subtract, a, tested, range) : tested;
+  }
+
+  static bool is_listed(const Value& value) { return value.variable && value.variable->residues.count <= kMostDifferences; }
+  static bool is_one_function(const Value& a, const Value& b) {
+    return (is_listed(a) && (!b.variable || a.variable == b.variable)) || (!a.variable && is_listed(b));
+  }
+
+  Value constant(uint64_t value) {
+    return {to_.add_constant(static_cast<int64_t>(value), {}, where_), nullptr, [value](uint64_t) { return value; }};
+  }
+
+  Value variable(NodeId node, Interval range) const {
+    const Residues residues(range, modulus_);
+    return {node, std::make_shared<Variable>(Variable{node, residues}), [first = residues.first, modulus = modulus_](uint64_t index) {
+              return to_residue(first + static_cast<int64_t>(index), modulus);
+            }};
+  }
+
+  template <typename Function>
+  Value tabled(const std::shared_ptr<const Variable>& variable, Function function) const {
+    const auto table = std::make_shared<Table>(variable->residues.count);
+    for (size_t i = 0; i < table->size(); ++i) (*table)[i] = function(i);
+    return {kNoNode, variable, [table](uint64_t index) { return (*table)[index]; }, 0, true, where_};
+  }
+
+  Value combine(Op op, Value& a, Value& b, Interval range) {
+    const auto at = [op, modulus = modulus_, left = a.at, right = b.at](uint64_t index) {
+      if (op == Op::Multiply) return multiply_mod(left(index), right(index), modulus);
+      return (left(index) + (op == Op::Add ? right(index) : modulus - right(index))) % modulus;
+    };
+    const auto& shared = a.variable ? a.variable : b.variable;
+    if (!shared) return constant(at(0));
+    const bool is_function = is_one_function(a, b);
+    if (is_function && (a.compares || b.compares)) return tabled(shared, at);
+
+    const NodeId left = node_of(a);
+    const NodeId right = node_of(b);
+    const NodeId node = to_.add(op, {}, {left, right}, where_);
+    if (is_function && a.steps + b.steps < kMostSteps) return {node, shared, at, a.steps + b.steps + 1};
+    if (op != Op::Subtract) return variable(node, range);
+
+    // a - b and b - a are functions of one variable.
+    if (const auto opposite = differences_.find({right, left}); opposite != differences_.end()) {
+      Value zero = constant(0);
+      return combine(Op::Subtract, zero, opposite->second, range);
+    }
+    return differences_.try_emplace({left, right}, variable(node, range)).first->second;
+  }
+
+  NodeId node_of(Value& value) {
+    if (value.node != kNoNode) return value.node;
+    // Tables that differ by a constant or in sign, as a test and its opposite do, share a polynomial.
+    const uint64_t offset = value.at(0);
+    Table table(value.variable->residues.count);
+    for (size_t i = 0; i < table.size(); ++i) table[i] = (value.at(i) + modulus_ - offset) % modulus_;
+    const auto first_change = std::ranges::find_if(table, std::identity());
+    const bool negates = first_change != table.end() && is_negative(*first_change, modulus_);
+    for (uint64_t& entry : table) entry = negates ? (modulus_ - entry) % modulus_ : entry;
+
+    const NodeId start = to_.add_constant(static_cast<int64_t>(offset), {}, value.where);
+    return value.node = to_.add(negates ? Op::Subtract : Op::Add, {}, {start, evaluate(*value.variable, table, value.where)}, value.where);
+  }
+
+  NodeId evaluate(const Variable& variable, const Table& table, Location where) {
+    std::map<uint64_t, size_t> counts;
+    for (const uint64_t entry : table) ++counts[entry];
+    const auto [usual, usual_count] = *std::ranges::max_element(counts, {}, &std::pair<const uint64_t, size_t>::second);
+    // A polynomial takes about 2 sqrt(n) products. Fermat's test takes about log2(modulus) for each exception, but is deeper.
+    const auto fermat_products = static_cast<size_t>(std::bit_width(modulus_) + std::popcount(modulus_ - 1));
+    if (std::sqrt(table.size()) <= static_cast<double>((table.size() - usual_count) * fermat_products)) {
+      const auto [known, is_new] = polynomials_.try_emplace({variable.residues.first, table});
+      if (is_new) known->second = interpolate(variable.residues.first, table, modulus_);
+      return evaluate_polynomial(to_, known->second, variable.node, where);
+    }
+    const auto literal = [&](int64_t value) { return to_.add_constant(value, {}, where); };
+    NodeId sum = literal(static_cast<int64_t>(usual));
+    for (size_t i = 0; i < table.size(); ++i) {
+      if (table[i] == usual) continue;
+      const NodeId distance = to_.add(Op::Subtract, {}, {variable.node, literal(variable.residues.first + static_cast<int64_t>(i))}, where);
+      const NodeId term = to_.add(Op::Multiply, {}, {fermat_is_zero(to_, distance, where), literal(static_cast<int64_t>(table[i] - usual))}, where);
+      sum = to_.add(Op::Add, {}, {sum, term}, where);
+    }
+    return sum;
+  }
+
+  const Graph& from_;
+  Graph to_;
+  uint64_t modulus_;
+  std::vector<Interval> ranges_;
+  std::vector<Value> values_;
+  std::map<std::pair<NodeId, NodeId>, Value> differences_;
+  std::map<std::pair<int64_t, Table>, Polynomial> polynomials_;
+  Location where_;
+};
+
+}  // namespace
+
+Graph tabulate_comparisons(const Graph& graph, uint64_t modulus) { return Tabulator(graph, modulus).run(); }
+
+}  // namespace t2
