@@ -230,7 +230,7 @@ class Packer {
     std::multimap<double, Group, std::greater<>> ordered;
     for (auto& [shape, group] : by_shape) {
       const bool splits = packing_.splits_inputs && terms_.role(longest(group)[0].node) == Role::Input;
-      for (Group& part : splits ? split_by_weight(std::move(group)) : std::vector{std::move(group)}) {
+      for (Group& part : splits ? split_by_weight(std::move(group)) : std::vector<Group>{std::move(group)}) {
         const double cost = total_cost(longest(part));
         ordered.emplace(cost, std::move(part));
       }

@@ -62,7 +62,7 @@ class Selection:
         label = cell.size.removesuffix(f", {cell.width} bits")
         return (
             cell.encoding in (self.encodings or [cell.encoding])
-            and cell.scheme in (self.schemes or [cell.scheme])
+            and cell.scheme in (self.schemes or PRESETS[self.preset].schemes or [cell.scheme])
             and any(re.search(rf"(?<!\w){re.escape(wanted)}(?!\w)", label) for wanted in self.sizes or [label])
         )
 

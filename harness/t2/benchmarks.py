@@ -24,9 +24,11 @@ class Preset:
 
     optimisations: tuple[int, ...] = (2,)
     devices: tuple[str, ...] = ("cpu",)
+    # Empty for all.
+    schemes: tuple[str, ...] = ()
 
 
-PRESETS = {"smoke": Preset(), "quick": Preset(), "full": Preset((0, 2)), "speedups": Preset((0, 2)), "gpu": Preset(devices=("cpu", "gpu"))}
+PRESETS = {"smoke": Preset(), "quick": Preset(), "full": Preset((0, 2)), "speedups": Preset((0, 2), schemes=("bfv", "ckks")), "gpu": Preset(devices=("cpu", "gpu"))}
 
 
 def benchmark_names() -> list[str]:

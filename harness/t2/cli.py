@@ -152,7 +152,7 @@ def _add_bench_options(parser: ArgumentParser) -> None:
     each("--backend", dest="backends", default=[], choices=LIBRARIES)
     each("--encoding", dest="encodings", default=[], choices=ENCODINGS)
     each("--scheme", dest="schemes", default=[], choices=SCHEMES)
-    each("-O", dest="optimisations", default=[], type=int, choices=(0, 1, 2), help="default: 2, and in `full` also 0")
+    each("-O", dest="optimisations", default=[], type=int, choices=(0, 1, 2), help="default: 2, and in `full` and `speedups` also 0")
     each(
         "--threads", default=[], type=_between(1, 1024), metavar="N", help="default: 1, which compares libraries fairly"
     )
@@ -190,6 +190,9 @@ def make_parser() -> ArgumentParser:
 
     _add_compare_options(command("compare", commands.compare_libraries, "rank every library and encoding on a program"))
     _add_bench_options(command("bench", commands.run_benchmarks, "run and check the benchmark matrix"))
+
+    peers = command("peers", commands.run_peers, "time the distance and the matrix product beside TenSEAL")
+    peers.add_argument("--out", type=Path, default=Path("results/peers"), metavar="DIR", help="default: results/peers")
 
     export = command("export", commands.export, "write benchmark records as CSV")
     export.add_argument("--results", type=Path, default=Path("results"), metavar="DIR", help="default: results")

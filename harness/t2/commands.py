@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from t2 import auto, bench, build, compare, printing
+from t2 import auto, bench, build, compare, peers, printing
 from t2.bundle import write_bundle
 from t2.cache import cache_folder
 from t2.calibrate import calibrate
@@ -140,6 +140,15 @@ def run_benchmarks(arguments: Namespace) -> int:
         say(f"t2: interrupted; the finished records are in {results}, and the same command resumes")
         raise
     print(bench.table(records))
+    say(f"t2: records added to {results}")
+    return _verdict(records)
+
+
+def run_peers(arguments: Namespace) -> int:
+    chosen = bench.Selection("speedups", backends=["seal"], schemes=["bfv", "ckks"], optimisations=[2])
+    results = arguments.out / "peers.jsonl"
+    records = peers.run_peers(chosen, Execution(1, REPEATS, REPEAT_SECONDS), results)
+    print(peers.table(records))
     say(f"t2: records added to {results}")
     return _verdict(records)
 

@@ -37,13 +37,15 @@ def _panel(records: list[Record]) -> Panel:
 
 
 def comparison(records: list[Record]) -> Figure:
+    def subject(record: Record) -> tuple[str, str]:
+        return record["benchmark"]["name"], record["params"]["encoding"]
+
+    by_level = sorted(records, key=lambda record: record["params"]["optimisation"])
+    highest = {subject(record): record["params"]["optimisation"] for record in by_level}
+    shown = [record for record in records if record["params"]["optimisation"] == highest[subject(record)]]
     by_benchmark = defaultdict(list)
-    for record in records:
+    for record in shown:
         by_benchmark[record["benchmark"]["name"]].append(record)
-    shown = []
-    for own in by_benchmark.values():
-        highest = max(record["params"]["optimisation"] for record in own)
-        shown.append([record for record in own if record["params"]["optimisation"] == highest])
-    panels = sorted(map(_panel, shown), key=lambda panel: (-panel.height, panel.title))
-    caption = f"Measured on {machine_name(records)}. {reading_guide([own[0] for own in shown])}"
+    panels = sorted(map(_panel, by_benchmark.values()), key=lambda panel: (-panel.height, panel.title))
+    caption = f"Measured on {machine_name(records)}. {reading_guide(shown)}"
     return chart("Server time on each library", caption, panels, 2 if len(panels) <= 6 else 3)

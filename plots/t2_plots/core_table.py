@@ -1,14 +1,11 @@
 """Table 3.1: the latency, depth and noise of single operations, and the size of a value."""
 
-import textwrap
-
-from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
-from matplotlib.transforms import Bbox
 
 from t2_plots.bars import Series
 from t2_plots.records import Record, size_of
-from t2_plots.style import byte_count, duration, failure, library_colour, machine_name
+from t2_plots.style import byte_count, duration, failure, machine_name
+from t2_plots.tables import TableRow, table_figure
 
 BENCHMARKS = ("core_arithmetic", "core_comparisons")
 OPERATIONS = ("sum", "product", "equality", "less than", "rotation")
@@ -60,32 +57,11 @@ def _row(encoding: str, series: Series, records: list[Record]) -> list[str]:
 
 def core_table(records: list[Record]) -> Figure:
     records = own_records(records)
-    rows: list[list[str]] = []
-    colours, headings = [], []
+    rows = []
     for encoding, title in ENCODINGS.items():
         if block := [record for record in records if record["params"]["encoding"] == encoding]:
-            headings.append(len(rows))
-            rows.append([title, *OPERATIONS, "size"])
-            colours.append([to_rgba("#DDDDDD")] * len(COLUMN_INCHES))
+            rows.append(TableRow([title, *OPERATIONS, "size"]))
             for series in sorted(set(map(Series.of, block)), key=Series.rank):
-                rows.append(_row(encoding, series, block))
-                colours.append(
-                    [
-                        to_rgba(library_colour(series.backend), alpha)
-                        for alpha in [0.45] + [0.07] * (len(COLUMN_INCHES) - 1)
-                    ]
-                )
-
-    levels = len({record["params"]["optimisation"] for record in records})
-    figure = Figure(figsize=(sum(COLUMN_INCHES), 1.3 + len(rows) * (0.12 + 0.15 * levels)), layout="constrained")
-    axes = figure.add_subplot()
-    axes.set_axis_off()
-    table = axes.table(rows, colours, "left", COLUMN_INCHES, bbox=Bbox.unit())
-    table.auto_set_font_size(False)
-    for (row, _), cell in table.get_celld().items():
-        cell.PAD = 0.03
-        cell.set(edgecolor="white")
-        cell.set_text_props(size=8.5, weight="bold" if row in headings else "normal")
-    figure.suptitle("Table 3.1: Core operations", size=13, weight="bold")
-    figure.supxlabel(textwrap.fill(f"Measured on {machine_name(records)}. {GUIDE}", 225), size=8.5, x=0.01, ha="left")
-    return figure
+                rows.append(TableRow(_row(encoding, series, block), series.backend))
+    caption = f"Measured on {machine_name(records)}. {GUIDE}"
+    return table_figure("Table 3.1: Core operations", caption, rows, COLUMN_INCHES)

@@ -10,7 +10,7 @@ from pathlib import Path
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from t2_plots import core_table, devices, paper
+from t2_plots import core_table, devices, paper, speedups
 from t2_plots.comparison import comparison
 from t2_plots.records import PlotError, Record
 from t2_plots.report import report
@@ -24,13 +24,16 @@ class Exhibit:
     title: str
     own_records: Callable[[list[Record]], list[Record]]
     draw: Callable[[list[Record]], Figure]
+    # One that makes its records.
+    preset: str = "quick"
 
 
 def exhibits(with_published: bool) -> dict[str, Exhibit]:
     found = {
         "comparison": Exhibit("Overview", list, comparison),
         "table-3.1": Exhibit("Table 3.1: Core operations", core_table.own_records, core_table.core_table),
-        "cpu-gpu": Exhibit("CPU against GPU", devices.own_records, devices.cpu_against_gpu),
+        "cpu-gpu": Exhibit("CPU against GPU", devices.own_records, devices.cpu_against_gpu, "gpu"),
+        "speedups": Exhibit("What optimising gains", speedups.own_records, speedups.speedups, "speedups"),
     }
     for figure in paper.FIGURES:
         name = f"figure-{figure.number}" if figure.number else figure.title.lower()
@@ -52,8 +55,7 @@ def write_figures(records: list[Record], out: Path, names: list[str], with_publi
         if name not in (*known, REPORT):
             raise PlotError(f"there is no figure named {name!r}; choose from {', '.join(known)}, {REPORT}")
         if name not in (*possible, REPORT):
-            preset = "gpu" if name == "cpu-gpu" else "quick"
-            raise PlotError(f"no record belongs to {name}; `t2 bench --preset {preset}` makes some")
+            raise PlotError(f"no record belongs to {name}; `t2 bench --preset {known[name].preset}` makes some")
 
     out.mkdir(parents=True, exist_ok=True)
     written, images = [], {}
