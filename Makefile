@@ -35,8 +35,12 @@ test: all
 	$(BIN)/t2 setup
 	$(BIN)/pytest --numprocesses auto
 
+# Asking pip for the `lint` extra would build the compiler again.
+LINTERS = $(shell $(BIN)/python -c 'import tomllib; \
+  print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]["lint"])')
+
 .venv/linters: pyproject.toml | .venv/installed
-	$(BIN)/pip install --quiet --editable '.[lint]'
+	$(BIN)/pip install --quiet $(LINTERS)
 	touch $@
 
 lint format: all .venv/linters

@@ -110,7 +110,8 @@ Meaning meaning_of(const Source& source, const std::vector<Target>& targets, con
   Program program = parse(source, options.limits);
   const Encoding encoding = choose_encoding(program, targets, options);
   check_in(encoding, program, options);
-  if (encoding != Encoding::Int) return {encoding, encoding == Encoding::Fp ? 0 : options.width.value_or(kDefaultWidth)};
+  if (encoding != Encoding::Int)
+    return {encoding, encoding == Encoding::Fp ? 0 : options.width.value_or(kDefaultWidth)};
   std::vector<Diagnostic> warnings;
   return {encoding, 0, least_exact_width(unroll_in(encoding, program, source, options, warnings).graph)};
 }

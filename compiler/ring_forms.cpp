@@ -12,7 +12,8 @@ Graph baseline(const Graph& graph, uint64_t modulus) {
   if (graph.domain == Domain::Real) return graph;
   if (graph.domain == Domain::Integer) return fold_constants(apply_integer_units(graph, modulus));
   const GateOptions options{.has_free_parity = modulus == 2};
-  return fold_constants(apply_integer_units(gates_to_arithmetic(graph, words_to_gates(graph, options), options), modulus));
+  return fold_constants(
+      apply_integer_units(gates_to_arithmetic(graph, words_to_gates(graph, options), options), modulus));
 }
 
 class FormFinder {
@@ -50,7 +51,9 @@ class FormFinder {
 
   void offer(const Graph& graph) {
     keep(graph);
-    unless_too_large([&] { keep(balance_chains(graph)); });
+    unless_too_large([&] {
+      if (const Form balanced(balance_chains(graph)); balanced.depth < Form(graph).depth) keep(balanced.graph);
+    });
   }
 
   /// Unless another is as good in both depth and products.

@@ -25,10 +25,13 @@ constexpr size_t kLongestMergedSum = 64;
 constexpr std::array kPackings = {
     Packing{.name = "packed by shape", .repeats_shared_work = true},
     Packing{.name = "packed by shape"},
-    Packing{.name = "packed by shape, with inputs sorted by weight", .repeats_shared_work = true, .splits_inputs = true},
+    Packing{
+        .name = "packed by shape, with inputs sorted by weight", .repeats_shared_work = true, .splits_inputs = true},
     Packing{.name = "packed by layer", .repeats_shared_work = true, .splits_inputs = true, .merges_shapes = true},
     Packing{.name = "packed in stages, joined by diagonals", .moves = true},
-    Packing{.name = "packed in stages, joined by diagonals, with inputs sorted by weight", .splits_inputs = true, .moves = true},
+    Packing{.name = "packed in stages, joined by diagonals, with inputs sorted by weight",
+            .splits_inputs = true,
+            .moves = true},
 };
 constexpr std::string_view kScalarLayout = "one value in each ciphertext";
 constexpr std::string_view kLanesLayout = "one value in each ciphertext, with its lanes in the slots";
@@ -103,7 +106,7 @@ class RingSearch {
       const std::optional<Circuit> circuit = lower_node_by_node(form.graph, set.most_slots);
       if (!circuit) refuse_bootstrapping(fmt::format("takes at most {} lanes", set.most_slots), "use fewer lanes");
       std::optional<Plan> plan = (is_real ? plan_bootstrapped_ckks : plan_bootstrapped_bgv)(*circuit, request_);
-      if (plan) keep_if_cheaper({circuit->hash(), std::move(*plan), layout});
+      if (plan) keep_if_cheaper(*circuit, std::move(*plan), layout);
     }
     if (!best_) {
       refuse_bootstrapping(
@@ -165,7 +168,8 @@ class RingSearch {
       try_rings(*lower_node_by_node(form.graph, 1));
       if (options_.optimisation == 0) continue;
       // In one slot, the packer only collects like terms.
-      if (const auto collected = pack(Terms(form.graph, Terms::kShortSum), {}, request_.scheme, {})) try_rings(*collected);
+      if (const auto collected = pack(Terms(form.graph, Terms::kShortSum), {}, request_.scheme, {}))
+        try_rings(*collected);
     }
   }
 
@@ -206,16 +210,22 @@ class RingSearch {
         for (size_t i = 0; i < forms.size(); ++i) {
           if (!may_hold(forms[i], ring)) continue;
           const Terms terms(forms[i].graph, Terms::kShortSum);
-          std::map<std::string, bool> outcomes;
+          // Packings often give one circuit, which its size and work tell apart more cheaply than its hash.
+          std::map<std::pair<size_t, double>, bool> outcomes;
           for (const Packing& packing : kPackings) {
             if (settled.contains({i, &packing})) continue;
             const SlotShape shape{rows, ring / 2};
             const std::optional<Circuit> circuit =
                 packing.merges_shapes ? pack(Terms(forms[i].graph, kLongestMergedSum), shape, request_.scheme, packing)
                                       : pack(terms, shape, request_.scheme, packing);
-            const auto [outcome, is_new] = outcomes.try_emplace(circuit ? circuit->hash() : "", true);
-            if (circuit && is_new) outcome->second = consider(*circuit, ring, packing.name);
-            if (outcome->second) settled.emplace(i, &packing);
+            bool is_settled = true;
+            if (circuit) {
+              const auto [outcome, is_new] =
+                  outcomes.try_emplace({circuit->operations.size(), total_work(*circuit, {request_.scheme, ring})});
+              if (is_new) outcome->second = consider(*circuit, ring, packing.name);
+              is_settled = outcome->second;
+            }
+            if (is_settled) settled.emplace(i, &packing);
           }
         }
       } catch (const CompileError&) {
@@ -229,7 +239,8 @@ class RingSearch {
   bool may_hold(const Form& form, uint32_t ring) const {
     PlanRequest loosest = request_;
     loosest.tolerances = {1};
-    return holds_depth(loosest, ring, std::max(form.depth, 1U) - 1);
+    // A chain of squares is the noisiest of its depth, so one level is forgiven.
+    return holds_depth(loosest, ring, form.depth > 1 ? form.depth - 1 : form.depth);
   }
 
   /// Whether the circuit needs no larger ring: it fits in this one, or cannot win even here.
@@ -243,14 +254,17 @@ class RingSearch {
       }
       return false;
     }
-    keep_if_cheaper({circuit.hash(), std::move(*plan), layout});
+    keep_if_cheaper(circuit, std::move(*plan), layout);
     return true;
   }
 
   /// On a tie the scalar form wins, for its smaller plaintext modulus.
-  void keep_if_cheaper(Lowered candidate) {
-    const auto rank = [](const Lowered& lowered) { return std::pair(lowered.plan.cost(), lowered.layout != kScalarLayout); };
-    if (!best_ || rank(candidate) < rank(*best_)) best_ = std::move(candidate);
+  void keep_if_cheaper(const Circuit& circuit, Plan plan, std::string_view layout) {
+    const auto rank = [](const Plan& planned, std::string_view kind) {
+      return std::pair(planned.cost(), kind != kScalarLayout);
+    };
+    if (!best_ || rank(plan, layout) < rank(best_->plan, best_->layout))
+      best_ = {circuit.hash(), std::move(plan), layout};
   }
 
   [[noreturn]] void refuse(const std::string& more) const {

@@ -106,3 +106,57 @@ def word_network(random, steps=10, copies=3):
     lines += [f"print({name});" for name in names if name == names[-1] or random.random() < 0.2]
     source = program(f"for (int i = 0; i < {copies}; i++) {{\n" + "\n".join(lines) + "\n}", "\n".join(declarations))
     return source, {"inputs": inputs, "width": width}
+
+
+COMPARISONS = ["{} < {}", "{} != {}", "abs({} - {})", "min({}, {})", "{0} < {1} ? {1} - {0} : {0} * 2"]
+
+
+def _layer(random, encoding, source, length):
+    """Statements that fill `y` from the array `source`, and the length of `y`."""
+    other = random.choice(["x[i % N]", f"{source}[i]", f"{source}[{length} - 1 - i]", "w[i % 7][0]", "(i % 3 - 1)"])
+    size, reach = random.randint(1, 12), random.randint(1, min(length, 4))
+    sums = {
+        f"w[i % 7][j % 5] * {source}[j]": (size, length),
+        f"(i + j) % 3 * {source}[j] + 1": (size, length),
+        f"x[(i * 3 + j) % N] * {source}[j]": (size, length),
+        f"w[0][j] * {source}[i + j]": (length - reach + 1, reach),
+        f"{source}[(i + j * j) % {length}]": (length, 3),
+        f"{source}[j] * (j <= i)": (length, length),
+    }
+    forms = [f"y[i] = {source}[i] {sign} {other};" for sign in "+-**"] + [f"y[i] = {source}[i] * {source}[i] - i;"]
+    forms += [f"y[i] = i % 2 ? {source}[i] : {source}[i] * {other};", f"y[i] = {source}[i] + (i ? y[i - 1] : 0);"]
+    if encoding != "fp":
+        forms += [f"y[i] = {form.format(f'{source}[i]', 'x[(i + 1) % N]')};" for form in COMPARISONS]
+    choices = [(form, length) for form in forms]
+    choices += [(f"for (int j = 0; j < {n}; j++) y[i] += {term};", rows) for term, (rows, n) in sums.items()] * 2
+    choices += [
+        (f"y[i] = 1; for (int j = 0; j < {reach}; j++) y[i] {step} {source}[(i + j) % {length}];", size)
+        for step in ("*=", "= y[i] * x[0] +", "= 2 - y[i] *")
+    ]
+    step, length = random.choice(choices)
+    return f"for (int i = 0; i < {length}; i++) {{ {step} }}", length
+
+
+def layered_program(random, encoding):
+    """Arrays made from arrays, by maps, matrices, stencils and chains: the source, and the options that it needs."""
+    length = first_length = random.choice([1, 2, 3, 5, 8, 13, 16, 37][: 5 if encoding == "bin" else 8])
+    lanes, low = random.choice([None, None, None, 2, 3]), 0 if encoding == "bin" else random.choice([-1, 0])
+    lines, source = [], "x"
+    for name in ["p", "q", "r"][: random.randint(1, 2 if encoding == "bin" else 3)]:
+        loop, length = _layer(random, encoding, source, length)
+        lines += [f"EncInt {name}[{length}];", loop.replace("y[", f"{name}[")]
+        if lanes and random.random() < 0.3:
+            lines.append(random.choice([f"rotate_left({name}[0], 1);", f"{name}[0] = sum_lanes({name}[0]);"]))
+        lines += [f"print({name});"] * (random.random() < 0.2)
+        source = name
+    lines.append(f"for (int i = 0; i < {length}; i++) print_batched({source}[i], {lanes or 1});")
+    secrets = [[random.randint(low, 2) for _ in range(lanes or 1)] for _ in range(first_length)]
+    inputs = {
+        "x": secrets if lanes else [value for (value,) in secrets],
+        "w": [[random.randint(-2, 2) for _ in range(5)] for _ in range(7)],
+    }
+    options = {"inputs": inputs, "lanes": lanes, "width": random.randint(2, 4) if encoding == "bin" else None}
+    if encoding == "int":
+        options["plain_modulus"] = random.choice([None, 257, 12289, 65537])
+    declarations = f"const int N = {first_length}; input EncInt x[N] in {low}..2; input int w[7][5];"
+    return program("\n".join(lines), declarations), options

@@ -24,6 +24,7 @@ from t2.catalogue import all_backends
 from t2.cli import main
 from t2.errors import T2Error
 from t2.forecast import Forecast
+from t2.peers import run_peers
 from t2.runner import Execution
 
 CHI_SQUARED = ("--benchmark", "chi_squared", "--backend", "seal")
@@ -200,8 +201,8 @@ def test_a_cell_predicted_to_pass_a_limit_is_never_started(tmp_path, monkeypatch
 
 def test_predictions_follow_this_machine():
     record = run_cell(PLAIN_CELL, Execution())
-    past = record | {"seconds": {"keygen": 2.0, "eval": 5.0}}
-    larger = record | {"circuit": record["circuit"] | {"predicted_cost": 3 * record["circuit"]["predicted_cost"]}}
+    past = record | {"seconds": {"keygen": 2.0, "eval": 5.0}, "circuit": record["circuit"] | {"predicted_seconds": 1.0}}
+    larger = record | {"circuit": record["circuit"] | {"predicted_seconds": 3.0}}
     assert Forecast([past]).seconds(larger) == pytest.approx(17)
 
 
@@ -211,6 +212,17 @@ def test_short_cells_repeat_after_a_warm_up_and_unstable_ones_say_so():
     assert record["seconds"]["eval"] == sorted(record["samples"])[2]
     assert "unstable" in outcome_text(record | {"samples": [1.0, 1.1, 1.5, 2.0, 2.2]})
     assert "unstable" not in outcome_text(record | {"samples": [1.0, 1.01, 1.02, 1.03, 9.0]})
+
+
+def test_the_peer_is_measured_beside_us_at_the_same_security(tmp_path):
+    require("seal")
+    chosen = Selection("smoke", ["euclidean_distance"], backends=["seal"], schemes=["bfv", "ckks"])
+    run_peers(chosen, Execution(), tmp_path / "peers.jsonl")
+    records = read(tmp_path / "peers.jsonl")
+    assert [record["params"]["backend"] for record in records] == ["seal", "tenseal-vector", "tenseal-tensor"] * 2
+    for record in records:
+        assert (record["status"], record["seconds"]["eval"] > 0) == ("ok", True)
+        assert record["params"]["log_qp"] <= {2048: 53, 4096: 109, 8192: 218}[record["params"]["ring_degree"]]
 
 
 def test_two_runs_do_not_share_a_file(tmp_path):

@@ -126,6 +126,12 @@ def test_iris_classes_are_those_in_the_clear(target):
     assert (clear.argmax(axis=1) == np.repeat(range(3), 50)).sum() == 147
 
 
+def test_digits_are_read_as_in_the_clear():
+    require("seal")
+    finished = t2(EXAMPLES / "digits" / "accuracy.py", command="python")
+    assert finished.stdout == "in the clear: 354 of 360 right\nencrypted: 354 of 360 right, 0 differ\n"
+
+
 def test_a_missing_toolchain_skips_its_backend_with_advice(tmp_path):
     environment = os.environ | {"PATH": str(Path(sys.executable).parent), "T2_CACHE": str(tmp_path)}
     finished = t2("bench", "--benchmark", "crc8", "--backend", "tfhe", "--out", tmp_path, env=environment)

@@ -18,7 +18,7 @@ def counts(benchmark, **options):
 def test_baseline_does_every_product_and_packing_does_one(benchmark, products, rotations):
     baseline, lazy, packed = (counts(benchmark, optimisation=level) for level in (0, 1, 2))
     assert (baseline["mul"], baseline["relin"], baseline["rotate"]) == (products, products, 0)
-    assert (lazy["mul"], lazy["relin"]) == (products, lazy["output_ciphertexts"])
+    assert (lazy["mul"], lazy["relin"]) == (products, 0)
     assert packed["mul"] <= 2
     assert packed["rotate"] <= rotations
 
@@ -61,6 +61,65 @@ def test_unused_slots_cannot_overflow(target):
         "input EncDouble x[37] in 999..1001;",
     )
     assert execute(source, inputs={"x": [999.0] * 37}, **target)["outputs"] == [[pytest.approx(37, abs=1e-4)]]
+
+
+@pytest.mark.parametrize("target", targets("int", "fp"))
+def test_a_dense_layer_between_squares_goes_by_diagonals(target):
+    source = program(
+        """EncInt v[48] = x;
+        for (int layer = 0; layer < 2; layer++) {
+          EncInt next[48];
+          for (int i = 0; i < 48; i++) for (int j = 0; j < 48; j++) next[i] += w[layer][i][j] * (v[j] * v[j]);
+          v = next;
+        }
+        for (int i = 0; i < 48; i++) print(v[i] * v[i]);""",
+        "input EncInt x[48] in 0..1; input int w[2][48][48];",
+    )
+    random = np.random.default_rng(2)
+    x, w = random.integers(0, 2, 48), random.integers(-1, 2, (2, 48, 48))
+    record = execute(source, inputs={"x": x.tolist(), "w": w.tolist()}, **target)
+    expected = (w[1] @ (w[0] @ x) ** 2) ** 2
+    assert np.ravel(record["outputs"]) == pytest.approx(expected, abs=record["max_error"] + 1e-6)
+    assert record["circuit"]["mul"] <= 4
+    assert record["circuit"]["rotate"] < 48
+
+
+@pytest.mark.parametrize("target", targets("int", "fp"))
+def test_a_stencil_over_products_rotates_once_for_each_neighbour(target):
+    source = program(
+        """EncInt y[30][30], z[28][28];
+        for (int i = 0; i < 30; i++) for (int j = 0; j < 30; j++) y[i][j] = x[i][j] * x[i][j] * x[j][i];
+        for (int i = 0; i < 28; i++) for (int j = 0; j < 28; j++)
+          for (int a = 0; a < 3; a++) for (int b = 0; b < 3; b++) z[i][j] += (a + 2 * b + 1) * y[i + a][j + b];
+        print(z);""",
+        "input EncInt x[30][30] in 0..3;",
+    )
+    x = np.random.default_rng(3).integers(0, 4, (30, 30))
+    record = execute(source, inputs={"x": x.tolist()}, **target)
+    expected = sum((a + 2 * b + 1) * (x * x * x.T)[a : a + 28, b : b + 28] for a in range(3) for b in range(3))
+    assert np.round(record["outputs"][0]).tolist() == expected.ravel().tolist()
+    assert record["circuit"]["mul"] + record["circuit"]["rotate"] <= 10
+
+
+def test_a_program_with_few_lanes_is_packed_again():
+    source = program(
+        "EncInt s; for (int i = 0; i < 32; i++) s += x[i] * x[i]; print_batched(s, 3);", "input EncInt x[32] in 0..3;"
+    )
+    x = np.arange(96).reshape(32, 3) % 4
+    record = execute(source, "seal", inputs={"x": x.tolist()}, lanes=3)
+    assert (record["outputs"], record["circuit"]["mul"]) == ([(x * x).sum(axis=0).tolist()], 1)
+
+
+def test_bits_are_packed_too():
+    source = program("for (int i = 0; i < 50; i++) print(a[i] + b[i]);", "input EncInt a[50], b[50];")
+    record = execute(source, "seal", width=6, inputs={"a": list(range(50)), "b": [31] * 50})
+    assert record["outputs"] == [[(a + 31) % 64] for a in range(50)]
+    assert record["circuit"]["mul"] < 50
+
+
+def test_the_scalar_form_stays_where_packing_loses():
+    source = program("print(x * y + 1);", "input EncInt x in 0..3, y in 0..3;")
+    assert compiled(source, "seal")["circuit"]["layout"]["kind"] == "one value in each ciphertext"
 
 
 def test_shared_work_is_not_repeated_exponentially():

@@ -183,7 +183,8 @@ class RingEvaluator final : public Evaluator {
   Ciphertext rotate(Ciphertext a, int steps) const override {
     const auto& given = view<Scaled>(a);
     if (!given.digits)
-      return wrap(fhe_->EvalAutomorphism(given.native, known_->automorphism(steps), *known_->rotation_keys), given.scale);
+      return wrap(fhe_->EvalAutomorphism(given.native, known_->automorphism(steps), *known_->rotation_keys),
+                  given.scale);
     const auto order = static_cast<uint32_t>(2 * known_->parameters.ring_degree);
     return wrap(fhe_->EvalFastRotation(given.native, static_cast<uint32_t>(steps), order, given.digits), given.scale);
   }

@@ -128,6 +128,8 @@ struct Circuit {
   std::vector<Operation> operations;
   std::vector<Pattern<SecretSlot>> inputs;
   std::vector<Pattern<Number>> constants;
+  /// Of each constant's largest slot, which the planner asks for again and again.
+  std::vector<long double> constant_sizes;
   std::vector<Combination> combinations;
   std::vector<Reading> readings;
   std::vector<WireId> long_lists;
@@ -144,6 +146,9 @@ struct Circuit {
   }
   const Pattern<Number>& constant(const Operation& operation) const {
     return constants[static_cast<size_t>(operation.immediate)];
+  }
+  long double constant_size(const Operation& operation) const {
+    return constant_sizes[static_cast<size_t>(operation.immediate)];
   }
   size_t count(Primitive primitive) const {
     return static_cast<size_t>(std::ranges::count(operations, primitive, &Operation::primitive));

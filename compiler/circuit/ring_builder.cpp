@@ -12,8 +12,8 @@ long double largest_size(const Pattern<Number>& constant) {
   return largest;
 }
 
-RingBuilder::RingBuilder(const Graph& graph, Repeats repeats) : graph_(graph), repeats_(repeats) {
-  if (graph.domain == Domain::Real) ranges_ = analyse_ranges(graph);
+std::vector<Interval> ranges_of_reals(const Graph& graph) {
+  return graph.domain == Domain::Real ? analyse_ranges(graph) : std::vector<Interval>();
 }
 
 WireId RingBuilder::emit(Primitive primitive, std::initializer_list<WireId> operands, double bound, int64_t immediate) {
@@ -61,14 +61,16 @@ void RingBuilder::holds(WireId wire, std::span<const NodeId> nodes) {
   circuit_.operations[wire].bound = std::min(bound(wire), static_cast<double>(largest));
 }
 
-
 int64_t RingBuilder::intern(Pattern<Number> constant) {
   // The residue nearest to zero adds the least noise.
   for (Number& value : constant.slots) {
     if (graph_.modulus != 0) value = centred(integer_of(value), graph_.modulus);
   }
   const auto [found, is_new] = constants_.try_emplace(std::move(constant).shortest(), std::ssize(constants_));
-  if (is_new) circuit_.constants.push_back(found->first);
+  if (is_new) {
+    circuit_.constants.push_back(found->first);
+    circuit_.constant_sizes.push_back(largest_size(found->first));
+  }
   return found->second;
 }
 

@@ -9,9 +9,13 @@ namespace t2 {
 /// What becomes of an operation that was already emitted.
 enum class Repeats : uint8_t { Kept, Shared };
 
+/// Empty under a modulus, where no value can overflow.
+std::vector<Interval> ranges_of_reals(const Graph& graph);
+
 class RingBuilder {
  public:
-  RingBuilder(const Graph& graph, Repeats repeats);
+  RingBuilder(const Graph& graph, std::span<const Interval> ranges, Repeats repeats)
+      : graph_(graph), repeats_(repeats), ranges_(ranges) {}
 
   /// What follows is attributed to this place in the source.
   void locate(Location where) { where_ = where; }
@@ -40,7 +44,7 @@ class RingBuilder {
   const Graph& graph_;
   Repeats repeats_;
   std::map<std::tuple<Primitive, WireId, WireId, int64_t>, WireId> emitted_;
-  std::vector<Interval> ranges_;
+  std::span<const Interval> ranges_;
   Circuit circuit_;
   std::map<Pattern<Number>, int64_t> constants_;
   Location where_;

@@ -121,7 +121,8 @@ Json describe_declaration(const InputDeclaration& input) {
 
 }  // namespace
 
-void write_client(const Compiled& compiled, const Source& source, const Options& options, const std::filesystem::path& path) {
+void write_client(const Compiled& compiled, const Source& source, const Options& options,
+                  const std::filesystem::path& path) {
   const Circuit& circuit = compiled.plan.circuit;
   const Parameters& parameters = compiled.plan.parameters;
   const std::vector<WireId> wires = circuit.outputs();

@@ -10,7 +10,8 @@ namespace t2 {
 constexpr int kCircuitFormat = 1;
 
 /// client.json: the parameters, the keys to make, and how inputs and outputs lie in slots.
-void write_client(const Compiled& compiled, const Source& source, const Options& options, const std::filesystem::path& path);
+void write_client(const Compiled& compiled, const Source& source, const Options& options,
+                  const std::filesystem::path& path);
 /// server.jsonl: the constants, then one operation a line.
 void write_server(const Compiled& compiled, const Source& source, const std::filesystem::path& path);
 /// reference.json: the secrets, and what the reference interpreter makes of them.

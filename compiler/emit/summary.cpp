@@ -32,7 +32,8 @@ Json describe_layout(const Compiled& compiled) {
   }
   Json inputs = Json::array();
   for (const auto& [first, use] : by_first_secret)
-    inputs.insert(inputs.begin(), Json{{"name", use.name}, {"ciphertexts", use.ciphertexts.size()}, {"slots", use.slots}});
+    inputs.insert(inputs.begin(),
+                  Json{{"name", use.name}, {"ciphertexts", use.ciphertexts.size()}, {"slots", use.slots}});
   return {{"kind", compiled.layout}, {"period", circuit.longest_period()}, {"inputs", inputs}};
 }
 

@@ -1,4 +1,5 @@
-// A public matrix times the slots of one ciphertext, by its diagonals, in baby steps and giant steps (Halevi and Shoup).
+// A public matrix times the slots of one ciphertext, by its diagonals, in baby steps and giant steps (Halevi and
+// Shoup).
 #pragma once
 
 #include "compiler/lower/packs.hpp"

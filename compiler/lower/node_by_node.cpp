@@ -21,7 +21,11 @@ struct Window {
 class NodeLowering {
  public:
   explicit NodeLowering(const Graph& graph)
-      : graph_(graph), builder_(graph, Repeats::Kept), windows_(graph.size()), wires_(graph.size(), kNoWire) {
+      : graph_(graph),
+        ranges_(ranges_of_reals(graph)),
+        builder_(graph, ranges_, Repeats::Kept),
+        windows_(graph.size()),
+        wires_(graph.size(), kNoWire) {
     for (const Tap& tap : graph.taps) windows_[tap.node].cover(tap.lane, tap.lane);
     for (const NodeId id : graph.timed) windows_[id].cover(0, 0);
     for (NodeId id = graph.size(); id-- > 0;) {
@@ -108,6 +112,7 @@ class NodeLowering {
   }
 
   const Graph& graph_;
+  std::vector<Interval> ranges_;
   RingBuilder builder_;
   std::vector<Window> windows_;
   /// kNoWire for a constant.

@@ -34,7 +34,7 @@ class Packer {
   Packer(const Terms& terms, SlotShape shape, Scheme scheme, const Packing& packing)
       : graph_(terms.graph()),
         terms_(terms),
-        builder_(graph_, Repeats::Shared),
+        builder_(graph_, terms.ranges(), Repeats::Shared),
         shape_(shape),
         packing_(packing),
         prices_(scheme == Scheme::Bfv ? Prices{3.5, 0.5} : Prices{0.4, 0.15}),
@@ -85,7 +85,9 @@ class Packer {
     return found != layout_.homes.end() && found->second.pack < wires_.size() ? &found->second : nullptr;
   }
 
-  double cost_as_operand(NodeId id) const { return !packing_.repeats_shared_work && terms_.is_shared(id) ? 0 : costs_[id]; }
+  double cost_as_operand(NodeId id) const {
+    return !packing_.repeats_shared_work && terms_.is_shared(id) ? 0 : costs_[id];
+  }
 
   double term_cost(const Term& term) const {
     return cost_as_operand(term.node) + prices_.sum + (std::abs(term.weight) == 1 ? 0 : prices_.plain_product);
@@ -188,7 +190,8 @@ class Packer {
         if (const Home* home = home_of(term.node)) {
           by_home[home->pack].push_back({slot, home->slot, term.weight});
         } else {
-          const uint32_t key = packing_.merges_shapes ? static_cast<uint32_t>(terms_.role(term.node)) : terms_.shape(term.node);
+          const uint32_t key =
+              packing_.merges_shapes ? static_cast<uint32_t>(terms_.role(term.node)) : terms_.shape(term.node);
           by_shape.try_emplace(key, size).first->second[slot].push_back(term);
         }
       }
@@ -197,7 +200,9 @@ class Packer {
     // Parts of different widths share the rotations that fold them.
     const size_t period = pack.nodes.period();
     std::map<size_t, WireSum> by_fold;
-    const auto part = [&](size_t fold) -> WireSum& { return by_fold.try_emplace(fold, builder_, weights).first->second; };
+    const auto part = [&](size_t fold) -> WireSum& {
+      return by_fold.try_emplace(fold, builder_, weights).first->second;
+    };
     part(1);
     for (const auto& [index, entries] : by_home) {
       const Pack& source = layout_.packs[index];
@@ -239,7 +244,6 @@ class Packer {
     for (auto& [cost, group] : ordered) groups.push_back(std::move(group));
     return groups;
   }
-
 
   double total_cost(const std::vector<Term>& terms) const {
     double cost = 0;

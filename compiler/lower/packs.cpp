@@ -44,21 +44,23 @@ WeightedPack side_by_side(const WeightedPack& left, const WeightedPack& right) {
   return {joined(left.nodes, right.nodes), joined(left.weights, right.weights)};
 }
 
-const std::vector<Term>& longest(const Group& group) { return *std::ranges::max_element(group, {}, &std::vector<Term>::size); }
+const std::vector<Term>& longest(const Group& group) {
+  return *std::ranges::max_element(group, {}, &std::vector<Term>::size);
+}
 
-  WeightedPack chunk(const Group& group, size_t rows, size_t first, size_t fold) {
-    const size_t period = group.size() / rows;
-    WeightedPack result{{std::vector(group.size() * fold, kNoNode), rows},
-                        {std::vector(group.size() * fold, longest(group)[first].weight), rows}};
-    for (size_t slot = 0; slot < group.size(); ++slot) {
-      for (size_t i = 0; i < fold && first + i < group[slot].size(); ++i) {
-        const size_t position = (slot / period * fold + i) * period + slot % period;
-        result.nodes.slots[position] = group[slot][first + i].node;
-        result.weights.slots[position] = group[slot][first + i].weight;
-      }
+WeightedPack chunk(const Group& group, size_t rows, size_t first, size_t fold) {
+  const size_t period = group.size() / rows;
+  WeightedPack result{{std::vector(group.size() * fold, kNoNode), rows},
+                      {std::vector(group.size() * fold, longest(group)[first].weight), rows}};
+  for (size_t slot = 0; slot < group.size(); ++slot) {
+    for (size_t i = 0; i < fold && first + i < group[slot].size(); ++i) {
+      const size_t position = (slot / period * fold + i) * period + slot % period;
+      result.nodes.slots[position] = group[slot][first + i].node;
+      result.weights.slots[position] = group[slot][first + i].weight;
     }
-    return result;
   }
+  return result;
+}
 
 std::vector<Group> split_by_weight(Group group) {
   std::set<Weight> weights;

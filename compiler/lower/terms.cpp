@@ -3,6 +3,8 @@
 #include <bit>
 #include <set>
 
+#include "compiler/circuit/ring_builder.hpp"
+
 namespace t2 {
 
 constexpr size_t kRepeatsForEachNode = 32;
@@ -10,6 +12,7 @@ constexpr size_t kRepeatsForEachNode = 32;
 Terms::Terms(const Graph& graph, size_t longest_repeated)
     : graph_(graph),
       weights_(graph.modulus),
+      ranges_(ranges_of_reals(graph)),
       longest_repeated_(longest_repeated),
       repeats_left_(kRepeatsForEachNode * graph.size()),
       facts_(graph.size()) {
@@ -70,7 +73,8 @@ WeightedSum Terms::flatten(NodeId head, const std::vector<bool>& merged) {
       }
       repeats_left_ -= sum(node).terms.size();
       add_constant(weight, sum(node).constant);
-      for (const Term& inner : sum(node).terms) result.terms.push_back({weights_.product(weight, inner.weight), inner.node});
+      for (const Term& inner : sum(node).terms)
+        result.terms.push_back({weights_.product(weight, inner.weight), inner.node});
     } else if (op == Op::Multiply) {
       const bool first_is_weight = graph_.constant(a) != nullptr;
       const Weight factor = weights_.of(graph_.constant(first_is_weight ? a : b)->fill);

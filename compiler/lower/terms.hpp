@@ -33,6 +33,7 @@ class Terms {
 
   const Graph& graph() const { return graph_; }
   const Weights& weights() const { return weights_; }
+  std::span<const Interval> ranges() const { return ranges_; }
   /// `Other` for a constant, and for a sum that was written out in all its users.
   Role role(NodeId id) const { return facts_[id].role; }
   uint32_t shape(NodeId id) const { return facts_[id].shape; }
@@ -69,6 +70,7 @@ class Terms {
 
   const Graph& graph_;
   Weights weights_;
+  std::vector<Interval> ranges_;
   size_t longest_repeated_;
   /// How many more terms may be repeated, which keeps the work in line with the graph.
   size_t repeats_left_;

@@ -66,7 +66,8 @@ class ChainBalancer {
     const NodeId other = link == 0 ? b : a;
     switch (node.op) {
       case Op::Add: return {constant(1), other};
-      case Op::Subtract: return link == 0 ? Step{constant(1), apply(Op::Multiply, b, constant(-1))} : Step{constant(-1), a};
+      case Op::Subtract:
+        return link == 0 ? Step{constant(1), apply(Op::Multiply, b, constant(-1))} : Step{constant(-1), a};
       case Op::Negate: return {constant(-1)};
       case Op::Multiply: return {other};
       default:

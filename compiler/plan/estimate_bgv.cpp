@@ -1,4 +1,3 @@
-#include "compiler/circuit/ring_builder.hpp"
 #include "compiler/plan/estimator.hpp"
 
 namespace t2 {
@@ -80,8 +79,8 @@ class BgvEstimator final : public Estimator<Extra> {
         return keep(emit(operation, noise(a) + t_ * unit_.uniform * extra(a).switched), extra(a));
       case Primitive::MultiplyPlain: {
         const Pattern<Number>& constant = source_.constant(operation);
-        return keep(emit(operation,
-                         noise(a) * (constant.uniform() ? std::max(largest_size(constant), 1.0L) : t_ * unit_.uniform)),
+        return keep(emit(operation, noise(a) * (constant.uniform() ? std::max(source_.constant_size(operation), 1.0L)
+                                                                   : t_ * unit_.uniform)),
                     extra(a));
       }
       case Primitive::Rotate: return keep(rotate(operation), extra(operation.args[0]));

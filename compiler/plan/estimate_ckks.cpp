@@ -1,4 +1,3 @@
-#include "compiler/circuit/ring_builder.hpp"
 #include "compiler/plan/estimator.hpp"
 
 namespace t2 {
@@ -105,7 +104,7 @@ class CkksEstimator final : public Estimator<Extra> {
   WireId with_constant(const Operation& operation) {
     const WireId a = operation.args[0];
     const Pattern<Number>& constant = source_.constant(operation);
-    const long double size = largest_size(constant);
+    const long double size = source_.constant_size(operation);
     const long double error = (constant.uniform() ? 0.5L : unit_.uniform) / scale_;
     Extra result = extra(a);
     if (operation.primitive == Primitive::AddPlain && constant.uniform())

@@ -49,6 +49,7 @@ long double Placer::worst_error() const {
 Circuit Placer::take() {
   placed_.inputs = source_.inputs;
   placed_.constants = source_.constants;
+  placed_.constant_sizes = source_.constant_sizes;
   return std::move(placed_);
 }
 

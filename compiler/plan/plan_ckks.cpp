@@ -4,7 +4,6 @@
 // rounding. A wire is at S, or at S^2 and waiting to be rescaled. Noise is the largest error of a slot.
 #include <bit>
 
-#include "compiler/circuit/ring_builder.hpp"
 #include "compiler/plan/placer.hpp"
 #include "compiler/plan/primes.hpp"
 
@@ -51,7 +50,7 @@ class CkksPlacer final : public Placer {
       const bool has_constant =
           operation.primitive == Primitive::AddPlain || operation.primitive == Primitive::MultiplyPlain;
       const long double size =
-          std::max({operation.bound + noise(wire), has_constant ? largest_size(source_.constant(operation)) : 0, 1.0L});
+          std::max({operation.bound + noise(wire), has_constant ? source_.constant_size(operation) : 0, 1.0L});
       needed = std::max(needed, std::log2(size * operation.scale) + 4 - above[operation.level]);
     }
     return needed;
@@ -92,15 +91,13 @@ class CkksPlacer final : public Placer {
         return squared_scale(
             emit(operation, noise(left) * (at(right).bound + noise(right)) + noise(right) * at(left).bound));
       }
-      case Primitive::AddPlain:
-        return emit(operation, noise(a) + encoding_error(source_.constant(operation), at(a).scale));
+      case Primitive::AddPlain: return emit(operation, noise(a) + encoding_error(operation));
       case Primitive::MultiplyPlain: {
-        const Pattern<Number>& constant = source_.constant(operation);
-        const long double size = largest_size(constant);
-        if (constant.uniform() && size == std::floor(size) && size < 0x1p53L) return emit(operation, noise(a) * size);
+        const long double size = source_.constant_size(operation);
+        if (source_.constant(operation).uniform() && size == std::floor(size) && size < 0x1p53L)
+          return emit(operation, noise(a) * size);
         a = with_a_level(a);
-        return squared_scale(
-            emit(operation, noise(a) * size + (at(a).bound + noise(a)) * encoding_error(constant, at(a).scale)));
+        return squared_scale(emit(operation, noise(a) * size + (at(a).bound + noise(a)) * encoding_error(operation)));
       }
       case Primitive::Rotate:
         if (request_.rescales_before_rotating) a = ready(a);
@@ -109,8 +106,10 @@ class CkksPlacer final : public Placer {
     }
   }
 
-  long double encoding_error(const Pattern<Number>& constant, long double scale) const {
-    return (constant.uniform() ? 0.5L : model_.encoding_peak()) / scale + kFloatingError * largest_size(constant);
+  /// Of the operation's constant, at the scale of its operand.
+  long double encoding_error(const Operation& operation) const {
+    const long double rounding = source_.constant(operation).uniform() ? 0.5L : model_.encoding_peak();
+    return rounding / at(operation.args[0]).scale + kFloatingError * source_.constant_size(operation);
   }
 
   WireId squared_scale(WireId wire) {

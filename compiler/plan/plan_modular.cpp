@@ -5,7 +5,6 @@
 // unequal scales with large factors of their own choosing, so the planner makes them equal first.
 #include <bit>
 
-#include "compiler/circuit/ring_builder.hpp"
 #include "compiler/plan/placer.hpp"
 #include "compiler/plan/primes.hpp"
 
@@ -19,7 +18,9 @@ class ModularPlacer final : public Placer {
   /// With `floors`, each result drops primes for as long as it keeps the budget given for it.
   ModularPlacer(const Circuit& source, const Parameters& parameters, const PlanRequest& request,
                 std::vector<long double> floors = {})
-      : Placer(source, parameters, request), t_(parameters.plain_modulus), is_bgv_(parameters.scheme == Scheme::Bgv),
+      : Placer(source, parameters, request),
+        t_(parameters.plain_modulus),
+        is_bgv_(parameters.scheme == Scheme::Bgv),
         floors_(std::move(floors)) {
     long double capacity = 0.5L / t_;
     uint64_t modulus_residue = 1;
@@ -83,14 +84,12 @@ class ModularPlacer final : public Placer {
       case Primitive::MultiplyPlain: {
         const Pattern<Number>& constant = source_.constant(operation);
         const long double growth = constant.uniform()
-                                       ? std::max(largest_size(constant), 1.0L)
+                                       ? std::max(source_.constant_size(operation), 1.0L)
                                        : t_ * (is_bgv_ ? model_.plaintext_peak() : model_.plaintext_rms());
         a = quietened(a, growth > kSmallFactor);
         return emit(operation, noise(a) * growth);
       }
-      case Primitive::Rotate:
-        a = shed(relinearise(a));
-        return rotate(operation);
+      case Primitive::Rotate: a = shed(relinearise(a)); return rotate(operation);
       default: return emit(operation, noise(a));
     }
   }
@@ -100,7 +99,8 @@ class ModularPlacer final : public Placer {
     WireId b = quietened(relinearise(operation.operands().back()), true);
     if (!floors_.empty() && !is_bgv_) {
       const auto fits_lower = [&](size_t level) {
-        return budget(level, product_noise(a, b, noise_at(a, level), noise_at(b, level)) + key_switch_noise_at(level)) >= floor();
+        return budget(level, product_noise(a, b, noise_at(a, level), noise_at(b, level)) +
+                                 key_switch_noise_at(level)) >= floor();
       };
       size_t level = std::min(at(a).level, at(b).level);
       while (level > 0 && fits_lower(level - 1)) --level;
@@ -115,7 +115,8 @@ class ModularPlacer final : public Placer {
   }
 
   long double product_noise(WireId a, WireId b, long double of_a, long double of_b) const {
-    return t_ * (is_bgv_ ? of_a * of_b : model_.bfv_product_rms(std::max(wires_[a].depth, wires_[b].depth)) * (of_a + of_b));
+    return t_ *
+           (is_bgv_ ? of_a * of_b : model_.bfv_product_rms(std::max(wires_[a].depth, wires_[b].depth)) * (of_a + of_b));
   }
 
   /// After rescaling down to `level`.
@@ -133,7 +134,8 @@ class ModularPlacer final : public Placer {
   /// Drops the primes that a rotation of `wire` can spare.
   WireId shed(WireId wire) {
     while (!floors_.empty() && at(wire).level > 0 &&
-           budget(at(wire).level - 1U, noise_after_rescale(wire) + key_switch_noise_at(at(wire).level - 1U)) >= floor()) {
+           budget(at(wire).level - 1U, noise_after_rescale(wire) + key_switch_noise_at(at(wire).level - 1U)) >=
+               floor()) {
       wire = rescale(wire);
     }
     return wire;
@@ -174,8 +176,7 @@ class ModularPlacer final : public Placer {
   WireId match(WireId wire, WireId model) {
     const size_t level = at(model).level;
     wire = lowered(wire, level + 1);
-    const uint64_t wanted =
-        at(wire).level > level ? multiply_mod(scale(model), divisor(level + 1), t_) : scale(model);
+    const uint64_t wanted = at(wire).level > level ? multiply_mod(scale(model), divisor(level + 1), t_) : scale(model);
     if (scale(wire) != wanted) {
       const uint64_t factor = multiply_mod(wanted, inverse_mod(scale(wire), t_), t_);
       const int64_t nearest = centred(factor, t_).get_si();

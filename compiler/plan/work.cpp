@@ -5,7 +5,8 @@
 namespace t2 {
 
 Work work_of(const Operation& operation, const Circuit& circuit, const Parameters& parameters) {
-  if (parameters.scheme == Scheme::Cggi) return {"bootstrap", operation.rotates_blindly() ? parameters.published.cost : 0};
+  if (parameters.scheme == Scheme::Cggi)
+    return {"bootstrap", operation.rotates_blindly() ? parameters.published.cost : 0};
   const bool is_bfv = parameters.scheme == Scheme::Bfv;
   const double primes = std::max<uint32_t>(operation.level + 1, parameters.digits);
   const double pass = parameters.ring_degree / 4096.0;
@@ -16,7 +17,8 @@ Work work_of(const Operation& operation, const Circuit& circuit, const Parameter
     case Primitive::Multiply: return {"product", is_bfv ? 12 * (2 * primes + 1) * transform : primes * pass};
     case Primitive::Square: return {"product", is_bfv ? 9 * (2 * primes + 1) * transform : 0.8 * primes * pass};
     case Primitive::MultiplyPlain:
-      if (!circuit.constant(operation).uniform()) return {"vector_product", primes * (is_bfv ? 3 * transform : 0.5 * pass)};
+      if (!circuit.constant(operation).uniform())
+        return {"vector_product", primes * (is_bfv ? 3 * transform : 0.5 * pass)};
       [[fallthrough]];
     case Primitive::Upscale: return {"scalar_product", 0.4 * primes * pass};
     case Primitive::Refresh: return {"refresh", 20'000 * transform};

@@ -13,7 +13,11 @@ constexpr size_t kOperandsKept = size_t{1} << 24U;
 class ParityBalancer {
  public:
   explicit ParityBalancer(const GateCircuit& from)
-      : from_(from), operands_(from.gates.size()), depths_(from.gates.size()), is_tree_(from.gates.size()), renamed_(from.gates.size()) {}
+      : from_(from),
+        operands_(from.gates.size()),
+        depths_(from.gates.size()),
+        is_tree_(from.gates.size()),
+        renamed_(from.gates.size()) {}
 
   GateCircuit run() {
     for (uint32_t id = 1; id < from_.gates.size(); ++id) {

@@ -32,10 +32,11 @@ void check_comparable(const Node& node, Residues differences, uint64_t modulus) 
                        "", Failure::Unsupported);
   }
   if (node.op != Op::Equal && differences.count > kMostDifferences) {
-    throw CompileError(node.where,
-                       fmt::format("this comparison has {} possible differences, but the int encoding can order at most {}",
-                                   differences.count, kMostDifferences),
-                       "narrow the inputs' ranges, or use --encoding bin", Failure::Infeasible);
+    throw CompileError(
+        node.where,
+        fmt::format("this comparison has {} possible differences, but the int encoding can order at most {}",
+                    differences.count, kMostDifferences),
+        "narrow the inputs' ranges, or use --encoding bin", Failure::Infeasible);
   }
 }
 
@@ -69,14 +70,17 @@ std::optional<uint32_t> least_exact_width(const Graph& graph) {
   const std::vector<Interval> ranges = analyse_ranges(graph);
   // Sums and products may wrap on the way. What is printed, compared or given must not.
   Interval held{0, 1};
-  const auto hold = [&](NodeId id) { held = {std::min(held.low, ranges[id].low), std::max(held.high, ranges[id].high)}; };
+  const auto hold = [&](NodeId id) {
+    held = {std::min(held.low, ranges[id].low), std::max(held.high, ranges[id].high)};
+  };
   for (const Tap& tap : graph.taps) hold(tap.node);
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
     if (node.op == Op::Select && !ranges[node.args[0]].within(0, 1)) return std::nullopt;
     if (is_comparison(node.op)) std::ranges::for_each(node.operands(), hold);
   }
-  for (const Interval range : graph.secret_ranges) held = {std::min(held.low, range.low), std::max(held.high, range.high)};
+  for (const Interval range : graph.secret_ranges)
+    held = {std::min(held.low, range.low), std::max(held.high, range.high)};
   if (graph.modulus != 0 || !held.within(0, 0x1p63L)) return std::nullopt;
   return std::bit_width(static_cast<uint64_t>(held.high));
 }

@@ -39,9 +39,11 @@ class IntegerUnits {
     if (node.op == Op::Equal) return fermat_is_zero(to_, difference, where_);
 
     NodeId negative = constant(0);
-    for (int64_t point = differences.first; point < differences.first + static_cast<int64_t>(differences.count); ++point) {
+    for (int64_t point = differences.first; point < differences.first + static_cast<int64_t>(differences.count);
+         ++point) {
       if (is_negative(to_residue(point, to_.modulus), to_.modulus))
-        negative = apply(Op::Add, negative, fermat_is_zero(to_, apply(Op::Subtract, difference, constant(point)), where_));
+        negative =
+            apply(Op::Add, negative, fermat_is_zero(to_, apply(Op::Subtract, difference, constant(point)), where_));
     }
     if (node.op == Op::Less) return negative;
     const NodeId part = apply(Op::Multiply, negative, difference);

@@ -32,7 +32,8 @@ size_t best_baby_steps(const std::vector<uint64_t>& coefficients) {
 /// Depth comes first, since it sets the cost of every product.
 std::pair<size_t, size_t> cost(const Polynomial& polynomial) {
   const std::vector<uint64_t>& coefficients = polynomial.coefficients;
-  return {std::bit_width(std::max<size_t>(coefficients.size(), 2) - 2), products(coefficients, best_baby_steps(coefficients))};
+  return {std::bit_width(std::max<size_t>(coefficients.size(), 2) - 2),
+          products(coefficients, best_baby_steps(coefficients))};
 }
 
 class PatersonStockmeyer {
@@ -101,13 +102,16 @@ Polynomial through(int64_t first, std::vector<uint64_t> values, int64_t half_ste
 }
 
 /// The values, continued until the point `mirror` / 2 is their middle, if f(x) + sign f(mirror - x) is a straight line.
-std::optional<std::vector<uint64_t>> continued(const std::vector<uint64_t>& values, int64_t mirror, int sign, uint64_t prime) {
+std::optional<std::vector<uint64_t>> continued(const std::vector<uint64_t>& values, int64_t mirror, int sign,
+                                               uint64_t prime) {
   const int64_t last = std::ssize(values) - 1;
   const auto at = [&](int64_t x) { return static_cast<int64_t>(values[static_cast<size_t>(x)]); };
   const auto pair = [&](int64_t x) { return to_residue(at(x) + sign * at(mirror - x), prime); };
   const int64_t start = std::max<int64_t>(mirror - last, 0);
   const uint64_t slope = (pair(start + 1) + prime - pair(start)) % prime;
-  const auto line = [&](int64_t x) { return (pair(start) + multiply_mod(slope, to_residue(x - start, prime), prime)) % prime; };
+  const auto line = [&](int64_t x) {
+    return (pair(start) + multiply_mod(slope, to_residue(x - start, prime), prime)) % prime;
+  };
 
   std::vector<uint64_t> result;
   for (int64_t x = std::min<int64_t>(mirror - last, 0); x <= std::max(last, mirror); ++x) {
@@ -128,7 +132,8 @@ Polynomial interpolate(int64_t first, const std::vector<uint64_t>& values, uint6
     for (const int sign : {1, -1}) {
       const std::optional<std::vector<uint64_t>> wider = continued(values, mirror, sign, prime);
       if (!wider) continue;
-      Polynomial candidate = through(first + std::min<int64_t>(mirror - last, 0), *wider, std::ssize(*wider) - 1, prime);
+      Polynomial candidate =
+          through(first + std::min<int64_t>(mirror - last, 0), *wider, std::ssize(*wider) - 1, prime);
       if (cost(candidate) < cost(best)) best = std::move(candidate);
     }
   }
@@ -137,7 +142,8 @@ Polynomial interpolate(int64_t first, const std::vector<uint64_t>& values, uint6
 
 NodeId evaluate_polynomial(Graph& graph, const Polynomial& polynomial, NodeId x, Location where) {
   const NodeId centre = graph.add_constant(static_cast<int64_t>(polynomial.centre), {}, where);
-  return PatersonStockmeyer(graph, graph.add(Op::Subtract, {}, {x, centre}, where), best_baby_steps(polynomial.coefficients), where)
+  return PatersonStockmeyer(graph, graph.add(Op::Subtract, {}, {x, centre}, where),
+                            best_baby_steps(polynomial.coefficients), where)
       .evaluate(polynomial.coefficients);
 }
 

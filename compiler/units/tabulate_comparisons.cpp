@@ -104,7 +104,9 @@ class Tabulator {
     return node.op == Op::Max ? combine(Op::Subtract, a, tested, range) : tested;
   }
 
-  static bool is_listed(const Value& value) { return value.variable && value.variable->residues.count <= kMostDifferences; }
+  static bool is_listed(const Value& value) {
+    return value.variable && value.variable->residues.count <= kMostDifferences;
+  }
   static bool is_one_function(const Value& a, const Value& b) {
     return (is_listed(a) && (!b.variable || a.variable == b.variable)) || (!a.variable && is_listed(b));
   }
@@ -115,7 +117,8 @@ class Tabulator {
 
   Value variable(NodeId node, Interval range) const {
     const Residues residues(range, modulus_);
-    return {node, std::make_shared<Variable>(Variable{node, residues}), [first = residues.first, modulus = modulus_](uint64_t index) {
+    return {node, std::make_shared<Variable>(Variable{node, residues}),
+            [first = residues.first, modulus = modulus_](uint64_t index) {
               return to_residue(first + static_cast<int64_t>(index), modulus);
             }};
   }
@@ -162,14 +165,16 @@ class Tabulator {
     for (uint64_t& entry : table) entry = negates ? (modulus_ - entry) % modulus_ : entry;
 
     const NodeId start = to_.add_constant(static_cast<int64_t>(offset), {}, value.where);
-    return value.node = to_.add(negates ? Op::Subtract : Op::Add, {}, {start, evaluate(*value.variable, table, value.where)}, value.where);
+    return value.node = to_.add(negates ? Op::Subtract : Op::Add, {},
+                                {start, evaluate(*value.variable, table, value.where)}, value.where);
   }
 
   NodeId evaluate(const Variable& variable, const Table& table, Location where) {
     std::map<uint64_t, size_t> counts;
     for (const uint64_t entry : table) ++counts[entry];
     const auto [usual, usual_count] = *std::ranges::max_element(counts, {}, &std::pair<const uint64_t, size_t>::second);
-    // A polynomial takes about 2 sqrt(n) products. Fermat's test takes about log2(modulus) for each exception, but is deeper.
+    // A polynomial takes about 2 sqrt(n) products. Fermat's test takes about log2(modulus) for each exception, but is
+    // deeper.
     const auto fermat_products = static_cast<size_t>(std::bit_width(modulus_) + std::popcount(modulus_ - 1));
     if (std::sqrt(table.size()) <= static_cast<double>((table.size() - usual_count) * fermat_products)) {
       const auto [known, is_new] = polynomials_.try_emplace({variable.residues.first, table});
@@ -180,8 +185,11 @@ class Tabulator {
     NodeId sum = literal(static_cast<int64_t>(usual));
     for (size_t i = 0; i < table.size(); ++i) {
       if (table[i] == usual) continue;
-      const NodeId distance = to_.add(Op::Subtract, {}, {variable.node, literal(variable.residues.first + static_cast<int64_t>(i))}, where);
-      const NodeId term = to_.add(Op::Multiply, {}, {fermat_is_zero(to_, distance, where), literal(static_cast<int64_t>(table[i] - usual))}, where);
+      const NodeId distance =
+          to_.add(Op::Subtract, {}, {variable.node, literal(variable.residues.first + static_cast<int64_t>(i))}, where);
+      const NodeId term =
+          to_.add(Op::Multiply, {},
+                  {fermat_is_zero(to_, distance, where), literal(static_cast<int64_t>(table[i] - usual))}, where);
       sum = to_.add(Op::Add, {}, {sum, term}, where);
     }
     return sum;

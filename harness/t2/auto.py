@@ -70,7 +70,9 @@ def resolve(request: Request) -> Request:
         except T2Error as error:
             refusals.append(error)
     if not predictions:
-        raise next(iter(refusals), T2Error("no backend that these flags allow has the program's encoding", "unsupported"))
+        raise next(
+            iter(refusals), T2Error("no backend that these flags allow has the program's encoding", "unsupported")
+        )
     seconds, chosen = min(predictions, key=lambda prediction: prediction[0])
     flags = f"--backend {chosen.backend} --encoding {chosen.encoding} --scheme {chosen.scheme}"
     flags += f" -w {chosen.width}" * bool(chosen.width)

@@ -15,7 +15,18 @@ from t2.errors import T2Error
 SUITE_FOLDER = (Path(__file__).parent / "suite").resolve()
 
 SEED = 2023
-CASE_KEYS = {"presets", "fast_only", "encodings", "schemes", "size", "constants", "width", "ring_degree", "plain_modulus", "optimisations"}
+CASE_KEYS = {
+    "presets",
+    "fast_only",
+    "encodings",
+    "schemes",
+    "size",
+    "constants",
+    "width",
+    "ring_degree",
+    "plain_modulus",
+    "optimisations",
+}
 
 
 @dataclass(frozen=True)
@@ -28,7 +39,13 @@ class Preset:
     schemes: tuple[str, ...] = ()
 
 
-PRESETS = {"smoke": Preset(), "quick": Preset(), "full": Preset((0, 2)), "speedups": Preset((0, 2), schemes=("bfv", "ckks")), "gpu": Preset(devices=("cpu", "gpu"))}
+PRESETS = {
+    "smoke": Preset(),
+    "quick": Preset(),
+    "full": Preset((0, 2)),
+    "speedups": Preset((0, 2), schemes=("bfv", "ckks")),
+    "gpu": Preset(devices=("cpu", "gpu")),
+}
 
 
 def benchmark_names() -> list[str]:

@@ -87,5 +87,7 @@ def calibrate(backend: Backend) -> Path:
     path = own_prices_file(backend)
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_suffix(".unfinished")
-    unfinished.write_text(json.dumps({"format": PRICES_FORMAT, "machine": describe_machine(), "seconds": seconds}, indent=1) + "\n")
+    unfinished.write_text(
+        json.dumps({"format": PRICES_FORMAT, "machine": describe_machine(), "seconds": seconds}, indent=1) + "\n"
+    )
     return unfinished.replace(path)

@@ -152,7 +152,14 @@ def _add_bench_options(parser: ArgumentParser) -> None:
     each("--backend", dest="backends", default=[], choices=LIBRARIES)
     each("--encoding", dest="encodings", default=[], choices=ENCODINGS)
     each("--scheme", dest="schemes", default=[], choices=SCHEMES)
-    each("-O", dest="optimisations", default=[], type=int, choices=(0, 1, 2), help="default: 2, and in `full` and `speedups` also 0")
+    each(
+        "-O",
+        dest="optimisations",
+        default=[],
+        type=int,
+        choices=(0, 1, 2),
+        help="default: 2, and in `full` and `speedups` also 0",
+    )
     each(
         "--threads", default=[], type=_between(1, 1024), metavar="N", help="default: 1, which compares libraries fairly"
     )
@@ -226,7 +233,9 @@ def make_parser() -> ArgumentParser:
     setup.add_argument("--rebuild", action="store_true", help="build afresh, as after upgrading an installed library")
 
     calibrate = command("calibrate", commands.calibrate_prices, "time the primitives here, for better predictions")
-    calibrate.add_argument("backends", nargs="*", type=_backend_name, metavar="BACKEND", help="default: all that are built")
+    calibrate.add_argument(
+        "backends", nargs="*", type=_backend_name, metavar="BACKEND", help="default: all that are built"
+    )
 
     bundle = command("bundle", commands.bundle, "write a folder that checks and benchmarks a GPU machine by itself")
     bundle.add_argument("--gpu", type=_architecture, default="sm_90", metavar="ARCH", help="default: sm_90, the H100's")

@@ -57,9 +57,13 @@ def pairs(records: list[Record]) -> dict[Series, list[Pair]]:
             by_level[params["optimisation"]][key].append(record)
 
     largest: dict[tuple[Series, str, str], Pair] = {}
-    for key, (baseline, *_) in sorted(by_level[0].items(), key=lambda item: [*item[1][0]["benchmark"]["constants"].values()]):
+    for key, (baseline, *_) in sorted(
+        by_level[0].items(), key=lambda item: [*item[1][0]["benchmark"]["constants"].values()]
+    ):
         if baseline["status"] == "ok" and key in by_level[2]:
-            best = min(by_level[2][key], key=lambda record: (record["status"] != "ok", record["seconds"].get("eval", 0)))
+            best = min(
+                by_level[2][key], key=lambda record: (record["status"] != "ok", record["seconds"].get("eval", 0))
+            )
             largest[key[:3]] = Pair(baseline, best)
     found = defaultdict(list)
     for key_of_largest, pair in sorted(largest.items(), reverse=True):

@@ -1,0 +1,91 @@
+"""What `t2 explain` predicts, the prices behind it, and the choices made from it."""
+
+import json
+import math
+
+import pytest
+
+from support import EXAMPLES, program, require, t2
+from t2 import prices
+from t2.calibrate import RING_PROBES, calibrate
+from t2.catalogue import all_backends, libraries
+
+DISTANCE = (EXAMPLES / "distance.t2", "--input", EXAMPLES / "distance.json")
+
+
+def test_explain_shows_the_layout_the_costliest_line_and_a_time(tmp_path):
+    body = "EncInt s;\nfor (int i = 0; i < 64; i++) {\nEncInt y = x[i] + 1;\ny = y * y * y * y;\ns += y;\n}\nprint(s);"
+    (tmp_path / "a.t2").write_text(program(body, "input EncInt x[64] in 0..3;"))
+    scalar, packed = (t2("explain", tmp_path / "a.t2", level).stdout for level in ("-O0", "-O2"))
+    assert "x: 64 ciphertexts" in scalar
+    assert "% at line 6: y = y * y * y * y;" in next(line for line in scalar.splitlines() if "costliest" in line)
+    assert "packed by shape" in packed
+    assert "x: 64 slots of 1 ciphertext" in packed
+    assert "on one thread" in packed
+
+
+@pytest.mark.parametrize("backend", libraries(), ids=lambda backend: backend.name)
+def test_every_scheme_ships_with_prices(backend):
+    shipped = json.loads((backend.folder / "prices.json").read_bytes())["seconds"]
+    assert shipped.keys() == backend.capabilities["schemes"].keys()
+    assert all(0 < price < math.inf for scheme in shipped.values() for price in scheme.values())
+
+
+def test_calibrating_replaces_the_shipped_prices(tmp_path, monkeypatch):
+    require("seal")
+    for module in ("prices", "calibrate"):
+        monkeypatch.setattr(f"t2.{module}.own_prices_file", lambda _: tmp_path / "seal.json")
+    monkeypatch.setattr("t2.prices._prices", prices._prices.__wrapped__)
+    monkeypatch.setattr("t2.calibrate.RING_DEGREES", (8192,))
+    measured = json.loads(calibrate(all_backends()["seal"]).read_bytes())["seconds"]
+    assert list(measured["ckks"]) == [probe.kind for probe in RING_PROBES]
+    params, work = {"backend": "seal", "scheme": "bfv", "device": "cpu"}, {"sum": 2, "product": 3}
+    expected = 2 * measured["bfv"]["sum"] + 3 * measured["bfv"]["product"]
+    assert prices.predicted_seconds(params, {"work": work}) == pytest.approx(expected)
+
+
+def chosen(tmp_path, source, *flags):
+    (tmp_path / "a.t2").write_text(source)
+    finished = t2("explain", tmp_path / "a.t2", "--json", *flags)
+    assert finished.returncode == 0, finished.stderr
+    return json.loads(finished.stdout)["params"]
+
+
+def test_auto_runs_the_choice_with_the_least_predicted_time(tmp_path):
+    for name in ("seal", "lattigo", "tfhe"):
+        require(name)
+    finished = t2("run", *DISTANCE, "--backend", "auto", "--encoding", "auto", "--report", tmp_path / "report.json")
+    assert (finished.stdout, "t2: chose --backend" in finished.stderr) == ("dec(distance) = 298\n", True)
+    least = json.loads((tmp_path / "report.json").read_text())["circuit"]["predicted_seconds"]
+    for flags in (["--backend", "seal"], ["--backend", "lattigo"], ["--backend", "tfhe", "-w", "10"]):
+        assert least <= json.loads(t2("explain", *DISTANCE, "--json", *flags).stdout)["circuit"]["predicted_seconds"]
+
+
+@pytest.mark.parametrize(
+    ("body", "flags", "encodings"),
+    [
+        ("print(x * y + x);", ["-w", "16"], {"int"}),
+        ("print(x * y + x);", ["-w", "12"], {"bin", "lut"}),
+        ("print(x - y);", ["-w", "16"], {"bin", "lut"}),
+        ("print(x * y ^ x);", ["-w", "16"], {"bin", "lut"}),
+        ("print(min(x * 300, y * 299 + x));", [], {"bin", "lut"}),
+        ("print(x * y < 700 ? x - y : 0);", [], {"int"}),
+        ("print(x * y);", ["--plain-modulus", "257"], {"int"}),
+    ],
+    ids=["fits", "wraps", "is negative", "needs bits", "too wide to compare", "signed", "modular"],
+)
+def test_auto_keeps_the_meaning(tmp_path, body, flags, encodings):
+    source = program(body, "input EncInt x in 0..99, y in 0..99;")
+    assert chosen(tmp_path, source, "--encoding", "auto", *flags)["encoding"] in encodings
+
+
+def test_auto_never_rounds_integers_or_truncates_reals(tmp_path):
+    source = program("print(x * x);", "input EncDouble x in 0..9;")
+    assert chosen(tmp_path, source, "--encoding", "auto")["encoding"] == "fp"
+    assert chosen(tmp_path, source.replace("EncDouble", "EncInt"), "--encoding", "auto")["encoding"] != "fp"
+
+
+def test_auto_shows_the_programs_own_fault(tmp_path):
+    (tmp_path / "a.t2").write_text(program("print(y);"))
+    finished = t2("run", tmp_path / "a.t2", "--encoding", "auto")
+    assert (finished.returncode, "a.t2:3:7" in finished.stderr) == (1, True)
