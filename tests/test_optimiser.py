@@ -37,6 +37,11 @@ def test_a_last_product_is_decrypted_without_relinearising(target):
     assert (round(record["outputs"][0][0]), record["circuit"]["relin"]) == (141, 0)
 
 
+@pytest.mark.parametrize("target", targets("int", "fp", "bin"))
+def test_a_program_whose_secrets_all_cancel(target):
+    assert values(program("print(x - x + 2);", "input EncInt x in 0..9;"), inputs={"x": 7}, **target) == [2]
+
+
 @pytest.mark.parametrize("backend", ["seal", "lattigo"])
 def test_bfv_drops_the_primes_that_later_products_do_not_need(backend):
     source = program("EncInt y = x; for (int i = 0; i < 8; i++) y = y * y + 1; print(y);", "input EncInt x;")

@@ -1,11 +1,14 @@
 """Every run is checked against the reference interpreter, so a random program only has to come out `ok`."""
 
+import random
+
 import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from random_programs import programs
-from support import execute, targets
+from random_programs import layered_program, programs
+from support import compiled, execute, targets
+from t2.errors import T2Error
 
 
 def seeded(examples):
@@ -44,3 +47,26 @@ def test_encrypted_arithmetic_agrees(target, data):
 def test_encrypted_words_agree(target, data):
     source, options = data.draw(programs("bin", size=2))
     assert execute(source, insecure=target["scheme"] != "cggi", **target, **options)["status"] == "ok"
+
+
+def layered_records(target, seeds, levels, **settings):
+    """For each seed whose program fits at all, its record at each level."""
+    for seed in seeds:
+        source, options = layered_program(random.Random(seed), target["encoding"])
+        try:
+            compiled(source, optimisation=min(levels), **target, **options, **settings)
+        except T2Error as refusal:
+            if refusal.status != "infeasible":
+                raise
+            continue
+        yield [execute(source, optimisation=level, **target, **options, **settings) for level in levels]
+
+
+@pytest.mark.parametrize("target", targets("int", "fp", "bin", schemes=["bfv", "ckks"]))
+def test_layers_of_arrays_agree_however_they_are_packed(target):
+    in_the_clear = target["backend"] == "plain"
+    layouts = set()
+    for records in layered_records(target, range(50 if in_the_clear else 8), (0, 1, 2) if in_the_clear else (2,), insecure=True):
+        assert target["encoding"] == "fp" or all(record["outputs"] == records[0]["outputs"] for record in records)
+        layouts.add(records[-1]["circuit"]["layout"]["kind"])
+    assert any(layout.startswith("packed") for layout in layouts)

@@ -44,7 +44,8 @@ class CkksPlacer final : public Placer {
     for (size_t level = lowest_level() + 1; level < above.size(); ++level) {
       above[level] = above[level - 1] + std::log2(static_cast<long double>(parameters_.primes[level]));
     }
-    long double needed = 0;
+    // Even a circuit with no wires needs a prime.
+long double needed = std::log2(scales_[lowest_level()]);
     for (WireId wire = 0; wire < wires_.size(); ++wire) {
       const Operation& operation = at(wire);
       const bool has_constant =
