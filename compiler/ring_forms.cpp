@@ -58,7 +58,7 @@ class FormFinder {
 
   /// Unless another is as good in both depth and products.
   void keep(const Graph& graph) {
-    Form form(simplify(modulus_ == 0 ? graph : apply_integer_units(graph, modulus_)));
+    Form form(simplify(modulus_ == 0 ? graph : apply_integer_units(graph, modulus_, true)));
     const auto beats = [](const Form& a, const Form& b) { return a.depth <= b.depth && a.products <= b.products; };
     if (std::ranges::any_of(forms_, [&](const Form& other) { return beats(other, form); })) return;
     std::erase_if(forms_, [&](const Form& other) { return beats(form, other); });

@@ -93,3 +93,31 @@ def test_16_bit_words_take_logarithmic_depth(expression, depth):
 def test_a_parity_is_a_tree_where_xor_costs_a_product():
     source = program("EncInt y; for (int i = 0; i < 32; i++) y ^= x[i]; print(y);", "input EncInt x[32];")
     assert compiled(source, "lattigo", width=1, optimisation=1)["circuit"]["depth"] == 5
+
+
+LOOK_UPS = ["y ^= k == i ? x[i] : 0;", "y |= k == i ? x[i] : 0;", "y = k == i ? x[i] : y;", "if (k != i) {} else y = x[i];"]
+
+
+@pytest.mark.parametrize("step", LOOK_UPS)
+def test_cases_that_exclude_one_another_are_summed(step):
+    source = program(f"EncInt y; for (int i = 0; i < 16; i++) {{ {step} }} print(y);", "input EncInt x[16], k;")
+    assert compiled(source, "lattigo", width=4, optimisation=1)["circuit"]["depth"] == 3
+
+
+@pytest.mark.parametrize("step", LOOK_UPS)
+@pytest.mark.parametrize("label", ["i", "i / 2", "i % 5"])
+def test_a_look_up_is_right_for_every_index_even_if_its_cases_overlap(step, label):
+    loop = f"for (int i = 0; i < 7; i++) {{ {step.replace(' i ', f' {label} ').replace(' i)', f' {label})')} }}"
+    source = program(f"EncInt y; {loop} print_batched(y, 8);", "input EncInt x[7], k;")
+    options = {"inputs": {"x": [3, 5, 6, 7, 1, 7, 2], "k": [*range(8)]}, "lanes": 8, "width": 3, "scheme": "bfv"}
+    assert values(source, optimisation=1, **options) == values(source, optimisation=0, **options)
+
+
+@pytest.mark.parametrize(
+    ("body", "products"),
+    [("print(a + b);", 2), ("print(a & b); print(a | b); print(a ^ b);", 1), ("print(a < b ? a : b); print(a < b ? b : a);", 3)],
+    ids=["adder", "gates", "exchange"],
+)
+def test_gates_on_the_same_bits_share_a_product(body, products):
+    counts = compiled(program(body, "input EncInt a, b;"), "lattigo", width=3, optimisation=1)["circuit"]
+    assert counts["mul"] <= 3 * products

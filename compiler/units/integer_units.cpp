@@ -1,5 +1,7 @@
 #include "compiler/units/integer_units.hpp"
 
+#include <map>
+
 #include "compiler/graph/ranges.hpp"
 #include "compiler/graph/rewriter.hpp"
 #include "compiler/plan/primes.hpp"
@@ -11,7 +13,7 @@ namespace {
 
 class IntegerUnits {
  public:
-  IntegerUnits(const Graph& from, uint64_t modulus) : from_(from), to_(empty_like(from)) {
+  IntegerUnits(const Graph& from, uint64_t modulus, bool optimises) : from_(from), to_(empty_like(from)), optimises_(optimises) {
     to_.modulus = modulus;
     if (has_comparisons(from)) ranges_ = analyse_ranges(from);
   }
@@ -29,7 +31,11 @@ class IntegerUnits {
   NodeId apply(Op op, NodeId a, NodeId b) { return to_.add(op, {}, {a, b}, where_); }
   NodeId constant(int64_t value) { return to_.add_constant(value, {}, where_); }
   NodeId select(NodeId condition, NodeId yes, NodeId no) {
-    return apply(Op::Add, no, apply(Op::Multiply, condition, apply(Op::Subtract, yes, no)));
+    // The two halves of an exchange share their product.
+if (const auto opposite = changes_.find({condition, no, yes}); opposite != changes_.end()) return apply(Op::Subtract, no, opposite->second);
+const NodeId change = apply(Op::Multiply, condition, apply(Op::Subtract, yes, no));
+if (optimises_) changes_.try_emplace({condition, yes, no}, change);
+return apply(Op::Add, no, change);
   }
 
   NodeId comparison(const Node& node, Residues differences) {
@@ -53,12 +59,15 @@ class IntegerUnits {
 
   const Graph& from_;
   Graph to_;
-  std::vector<Interval> ranges_;
+  bool optimises_;
+std::vector<Interval> ranges_;
+/// By a selection's operands, what it adds to the last.
+std::map<std::array<NodeId, 3>, NodeId> changes_;
   Location where_;
 };
 
 }  // namespace
 
-Graph apply_integer_units(const Graph& graph, uint64_t modulus) { return IntegerUnits(graph, modulus).run(); }
+Graph apply_integer_units(const Graph& graph, uint64_t modulus, bool optimises) { return IntegerUnits(graph, modulus, optimises).run(); }
 
 }  // namespace t2

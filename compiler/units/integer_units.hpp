@@ -7,7 +7,7 @@ namespace t2 {
 
 /// The same program modulo `modulus`, in sums, products and rotations alone. Equality is Fermat's test, and order its
 /// sum over the negative differences (Gouert's dissertation, equation 3.1).
-Graph apply_integer_units(const Graph& graph, uint64_t modulus);
+Graph apply_integer_units(const Graph& graph, uint64_t modulus, bool optimises = false);
 
 /// The same program modulo `modulus`, without comparisons. Whatever is computed from one value or one difference, and
 /// compares on the way, becomes one polynomial through the values that can occur.
