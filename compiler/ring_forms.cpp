@@ -24,8 +24,10 @@ class FormFinder {
     if (graph.domain != Domain::Word) {
       offer(has_comparisons(graph) ? simplify(tabulate_comparisons(graph, modulus_)) : graph);
     } else {
-      offer_gates(graph, Carries::Ripple);
-      unless_too_large([&] { offer_gates(graph, Carries::Prefix); });
+      offer_gates(graph, {.carries = Carries::Ripple});
+      unless_too_large([&] { offer_gates(graph, {.carries = Carries::Prefix}); });
+      if (has_extremes(graph))
+        unless_too_large([&] { offer_gates(graph, {.carries = Carries::Prefix, .orders_from_top = true}); });
     }
     std::ranges::sort(forms_, std::greater(), &Form::depth);
     return std::move(forms_);
@@ -41,8 +43,9 @@ class FormFinder {
     }
   }
 
-  void offer_gates(const Graph& words, Carries carries) {
-    const GateOptions options{.optimises = true, .carries = carries, .has_free_parity = modulus_ == 2};
+  void offer_gates(const Graph& words, GateOptions options) {
+    options.optimises = true;
+    options.has_free_parity = modulus_ == 2;
     const GateCircuit gates = words_to_gates(words, options);
     offer(gates_to_arithmetic(words, gates, options));
     if (options.has_free_parity) return;

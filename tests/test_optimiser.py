@@ -95,7 +95,12 @@ def test_a_parity_is_a_tree_where_xor_costs_a_product():
     assert compiled(source, "lattigo", width=1, optimisation=1)["circuit"]["depth"] == 5
 
 
-LOOK_UPS = ["y ^= k == i ? x[i] : 0;", "y |= k == i ? x[i] : 0;", "y = k == i ? x[i] : y;", "if (k != i) {} else y = x[i];"]
+LOOK_UPS = [
+    "y ^= k == i ? x[i] : 0;",
+    "y |= k == i ? x[i] : 0;",
+    "y = k == i ? x[i] : y;",
+    "if (k != i) {} else y = x[i];",
+]
 
 
 @pytest.mark.parametrize("step", LOOK_UPS)
@@ -115,9 +120,41 @@ def test_a_look_up_is_right_for_every_index_even_if_its_cases_overlap(step, labe
 
 @pytest.mark.parametrize(
     ("body", "products"),
-    [("print(a + b);", 2), ("print(a & b); print(a | b); print(a ^ b);", 1), ("print(a < b ? a : b); print(a < b ? b : a);", 3)],
+    [
+        ("print(a + b);", 2),
+        ("print(a & b); print(a | b); print(a ^ b);", 1),
+        ("print(a < b ? a : b); print(a < b ? b : a);", 3),
+    ],
     ids=["adder", "gates", "exchange"],
 )
 def test_gates_on_the_same_bits_share_a_product(body, products):
     counts = compiled(program(body, "input EncInt a, b;"), "lattigo", width=3, optimisation=1)["circuit"]
     assert counts["mul"] <= 3 * products
+
+
+@pytest.mark.parametrize("backend", ["seal", "lattigo"])
+def test_each_further_exchange_adds_a_depth_of_two(backend):
+    def depth(steps):
+        loop = f"for (int i = 0; i < {steps}; i++) y = i % 2 ? min(y, x[i]) : (y <= x[i] ? x[i] : y);"
+        source = program(f"EncInt y = x[9]; {loop} print(y);", "input EncInt x[10];")
+        return compiled(source, backend, width=4, optimisation=1)["circuit"]["depth"]
+
+    assert depth(9) - depth(5) <= 2 * 4
+
+
+@pytest.mark.parametrize(("kind", "low"), [("EncUint<3>", 0), ("EncSint<3>", -4)])
+@pytest.mark.parametrize("modulus", [2, 65537])
+def test_a_run_of_exchanges_sorts_every_triple(kind, low, modulus):
+    exchanges = f"""{kind} lesser = min(x[0], x[1]); x[1] = max(x[1], x[0]); x[0] = lesser;
+        lesser = x[1] <= x[2] ? x[1] : x[2]; x[2] = x[1] > x[2] ? x[1] : x[2]; x[1] = lesser;
+        if (x[1] < x[0]) {{ lesser = x[1]; x[1] = x[0]; x[0] = lesser; }}"""
+    source = program(
+        f"{kind} x[3] = given; for (int i = 0; i < 3; i++) {{ {exchanges} }}"
+        "for (int i = 0; i < 3; i++) print_batched(x[i], 512);",
+        f"input {kind} given[3];",
+    )
+    triples = list(itertools.product(range(low, low + 8), repeat=3))
+    inputs = {"given": [list(column) for column in zip(*triples, strict=True)]}
+    record = execute(source, inputs=inputs, lanes=512, scheme="bfv", plain_modulus=modulus, optimisation=1)
+    assert list(zip(*record["outputs"], strict=True)) == [tuple(sorted(triple)) for triple in triples]
+    assert record["circuit"]["depth"] <= 2 * 9 + 2

@@ -66,7 +66,9 @@ def layered_records(target, seeds, levels, **settings):
 def test_layers_of_arrays_agree_however_they_are_packed(target):
     in_the_clear = target["backend"] == "plain"
     layouts = set()
-    for records in layered_records(target, range(50 if in_the_clear else 8), (0, 1, 2) if in_the_clear else (2,), insecure=True):
+    for records in layered_records(
+        target, range(50 if in_the_clear else 8), (0, 1, 2) if in_the_clear else (2,), insecure=True
+    ):
         assert target["encoding"] == "fp" or all(record["outputs"] == records[0]["outputs"] for record in records)
         layouts.add(records[-1]["circuit"]["layout"]["kind"])
     assert any(layout.startswith("packed") for layout in layouts)

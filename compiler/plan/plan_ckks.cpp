@@ -45,7 +45,7 @@ class CkksPlacer final : public Placer {
       above[level] = above[level - 1] + std::log2(static_cast<long double>(parameters_.primes[level]));
     }
     // Even a circuit with no wires needs a prime.
-long double needed = std::log2(scales_[lowest_level()]);
+    long double needed = std::log2(scales_[lowest_level()]);
     for (WireId wire = 0; wire < wires_.size(); ++wire) {
       const Operation& operation = at(wire);
       const bool has_constant =

@@ -105,7 +105,7 @@ Bit GateBuilder::simplest(const Gate& gate, LocalFunction function) {
 
   Gate chosen = gate;
   bool inverted = false;
-  if (function.size() == 2 && !(gate.is_parity() && options_.has_free_parity)) {
+  if (function.size() == 2 && gate.kind != GateKind::Sum && !(gate.is_parity() && options_.has_free_parity)) {
     const auto rows = static_cast<uint8_t>(function.table % 16);
     const bool is_parity = std::popcount(rows) == 2;
     inverted = is_parity ? starts_true : std::popcount(rows) == 3;
@@ -153,6 +153,13 @@ Bit GateBuilder::majority(Bit a, Bit b, Bit c) {
   if (y.gate() == z.gate()) return y == z ? y : x;
   if (x.is_constant()) return x.inverted() ? either(y, z) : both(y, z);
   return options_.has_wide_gates ? logic(GateKind::Majority, {x, y, z}) : select(parity(a, b), c, a);
+}
+
+Bit GateBuilder::sum(Bit a, Bit b, Bit c) {
+  const bool are_distinct = a.gate() != b.gate() && a.gate() != c.gate() && b.gate() != c.gate();
+  if (options_.has_free_parity || !are_distinct || a.is_constant() || b.is_constant() || c == Bit::constant(true))
+    return parity(parity(a, b), c);
+  return logic(GateKind::Sum, {a, b, c});
 }
 
 std::pair<Bit, Bit> GateBuilder::full_adder(Bit a, Bit b, Bit c) {

@@ -32,6 +32,8 @@ enum class GateKind : uint8_t {
   Source,
   Barrier,
   Rotate,
+  /// a + b - c, where that is known to be 0 or 1. Only rings have it.
+  Sum,
   And,
   Xor,
   /// (condition, if true, if false)
@@ -90,6 +92,8 @@ struct GateOptions {
   bool has_wide_gates = false;
   bool has_selection = true;
   bool has_free_parity = false;
+  /// Whether the lesser and the greater of two words are found from the top bit down. Only for rings.
+  bool orders_from_top = false;
   /// The largest count that one step turns into digits. A full adder counts to 3.
   int largest_count = 3;
   /// The noise that a count may gather, as docs/boolean.md measures it.
@@ -112,6 +116,8 @@ class GateBuilder {
   Bit parity(Bit a, Bit b);
   Bit select(Bit condition, Bit yes, Bit no);
   Bit majority(Bit a, Bit b, Bit c);
+  /// a + b - c, which the caller knows to be 0 or 1. On a ring it takes no product.
+  Bit sum(Bit a, Bit b, Bit c = {});
   /// The sum and the carry. The shortest path is from `c`.
   std::pair<Bit, Bit> full_adder(Bit a, Bit b, Bit c);
   /// The lowest digits of a sum of bits, whose weights are powers of two.

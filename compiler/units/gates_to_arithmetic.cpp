@@ -22,14 +22,15 @@ class GateArithmetic {
     nodes_[0] = to_.add_constant(0, {}, {});
     nodes_[1] = to_.add_constant(1, {}, {});
     std::unordered_map<uint32_t, ExclusiveSum> sums;
-if (options_.optimises) sums = find_exclusive_sums(circuit_);
-if (options_.optimises && !options_.has_free_parity) count_pairs();
-for (uint32_t id = 0; id < circuit_.gates.size(); ++id) {
+    if (options_.optimises) sums = find_exclusive_sums(circuit_);
+    if (options_.optimises && !options_.has_free_parity) count_pairs();
+    for (uint32_t id = 0; id < circuit_.gates.size(); ++id) {
       if (!circuit_.live[id]) continue;
       where_ = words_[circuit_.gates[id].node].where;
       if (const auto sum = sums.find(id); sum != sums.end()) {
         const auto [first, second, factor, inverted] = sum->second;
-        nodes_[Bit::of(id, inverted).code] = apply(Op::Add, apply(Op::Multiply, node(first), node(factor)), node(second));
+        nodes_[Bit::of(id, inverted).code] =
+            apply(Op::Add, apply(Op::Multiply, node(first), node(factor)), node(second));
       } else {
         nodes_[Bit::of(id).code] = lower(circuit_.gates[id]);
       }
@@ -53,78 +54,79 @@ for (uint32_t id = 0; id < circuit_.gates.size(); ++id) {
 
   static std::pair<uint32_t, uint32_t> pair_of(Bit a, Bit b) { return std::minmax({a.gate(), b.gate()}); }
 
-/// If the selection's condition is a parity, and one branch is its operand, which input that branch is; or else 0.
-size_t branch_in_condition(const Gate& gate) const {
-  const Gate& condition = circuit_.gates[gate.inputs[0].gate()];
-  if (gate.kind != GateKind::Select || condition.kind != GateKind::Xor) return 0;
-  for (const size_t branch : {1U, 2U}) {
-    if (std::ranges::count(condition.operands(), gate.inputs.at(branch).gate(), &Bit::gate) > 0) return branch;
-  }
-  return 0;
-}
-
-void count_pairs() {
-  for (size_t id = 0; id < circuit_.gates.size(); ++id) {
-    const Gate& gate = circuit_.gates[id];
-    if (!circuit_.live[id]) continue;
-    if (gate.kind == GateKind::And || gate.kind == GateKind::Xor) ++uses_[pair_of(gate.inputs[0], gate.inputs[1])];
-    if (const size_t branch = branch_in_condition(gate)) ++uses_[pair_of(gate.inputs[0], gate.inputs.at(3 - branch))];
-  }
-  // Only where the other half's product is needed anyway, as in a full adder, does splitting a selection pay.
-  for (size_t id = 0; id < circuit_.gates.size(); ++id) {
-    const Gate& gate = circuit_.gates[id];
-    if (!circuit_.live[id] || !splits(gate)) continue;
+  /// If the selection's condition is a parity, and one branch is its operand, which input that branch is; or else 0.
+  size_t branch_in_condition(const Gate& gate) const {
     const Gate& condition = circuit_.gates[gate.inputs[0].gate()];
-    ++uses_[pair_of(condition.inputs[0], condition.inputs[1])];
+    if (gate.kind != GateKind::Select || condition.kind != GateKind::Xor) return 0;
+    for (const size_t branch : {1U, 2U}) {
+      if (std::ranges::count(condition.operands(), gate.inputs.at(branch).gate(), &Bit::gate) > 0) return branch;
+    }
+    return 0;
   }
-}
 
-bool is_shared(Bit a, Bit b) const {
-  const auto uses = uses_.find(pair_of(a, b));
-  return uses != uses_.end() && uses->second > 1;
-}
+  void count_pairs() {
+    for (size_t id = 0; id < circuit_.gates.size(); ++id) {
+      const Gate& gate = circuit_.gates[id];
+      if (!circuit_.live[id]) continue;
+      if (gate.kind == GateKind::And || gate.kind == GateKind::Xor) ++uses_[pair_of(gate.inputs[0], gate.inputs[1])];
+      if (const size_t branch = branch_in_condition(gate)) ++uses_[pair_of(gate.inputs[0], gate.inputs.at(3 - branch))];
+    }
+    // Only where the other half's product is needed anyway, as in a full adder, does splitting a selection pay.
+    for (size_t id = 0; id < circuit_.gates.size(); ++id) {
+      const Gate& gate = circuit_.gates[id];
+      if (!circuit_.live[id] || !splits(gate)) continue;
+      const Gate& condition = circuit_.gates[gate.inputs[0].gate()];
+      ++uses_[pair_of(condition.inputs[0], condition.inputs[1])];
+    }
+  }
 
-bool splits(const Gate& gate) const {
-  const size_t branch = branch_in_condition(gate);
-  return branch != 0 && is_shared(gate.inputs[0], gate.inputs.at(3 - branch));
-}
+  bool is_shared(Bit a, Bit b) const {
+    const auto uses = uses_.find(pair_of(a, b));
+    return uses != uses_.end() && uses->second > 1;
+  }
 
-/// Every gate on two bits is linear in them and their product, so several need only that one.
-NodeId both(Bit a, Bit b) {
-  if (is_shared(a, b) && a.inverted()) return apply(Op::Subtract, node(b), both(~a, b));
-  if (is_shared(a, b) && b.inverted()) return apply(Op::Subtract, node(a), both(a, ~b));
-  return apply(Op::Multiply, node(a), node(b));
-}
+  bool splits(const Gate& gate) const {
+    const size_t branch = branch_in_condition(gate);
+    return branch != 0 && is_shared(gate.inputs[0], gate.inputs.at(3 - branch));
+  }
 
-NodeId select(const Gate& gate) {
-  const auto [condition, yes, no] = gate.inputs;
-  if (!splits(gate)) return to_.add(Op::Select, {}, {node(condition), node(yes), node(no)}, where_);
-  const bool is_yes = branch_in_condition(gate) == 1;
-  const Bit branch = is_yes ? yes : no;
-  const Bit chosen = condition.flipped_if(!is_yes);
-  const auto [p, q, unused] = circuit_.gates[condition.gate()].inputs;
-  const auto [same, other] = p.gate() == branch.gate() ? std::pair(p, q) : std::pair(q, p);
-  // With the branch true, the parity depends on its other operand alone.
-  const Bit rest = other.flipped_if((same == branch) != chosen.inverted());
-  return apply(Op::Add, both(branch, rest), both(~chosen, is_yes ? no : yes));
-}
+  /// Every gate on two bits is linear in them and their product, so several need only that one.
+  NodeId both(Bit a, Bit b) {
+    if (is_shared(a, b) && a.inverted()) return apply(Op::Subtract, node(b), both(~a, b));
+    if (is_shared(a, b) && b.inverted()) return apply(Op::Subtract, node(a), both(a, ~b));
+    return apply(Op::Multiply, node(a), node(b));
+  }
 
-NodeId lower(const Gate& gate) {
+  NodeId select(const Gate& gate) {
+    const auto [condition, yes, no] = gate.inputs;
+    if (!splits(gate)) return to_.add(Op::Select, {}, {node(condition), node(yes), node(no)}, where_);
+    const bool is_yes = branch_in_condition(gate) == 1;
+    const Bit branch = is_yes ? yes : no;
+    const Bit chosen = condition.flipped_if(!is_yes);
+    const auto [p, q, unused] = circuit_.gates[condition.gate()].inputs;
+    const auto [same, other] = p.gate() == branch.gate() ? std::pair(p, q) : std::pair(q, p);
+    // With the branch true, the parity depends on its other operand alone.
+    const Bit rest = other.flipped_if((same == branch) != chosen.inverted());
+    return apply(Op::Add, both(branch, rest), both(~chosen, is_yes ? no : yes));
+  }
+
+  NodeId lower(const Gate& gate) {
     const Node& origin = words_[gate.node];
     const std::array<NodeId, 3> in = {node(gate.inputs[0]), node(gate.inputs[1]), node(gate.inputs[2])};
     switch (gate.kind) {
       case GateKind::Source: return source(gate);
       case GateKind::Barrier: return to_.add(origin);
       case GateKind::Rotate: return to_.add(Op::Rotate, {}, {in[0]}, where_, origin.immediate);
+      case GateKind::Sum: return apply(Op::Subtract, apply(Op::Add, in[0], in[1]), in[2]);
       case GateKind::And: return both(gate.inputs[0], gate.inputs[1]);
       case GateKind::Xor: {
         if (options_.has_free_parity) return apply(Op::Add, in[0], in[1]);
         if (!options_.optimises) return square(apply(Op::Subtract, in[0], in[1]));
         if (is_shared(gate.inputs[0], gate.inputs[1])) {
-const NodeId product = both(gate.inputs[0], gate.inputs[1]);
-return apply(Op::Subtract, apply(Op::Add, in[0], in[1]), apply(Op::Add, product, product));
-}
-// Its operands have one weight, so that they can share a ciphertext.
+          const NodeId product = both(gate.inputs[0], gate.inputs[1]);
+          return apply(Op::Subtract, apply(Op::Add, in[0], in[1]), apply(Op::Add, product, product));
+        }
+        // Its operands have one weight, so that they can share a ciphertext.
         return apply(Op::Subtract, nodes_[1], square(apply(Op::Subtract, apply(Op::Add, in[0], in[1]), nodes_[1])));
       }
       case GateKind::Select: return select(gate);
@@ -152,8 +154,8 @@ return apply(Op::Subtract, apply(Op::Add, in[0], in[1]), apply(Op::Add, product,
   Graph to_;
   /// By a bit's code.
   std::vector<NodeId> nodes_;
-/// How many gates would multiply each pair of gates.
-std::map<std::pair<uint32_t, uint32_t>, uint32_t> uses_;
+  /// How many gates would multiply each pair of gates.
+  std::map<std::pair<uint32_t, uint32_t>, uint32_t> uses_;
   Location where_;
 };
 

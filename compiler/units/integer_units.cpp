@@ -13,7 +13,8 @@ namespace {
 
 class IntegerUnits {
  public:
-  IntegerUnits(const Graph& from, uint64_t modulus, bool optimises) : from_(from), to_(empty_like(from)), optimises_(optimises) {
+  IntegerUnits(const Graph& from, uint64_t modulus, bool optimises)
+      : from_(from), to_(empty_like(from)), optimises_(optimises) {
     to_.modulus = modulus;
     if (has_comparisons(from)) ranges_ = analyse_ranges(from);
   }
@@ -32,10 +33,11 @@ class IntegerUnits {
   NodeId constant(int64_t value) { return to_.add_constant(value, {}, where_); }
   NodeId select(NodeId condition, NodeId yes, NodeId no) {
     // The two halves of an exchange share their product.
-if (const auto opposite = changes_.find({condition, no, yes}); opposite != changes_.end()) return apply(Op::Subtract, no, opposite->second);
-const NodeId change = apply(Op::Multiply, condition, apply(Op::Subtract, yes, no));
-if (optimises_) changes_.try_emplace({condition, yes, no}, change);
-return apply(Op::Add, no, change);
+    if (const auto opposite = changes_.find({condition, no, yes}); opposite != changes_.end())
+      return apply(Op::Subtract, no, opposite->second);
+    const NodeId change = apply(Op::Multiply, condition, apply(Op::Subtract, yes, no));
+    if (optimises_) changes_.try_emplace({condition, yes, no}, change);
+    return apply(Op::Add, no, change);
   }
 
   NodeId comparison(const Node& node, Residues differences) {
@@ -60,14 +62,16 @@ return apply(Op::Add, no, change);
   const Graph& from_;
   Graph to_;
   bool optimises_;
-std::vector<Interval> ranges_;
-/// By a selection's operands, what it adds to the last.
-std::map<std::array<NodeId, 3>, NodeId> changes_;
+  std::vector<Interval> ranges_;
+  /// By a selection's operands, what it adds to the last.
+  std::map<std::array<NodeId, 3>, NodeId> changes_;
   Location where_;
 };
 
 }  // namespace
 
-Graph apply_integer_units(const Graph& graph, uint64_t modulus, bool optimises) { return IntegerUnits(graph, modulus, optimises).run(); }
+Graph apply_integer_units(const Graph& graph, uint64_t modulus, bool optimises) {
+  return IntegerUnits(graph, modulus, optimises).run();
+}
 
 }  // namespace t2

@@ -114,6 +114,28 @@ Bit less_than(GateBuilder& gates, Word a, Word b, bool is_signed) {
   return carry_out(gates, invert(std::move(a)), b);
 }
 
+Ordered order_from_top(GateBuilder& gates, Word a, Word b, bool is_signed) {
+  const auto flip_sign = [&](Word& word) { word.back() = word.back().flipped_if(is_signed); };
+  flip_sign(a);
+  flip_sign(b);
+  Ordered result{a, b};
+  // What the bits so far have shown of `a`.
+  Bit is_less;
+  Bit is_greater;
+  for (size_t i = a.size(); i-- > 0;) {
+    const Bit is_tied = ~gates.sum(is_less, is_greater);
+    const Bit only_b = gates.both(~a[i], b[i]);
+    const Bit turns_less = gates.both(is_tied, only_b);
+    result.greater[i] = gates.sum(gates.select(is_less, b[i], a[i]), turns_less);
+    result.lesser[i] = gates.sum(a[i], b[i], result.greater[i]);
+    is_less = gates.sum(is_less, turns_less);
+    is_greater = gates.sum(is_greater, gates.both(is_tied, gates.sum(a[i], only_b, b[i])));
+  }
+  flip_sign(result.lesser);
+  flip_sign(result.greater);
+  return result;
+}
+
 Word shift_left(GateBuilder& gates, Word a, const Word& count) {
   return reversed(shift_right(gates, reversed(std::move(a)), count, Bit::constant(false)));
 }

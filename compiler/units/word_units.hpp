@@ -27,6 +27,14 @@ Bit equal(GateBuilder& gates, const Word& a, const Word& b);
 /// The borrow out of a - b.
 Bit less_than(GateBuilder& gates, Word a, Word b, bool is_signed);
 
+struct Ordered {
+  Word lesser;
+  Word greater;
+};
+/// For rings: four products a bit. Each bit of the results waits only for the bits above it, so dependent exchanges
+/// overlap, and each adds a depth of two.
+Ordered order_from_top(GateBuilder& gates, Word a, Word b, bool is_signed);
+
 /// Barrel shifters: one selection of words for each bit of the count, and nothing for a public one.
 Word shift_left(GateBuilder& gates, Word a, const Word& count);
 Word shift_right(GateBuilder& gates, Word a, const Word& count, Bit fill);

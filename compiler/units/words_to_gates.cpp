@@ -19,6 +19,19 @@ size_t live_operands(const GateCircuit& circuit) {
   return count;
 }
 
+/// Min or Max, if the node picks one of its last two operands by their order, however that was written.
+std::optional<Op> extreme_of(const Graph& graph, const Node& node) {
+  if (node.op == Op::Min || node.op == Op::Max) return node.op;
+  if (node.op != Op::Select) return std::nullopt;
+  auto [condition, yes, no] = node.args;
+  for (; graph[condition].op == Op::Convert || graph[condition].op == Op::Not; condition = graph[condition].args[0]) {
+    if (graph[condition].op == Op::Not) std::swap(yes, no);
+  }
+  const auto [a, b, unused] = graph[condition].args;
+  if (graph[condition].op != Op::Less || std::minmax(a, b) != std::minmax(yes, no)) return std::nullopt;
+  return yes == a ? Op::Min : Op::Max;
+}
+
 class WordLowering {
  public:
   WordLowering(const Graph& graph, GateOptions options, SharedSums shared)
@@ -65,7 +78,16 @@ class WordLowering {
     return word;
   }
 
+  Word extreme(const Node& node, Op op) {
+    const auto [a, b] = std::ranges::minmax(node.operands().last(2));
+    const units::Ordered ordered = units::order_from_top(gates_, words_[a], words_[b], node.type.is_signed);
+    return op == Op::Min ? ordered.lesser : ordered.greater;
+  }
+
   Word operation(const Node& node) {
+    if (gates_.options().orders_from_top) {
+      if (const std::optional<Op> op = extreme_of(graph_, node)) return extreme(node, *op);
+    }
     const Word& a = words_[node.args[0]];
     const Word& b = words_[node.operands().back()];
     const bool is_signed = graph_[node.args[0]].type.is_signed;
@@ -119,6 +141,10 @@ class WordLowering {
 };
 
 }  // namespace
+
+bool has_extremes(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes, [&](const Node& node) { return extreme_of(graph, node).has_value(); });
+}
 
 GateCircuit words_to_gates(const Graph& graph, GateOptions options) {
   WordLowering lowering(graph, options, SharedSums::Added);

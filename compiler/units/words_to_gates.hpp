@@ -8,6 +8,9 @@ namespace t2 {
 /// simplified, and hold nothing timed.
 GateCircuit words_to_gates(const Graph& graph, GateOptions options);
 
+/// Whether some node is the lesser or the greater of two words.
+bool has_extremes(const Graph& graph);
+
 /// Rebuilds each parity of parities as a balanced tree over its operands, where that is shallower. For two-input gates.
 GateCircuit balance_parities(const GateCircuit& circuit);
 
