@@ -180,3 +180,18 @@ def test_the_device_figure_gives_the_ratio_to_the_cpu(records):
     shown = texts("cpu-gpu", [cpu, gpu])
     assert sum(text.endswith(", 40x") for text in shown) == 1
     assert "a made-up GPU" in " ".join(" ".join(shown).split())
+
+
+def test_a_gain_is_taken_at_the_largest_size_that_the_baseline_finished_and_capped(records):
+    def cell(name, size, level, seconds, status="ok"):
+        record = find(records, name, size, "seal", "bfv")
+        timed = {"params": record["params"] | {"optimisation": level}, "seconds": record["seconds"] | {"eval": seconds}}
+        return record | timed | {"status": status, "reason": "made up"}
+
+    chosen = [
+        *(cell("euclidean_distance", "n = 64", level, seconds) for level, seconds in [(0, 10), (2, 1)]),
+        *(cell("euclidean_distance", "n = 128", level, 1, status) for level, status in [(0, "timeout"), (2, "ok")]),
+        *(cell("crc8", "1-byte message", level, seconds) for level, seconds in [(0, 5000), (2, 1)]),
+    ]
+    assert {"mean gain 100x", "10x", "5,000x", "SEAL BFV (int 10x, bin 1,000x)"} <= set(texts("speedups", chosen))
+    assert "mean gain none" in texts("speedups", [*chosen[:-1], chosen[-1] | {"status": "wrong"}])

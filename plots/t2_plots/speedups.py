@@ -97,10 +97,19 @@ def _row(pair: Pair) -> TableRow:
     return TableRow(cells, params["backend"])
 
 
+def _heading(series: Series, own: list[Pair]) -> TableRow:
+    by_encoding = defaultdict(list)
+    for pair in own:
+        by_encoding[pair.baseline["params"]["encoding"]].append(pair)
+    means = ", ".join(f"{encoding} {_times(mean_gain(chosen))}" for encoding, chosen in by_encoding.items())
+    title = f"{series} ({means})" if len(by_encoding) > 1 else str(series)
+    return TableRow([title, f"mean gain {_times(mean_gain(own))}", *COLUMNS])
+
+
 def speedups(records: list[Record]) -> Figure:
     rows = []
     for series, own in pairs(records).items():
-        rows += [TableRow([str(series), f"mean gain {_times(mean_gain(own))}", *COLUMNS]), *map(_row, own)]
+        rows += [_heading(series, own), *map(_row, own)]
     shown = own_records(records)
     runs = len({record.get("run") for record in shown})
     caption = f"Measured on {machine_name(shown)}, in {'one run' if runs == 1 else f'{runs} separate runs'}. {GUIDE}"
