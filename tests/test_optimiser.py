@@ -14,7 +14,7 @@ def circuit(body, declarations, **options):
 
 @pytest.mark.parametrize(
     ("step", "depth", "products"),
-    [("y *= x[i];", 4, 15), ("y *= x[0];", 4, 4), ("y = y * x[0] + x[i];", 4, 19)],
+    [("y *= x[i];", 4, 15), ("y *= x[0];", 4, 4), ("y = y * x[0] + x[i];", 4, 17)],
     ids=["tree", "squares", "horner"],
 )
 def test_a_chain_of_products_is_balanced(step, depth, products):

@@ -72,7 +72,10 @@ NodeId WordBuilder::compare(Op op, NodeId a, NodeId b, Location where) {
 }
 
 NodeId WordBuilder::not_zero(NodeId value, Location where) {
-  if (value < is_condition_.size() && is_condition_[value]) return value;
+  // No conversion changes whether a condition is zero.
+  NodeId origin = value;
+  while (graph_[origin].op == Op::Convert) origin = graph_[origin].args[0];
+  if (origin < is_condition_.size() && is_condition_[origin]) return origin;
   return invert(compare(Op::Equal, value, graph_.add_constant(0, graph_[value].type, where), where), where);
 }
 
