@@ -57,6 +57,8 @@ int main(void) {{
 def _price(request: Request, probe: Probe, known: dict[str, float]) -> float | None:
     request.program.write_text(_source(probe), encoding="utf-8")
     outcome = run(request, MEASUREMENT)
+    if outcome.record["status"] == "infeasible":
+        return None  # Too deep for this ring; the larger one measures it.
     if outcome.record["status"] != "ok":
         raise outcome.error or T2Error(outcome.record["reason"], "wrong")
     work, seconds = outcome.record["circuit"]["work"], outcome.record["seconds"]["eval"]
