@@ -77,15 +77,15 @@ def test_a_dense_layer_between_squares_goes_by_diagonals(target):
     )
     random = np.random.default_rng(2)
     x, w = random.integers(0, 2, 48), random.integers(-1, 2, (2, 48, 48))
-    record = execute(source, inputs={"x": x.tolist(), "w": w.tolist()}, **target)
+    record = execute(source, inputs={"x": x.tolist(), "w": w.tolist()}, precision=8, **target)
     expected = (w[1] @ (w[0] @ x) ** 2) ** 2
     assert np.ravel(record["outputs"]) == pytest.approx(expected, abs=record["max_error"] + 1e-6)
-    assert record["circuit"]["mul"] <= 4
-    assert record["circuit"]["rotate"] < 48
+    assert record["circuit"]["mul"] == 3
+    assert record["circuit"]["rotate"] <= 2 * 15
 
 
 @pytest.mark.parametrize("target", targets("int", "fp"))
-def test_a_stencil_over_products_rotates_once_for_each_neighbour(target):
+def test_a_stencil_over_products_takes_at_most_two_dear_steps_for_each_neighbour(target):
     source = program(
         """EncInt y[30][30], z[28][28];
         for (int i = 0; i < 30; i++) for (int j = 0; j < 30; j++) y[i][j] = x[i][j] * x[i][j] * x[j][i];
@@ -98,7 +98,8 @@ def test_a_stencil_over_products_rotates_once_for_each_neighbour(target):
     record = execute(source, inputs={"x": x.tolist()}, **target)
     expected = sum((a + 2 * b + 1) * (x * x * x.T)[a : a + 28, b : b + 28] for a in range(3) for b in range(3))
     assert np.round(record["outputs"][0]).tolist() == expected.ravel().tolist()
-    assert record["circuit"]["mul"] + record["circuit"]["rotate"] <= 10
+    # A neighbour is rotated into place, or its two products are made again.
+    assert record["circuit"]["mul"] + record["circuit"]["rotate"] <= 2 * 9
 
 
 def test_a_program_with_few_lanes_is_packed_again():

@@ -8,6 +8,8 @@
 namespace t2 {
 namespace {
 
+constexpr size_t kDiagonalsInAFold = 4;
+
 class Stages {
  public:
   Stages(const Terms& terms, size_t row_length)
@@ -72,7 +74,8 @@ class Stages {
     return std::min(std::bit_ceil(std::ranges::max(layout) + 1), row_length_);
   }
 
-  size_t diagonals(const Layout& layout, const std::vector<std::vector<Home>>& read) const {
+  /// In diagonals. A longer period must be folded again by the next stage.
+  size_t cost(const Layout& layout, const std::vector<std::vector<Home>>& read) const {
     const size_t period = period_of(layout);
     std::set<std::tuple<size_t, size_t, int64_t>> used;
     for (size_t i = 0; i < layout.size(); ++i) {
@@ -81,7 +84,7 @@ class Stages {
                      diagonal_of({layout[i] % period, home.slot}, period, packs_[home.pack].period()));
       }
     }
-    return used.size();
+    return used.size() + kDiagonalsInAFold * std::bit_width(period);
   }
 
   void lay_out(const std::vector<NodeId>& nodes) {
@@ -93,7 +96,7 @@ class Stages {
     }
     if (below_[nodes[0]] > 0) {
       Layout other = above_sources(read);
-      if (diagonals(other, read) < diagonals(layout, read)) layout = std::move(other);
+      if (cost(other, read) < cost(layout, read)) layout = std::move(other);
     }
     const size_t period = period_of(layout);
     const size_t first = packs_.size();

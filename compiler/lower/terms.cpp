@@ -87,7 +87,28 @@ WeightedSum Terms::flatten(NodeId head, const std::vector<bool>& merged) {
     }
   }
   collect_like_terms(result.terms);
+  write_out_minor_sums(result);
   return result;
+}
+
+void Terms::write_out_minor_sums(WeightedSum& whole) const {
+  WeightedSum longer{whole.constant};
+  size_t added = 0;
+  for (std::vector<Term> pending = whole.terms; !pending.empty();) {
+    const auto [weight, node] = pending.back();
+    pending.pop_back();
+    if (role(node) != Role::Sum) {
+      longer.terms.push_back({weight, node});
+      continue;
+    }
+    added += sum(node).terms.size();
+    if (added > whole.terms.size()) return;
+    longer.constant = weights_.sum(longer.constant, weights_.product(weight, sum(node).constant));
+    for (const Term& inner : sum(node).terms) pending.push_back({weights_.product(weight, inner.weight), inner.node});
+  }
+  if (added == 0) return;
+  collect_like_terms(longer.terms);
+  whole = std::move(longer);
 }
 
 void Terms::collect_like_terms(std::vector<Term>& terms) const {
