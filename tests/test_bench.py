@@ -102,6 +102,7 @@ def test_a_killed_run_keeps_its_records_leaves_no_runner_and_resumes(tmp_path, s
     require("seal")
     require("tfhe")
     flags = [*CHI_SQUARED, "--backend", "tfhe", "--out", str(tmp_path)]
+    flags += [f"--encoding={encoding}" for encoding in ("int", "fp", "bin")]
     results, runner = tmp_path / "smoke.jsonl", ensure_built(all_backends()["tfhe"])
 
     def gate_runner():
@@ -163,7 +164,7 @@ def test_a_faulty_runner_spoils_only_its_own_cell(tmp_path, monkeypatch, fault):
     )
     faulty.chmod(0o755)
     runners = iter([real, faulty, real])
-    monkeypatch.setattr("t2.run.ensure_built", lambda _: next(runners))
+    monkeypatch.setattr("t2.run.runner_for", lambda *_: next(runners))
 
     limit = "3" if status == "timeout" else "600"
     code = main(["bench", *CHI_SQUARED, "--out", str(tmp_path), "--time-limit", limit, "--memory-limit", "0.2"])
@@ -183,7 +184,11 @@ def test_a_program_that_differs_from_its_reference_is_wrong(monkeypatch):
 @pytest.mark.parametrize(
     ("flags", "status", "reason"),
     [
-        (["--backend", "tfhe", "--time-limit", "60"], "timeout", "skipped: it is predicted to take"),
+        (
+            ["--backend", "tfhe", "--encoding", "bin", "--time-limit", "60"],
+            "timeout",
+            "skipped: it is predicted to take",
+        ),
         (["--backend", "seal", "--scheme", "bfv", "--memory-limit", "0.01"], "out_of_memory", "skipped: its inputs"),
     ],
 )

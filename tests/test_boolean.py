@@ -97,10 +97,9 @@ def test_the_noise_of_a_shared_rotation_is_within_the_model(tmp_path):
     options = only_set(tmp_path, CPU["sets"][1]) | {"width": 3}
     declarations = "input EncInt x[150][7] in 0..1;"
     inputs = {"x": [[(i >> j) % 2 for j in range(7)] for i in range(150)]}
-    alone = program("for (int i = 0; i < 150; i++) print(x[i][0] & x[i][1]);", declarations)
-    shared = program(
-        "for (int i = 0; i < 150; i++) { EncInt s; for (int j = 0; j < 7; j++) s += x[i][j]; print(s); }", declarations
-    )
+    count = "for (int i = 0; i < 150; i++) { EncInt s; for (int j = 0; j < 7; j++) s += x[i][j];"
+    alone, shared = (program(f"{count} print({printed}); }}", declarations) for printed in ("s & 1", "s"))
+    assert {op["op"] for op in read_circuit(alone, "tfhe", **options)[1]} == {"input", "bootstrap"}
     tables = [op["table"] for op in read_circuit(shared, "tfhe", **options)[1] if op["op"] == "extract"]
     assert len(tables) == 3 * 150
     modelled = statistics.fmean(extraction_variance(samples(table, 8)) for table in tables)

@@ -13,13 +13,12 @@ SORT = (ROOT / "suite" / "insertion_sort" / "insertion_sort.t2").read_text()
 @pytest.mark.parametrize("optimisation", [0, 2])
 def test_reals_keep_their_precision(backend, optimisation):
     source = program(
-        "EncDouble y = 4 * x; for (int i = 0; i < 20; i++) { y *= x; if (i == 12) rotate_left(y, 1); }"
-        "print_batched(y + 0.5, 2);",
+        "EncDouble y = 4 * x; for (int i = 0; i < 20; i++) { y *= x; rotate_left(y, 1); }print_batched(y + 0.5, 2);",
         "input EncDouble x in 0..1;",
     )
     options = {"lanes": 2, "bootstrap": True, "insecure": True, "optimisation": optimisation}
     record = execute(source, backend, inputs={"x": [1, 0.9]}, **options)
-    assert record["outputs"] == [pytest.approx([4 * 0.9**14 + 0.5, 4 * 0.9**7 + 0.5], abs=4 * 2**-20)]
+    assert record["outputs"] == [pytest.approx([4 * 0.9**10 + 0.5, 4 * 0.9**11 + 0.5], abs=4 * 2**-20)]
     assert record["circuit"]["bootstrap"] == 2
 
 
@@ -72,9 +71,9 @@ def test_bits_bootstrap_only_when_asked_or_too_deep():
 @pytest.mark.parametrize(
     ("source", "backend", "options", "message"),
     [
-        (CHAIN, "seal", {}, r"needs depth 40, and depth \d+ is available"),
+        (CHAIN, "seal", {"optimisation": 0}, r"needs depth 40, and depth \d+ is available"),
         (CHAIN, "seal", {"bootstrap": True}, "cannot bootstrap ckks"),
-        (CHAIN, "openfhe", {"security": 192}, r"needs depth 40.*bootstrapping has 128-bit security"),
+        (CHAIN, "openfhe", {"security": 192, "optimisation": 0}, r"needs depth 40.*bootstrapping has 128-bit security"),
         (CHAIN, "openfhe", {"bootstrap": True, "precision": 30}, "costs an error over"),
         (CHAIN, "lattigo", {"bootstrap": True, "ring_degree": 4096}, "has a ring of its own"),
         (SORT, "seal", {"width": 4, "defines": ["N=16"]}, r"needs depth \d+, and depth \d+ is available"),

@@ -47,7 +47,7 @@ def test_a_batched_circuit_has_one_instance_in_each_slot():
     assert (client["circuit"]["mul"], client["circuit"]["rotate"]) == (2, 0)
     assert client["circuit"]["instances"] == client["params"]["slots"] > 1
     rotating = program("EncInt y = x; rotate_left(y, 1); print_batched(x * y, 4);", "input EncInt x in 0..9;")
-    assert compiled(rotating, "seal", lanes=4)["circuit"]["instances"] == 1
+    assert compiled(rotating, "seal", lanes=4, batch=True)["circuit"]["instances"] == 1
 
 
 def test_rankings(tmp_path):

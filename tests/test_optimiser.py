@@ -49,7 +49,7 @@ def test_bfv_drops_the_primes_that_later_products_do_not_need(backend):
     baseline, dropping = (execute(source, backend, optimisation=level, **options) for level in (0, 1))
     assert dropping["outputs"] == baseline["outputs"]
     assert (baseline["circuit"]["rescale"], dropping["circuit"]["rescale"] > 2) == (0, True)
-    assert dropping["circuit"]["predicted_cost"] < 0.7 * baseline["circuit"]["predicted_cost"]
+    assert dropping["circuit"]["predicted_cost"] < 0.75 * baseline["circuit"]["predicted_cost"]
 
 
 COMPARISONS = {

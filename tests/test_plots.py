@@ -6,6 +6,7 @@ import re
 import shutil
 
 import pytest
+from matplotlib.table import Cell
 from matplotlib.text import Text
 from selenium import webdriver
 from selenium.webdriver.common.by import By
@@ -43,7 +44,8 @@ def save(folder, records, name="own.jsonl"):
 
 
 def texts(name, records, published=True):
-    return [text.get_text() for text in exhibits(published)[name].draw(records).findobj(Text)]
+    figure = exhibits(published)[name].draw(records)
+    return [text.get_text() for text in [*figure.findobj(Text), *(cell.get_text() for cell in figure.findobj(Cell))]]
 
 
 def test_everything_is_redrawn_from_the_committed_results(tmp_path):

@@ -69,7 +69,7 @@ def test_auto_runs_the_choice_with_the_least_predicted_time(tmp_path):
         ("print(x - y);", ["-w", "16"], {"bin", "lut"}),
         ("print(x * y ^ x);", ["-w", "16"], {"bin", "lut"}),
         ("print(min(x * 300, y * 299 + x));", [], {"bin", "lut"}),
-        ("print(x * y < 700 ? x - y : 0);", [], {"int"}),
+        ("print(x + y < 70 ? x * x - y : 0);", [], {"int"}),
         ("print(x * y);", ["--plain-modulus", "257"], {"int"}),
     ],
     ids=["fits", "wraps", "is negative", "needs bits", "too wide to compare", "signed", "modular"],

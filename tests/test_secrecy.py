@@ -31,7 +31,7 @@ def public_files(tmp_path, literals, options):
 @pytest.mark.parametrize("target", targets("int", "fp", "bin", "lut", schemes=["bfv", "ckks", "cggi"]))
 @pytest.mark.parametrize("optimisation", [0, 2])
 def test_secret_literals_leave_no_trace(tmp_path, target, optimisation):
-    options = target | {"optimisation": optimisation, "width": 4 if target["scheme"] == "cggi" else None}
+    options = target | {"optimisation": optimisation, "width": 4 if target["encoding"] in ("bin", "lut") else None}
     # Equal secrets, zeros and ones are what an optimiser would be tempted by.
     variants = [(9, 14, 3, 12, 7), (8, 8, 0, 1, 15), (15, 15, 15, 15, 15)]
     assert len({public_files(tmp_path, literals, options) for literals in variants}) == 1
