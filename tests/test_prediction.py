@@ -7,7 +7,7 @@ import pytest
 
 from support import EXAMPLES, program, require, t2
 from t2 import prices
-from t2.calibrate import RING_PROBES, calibrate
+from t2.calibrate import RING_PROBES, calibrate, fit_prices
 from t2.catalogue import all_backends, libraries
 
 DISTANCE = (EXAMPLES / "distance.t2", "--input", EXAMPLES / "distance.json")
@@ -37,11 +37,17 @@ def test_calibrating_replaces_the_shipped_prices(tmp_path, monkeypatch):
         monkeypatch.setattr(f"t2.{module}.own_prices_file", lambda _: tmp_path / "seal.json")
     monkeypatch.setattr("t2.prices._prices", prices._prices.__wrapped__)
     monkeypatch.setattr("t2.calibrate.RING_DEGREES", (8192,))
+    monkeypatch.setattr("t2.calibrate.ROUNDS", 1)
     measured = json.loads(calibrate(all_backends()["seal"]).read_bytes())["seconds"]
-    assert list(measured["ckks"]) == [probe.kind for probe in RING_PROBES]
+    assert set(measured["ckks"]) == {probe.kind for probe in RING_PROBES}
     params, work = {"backend": "seal", "scheme": "bfv", "device": "cpu"}, {"sum": 2, "product": 3}
     expected = 2 * measured["bfv"]["sum"] + 3 * measured["bfv"]["product"]
     assert prices.predicted_seconds(params, {"work": work}) == pytest.approx(expected)
+
+
+def test_noise_does_not_set_the_price_of_work_that_is_barely_seen():
+    samples = [({"sum": 100}, 100), ({"product": 100}, 400), ({"product": 100, "rescale": 1}, 520)] * 6
+    assert fit_prices(samples) == pytest.approx({"sum": 1, "product": 4.5, "rescale": 2.4}, rel=0.25)
 
 
 def chosen(tmp_path, source, *flags):

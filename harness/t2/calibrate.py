@@ -1,10 +1,11 @@
 """`t2 calibrate`: times each primitive of a library, in small programs that do little else."""
 
 import json
-import statistics
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
 
 from t2.catalogue import Backend
 from t2.compiler import Request
@@ -19,8 +20,13 @@ RING_DEGREES = (8192, 16384)
 # Its slots would take half a minute to set up in the larger ring.
 SLOW_RING_DEGREES = (8192,)
 MEASUREMENT = Execution(threads=1, repeats=7, repeat_seconds=0.5)
-# A price is what is left of a time when the known work is taken off; noise must not leave nothing.
-LEAST_SHARE = 0.1
+# A shared machine's speed drifts, so the schemes take turns.
+ROUNDS = 3
+PULL_TO_THE_MEAN = 0.3
+FITTING_STEPS = 50
+
+# The work of each kind, and the seconds that it all took.
+Sample = tuple[dict[str, float], float]
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,6 @@ class Probe:
     times: int
 
 
-# Each needs only the kinds above it, but for the few key switches and rescalings of a chain of products.
 RING_PROBES = (
     Probe("sum", "y += x;", 100),
     Probe("scalar_product", "y += x * (i + 2);", 30),
@@ -54,20 +59,32 @@ int main(void) {{
 }}"""
 
 
-def _price(request: Request, probe: Probe, known: dict[str, float]) -> float | None:
+def _measure(request: Request, probe: Probe) -> Sample | None:
     request.program.write_text(_source(probe), encoding="utf-8")
     outcome = run(request, MEASUREMENT)
     if outcome.record["status"] == "infeasible":
         return None  # Too deep for this ring; the larger one measures it.
     if outcome.record["status"] != "ok":
         raise outcome.error or T2Error(outcome.record["reason"], "wrong")
-    work, seconds = outcome.record["circuit"]["work"], outcome.record["seconds"]["eval"]
-    unknown = sum(amount for kind, amount in work.items() if kind not in known)
-    explained = sum(amount * known.get(kind, 0) for kind, amount in work.items())
-    return float(max(seconds - explained, LEAST_SHARE * seconds) / unknown) if probe.kind in work else None
+    return outcome.record["circuit"]["work"], outcome.record["seconds"]["eval"]
 
 
-def _scheme_prices(backend: Backend, scheme: str, program: Path) -> dict[str, float]:
+def fit_prices(samples: list[Sample]) -> dict[str, float]:
+    """Least squares on logarithms. All work has one unit, so a kind that the samples say little of stays near the rest."""
+    kinds = sorted({kind for work, _ in samples for kind, amount in work.items() if amount > 0})
+    amounts = np.array([[work.get(kind, 0) for kind in kinds] for work, _ in samples])
+    seconds = np.array([time for _, time in samples])
+    pull = PULL_TO_THE_MEAN * (np.eye(len(kinds)) - 1 / len(kinds))
+    logs = np.full(len(kinds), np.log(seconds / amounts.sum(axis=1)).mean())
+    for _ in range(FITTING_STEPS):
+        parts = amounts * np.exp(logs)
+        predicted = parts.sum(axis=1)
+        slopes = np.vstack([parts / predicted[:, None], pull])
+        logs += np.linalg.lstsq(slopes, np.append(np.log(seconds / predicted), -pull @ logs), rcond=None)[0] / 2
+    return {kind: float(f"{price:.3g}") for kind, price in zip(kinds, np.exp(logs), strict=True)}
+
+
+def _scheme_samples(backend: Backend, scheme: str, program: Path) -> list[Sample]:
     request = Request(program, backend.name, scheme=scheme, optimisation=1)
     if scheme == "cggi":
         probes, requests = (GATE_PROBE,), [replace(request, width=16, optimisation=0, inputs={"x": 1})]
@@ -75,17 +92,15 @@ def _scheme_prices(backend: Backend, scheme: str, program: Path) -> dict[str, fl
         request = replace(request, lanes=2, inputs={"x": [1, 0]}, plain_modulus=None if scheme == "ckks" else 65537)
         degrees = SLOW_RING_DEGREES if scheme in backend.slow_schemes else RING_DEGREES
         probes, requests = RING_PROBES, [replace(request, ring_degree=degree) for degree in degrees]
-    prices: dict[str, float] = {}
-    for probe in probes:
-        if measured := [price for request in requests if (price := _price(request, probe, prices))]:
-            prices[probe.kind] = float(f"{statistics.geometric_mean(measured):.3g}")
-    return prices
+    return [sample for request in requests for probe in probes if (sample := _measure(request, probe))]
 
 
 def calibrate(backend: Backend) -> Path:
+    samples: dict[str, list[Sample]] = {scheme: [] for scheme in backend.capabilities["schemes"]}
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
-        program = Path(folder, "probe.t2")
-        seconds = {scheme: _scheme_prices(backend, scheme, program) for scheme in backend.capabilities["schemes"]}
+        for scheme in [*samples] * ROUNDS:
+            samples[scheme] += _scheme_samples(backend, scheme, Path(folder, "probe.t2"))
+    seconds = {scheme: fit_prices(own) for scheme, own in samples.items()}
     path = own_prices_file(backend)
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_suffix(".unfinished")
