@@ -14,11 +14,12 @@ from pathlib import Path
 from typing import Any
 
 from t2.catalogue import Backend, all_backends, libraries
+from t2.checking import Record
 from t2.compiler import Request, compile_program
 from t2.errors import T2Error
 from t2.machine import cores
 from t2.progress import say
-from t2.run import Record, run
+from t2.run import run
 from t2.runner import Execution
 
 # Each step is one product deep. The sum adds one ciphertext to itself, so that all its noise is in phase.

@@ -186,6 +186,7 @@ class Merger {
     if (!network_.shares || wanted.size() == 1) return true;
 
     std::vector<std::pair<RotationId, Table>> other_state;
+    other_state.reserve(found.ones.size());
     const Sums reachable = reachable_sums(found.terms);
     for (const Sums ones : found.ones)
       other_state.emplace_back(first, Table::through(reachable, ones, network_.set.values).value());

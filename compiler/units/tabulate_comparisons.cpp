@@ -124,7 +124,7 @@ class Tabulator {
   }
 
   template <typename Function>
-  Value tabled(const std::shared_ptr<const Variable>& variable, Function function) const {
+  Value tabled(const std::shared_ptr<const Variable>& variable, const Function& function) const {
     const auto table = std::make_shared<Table>(variable->residues.count);
     for (size_t i = 0; i < table->size(); ++i) (*table)[i] = function(i);
     return {kNoNode, variable, [table](uint64_t index) { return (*table)[index]; }, 0, true, where_};

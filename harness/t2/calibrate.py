@@ -70,7 +70,7 @@ def _measure(request: Request, probe: Probe) -> Sample | None:
 
 
 def fit_prices(samples: list[Sample]) -> dict[str, float]:
-    """Least squares on logarithms. All work has one unit, so a kind that the samples say little of stays near the rest."""
+    """Least squares on logarithms. All work has one unit, so a kind that is barely seen stays near the rest."""
     kinds = sorted({kind for work, _ in samples for kind, amount in work.items() if amount > 0})
     amounts = np.array([[work.get(kind, 0) for kind in kinds] for work, _ in samples])
     seconds = np.array([time for _, time in samples])
@@ -87,11 +87,11 @@ def fit_prices(samples: list[Sample]) -> dict[str, float]:
 def _scheme_samples(backend: Backend, scheme: str, program: Path) -> list[Sample]:
     request = Request(program, backend.name, scheme=scheme, optimisation=1)
     if scheme == "cggi":
-        probes, requests = (GATE_PROBE,), [replace(request, width=16, optimisation=0, inputs={"x": 1})]
+        probes, requests = [GATE_PROBE], [replace(request, width=16, optimisation=0, inputs={"x": 1})]
     else:
         request = replace(request, lanes=2, inputs={"x": [1, 0]}, plain_modulus=None if scheme == "ckks" else 65537)
         degrees = SLOW_RING_DEGREES if scheme in backend.slow_schemes else RING_DEGREES
-        probes, requests = RING_PROBES, [replace(request, ring_degree=degree) for degree in degrees]
+        probes, requests = [*RING_PROBES], [replace(request, ring_degree=degree) for degree in degrees]
     return [sample for request in requests for probe in probes if (sample := _measure(request, probe))]
 
 

@@ -25,7 +25,7 @@ COLUMNS: dict[str, Callable[[Record], str]] = {
 }
 COLUMN_INCHES = [5.2, 1.9, *[1.6] * len(COLUMNS)]
 GUIDE = (
-    "Each cell reads -O0 → -O2, at 128-bit security and at the largest size at which -O0 finished. The gain is in eval, "
+    "Each cell reads -O0 → -O2, at 128-bit security and the largest size at which -O0 finished. The gain is in eval, "
     f"the server's time; a mean is geometric, with each gain capped at {LARGEST_RATIO:,}. End to end adds making keys, "
     "encrypting, prepare and decrypting. On CGGI, -O0 is `bin`, and -O2 the better of `bin` and `lut`."
 )

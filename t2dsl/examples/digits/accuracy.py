@@ -1,4 +1,4 @@
-"""Classifies the held-out images in the clear and encrypted. Its arguments go to `t2 run`, such as --backend lattigo."""
+"""Classifies the held-out images in the clear and encrypted. Flags such as --backend go to `t2 run`."""
 
 import json
 import subprocess
