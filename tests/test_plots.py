@@ -197,3 +197,9 @@ def test_a_gain_is_taken_at_the_largest_size_that_the_baseline_finished_and_capp
     ]
     assert {"mean gain 100x", "10x", "5,000x", "SEAL BFV (int 10x, bin 1,000x)"} <= set(texts("speedups", chosen))
     assert "mean gain none" in texts("speedups", [*chosen[:-1], chosen[-1] | {"status": "wrong"}])
+
+
+def test_the_overview_shows_tables_at_the_size_of_the_bits(records):
+    shown = texts("comparison", [record for record in records if record["benchmark"]["name"] == "batcher_sort"])
+    sizes = dict(text.split(": ") for text in shown if text.startswith(("bits: ", "lookup tables: ")))
+    assert sizes["bits"] == sizes["lookup tables"]

@@ -20,10 +20,12 @@ def _panel(records: list[Record]) -> Panel:
     by_encoding: dict[str, dict[str, list[Record]]] = {encoding: defaultdict(list) for encoding in ENCODINGS}
     for record in records:
         by_encoding[record["params"]["encoding"]][record["benchmark"]["size"]].append(record)
-    groups = []
+    groups, size = [], ""
     for encoding, by_size in by_encoding.items():
         if by_size:
-            size = max(by_size, key=lambda size: _coverage(by_size[size]))
+            # Tables are read against the bits above them.
+            if encoding != "lut" or size not in by_size:
+                size = max(by_size, key=lambda size: _coverage(by_size[size]))
             rows = [
                 Row(
                     str(Series.of(record)),
