@@ -68,8 +68,9 @@ class RingSearch {
       if (best_) return std::move(*best_);
       if (options_.batch && needed_depth_) refuse("");
       if (options_.batch) throw CompileError({}, "this plaintext modulus gives no slots", "", Failure::Unsupported);
-      // Deep enough circuits fail for that alone. Otherwise the slots were too few, or the modulus gives none.
-      if (needed_depth_) return bootstrapped();
+      // Deep enough circuits fail for that alone. Otherwise the slots were too few, or a given modulus has none
+      // in a ring that is large enough.
+      if (needed_depth_ && use_slots_of(request_.capabilities.largest_ring)) return bootstrapped();
       if (static_cast<size_t>(graph_.lanes) > kMostSeparateLanes) refuse_lanes();
       graph_ = tidy(separate_lanes(graph_));
     } else if (packs) {

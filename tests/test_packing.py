@@ -153,3 +153,10 @@ def test_a_rotation_longer_than_any_ring(target):
         "rotate_left(far, 1048576); print_batched(far + x, 3);"
     )
     assert np.round(execute(source, **target)["outputs"]).tolist() == [[2, 4, 0]]
+
+
+@pytest.mark.parametrize("optimisation", [0, 2])
+def test_lanes_are_separated_where_the_modulus_has_slots_only_in_too_small_a_ring(optimisation):
+    source = program("print_batched(x * x * x * x, 2);", "input EncInt x;")
+    options = {"lanes": 2, "plain_modulus": 12289, "optimisation": optimisation}
+    assert execute(source, "seal", inputs={"x": [2, 3]}, **options)["outputs"] == [[16, 81]]
