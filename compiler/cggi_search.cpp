@@ -18,11 +18,15 @@ class CggiSearch {
  public:
   CggiSearch(const Graph& words, const CggiCapabilities& capabilities, const Options& options)
       : capabilities_(capabilities),
+        units_(options.units),
         optimises_(options.optimisation > 0),
         at_once_(capabilities.at_once != 0 ? capabilities.at_once : options.threads),
         graph_(optimises_ ? simplify(separate_lanes(simplify(words))) : fold_constants(separate_lanes(words))) {
     if (!options.abc) return;
-    GateCircuit gates = words_to_gates(graph_, {.optimises = true, .has_selection = false});
+    GateCircuit gates = words_to_gates(graph_, {.optimises = true,
+                                                .carries = units_.carries.value_or(Carries::Ripple),
+                                                .divider = units_.divider,
+                                                .has_selection = false});
     if (std::ranges::count(gates.live, true) > 0) synthesis_.emplace(graph_, std::move(gates), options.scratch);
   }
 
@@ -31,8 +35,10 @@ class CggiSearch {
                                         encoding == Encoding::Lut ? capabilities_.sets.size() : 1);
     has_tables_ = !capabilities_.only_gates && (optimises_ || encoding == Encoding::Lut);
     for (const CggiSet& set : sets | std::views::reverse) {
-      const bool ripple_waits = consider(set, words_to_gates(graph_, gates_for(set, Carries::Ripple)));
-      if (ripple_waits && optimises_) consider(set, words_to_gates(graph_, gates_for(set, Carries::Prefix)));
+      const bool waits =
+          consider(set, words_to_gates(graph_, gates_for(set, units_.carries.value_or(Carries::Ripple))));
+      if (waits && optimises_ && !units_.carries)
+        consider(set, words_to_gates(graph_, gates_for(set, Carries::Prefix)));
       if (synthesis_) consider(set, synthesis_->rebuilt(gates_for(set, Carries::Ripple)));
       if (best_.circuit.operations.size() > kMostOperationsToCompare) break;
     }
@@ -54,6 +60,7 @@ class CggiSearch {
   GateOptions gates_for(const CggiSet& set, Carries carries) const {
     return {.optimises = optimises_,
             .carries = carries,
+            .divider = units_.divider,
             .has_wide_gates = has_tables_,
             .has_selection = has_tables_ ? set.values >= 8 : !optimises_,
             .largest_count = set.values - 1,
@@ -83,6 +90,7 @@ class CggiSearch {
   }
 
   const CggiCapabilities& capabilities_;
+  UnitChoice units_;
   bool optimises_;
   bool has_tables_ = false;
   double at_once_;

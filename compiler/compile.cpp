@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "compiler/bridge_search.hpp"
 #include "compiler/cggi_search.hpp"
 #include "compiler/graph/ranges.hpp"
 #include "compiler/passes/passes.hpp"
@@ -22,8 +23,13 @@ constexpr uint32_t kDefaultWidth = 8;
   throw CompileError({}, message, note, Failure::Unsupported);
 }
 
+Domain domain_of(Encoding encoding) {
+  return encoding == Encoding::Int ? Domain::Integer : (encoding == Encoding::Fp ? Domain::Real : Domain::Word);
+}
+
 Encoding choose_encoding(const Program& program, const std::vector<Target>& targets, const Options& options) {
   if (options.encoding) return *options.encoding;
+  if (program.mentions(Base::EncMod)) return Encoding::Bridged;
   if (program.mentions(Base::EncDouble) && !options.width) return Encoding::Fp;
   if (options.scheme == Scheme::Ckks && !options.width) return Encoding::Fp;
   const bool has_words =
@@ -54,6 +60,9 @@ void reject_idle_flags(const Target& target, Encoding encoding, Scheme scheme, c
   }
   if (options.width && (encoding == Encoding::Int || encoding == Encoding::Fp))
     unsupported(fmt::format("-w applies to words, but this run uses the {} encoding", name_of(encoding)));
+  if ((options.units.carries || options.units.divider != Divider::Restoring) && domain_of(encoding) != Domain::Word)
+    unsupported(
+        fmt::format("--adder and --divider apply to words, but this run uses the {} encoding", name_of(encoding)));
   if (scheme == Scheme::Cggi ? !target.cggi.contains(options.device) : options.device != "cpu") {
     unsupported(fmt::format("{} cannot run {} on the {}", target.name, name_of(scheme), options.device));
   }
@@ -80,21 +89,18 @@ void warn_of_wide_conditions(const Graph& graph, std::vector<Diagnostic>& warnin
   }
 }
 
-Domain domain_of(Encoding encoding) {
-  return encoding == Encoding::Int ? Domain::Integer : (encoding == Encoding::Fp ? Domain::Real : Domain::Word);
-}
-
 void check_in(Encoding encoding, Program& program, const Options& options) {
   const uint32_t width = options.width.value_or(kDefaultWidth);
   options.limits.width.enforce(width, {}, "-w");
-  check(program, {domain_of(encoding), width, options.lanes != 0, options.defines}, options.limits);
+  check(program, {domain_of(encoding), width, options.lanes != 0, options.defines, encoding == Encoding::Bridged},
+        options.limits);
 }
 
 Unrolled unroll_in(Encoding encoding, const Program& program, const Source& source, const Options& options,
                    std::vector<Diagnostic>& warnings) {
   Graph blank;
   blank.domain = domain_of(encoding);
-  blank.modulus = encoding == Encoding::Int ? options.plain_modulus : 0;
+  blank.modulus = encoding == Encoding::Int || program.mentions(Base::EncMod) ? options.plain_modulus : 0;
   blank.lanes = options.lanes;
   blank.size_limit = options.limits.operations;
   Inputs inputs(options.inputs_path, options.wants_reference && !options.secrets_optional);
@@ -132,9 +138,15 @@ Compiled compile(const Source& source, const std::vector<Target>& targets, const
       result.tolerances.push_back(std::ldexp(std::max(size, 1.0L), -options.precision));
   }
 
-  Lowered lowered = scheme == Scheme::Cggi
-                        ? lower_to_cggi(graph, encoding, target.cggi.at(options.device), options)
-                        : lower_to_ring(graph, scheme, target.rings.at(scheme), result.tolerances, options);
+  Lowered lowered;
+  if (scheme == Scheme::Cggi) {
+    lowered = lower_to_cggi(graph, encoding, target.cggi.at(options.device), options);
+  } else if (encoding == Encoding::Bridged) {
+    std::tie(lowered, result.bridged) =
+        lower_bridged(graph, program.mentions(Base::EncMod), scheme, target.rings.at(scheme), options);
+  } else {
+    lowered = lower_to_ring(graph, scheme, target.rings.at(scheme), result.tolerances, options);
+  }
   result.hash = std::move(lowered.hash);
   result.plan = std::move(lowered.plan);
   result.layout = lowered.layout;

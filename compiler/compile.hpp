@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/bridge/bridged.hpp"
 #include "compiler/frontend/unroll.hpp"
 #include "compiler/options.hpp"
 #include "compiler/plan/plan.hpp"
@@ -17,6 +18,8 @@ struct Compiled {
   std::string hash;
   Plan plan;
   std::string_view layout;
+  /// In `bridged`, the program with its residues.
+  std::optional<Bridged> bridged;
 };
 
 /// What decides a program's results, whatever library runs it.

@@ -58,7 +58,7 @@ void declare_options(CLI::App& app, Invocation& invocation) {
       ->allow_extra_args(false)
       ->check(CLI::ExistingFile);
   app.add_option("-o,--out", invocation.output, "the folder for the circuit's files")->required();
-  each("--encoding", "int, fp, bin or lut",
+  each("--encoding", "int, fp, bin, lut or bridged",
        [&](const std::string& name) { options.encoding = encodings_by_name().at(name); });
   each("--scheme", "bfv, bgv, ckks or cggi",
        [&](const std::string& name) { options.scheme = schemes_by_name().at(name); });
@@ -85,6 +85,12 @@ void declare_options(CLI::App& app, Invocation& invocation) {
   app.add_flag("--bootstrap", options.bootstrap, "bootstrap even where levelled parameters fit");
   app.add_flag("--batch", options.batch, "leave the slots to independent instances of the program");
   app.add_flag("--abc", options.abc, "also try the logic synthesiser ABC on a CGGI circuit");
+  each("--adder", "how carries travel", [&](const std::string& name) {
+    options.units.carries = name == "ripple" ? Carries::Ripple : Carries::Prefix;
+  })->transform(CLI::IsMember({"ripple", "lookahead"}));
+  each("--divider", "how words are divided", [&](const std::string& name) {
+    options.units.divider = name == "restoring" ? Divider::Restoring : Divider::NonRestoring;
+  })->transform(CLI::IsMember({"restoring", "non-restoring"}));
   app.add_option("--ring-degree", options.ring_degree, "use this ring");
   app.add_option("--device", options.device, "cpu or gpu")->check(CLI::IsMember({"cpu", "gpu"}));
   app.add_option("--threads", options.threads, "shape CGGI circuits for this many")->check(CLI::PositiveNumber);

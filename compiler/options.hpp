@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "compiler/target.hpp"
+#include "compiler/units/unit_choice.hpp"
 #include "t2dsl/limits.hpp"
 
 namespace t2 {
@@ -29,6 +30,7 @@ struct Options {
   bool batch = false;
   /// 0 leaves the ring to the planner.
   uint32_t ring_degree = 0;
+  UnitChoice units;
   std::string device = "cpu";
   /// How many operations the CPU may run at once.
   uint32_t threads = 1;

@@ -8,21 +8,24 @@
 namespace t2 {
 namespace {
 
-Graph baseline(const Graph& graph, uint64_t modulus) {
+Graph baseline(const Graph& graph, uint64_t modulus, UnitChoice units) {
   if (graph.domain == Domain::Real) return graph;
   if (graph.domain == Domain::Integer) return fold_constants(apply_integer_units(graph, modulus));
-  const GateOptions options{.has_free_parity = modulus == 2};
+  const GateOptions options{
+      .carries = units.carries.value_or(Carries::Ripple), .divider = units.divider, .has_free_parity = modulus == 2};
   return fold_constants(
-      apply_integer_units(gates_to_arithmetic(graph, words_to_gates(graph, options), options), modulus));
+      apply_integer_units(gates_to_arithmetic(graph, words_to_gates(graph, options), options, modulus), modulus));
 }
 
 class FormFinder {
  public:
-  explicit FormFinder(uint64_t modulus) : modulus_(modulus) {}
+  FormFinder(uint64_t modulus, UnitChoice units) : modulus_(modulus), units_(units) {}
 
   std::vector<Form> run(const Graph& graph) {
     if (graph.domain != Domain::Word) {
       offer(has_comparisons(graph) ? simplify(tabulate_comparisons(graph, modulus_)) : graph);
+    } else if (units_.carries) {
+      offer_gates(graph, {.carries = *units_.carries});
     } else {
       offer_gates(graph, {.carries = Carries::Ripple});
       unless_too_large([&] { offer_gates(graph, {.carries = Carries::Prefix}); });
@@ -45,11 +48,12 @@ class FormFinder {
 
   void offer_gates(const Graph& words, GateOptions options) {
     options.optimises = true;
+    options.divider = units_.divider;
     options.has_free_parity = modulus_ == 2;
     const GateCircuit gates = words_to_gates(words, options);
-    offer(gates_to_arithmetic(words, gates, options));
+    offer(gates_to_arithmetic(words, gates, options, modulus_));
     if (options.has_free_parity) return;
-    unless_too_large([&] { offer(gates_to_arithmetic(words, balance_parities(gates), options)); });
+    unless_too_large([&] { offer(gates_to_arithmetic(words, balance_parities(gates), options, modulus_)); });
   }
 
   void offer(const Graph& graph) {
@@ -69,6 +73,7 @@ class FormFinder {
   }
 
   uint64_t modulus_;
+  UnitChoice units_;
   std::vector<Form> forms_;
 };
 
@@ -82,10 +87,10 @@ Form::Form(Graph arithmetic) : graph(std::move(arithmetic)) {
   }
 }
 
-std::vector<Form> arithmetic_forms(const Graph& graph, uint64_t modulus, bool optimises) {
-  if (optimises) return FormFinder(modulus).run(graph);
+std::vector<Form> arithmetic_forms(const Graph& graph, uint64_t modulus, bool optimises, UnitChoice units) {
+  if (optimises) return FormFinder(modulus, units).run(graph);
   std::vector<Form> forms;
-  forms.emplace_back(baseline(graph, modulus));
+  forms.emplace_back(baseline(graph, modulus, units));
   return forms;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/graph/graph.hpp"
+#include "compiler/units/unit_choice.hpp"
 
 namespace t2 {
 
@@ -15,6 +16,6 @@ struct Form {
 
 /// The program modulo `modulus`, or in reals for 0. Optimising gives a form for each way to trade products for depth,
 /// the deepest first.
-std::vector<Form> arithmetic_forms(const Graph& graph, uint64_t modulus, bool optimises);
+std::vector<Form> arithmetic_forms(const Graph& graph, uint64_t modulus, bool optimises, UnitChoice units);
 
 }  // namespace t2

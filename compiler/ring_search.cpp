@@ -39,10 +39,11 @@ constexpr std::string_view kLanesLayout = "one value in each ciphertext, with it
 class RingSearch {
  public:
   RingSearch(const Graph& graph, Scheme scheme, const RingCapabilities& capabilities,
-             const std::vector<long double>& tolerances, const Options& options)
+             const std::vector<long double>& tolerances, const Options& options, uint64_t least_modulus)
       : options_(options),
         request_{scheme, capabilities, options.insecure ? 0 : options.security_bits, options.optimisation > 0,
-                 0,      tolerances} {
+                 0,      tolerances},
+        least_modulus_(least_modulus) {
     if (graph.domain == Domain::Integer && graph.modulus == 0)
       least_modulus_ = least_exact_modulus(graph, capabilities.largest_modulus_bits);
     check_given_modulus();
@@ -64,6 +65,7 @@ class RingSearch {
     const bool packs = options_.optimisation >= 2 && !options_.batch;
     if (graph_.uses_lanes() || options_.batch) {
       try_lanes();
+      try_bit_slots();
       if (packs) try_repacking();
       if (best_) return std::move(*best_);
       if (options_.batch && needed_depth_) refuse("");
@@ -150,7 +152,7 @@ class RingSearch {
 
   /// Under the modulus being tried.
   std::vector<Form> forms_of(const Graph& graph) const {
-    return arithmetic_forms(graph, request_.plain_modulus, options_.optimisation > 0);
+    return arithmetic_forms(graph, request_.plain_modulus, options_.optimisation > 0, options_.units);
   }
 
   /// Sets the modulus to one that gives the ring slots, if there is one.
@@ -184,6 +186,30 @@ class RingSearch {
         all_settled = circuit && consider(*circuit, ring, kLanesLayout) && all_settled;
       }
       if (all_settled) return;
+    }
+  }
+
+  /// Modulo 2, in a ring whose order gives it slots. Those form no rows, so nothing may rotate.
+  void try_bit_slots() {
+    const std::vector<BitRing>& rings = request_.capabilities.bit_rings;
+    const auto moves_lanes = [](const Node& node) { return node.op == Op::Rotate || node.op == Op::SumLanes; };
+    if (rings.empty() || modulus_for(1) != 2 || options_.ring_degree != 0 ||
+        std::ranges::any_of(graph_.nodes, moves_lanes))
+      return;
+    // For throughput, an odd prime's far more slots are better.
+    if (options_.batch && options_.plain_modulus == 0) return;
+    request_.plain_modulus = 2;
+    const auto beyond = [&](const BitRing& ring) {
+      return std::ranges::any_of(graph_.taps, [&](const Tap& tap) { return tap.lane >= ring.slots; });
+    };
+    for (const Form& form : forms_of(graph_)) {
+      const std::optional<Circuit> circuit = lower_node_by_node(form.graph, std::bit_ceil(rings.back().slots));
+      for (auto ring = std::ranges::find_if_not(rings, beyond); circuit && ring != rings.end(); ++ring) {
+        std::optional<Plan> plan = plan_in_bit_ring(*circuit, request_, *ring);
+        if (!plan) continue;
+        keep_if_cheaper(*circuit, std::move(*plan), kLanesLayout);
+        break;
+      }
     }
   }
 
@@ -305,7 +331,7 @@ class RingSearch {
   const Options& options_;
   PlanRequest request_;
   Graph graph_;
-  uint64_t least_modulus_ = 2;
+  uint64_t least_modulus_;
   uint32_t first_ring_ = kSmallestRing;
   std::optional<Lowered> best_;
   /// Of the last circuit that did not fit.
@@ -316,8 +342,8 @@ class RingSearch {
 }  // namespace
 
 Lowered lower_to_ring(const Graph& graph, Scheme scheme, const RingCapabilities& capabilities,
-                      const std::vector<long double>& tolerances, const Options& options) {
-  return RingSearch(graph, scheme, capabilities, tolerances, options).run();
+                      const std::vector<long double>& tolerances, const Options& options, uint64_t least_modulus) {
+  return RingSearch(graph, scheme, capabilities, tolerances, options, least_modulus).run();
 }
 
 }  // namespace t2

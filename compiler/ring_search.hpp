@@ -7,8 +7,8 @@
 
 namespace t2 {
 
-/// Throws CompileError, with what ran out, if no form fits.
+/// Throws CompileError, with what ran out, if no form fits. A modulus that it derives is at least `least_modulus`.
 Lowered lower_to_ring(const Graph& graph, Scheme scheme, const RingCapabilities& capabilities,
-                      const std::vector<long double>& tolerances, const Options& options);
+                      const std::vector<long double>& tolerances, const Options& options, uint64_t least_modulus = 2);
 
 }  // namespace t2

@@ -8,7 +8,7 @@
 
 namespace t2 {
 
-enum class Encoding : uint8_t { Int, Fp, Bin, Lut };
+enum class Encoding : uint8_t { Int, Fp, Bin, Lut, Bridged };
 enum class Scheme : uint8_t { Bfv, Bgv, Ckks, Cggi };
 
 const std::map<std::string, Encoding>& encodings_by_name();
@@ -43,6 +43,13 @@ struct Bootstrapping {
   uint32_t insecure_degree = 0;
 };
 
+/// A cyclotomic ring that has slots modulo 2.
+struct BitRing {
+  uint32_t cyclotomic_order = 0;
+  uint32_t ring_degree = 0;
+  uint32_t slots = 0;
+};
+
 struct RingCapabilities {
   uint32_t largest_ring = 32768;
   uint32_t largest_modulus_bits = 59;
@@ -57,6 +64,8 @@ struct RingCapabilities {
   bool special_prime_is_largest = false;
   bool drops_primes = true;
   bool manages_moduli = false;
+  /// By ascending degree and slots. Only for a library that manages its moduli.
+  std::vector<BitRing> bit_rings;
   Bootstrapping bootstrapping;
 };
 

@@ -15,6 +15,8 @@ struct CheckOptions {
   bool has_lanes = false;
   /// Each `-D NAME=VALUE`.
   std::map<std::string, std::string> defines;
+  /// Whether `EncMod` values may stand beside the words.
+  bool has_residues = false;
 };
 
 /// Applies the defines, resolves every name and types every expression. Throws CompileError at the first fault.

@@ -102,7 +102,7 @@ Type Checker::check_builtin(Expr& call) {
     case Builtin::RotateBitsRight: {
       const Type word = check_encrypted(*arguments[0], call);
       require_words(feature, call.where);
-      mix(word, check_scalar(*arguments[1]), arguments[1]->where);
+      require_bits(feature, mix(word, check_scalar(*arguments[1]), arguments[1]->where), call.where);
       return word;
     }
     case Builtin::SumLanes:

@@ -186,7 +186,8 @@ Type Checker::check_binary(Expr& expr, Type left, Type right) {
   if (left.encrypted() || right.encrypted()) {
     const bool scales_real = op == Operator::Divide && options_.domain == Domain::Real && !right.encrypted();
     if (is_comparison(op) || is_logical(op)) require_exact(encrypted_operator(op), expr.where);
-    if (is_bitwise(op) || (op == Operator::Divide && !scales_real)) require_words(encrypted_operator(op), expr.where);
+    if (is_bitwise(op) || (op == Operator::Divide && !scales_real))
+      require_bits(encrypted_operator(op), common_type(left, right), expr.where);
   }
   expr.operand_type = mix(left, right, expr.where);
   if (is_shift(op) && left.encrypted()) expr.operand_type = left;
@@ -224,6 +225,13 @@ void Checker::require_exact(const std::string& feature, Location where) const {
   if (options_.domain != Domain::Real) return;
   throw CompileError(where, feature + " is not available in the fp encoding",
                      "the int and bin encodings have it, on EncInt", Failure::Unsupported);
+}
+
+void Checker::require_bits(const std::string& feature, Type operands, Location where) const {
+  require_words(feature, where);
+  if (operands.base != Base::EncMod) return;
+  throw CompileError(where, feature + " needs bits, and an EncMod is one residue",
+                     "convert it first, as in (EncUint<8>) x, or keep it in a word", Failure::Unsupported);
 }
 
 void Checker::require_words(const std::string& feature, Location where) const {

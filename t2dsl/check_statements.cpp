@@ -217,8 +217,11 @@ Type Checker::resolve_element(const TypeSyntax& written, Location where) {
       }
       return {written.base};
     case Base::EncMod:
-      throw CompileError(where, "EncMod needs the bridged encoding, which this version does not have", "",
-                         Failure::Unsupported);
+      if (!options_.has_residues) {
+        throw CompileError(where, "EncMod needs the bridged encoding", "use --encoding bridged, under BFV or BGV",
+                           Failure::Unsupported);
+      }
+      return {written.base};
     case Base::EncBool: require_words("EncBool", where); return {written.base, 1};
     case Base::EncUint:
     case Base::EncSint: {

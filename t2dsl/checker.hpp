@@ -56,6 +56,7 @@ class Checker {
   void require_convertible(Type from, Type to, Location where) const;
   void require_exact(const std::string& feature, Location where) const;
   void require_words(const std::string& feature, Location where) const;
+  void require_bits(const std::string& feature, Type operands, Location where) const;
 
   Type check_call(Expr& call);
   Type check_builtin(Expr& call);

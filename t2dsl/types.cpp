@@ -20,6 +20,7 @@ Type common_type(Type a, Type b) {
     return {a.base == Base::Double || b.base == Base::Double ? Base::Double : Base::Int};
   }
   if (a.encrypted() != b.encrypted()) return a.encrypted() ? a : b;
+  if (a.base == Base::EncMod || b.base == Base::EncMod) return {Base::EncMod};
   if (a.width != b.width) return a.width > b.width ? a : b;
   return a.base == Base::EncSint || b.base == Base::EncUint ? b : a;
 }

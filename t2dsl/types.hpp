@@ -27,7 +27,7 @@ struct Type {
 
 std::string name_of(Type type);
 
-/// The type in which an operator works: the encrypted one, else the wider one, unsigned on a tie.
+/// The type in which an operator works: the encrypted one, else EncMod, else the wider one, unsigned on a tie.
 Type common_type(Type a, Type b);
 
 }  // namespace t2

@@ -80,7 +80,7 @@ WORD_FORMS = [
 ]
 
 
-def word_network(random, steps=10, copies=3):
+def word_network(random, steps=10, copies=3, forms=WORD_FORMS):
     """Words of mixed types and ranges that reuse one another: the source, and the options that it needs."""
     width = random.choice([1, 2, 3, 4, 5, 8, 11, 16, 33, 70])
     small = [min(width, 8), max(width // 2, 1)]
@@ -97,7 +97,7 @@ def word_network(random, steps=10, copies=3):
         names.append(f"{name}[i]")
     lines = []
     for step in range(random.randint(1, steps)):
-        form = random.choice([form for form in WORD_FORMS if width < 20 or not {"/", "%"} & set(form)])
+        form = random.choice([form for form in forms if width < 20 or not {"/", "%"} & set(form)])
         operands = [random.choice(names[-4:] if random.random() < 0.7 else names) for _ in range(4)]
         if random.random() < 0.25:
             operands[1] = str(random.randrange(1 << min(max(width // 2, 1), 12)))
@@ -160,3 +160,25 @@ def layered_program(random, encoding):
         options["plain_modulus"] = random.choice([None, 257, 12289, 65537])
     declarations = f"const int N = {first_length}; input EncInt x[N] in {low}..2; input int w[7][5];"
     return program("\n".join(lines), declarations), options
+
+
+ARITHMETIC_FORMS = [
+    *["{} + {}", "{} - {}", "{} * {}", "{0} * {0}", "{} * {} + {}", "-{}", "~{}", "{} << 2", "{} * 255"] * 2,
+    *["min({}, {})", "max({}, {})", "abs({})", "({} < {}) * {}", "({} == {}) ? {} : {}", "{} ^ {}", "{} >> 1"],
+    "a[{} & 1]",
+]
+
+
+def typed_network(random):
+    """Words and residues that are made from one another: the source, and the options that it needs."""
+    types = ["EncMod"] * 4 + ["EncBool"] + [f"Enc{kind}<{bits}>" for kind in ("Uint", "Sint") for bits in (1, 3, 6)]
+    forms = ["{}", "{} + {}", "{} - {}", "{} * {}", "-{}", "~{}", "{} * 3 - 2", "{} < {}", "{} == {}", "!{}"]
+    forms += ["min({}, {})", "max({}, {})", "abs({})", "({} != 0) ? {} : {}", "{} && {}", "m[{}]"]
+    names, lines = ["m[0]", "m[1]", "u", "s"], []
+    for step in range(random.randint(1, 5)):
+        operands = [random.choice(names[-3:] if random.random() < 0.5 else names) for _ in range(3)]
+        lines.append(f"{random.choice(types)} v{step} = {random.choice(forms).format(*operands)}; print(v{step});")
+        names.append(f"v{step}")
+    declarations = "input EncMod m[2] in -2..3; input EncUint<2> u; input EncSint<5> s in -3..2;"
+    inputs = {"m": [random.randint(-2, 3) for _ in range(2)], "u": random.randint(0, 3), "s": random.randint(-3, 2)}
+    return program("\n".join(lines), declarations), {"inputs": inputs, "plain_modulus": random.choice([None, 2, 5, 17])}

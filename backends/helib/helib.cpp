@@ -62,7 +62,7 @@ helib::Context* make_context(const Parameters& given) {
     return finish(builder.precision(58));
   }
   helib::ContextBuilder<helib::BGV> builder;
-  if (given.slots > 1) builder.gens({order - 1, kRowGenerator}).ords({2, order / 4});
+  if (given.slots == given.ring_degree) builder.gens({order - 1, kRowGenerator}).ords({2, order / 4});
   return finish(builder.p(static_cast<long>(given.plain_modulus)));
 }
 

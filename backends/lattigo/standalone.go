@@ -43,6 +43,7 @@ type layout struct {
 	Inputs       []struct{ Secrets, Bits [][]int }
 	Outputs      [][]int
 	Readings     []json.RawMessage
+	Least        []*big.Int
 	Events       []event
 	Print        struct {
 		Bits   bool
@@ -133,17 +134,28 @@ func (layout *layout) show(event event, next func() *big.Rat) string {
 	if layout.Params.Scheme == "ckks" {
 		return layout.real(next())
 	}
-	value := new(big.Int)
-	if event.Width == 0 {
-		modulus := new(big.Int).SetUint64(layout.Params.PlainModulus)
+	// It is set where the value is one residue of `bridged`.
+	var least *big.Int
+	if len(layout.Least) > 0 {
+		least, layout.Least = layout.Least[0], layout.Least[1:]
+	}
+	value, modulus := new(big.Int), new(big.Int).SetUint64(layout.Params.PlainModulus)
+	switch {
+	case least != nil:
+		value.Sub(next().Num(), least).Mod(value, modulus).Add(value, least)
+	case event.Width == 0:
 		if value.Set(next().Num()); !layout.Wraps && new(big.Int).Lsh(value, 1).Cmp(modulus) > 0 {
 			value.Sub(value, modulus)
 		}
+	default:
+		for bit := range event.Width {
+			value.SetBit(value, bit, next().Num().Bit(0))
+		}
+	}
+	if event.Width == 0 {
 		return value.String()
 	}
-	for bit := range event.Width {
-		value.SetBit(value, bit, next().Num().Bit(0))
-	}
+	value.Mod(value, new(big.Int).Lsh(big.NewInt(1), uint(event.Width)))
 	if layout.Print.Bits {
 		return fmt.Sprintf("%0*b", event.Width, value)
 	}

@@ -99,7 +99,8 @@ class Printer {
                           ? real(event["public"][i].get<double>())
                           : event["public"][i].dump());
       } else {
-        std::cout << (event["width"] > 0 ? word(event) : number());
+        const std::optional<int64_t> residue = next_residue();
+        std::cout << (event["width"] > 0 ? word(event, residue) : (residue ? std::to_string(*residue) : number()));
       }
     }
     std::cout << (event.value("batched", false) ? " \n" : "\n");
@@ -113,6 +114,13 @@ class Printer {
     if (!reading.is_array()) return reading.get<Scalar>();
     const size_t output = reading[0];
     return decrypted_.at(output).at(client_["outputs"][output][reading[1].get<size_t>()].get<size_t>());
+  }
+
+  /// The next value, if it is one residue of `bridged`.
+  std::optional<int64_t> next_residue() {
+    if (!client_.contains("least") || client_["least"][values_++].is_null()) return std::nullopt;
+    const int64_t least = client_["least"][values_ - 1];
+    return least + static_cast<int64_t>(residue(next() - least, client_["params"]["plain_modulus"]));
   }
 
   std::string real(Scalar value) const {
@@ -130,9 +138,10 @@ class Printer {
         static_cast<int64_t>(!client_["wraps"].get<bool>() && 2 * value > modulus ? value - modulus : value));
   }
 
-  std::string word(const json& event) {
+  std::string word(const json& event, std::optional<int64_t> residue) {
     std::string bits;
-    for (int i = 0; i < event["width"]; ++i) bits.insert(0, next() == 0 ? "0" : "1");
+    for (int i = 0; i < event["width"]; ++i)
+      bits.insert(0, (residue ? (static_cast<Word>(*residue) >> i & 1U) == 0 : next() == 0) ? "0" : "1");
     if (client_["print"]["bits"].get<bool>()) return bits;
     const bool negative = event["signed"].get<bool>() && bits[0] == '1';
     Word value = 0;
@@ -146,6 +155,7 @@ class Printer {
   const json& client_;
   std::vector<std::vector<Scalar>> decrypted_;
   size_t position_ = 0;
+  size_t values_ = 0;
 };
 
 void run(const std::string& input_file, const std::vector<Part>& parts) {

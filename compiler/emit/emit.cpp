@@ -134,16 +134,19 @@ void write_client(const Compiled& compiled, const Source& source, const Options&
     outputs[output].push_back(parameters.batches() ? reading.row * row_length + reading.column % row_length : 0);
     return Json::array({output, outputs[output].size() - 1});
   });
-  write({{"format", kCircuitFormat},
-         {"params", describe_parameters(compiled, options)},
-         {"circuit", summarise_circuit(compiled, source)},
-         {"wraps", compiled.program.graph.modulus != 0},
-         {"declarations", to_array(compiled.program.declarations, describe_declaration)},
-         {"inputs", to_array(circuit.inputs, describe_input)},
-         {"outputs", outputs},
-         {"readings", readings},
-         {"events", to_array(compiled.program.events, describe_event)}},
-        path);
+  Json client = {{"format", kCircuitFormat},
+                 {"params", describe_parameters(compiled, options)},
+                 {"circuit", summarise_circuit(compiled, source)},
+                 {"wraps", compiled.program.graph.modulus != 0},
+                 {"declarations", to_array(compiled.program.declarations, describe_declaration)},
+                 {"inputs", to_array(circuit.inputs, describe_input)},
+                 {"outputs", outputs},
+                 {"readings", readings},
+                 {"events", to_array(compiled.program.events, describe_event)}};
+  if (compiled.bridged)
+    client["least"] =
+        to_array(compiled.bridged->least, [](std::optional<int64_t> least) { return least ? Json(*least) : Json(); });
+  write(client, path);
 }
 
 void write_server(const Compiled& compiled, const Source& source, const std::filesystem::path& path) {

@@ -2,7 +2,9 @@
 
 #include <set>
 
+#include "compiler/passes/passes.hpp"
 #include "compiler/plan/work.hpp"
+#include "compiler/units/comparisons.hpp"
 
 namespace t2 {
 namespace {
@@ -35,6 +37,30 @@ Json describe_layout(const Compiled& compiled) {
     inputs.insert(inputs.begin(),
                   Json{{"name", use.name}, {"ciphertexts", use.ciphertexts.size()}, {"slots", use.slots}});
   return {{"kind", compiled.layout}, {"period", circuit.longest_period()}, {"inputs", inputs}};
+}
+
+/// How many values cross between bits and residues, by line and by the way that they go.
+Json describe_bridges(const Compiled& compiled, const Graph& graph, const Source& source) {
+  std::map<std::pair<uint32_t, std::string_view>, size_t> counts;
+  const auto note = [&](NodeId id, std::string_view kind) { ++counts[{source.line_of(graph[id].where), kind}]; };
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const Node& node = graph[id];
+    if (node.op == Op::Input && graph.is_residue(id)) note(id, "input");
+    if (node.operands().empty() || graph.constant(node.args[0]) != nullptr) continue;
+    if (graph.is_residue(id) && !graph.is_residue(node.args[0]))
+      note(id, node.op == Op::Select ? "selection" : "to_residue");
+    if (graph.is_residue(node.args[0]) && (node.op == Op::Convert || is_comparison(node.op))) note(id, "to_bits");
+  }
+  std::set<NodeId> reduced;
+  for (size_t i = 0; i < graph.taps.size(); ++i) {
+    const NodeId id = graph.taps[i].node;
+    const bool was_word = !compiled.program.graph.is_residue(compiled.program.graph.taps[i].node);
+    if (was_word && graph.is_residue(id) && reduced.insert(id).second) note(id, "output");
+  }
+  Json bridges = Json::array();
+  for (const auto& [place, count] : counts)
+    bridges.push_back({{"line", place.first}, {"kind", place.second}, {"count", count}});
+  return bridges;
 }
 
 void add_work(const Plan& plan, const Source& source, Json& described) {
@@ -84,11 +110,13 @@ Json summarise_circuit(const Compiled& compiled, const Source& source) {
   const bool spans_rows =
       std::ranges::any_of(circuit.inputs, has_two_rows) || std::ranges::any_of(circuit.constants, has_two_rows);
   const bool repeats = parameters.batches() && !parameters.bootstrapping && circuit.count(Primitive::Rotate) == 0;
-  described["instances"] = repeats ? parameters.slots() / circuit.longest_period() / (spans_rows ? 2 : 1) : 1;
+  described["instances"] =
+      std::max<size_t>(repeats ? parameters.slots() / circuit.longest_period() / (spans_rows ? 2 : 1) : 0, 1);
   described["predicted_cost"] = compiled.plan.cost();
   described["cost_unit"] = compiled.plan.parameters.scheme == Scheme::Cggi ? "bootstraps" : "transforms of 4096 words";
   if (compiled.plan.parameters.plain_modulus != 0) described["planned_noise_budget"] = compiled.plan.noise_budget;
   described["layout"] = describe_layout(compiled);
+  if (compiled.bridged) described["bridges"] = describe_bridges(compiled, prune(compiled.bridged->graph), source);
   add_work(compiled.plan, source, described);
   return described;
 }

@@ -134,12 +134,13 @@ Array Unroller::ternary(const Expr& expr) {
     }
     return array;
   };
-  const Cell condition = scalar(*expr.operands[0]);
+  Cell condition = scalar(*expr.operands[0]);
   if (!condition.encrypted()) return arm(condition.value.truth() ? 1 : 2);
 
   Array yes;
   Array no;
   const Location where = expr.operands[0]->where;
+  if (graph_.is_residue(condition.node)) condition.node = words_.not_zero(condition.node, where);
   branch(condition.node, where, [&] { yes = arm(1); }, [&] { no = arm(2); });
   if (yes.shape != no.shape)
     throw CompileError(expr.where, "an encrypted condition cannot choose between arrays of different lengths");

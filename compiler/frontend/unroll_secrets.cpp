@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "compiler/frontend/unroller.hpp"
+#include "compiler/graph/ranges.hpp"
 
 namespace t2 {
 namespace {
@@ -87,16 +88,17 @@ NodeId Unroller::fresh_secret(std::span<const Number> values, bool fills, Type t
   const auto [shared, is_new] = shared_ranges_.try_emplace(owner, graph_.secret_ranges.size());
   if (is_new) graph_.secret_ranges.push_back({0, 1});
   Interval& range = graph_.secret_ranges[shared->second];
-  if (graph_.domain == Domain::Word) range = {0, HUGE_VALL};
+  const WordType word = word_type(type);
+  if (word.width > 0) range = whole_range(word);
 
   const SecretInput input{static_cast<uint32_t>(secrets_.size()), fills ? 0 : static_cast<uint32_t>(values.size()),
                           shared->second};
   limits_.operations.enforce(secrets_.size() + values.size(), where, "the number of secrets");
   for (const Number& value : values) {
-    if (graph_.domain != Domain::Word) widen(range, approximate(value), is_real);
-    secrets_.push_back(value);
+    if (word.width == 0) widen(range, approximate(value), is_real);
+    secrets_.push_back(word.width == 0 ? value : signed_view(low_bits(integer_of(value), word.width), word));
   }
-  return graph_.add_input(input, word_type(type), where);
+  return graph_.add_input(input, word, where);
 }
 
 std::pair<Number, Number> Unroller::input_range(const Variable& variable) {
@@ -114,7 +116,10 @@ std::pair<Number, Number> Unroller::input_range(const Variable& variable) {
     if (graph_.modulus != 0) return {Integer(0), Integer(graph_.modulus - 1)};
     throw CompileError(
         variable.where, fmt::format("input '{}' needs a range, from which the parameters are derived", variable.name),
-        fmt::format("write `{} in LOW..HIGH`{}", variable.name, is_real ? "" : ", or pass --plain-modulus or -w"));
+        fmt::format(
+            "write `{} in LOW..HIGH`{}", variable.name,
+            is_real ? ""
+                    : (type.base == Base::EncMod ? ", or pass --plain-modulus" : ", or pass --plain-modulus or -w")));
   }
 
   const auto bound = [&](const Expr& expr) -> Number {

@@ -7,7 +7,7 @@ namespace t2 {
 Number WordBuilder::number(PublicValue value, Type type, Location where) {
   if (graph_.domain == Domain::Real) return value.as_real();
   Integer exact = value.is_unsigned ? Integer(static_cast<uint64_t>(value.integer)) : Integer(value.integer);
-  if (words()) {
+  if (type.width > 0) {
     const Integer half = power_of_two(type.width - 1);
     const bool fits = exact >= -half && exact < (type.base == Base::EncSint ? half : Integer(2 * half));
     if (!fits && warned_.insert(where.begin).second) {
@@ -57,7 +57,7 @@ NodeId WordBuilder::unary(Operator op, NodeId a, Location where) {
   const WordType type = graph_[a].type;
   if (op == Operator::Negate) return graph_.add(Op::Negate, type, {a}, where);
   if (op == Operator::LogicalNot) return convert(invert(not_zero(a, where), where), type, where);
-  if (words()) return graph_.add(Op::Not, type, {a}, where);
+  if (type.width > 0) return graph_.add(Op::Not, type, {a}, where);
   return graph_.add(Op::Subtract, type, {graph_.add_constant(-1, type, where), a}, where);
 }
 
@@ -72,9 +72,10 @@ NodeId WordBuilder::compare(Op op, NodeId a, NodeId b, Location where) {
 }
 
 NodeId WordBuilder::not_zero(NodeId value, Location where) {
-  // No conversion changes whether a condition is zero.
+  // No conversion of a word changes whether a condition is zero.
   NodeId origin = value;
-  while (graph_[origin].op == Op::Convert) origin = graph_[origin].args[0];
+  while (graph_[origin].op == Op::Convert && !graph_.is_residue(graph_[origin].args[0]))
+    origin = graph_[origin].args[0];
   if (origin < is_condition_.size() && is_condition_[origin]) return origin;
   return invert(compare(Op::Equal, value, graph_.add_constant(0, graph_[value].type, where), where), where);
 }
@@ -95,8 +96,8 @@ NodeId WordBuilder::either(NodeId a, NodeId b, Location where) {
 
 NodeId WordBuilder::is_position(NodeId index, uint64_t position, Location where) {
   const WordType type = graph_[index].type;
-  if (words() && position >= power_of_two(type.width - (type.is_signed ? 1 : 0))) return kNoNode;
-  if (graph_.modulus != 0 && position >= graph_.modulus) return kNoNode;
+  if (type.width > 0 && position >= power_of_two(type.width - (type.is_signed ? 1 : 0))) return kNoNode;
+  if (type.width == 0 && graph_.modulus != 0 && position >= graph_.modulus) return kNoNode;
   return compare(Op::Equal, index, graph_.add_constant(static_cast<int64_t>(position), type, where), where);
 }
 
@@ -110,7 +111,7 @@ NodeId WordBuilder::pick(std::span<const std::pair<NodeId, NodeId>> conditions_a
   }
   const NodeId left = pick(conditions_and_values.first(count / 2), type, where);
   const NodeId right = pick(conditions_and_values.subspan(count / 2), type, where);
-  return graph_.add(words() ? Op::Xor : Op::Add, type, {left, right}, where, kOneOperandIsZero);
+  return graph_.add(type.width > 0 ? Op::Xor : Op::Add, type, {left, right}, where, kOneOperandIsZero);
 }
 
 NodeId WordBuilder::select(NodeId condition, NodeId yes, NodeId no, Location where) {

@@ -60,7 +60,7 @@ const Row* Graph::constant(NodeId id) const {
 }
 
 Number Graph::reduce(Number value, WordType type) const {
-  if (domain == Domain::Word) return low_bits(integer_of(value), type.width);
+  if (type.width > 0) return low_bits(integer_of(value), type.width);
   if (modulus != 0) return residue(integer_of(value), modulus);
   return value;
 }

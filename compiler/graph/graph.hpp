@@ -44,7 +44,8 @@ enum class Op : uint8_t {
   Min,
   Max,
   Abs,
-  /// Truncates a word, or extends it by its own signedness.
+  /// Truncates a word, or extends it by its own signedness. Also from a word to a residue, and back: under a modulus, a
+  /// signed word reads the upper half of the residues as negative.
   Convert,
   /// Lane i takes lane i + `immediate`.
   Rotate,
@@ -54,13 +55,18 @@ enum class Op : uint8_t {
 /// As the `immediate` of a sum: in each lane at most one operand is not zero, so the range does not grow.
 constexpr int64_t kOneOperandIsZero = 1;
 
-/// All zero outside the word domain.
+/// All zero for anything but a word. In the word domain, that is a residue.
 struct WordType {
   uint32_t width = 0;
   bool is_signed = false;
 
   bool operator==(const WordType&) const = default;
 };
+
+/// The number that a word's bits stand for.
+inline Integer signed_view(const Integer& word, WordType type) {
+  return type.is_signed && bit_of(word, type.width - 1) ? Integer(word - power_of_two(type.width)) : word;
+}
 
 struct Node {
   Op op = Op::Constant;
@@ -83,7 +89,9 @@ struct Interval {
   long double high = 0;
 
   long double magnitude() const { return std::max(-low, high); }
+  long double span() const { return high - low; }
   bool within(long double least, long double most) const { return low >= least && high <= most; }
+  bool within(Interval other) const { return within(other.low, other.high); }
 };
 
 /// Which secrets an input node holds. Their values are kept apart from the graph.
@@ -105,7 +113,7 @@ struct Tap {
 
 struct Graph {
   Domain domain = Domain::Integer;
-  /// Integers wrap at this, unless it is 0.
+  /// Integers and residues wrap at this, unless it is 0.
   uint64_t modulus = 0;
   /// The length of the cyclic row; 0 for an endless one.
   int64_t lanes = 0;
@@ -132,6 +140,10 @@ struct Graph {
   /// Null unless the node is a constant.
   const Row* constant(NodeId id) const;
   const SecretInput& input(const Node& node) const { return inputs[static_cast<size_t>(node.immediate)]; }
+  /// Whether the node is an integer among words.
+  bool is_residue(NodeId id) const {
+    return domain == Domain::Word && nodes[id].type.width == 0 && nodes[id].op != Op::Barrier;
+  }
   /// Wraps a word at its width and an integer at the modulus.
   Number reduce(Number value, WordType type) const;
   /// Whether any value differs from lane to lane.

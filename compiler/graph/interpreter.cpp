@@ -3,10 +3,6 @@
 namespace t2 {
 namespace {
 
-Integer signed_view(const Integer& word, WordType type) {
-  return type.is_signed && bit_of(word, type.width - 1) ? Integer(word - power_of_two(type.width)) : word;
-}
-
 /// One lane of one operation on integers or words, before it is wrapped.
 class ExactLane {
  public:
@@ -36,7 +32,7 @@ class ExactLane {
       case Op::Min: return raw(negative(view(0) - view(1)) ? 0 : 1);
       case Op::Max: return raw(negative(view(0) - view(1)) ? 1 : 0);
       case Op::Abs: return negative(view(0)) ? Integer(-view(0)) : raw(0);
-      case Op::Convert: return view(0);
+      case Op::Convert: return node_.type.is_signed && wraps() && negative(raw(0)) ? Integer(raw(0) - graph_.modulus) : view(0);
       default: throw std::logic_error("not a lane-wise operation");
     }
   }
@@ -46,9 +42,12 @@ class ExactLane {
   Integer view(size_t i) const { return signed_view(raw(i), graph_[node_.args.at(i)].type); }
   uint64_t shift_count() const { return raw(1) < node_.type.width ? raw(1).get_ui() : node_.type.width; }
 
+  bool wraps() const { return graph_.modulus != 0 && graph_[node_.args[0]].type.width == 0; }
+
   /// Under a modulus, order is circular: the upper half of the residues is negative.
   bool negative(const Integer& value) const {
-    return graph_.modulus == 0 ? value<0 : residue(value, graph_.modulus)>(graph_.modulus - 1) / 2;
+    if (wraps()) return residue(value, graph_.modulus) > (graph_.modulus - 1) / 2;
+    return value < 0;
   }
 
   Integer rotated_left(const Integer& count) const {

@@ -13,16 +13,13 @@ namespace {
 constexpr long double kExact = 0x1p63L;
 constexpr Interval kAnything = {-HUGE_VALL, HUGE_VALL};
 
-Interval hull(Interval a, Interval b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
 Interval point(long double value) { return {value, value}; }
-
-Interval absolute(Interval a) { return {std::max({a.low, -a.high, 0.0L}), a.magnitude()}; }
 
 class RangeAnalysis {
  public:
   explicit RangeAnalysis(const Graph& graph) : graph_(graph) {}
 
-  std::vector<Interval> run() {
+  Ranges run() {
     std::unordered_map<Node, NodeId, SameComputation, SameComputation> first_seen;
     for (NodeId id = 0; id < graph_.size(); ++id) {
       // Equal computations share a number, so that (a - b) * (a - b) is a square at every -O level.
@@ -31,42 +28,58 @@ class RangeAnalysis {
         if (operand != kNoNode) operand = numbers_[operand];
       }
       numbers_.push_back(first_seen.try_emplace(node, id).first->second);
-      ranges_.push_back(settled(graph_.domain == Domain::Word ? of_word(node) : of_number(node), node));
+      const bool is_word = node.type.width > 0;
+      ranges_.push_back(is_word ? held(of_word(node), {node.type.width}) : wrapped(of_number(node, ranges_)));
+      if (graph_.domain == Domain::Word) with_sign_.push_back(is_word ? signed_range(node) : ranges_.back());
     }
-    return std::move(ranges_);
+    return {std::move(ranges_), std::move(with_sign_)};
   }
 
  private:
-  Interval operand(const Node& node, size_t i) const { return ranges_[node.args.at(i)]; }
+  /// Past kExact, the whole range of a type is rounded, and so may seem to hold what it does not.
+  static Interval held(Interval range, WordType type) {
+    return range.within(common(whole_range(type), {-kExact, kExact})) ? range : whole_range(type);
+  }
 
-  Interval settled(Interval range, const Node& node) const {
-    if (graph_.domain == Domain::Word) {
-      const long double largest = std::ldexp(1.0L, static_cast<int>(node.type.width)) - 1;
-      return range.within(0, std::min(largest, kExact)) ? range : Interval{0, largest};
-    }
-    if (graph_.modulus != 0 && !(range.within(-kExact, kExact) && range.high - range.low < graph_.modulus)) {
+  Interval wrapped(Interval range) const {
+    if (graph_.modulus != 0 && !(range.within(-kExact, kExact) && range.span() < graph_.modulus)) {
       return {0, static_cast<long double>(graph_.modulus - 1)};
     }
     return std::isfinite(range.low) && std::isfinite(range.high) ? range : kAnything;
   }
 
-  Interval of_constant(const Row& row) const {
+  bool wraps(WordType type) const { return graph_.modulus != 0 && type.width == 0; }
+
+  Interval of_constant(const Node& node, bool is_signed) const {
     const auto of_value = [&](const Number& value) {
-      return point(approximate(graph_.modulus == 0 ? value : Number(centred(integer_of(value), graph_.modulus))));
+      if (is_signed) return point(approximate(signed_view(integer_of(value), {node.type.width, true})));
+      return point(approximate(wraps(node.type) ? Number(centred(integer_of(value), graph_.modulus)) : value));
     };
+    const Row& row = graph_.constants[static_cast<size_t>(node.immediate)];
     Interval range = of_value(row.fill);
     for (const auto& [lane, value] : row.listed) range = hull(range, of_value(value));
     return range;
   }
 
-  Interval of_number(const Node& node) const {
-    const auto at = [&](size_t i) { return operand(node, i); };
+  /// Of the number that is converted, before the new type holds it.
+  Interval of_conversion(const Node& node) const {
+    const NodeId from = node.args[0];
+    if (graph_[from].type.is_signed) return with_sign_[from];
+    if (!wraps(graph_[from].type)) return ranges_[from];
+    const auto modulus = static_cast<long double>(graph_.modulus);
+    const long double least = node.type.is_signed ? -std::floor(modulus / 2) : 0;
+    const Interval residues{least, least + modulus - 1};
+    return ranges_[from].within(residues) ? ranges_[from] : residues;
+  }
+
+  Interval of_number(const Node& node, const std::vector<Interval>& ranges) const {
+    const auto at = [&](size_t i) { return ranges[node.args.at(i)]; };
     const bool same = node.args[0] == node.args[1];
-    const bool circular = graph_.modulus != 0;
+    const bool circular = wraps(node.type);
     switch (node.op) {
       case Op::Input:
         return graph_.input(node).bit >= 0 ? Interval{0, 1} : graph_.secret_ranges[graph_.input(node).range];
-      case Op::Constant: return of_constant(graph_.constants[static_cast<size_t>(node.immediate)]);
+      case Op::Constant: return of_constant(node, false);
       case Op::Barrier: return {};
       case Op::Add: return node.immediate == kOneOperandIsZero ? hull(at(0), at(1)) : at(0) + at(1);
       case Op::Subtract: return same ? point(0) : at(0) - at(1);
@@ -74,7 +87,9 @@ class RangeAnalysis {
       case Op::Negate: return -at(0);
       case Op::Equal:
       case Op::Less: return {0, 1};
-      case Op::Select: return at(0).within(0, 1) ? hull(at(1), at(2)) : at(2) + at(0) * (at(1) - at(2));
+      case Op::Select:
+        if (graph_.domain == Domain::Word || at(0).within(0, 1)) return hull(at(1), at(2));
+        return at(2) + at(0) * (at(1) - at(2));
       case Op::Min:
         return circular ? hull(at(0), at(1))
                         : Interval{std::min(at(0).low, at(1).low), std::min(at(0).high, at(1).high)};
@@ -82,14 +97,27 @@ class RangeAnalysis {
         return circular ? hull(at(0), at(1))
                         : Interval{std::max(at(0).low, at(1).low), std::max(at(0).high, at(1).high)};
       case Op::Abs: return circular ? hull(at(0), -at(0)) : absolute(at(0));
+      case Op::Convert: return of_conversion(node);
       case Op::Rotate: return at(0);
       case Op::SumLanes: return at(0) * point(static_cast<long double>(graph_.lanes));
       default: return kAnything;
     }
   }
 
+  /// Of the newest node.
+  Interval signed_range(const Node& node) const {
+    const WordType type{node.type.width, true};
+    const bool orders = node.op == Op::Min || node.op == Op::Max || node.op == Op::Abs;
+    Interval range = node.op == Op::Constant ? of_constant(node, true) : of_number(node, with_sign_);
+    if (orders && !node.type.is_signed) range = hull(with_sign_[node.args[0]], with_sign_[node.operands().back()]);
+    if (node.op == Op::Convert && graph_[node.args[0]].type.width >= type.width) range = with_sign_[node.args[0]];
+    if (node.op == Op::Xor && node.immediate == kOneOperandIsZero)
+      range = hull(with_sign_[node.args[0]], with_sign_[node.args[1]]);
+    return common(held(range, type), held(ranges_.back(), type));
+  }
+
   Interval of_word(const Node& node) const {
-    const auto at = [&](size_t i) { return operand(node, i); };
+    const auto at = [&](size_t i) { return ranges_[node.args.at(i)]; };
     const bool reads_sign = !node.operands().empty() && graph_[node.args[0]].type.is_signed;
     switch (node.op) {
       case Op::And: return {0, std::min(at(0).high, at(1).high)};
@@ -97,21 +125,17 @@ class RangeAnalysis {
       case Op::Xor: return {0, std::ldexp(2.0L, std::ilogb(std::max({at(0).high, at(1).high, 1.0L}))) - 1};
       case Op::ShiftRight: return {0, std::floor(at(0).high / std::exp2(at(1).low))};
       case Op::Remainder: return reads_sign ? kAnything : Interval{0, at(1).low > 0 ? at(1).high - 1 : at(0).high};
-      case Op::Select: return hull(at(1), at(2));
       case Op::Min:
-      case Op::Max: return reads_sign ? hull(at(0), at(1)) : of_number(node);
-      case Op::Abs:
-      case Op::Convert: {
-        const long double sign_bit = std::ldexp(1.0L, static_cast<int>(graph_[node.args[0]].type.width) - 1);
-        return reads_sign && at(0).high >= sign_bit ? kAnything : at(0);
-      }
-      default: return of_number(node);
+      case Op::Max: return reads_sign ? hull(at(0), at(1)) : of_number(node, ranges_);
+      case Op::Abs: return reads_sign ? absolute(with_sign_[node.args[0]]) : at(0);
+      default: return of_number(node, ranges_);
     }
   }
 
   const Graph& graph_;
   std::vector<NodeId> numbers_;
   std::vector<Interval> ranges_;
+  std::vector<Interval> with_sign_;
 };
 
 /// Secrets that lie `position(...)` of the way through their ranges.
@@ -131,6 +155,14 @@ std::vector<Number> probe(const Graph& graph, Position position) {
 
 }  // namespace
 
+Interval whole_range(WordType type) {
+  const long double size = std::ldexp(1.0L, static_cast<int>(type.width) - (type.is_signed ? 1 : 0));
+  return {type.is_signed ? -size : 0, size - 1};
+}
+
+Interval hull(Interval a, Interval b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
+Interval common(Interval a, Interval b) { return {std::max(a.low, b.low), std::min(a.high, b.high)}; }
+Interval absolute(Interval a) { return {std::max({a.low, -a.high, 0.0L}), a.magnitude()}; }
 Interval operator+(Interval a, Interval b) { return {a.low + b.low, a.high + b.high}; }
 Interval operator-(Interval a) { return {-a.high, -a.low}; }
 Interval operator-(Interval a, Interval b) { return a + -b; }
@@ -142,7 +174,9 @@ Interval operator*(Interval a, Interval b) {
 
 Interval squared(Interval a) { return absolute(a) * absolute(a); }
 
-std::vector<Interval> analyse_ranges(const Graph& graph) { return RangeAnalysis(graph).run(); }
+std::vector<Interval> analyse_ranges(const Graph& graph) { return RangeAnalysis(graph).run().plain; }
+
+Ranges analyse_both_ranges(const Graph& graph) { return RangeAnalysis(graph).run(); }
 
 std::vector<long double> attained_sizes(const Graph& graph) {
   std::vector<long double> sizes(graph.taps.size());

@@ -9,6 +9,22 @@ namespace t2 {
 /// integer congruent to the value lies in the interval.
 std::vector<Interval> analyse_ranges(const Graph& graph);
 
+/// The same, and for each word also the interval of its value in two's complement, whatever its type.
+struct Ranges {
+  std::vector<Interval> plain;
+  std::vector<Interval> with_sign;
+
+  Interval of(NodeId id, bool is_signed) const { return is_signed ? with_sign[id] : plain[id]; }
+};
+Ranges analyse_both_ranges(const Graph& graph);
+
+/// All that a word of this type can stand for.
+Interval whole_range(WordType type);
+
+Interval hull(Interval a, Interval b);
+/// Of two intervals that hold one value.
+Interval common(Interval a, Interval b);
+Interval absolute(Interval a);
 Interval operator+(Interval a, Interval b);
 Interval operator-(Interval a);
 Interval operator-(Interval a, Interval b);

@@ -23,6 +23,8 @@ struct Parameters {
   uint32_t modulus_bits = 0;
   uint32_t special_bits = 0;
   uint32_t digits = 0;
+  /// Modulo 2, if they are used.
+  uint32_t bit_slots = 0;
   /// Set under a bootstrapping chain. In CKKS the primes are its lower part.
   std::optional<Bootstrapping> bootstrapping;
 
@@ -74,6 +76,7 @@ uint32_t modulus_budget(uint32_t ring_degree, uint32_t security_bits);
 std::optional<Plan> plan_modular(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree);
 std::optional<Plan> plan_ckks(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree);
 std::optional<Plan> plan_self_managed(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree);
+std::optional<Plan> plan_in_bit_ring(const Circuit& circuit, const PlanRequest& request, const BitRing& ring);
 std::optional<Plan> plan_in_ring(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree);
 
 /// Under the library's bootstrapping chain, with a refresh wherever the levels run out.

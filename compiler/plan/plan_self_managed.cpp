@@ -7,6 +7,29 @@ namespace {
 
 constexpr long double kWidestPrimeBits = 59.8L;
 
+/// The largest log2(QP) by the library's own estimate of security, which is a little stricter than the table.
+long double own_budget(uint32_t ring_degree, uint32_t security_bits) {
+  return security_bits == 0 ? modulus_budget(ring_degree, 0) : 3.8L * ring_degree / (security_bits + 20);
+}
+
+std::optional<Plan> shortest_chain(const Circuit& circuit, const PlanRequest& request, Parameters parameters,
+                                   long double budget) {
+  for (uint32_t digits = 1; digits * kSmallestPrimeBits < budget; ++digits) {
+    for (const uint32_t special_bits : {59U, 50U, 42U, 34U}) {
+      const long double prime_bits =
+          std::min(std::floor(kWidestPrimeBits), std::floor((budget - special_bits) / digits));
+      if (prime_bits < kSmallestPrimeBits) continue;
+      parameters.digits = digits;
+      parameters.modulus_bits = digits * static_cast<uint32_t>(prime_bits);
+      parameters.special_bits = special_bits;
+      auto plan = (request.scheme == Scheme::Ckks ? estimate_ckks : estimate_bgv)(circuit, request, parameters);
+      if (plan) return plan;
+      if (prime_bits == std::floor(kWidestPrimeBits)) break;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Plan> plan_bootstrapped_bgv(const Circuit& circuit, const PlanRequest& request) {
@@ -33,24 +56,16 @@ std::optional<Plan> plan_self_managed(const Circuit& circuit, const PlanRequest&
       request.plain_modulus == 2 ? static_cast<uint32_t>(prime_from(ring_degree + 1, 1)) : 2 * ring_degree;
   if (request.plain_modulus == 2) parameters.ring_degree = parameters.cyclotomic_order - 1;
 
-  // The library's own estimate of security is a little stricter than the table, and must hold too.
-  const long double own_budget =
-      request.security_bits == 0 ? HUGE_VALL : 3.8L * ring_degree / (request.security_bits + 20);
-  const long double budget = std::min<long double>(modulus_budget(ring_degree, request.security_bits), own_budget);
-  for (uint32_t digits = 1; digits * kSmallestPrimeBits < budget; ++digits) {
-    for (const uint32_t special_bits : {59U, 50U, 42U, 34U}) {
-      const long double prime_bits =
-          std::min(std::floor(kWidestPrimeBits), std::floor((budget - special_bits) / digits));
-      if (prime_bits < kSmallestPrimeBits) continue;
-      parameters.digits = digits;
-      parameters.modulus_bits = digits * static_cast<uint32_t>(prime_bits);
-      parameters.special_bits = special_bits;
-      auto plan = (request.scheme == Scheme::Ckks ? estimate_ckks : estimate_bgv)(circuit, request, parameters);
-      if (plan) return plan;
-      if (prime_bits == std::floor(kWidestPrimeBits)) break;
-    }
-  }
-  return std::nullopt;
+  return shortest_chain(circuit, request, parameters,
+                        std::min<long double>(modulus_budget(ring_degree, request.security_bits),
+                                              own_budget(ring_degree, request.security_bits)));
+}
+
+std::optional<Plan> plan_in_bit_ring(const Circuit& circuit, const PlanRequest& request, const BitRing& ring) {
+  Parameters parameters{.scheme = request.scheme, .ring_degree = ring.ring_degree, .plain_modulus = 2};
+  parameters.cyclotomic_order = ring.cyclotomic_order;
+  parameters.bit_slots = ring.slots;
+  return shortest_chain(circuit, request, parameters, own_budget(ring.ring_degree, request.security_bits));
 }
 
 }  // namespace t2

@@ -32,9 +32,8 @@ class ParityBalancer {
       renamed_[id] = is_tree_[id] ? tree(id) : append(gate);
     }
     to_.taps = from_.taps;
-    for (Word& word : to_.taps) {
-      for (Bit& bit : word) bit = renamed(bit);
-    }
+    to_.crossings = from_.crossings;
+    GateCircuit::for_each_result(to_, [&](Bit& bit) { bit = renamed(bit); });
     to_.mark_live();
     return std::move(to_);
   }
@@ -79,9 +78,7 @@ class ParityBalancer {
 
   std::vector<bool> find_needed() const {
     std::vector<bool> needed(from_.gates.size());
-    for (const Word& word : from_.taps) {
-      for (const Bit bit : word) needed[bit.gate()] = true;
-    }
+    GateCircuit::for_each_result(from_, [&](Bit bit) { needed[bit.gate()] = true; });
     for (size_t id = needed.size(); id-- > 0;) {
       if (needed[id] && is_tree_[id]) {
         for (const uint32_t operand : operands_[id]) needed[operand] = true;

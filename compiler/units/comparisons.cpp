@@ -40,10 +40,13 @@ void check_comparable(const Node& node, Residues differences, uint64_t modulus) 
   }
 }
 
+uint64_t largest_derived_modulus(uint32_t most_bits) {
+  return static_cast<uint64_t>(std::ldexp(0.999L, static_cast<int>(most_bits)));
+}
+
 uint64_t least_exact_modulus(const Graph& graph, uint32_t most_bits) {
   const std::vector<Interval> ranges = analyse_ranges(graph);
-  // A prime of the right form must still be found above the result.
-  const long double most = std::ldexp(0.999L, static_cast<int>(most_bits));
+  const long double most = largest_derived_modulus(most_bits);
   long double modulus = 2;
   const Node* culprit = nullptr;
   for (NodeId id = 0; id < graph.size(); ++id) {

@@ -28,6 +28,9 @@ inline bool is_negative(uint64_t residue, uint64_t modulus) { return residue > (
 /// Refuses a modulus that is not prime, and an ordering of too many differences.
 void check_comparable(const Node& node, Residues differences, uint64_t modulus);
 
+/// Leaves room to find a prime of the right form above it.
+uint64_t largest_derived_modulus(uint32_t most_bits);
+
 /// The least modulus under which no value, and no difference that is compared, wraps. Refuses, at the line that
 /// first needs more than `most_bits`, with the bits that the whole program needs.
 uint64_t least_exact_modulus(const Graph& graph, uint32_t most_bits);

@@ -36,7 +36,7 @@ uint64_t evaluate(GateKind kind, uint64_t a, uint64_t b, uint64_t c) {
 void GateCircuit::mark_live() {
   live.resize(gates.size());
   const auto keep = [&](Bit bit) { live[bit.gate()] = true; };
-  for (const Word& word : taps) std::ranges::for_each(word, keep);
+  for_each_result(*this, keep);
   std::ranges::for_each(timed, keep);
   for (size_t id = gates.size(); id-- > 0;) {
     if (live[id]) for_each_operand(gates[id], keep);

@@ -5,6 +5,7 @@
 
 #include "compiler/graph/graph.hpp"
 #include "compiler/units/local_function.hpp"
+#include "compiler/units/unit_choice.hpp"
 
 namespace t2 {
 
@@ -28,7 +29,7 @@ using Word = std::vector<Bit>;
 enum class GateKind : uint8_t {
   /// Gate 0, which stands for false.
   False,
-  /// Bit `position` of an input or of a constant that differs from lane to lane.
+  /// Bit `position` of an input, of a constant that differs from lane to lane, or of a word made from residues.
   Source,
   Barrier,
   Rotate,
@@ -70,11 +71,19 @@ struct GateCircuit {
   std::vector<Count> counts;
   /// Whether a gate reaches a tap or is timed.
   std::vector<bool> live;
-  /// The word at each tap of the word graph.
+  /// The word at each tap of the word graph; empty for a residue.
   std::vector<Word> taps;
   std::vector<Bit> timed;
+  /// For each residue that reads a word, the bits that it reads.
+  std::map<NodeId, Word> crossings;
 
   void mark_live();
+  /// Each bit of the taps and crossings, which `visit` may change unless the circuit is constant.
+  template <typename Self, typename Visit>
+  static void for_each_result(Self& circuit, Visit visit) {
+    for (auto& word : circuit.taps) std::ranges::for_each(word, visit);
+    for (auto& [node, word] : circuit.crossings) std::ranges::for_each(word, visit);
+  }
   template <typename Visit>
   void for_each_operand(const Gate& gate, Visit visit) const {
     std::ranges::for_each(gate.operands(), visit);
@@ -82,12 +91,11 @@ struct GateCircuit {
   }
 };
 
-enum class Carries : uint8_t { Ripple, Prefix };
-
 /// What the target does cheaply, and so which gates the units use.
 struct GateOptions {
   bool optimises = false;
   Carries carries = Carries::Ripple;
+  Divider divider = Divider::Restoring;
   /// Whether a three-input parity or majority costs no more than a two-input gate.
   bool has_wide_gates = false;
   bool has_selection = true;

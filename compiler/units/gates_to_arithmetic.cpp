@@ -1,5 +1,6 @@
 #include <map>
 
+#include "compiler/bridge/residue_lowering.hpp"
 #include "compiler/graph/rewriter.hpp"
 #include "compiler/units/exclusive_bits.hpp"
 #include "compiler/units/words_to_gates.hpp"
@@ -9,13 +10,15 @@ namespace {
 
 class GateArithmetic {
  public:
-  GateArithmetic(const Graph& words, const GateCircuit& circuit, const GateOptions& options)
+  GateArithmetic(const Graph& words, const GateCircuit& circuit, const GateOptions& options, uint64_t modulus)
       : words_(words),
         circuit_(circuit),
         options_(options),
         to_(empty_like(words)),
-        nodes_(2 * circuit.gates.size(), kNoNode) {
+        nodes_(2 * circuit.gates.size(), kNoNode),
+        residues_(words, to_, options.optimises, [this](NodeId reader) { return bits_read_by(reader); }) {
     to_.domain = Domain::Integer;
+    to_.modulus = modulus;
   }
 
   Graph run() {
@@ -26,6 +29,7 @@ class GateArithmetic {
     if (options_.optimises && !options_.has_free_parity) count_pairs();
     for (uint32_t id = 0; id < circuit_.gates.size(); ++id) {
       if (!circuit_.live[id]) continue;
+      residues_.lower_before(circuit_.gates[id].node);
       where_ = words_[circuit_.gates[id].node].where;
       if (const auto sum = sums.find(id); sum != sums.end()) {
         const auto [first, second, factor, inverted] = sum->second;
@@ -35,8 +39,14 @@ class GateArithmetic {
         nodes_[Bit::of(id).code] = lower(circuit_.gates[id]);
       }
     }
+    residues_.lower_before(words_.size());
     for (size_t i = 0; i < circuit_.taps.size(); ++i) {
-      for (const Bit bit : circuit_.taps[i]) to_.taps.push_back({node(bit), words_.taps[i].lane});
+      const auto [tapped, lane] = words_.taps[i];
+      if (words_.is_residue(tapped)) to_.taps.push_back({residues_[tapped], lane});
+      for (const Bit bit : circuit_.taps[i]) to_.taps.push_back({node(bit), lane});
+    }
+    for (const NodeId id : words_.timed) {
+      if (words_.is_residue(id)) to_.timed.push_back(residues_[id]);
     }
     for (const Bit bit : circuit_.timed) to_.timed.push_back(nodes_[size_t{2} * bit.gate()]);
     return std::move(to_);
@@ -50,6 +60,13 @@ class GateArithmetic {
   NodeId node(Bit bit) {
     if (nodes_[bit.code] == kNoNode) nodes_[bit.code] = apply(Op::Subtract, nodes_[1], nodes_[(~bit).code]);
     return nodes_[bit.code];
+  }
+
+  std::vector<NodeId> bits_read_by(NodeId reader) {
+    where_ = words_[reader].where;
+    std::vector<NodeId> bits;
+    for (const Bit bit : circuit_.crossings.at(reader)) bits.push_back(node(bit));
+    return bits;
   }
 
   static std::pair<uint32_t, uint32_t> pair_of(Bit a, Bit b) { return std::minmax({a.gate(), b.gate()}); }
@@ -114,7 +131,7 @@ class GateArithmetic {
     const Node& origin = words_[gate.node];
     const std::array<NodeId, 3> in = {node(gate.inputs[0]), node(gate.inputs[1]), node(gate.inputs[2])};
     switch (gate.kind) {
-      case GateKind::Source: return source(gate);
+      case GateKind::Source: return origin.operands().empty() ? source(gate) : residues_.bit(gate.node, gate.position);
       case GateKind::Barrier: return to_.add(origin);
       case GateKind::Rotate: return to_.add(Op::Rotate, {}, {in[0]}, where_, origin.immediate);
       case GateKind::Sum: return apply(Op::Subtract, apply(Op::Add, in[0], in[1]), in[2]);
@@ -154,6 +171,7 @@ class GateArithmetic {
   Graph to_;
   /// By a bit's code.
   std::vector<NodeId> nodes_;
+  ResidueLowering residues_;
   /// How many gates would multiply each pair of gates.
   std::map<std::pair<uint32_t, uint32_t>, uint32_t> uses_;
   Location where_;
@@ -161,8 +179,9 @@ class GateArithmetic {
 
 }  // namespace
 
-Graph gates_to_arithmetic(const Graph& words, const GateCircuit& circuit, const GateOptions& options) {
-  return GateArithmetic(words, circuit, options).run();
+Graph gates_to_arithmetic(const Graph& words, const GateCircuit& circuit, const GateOptions& options,
+                          uint64_t modulus) {
+  return GateArithmetic(words, circuit, options, modulus).run();
 }
 
 }  // namespace t2

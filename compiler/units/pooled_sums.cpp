@@ -21,7 +21,7 @@ uint32_t bits_for(Interval extent) {
 }
 
 Interval narrower(Interval a, Interval b) {
-  return std::pair(bits_for(b), b.high - b.low) < std::pair(bits_for(a), a.high - a.low) ? b : a;
+  return std::pair(bits_for(b), b.span()) < std::pair(bits_for(a), a.span()) ? b : a;
 }
 
 /// From the run of equal bits at the top, read as a sign.
@@ -56,7 +56,8 @@ PooledSums::PooledSums(const Graph& graph, GateBuilder& gates, std::vector<Word>
 }
 
 bool PooledSums::handles(const Node& node) {
-  return node.op == Op::Add || node.op == Op::Subtract || node.op == Op::Negate || node.op == Op::Multiply;
+  return node.type.width > 0 &&
+         (node.op == Op::Add || node.op == Op::Subtract || node.op == Op::Negate || node.op == Op::Multiply);
 }
 
 bool PooledSums::is_public(NodeId id) const { return graph_.constant(id) != nullptr && graph_.constant(id)->uniform(); }

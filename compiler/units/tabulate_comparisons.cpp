@@ -1,7 +1,5 @@
 // Each node is followed as a function of one variable, for as long as it is one. A function that compares is kept as a
 // table, and becomes a polynomial only when something else needs its value.
-#include <bit>
-#include <cmath>
 #include <functional>
 #include <memory>
 
@@ -10,15 +8,13 @@
 #include "compiler/plan/primes.hpp"
 #include "compiler/units/comparisons.hpp"
 #include "compiler/units/integer_units.hpp"
-#include "compiler/units/polynomial.hpp"
+#include "compiler/units/tables.hpp"
 
 namespace t2 {
 namespace {
 
 /// Plain arithmetic is followed for this many steps, in case a comparison comes.
 constexpr size_t kMostSteps = 16;
-
-using Table = std::vector<uint64_t>;
 
 struct Variable {
   NodeId node;
@@ -165,34 +161,10 @@ class Tabulator {
     for (uint64_t& entry : table) entry = negates ? (modulus_ - entry) % modulus_ : entry;
 
     const NodeId start = to_.add_constant(static_cast<int64_t>(offset), {}, value.where);
-    return value.node = to_.add(negates ? Op::Subtract : Op::Add, {},
-                                {start, evaluate(*value.variable, table, value.where)}, value.where);
-  }
-
-  NodeId evaluate(const Variable& variable, const Table& table, Location where) {
-    std::map<uint64_t, size_t> counts;
-    for (const uint64_t entry : table) ++counts[entry];
-    const auto [usual, usual_count] = *std::ranges::max_element(counts, {}, &std::pair<const uint64_t, size_t>::second);
-    // A polynomial takes about 2 sqrt(n) products. Fermat's test takes about log2(modulus) for each exception, but is
-    // deeper.
-    const auto fermat_products = static_cast<size_t>(std::bit_width(modulus_) + std::popcount(modulus_ - 1));
-    if (std::sqrt(table.size()) <= static_cast<double>((table.size() - usual_count) * fermat_products)) {
-      const auto [known, is_new] = polynomials_.try_emplace({variable.residues.first, table});
-      if (is_new) known->second = interpolate(variable.residues.first, table, modulus_);
-      return evaluate_polynomial(to_, known->second, variable.node, where);
-    }
-    const auto literal = [&](int64_t value) { return to_.add_constant(value, {}, where); };
-    NodeId sum = literal(static_cast<int64_t>(usual));
-    for (size_t i = 0; i < table.size(); ++i) {
-      if (table[i] == usual) continue;
-      const NodeId distance =
-          to_.add(Op::Subtract, {}, {variable.node, literal(variable.residues.first + static_cast<int64_t>(i))}, where);
-      const NodeId term =
-          to_.add(Op::Multiply, {},
-                  {fermat_is_zero(to_, distance, where), literal(static_cast<int64_t>(table[i] - usual))}, where);
-      sum = to_.add(Op::Add, {}, {sum, term}, where);
-    }
-    return sum;
+    return value.node = to_.add(
+               negates ? Op::Subtract : Op::Add, {},
+               {start, tables_.look_up(value.variable->node, value.variable->residues.first, table, value.where)},
+               value.where);
   }
 
   const Graph& from_;
@@ -201,7 +173,7 @@ class Tabulator {
   std::vector<Interval> ranges_;
   std::vector<Value> values_;
   std::map<std::pair<NodeId, NodeId>, Value> differences_;
-  std::map<std::pair<int64_t, Table>, Polynomial> polynomials_;
+  Tables tables_{to_};
   Location where_;
 };
 

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "compiler/units/adders.hpp"
+#include "compiler/units/bit_sum.hpp"
 
 namespace t2::units {
 namespace {
@@ -18,7 +19,26 @@ Word reversed(Word a) {
   return a;
 }
 
+/// A remainder that went negative is not restored: the next step adds the divisor instead of taking it away.
+Division divide_without_restoring(GateBuilder& gates, const Word& a, const Word& b) {
+  const size_t width = a.size();
+  Division result{Word(width), Word(width)};
+  Word& remainder = result.remainder;
+  Bit subtracts = Bit::constant(true);
+  for (size_t i = width; i-- > 0;) {
+    remainder.insert(remainder.begin(), a[i]);
+    Word step(width + 1, subtracts);
+    for (size_t j = 0; j < width; ++j) step[j] = gates.parity(b[j], subtracts);
+    remainder = add(gates, remainder, step, subtracts);
+    result.quotient[i] = subtracts = ~remainder.back();
+    remainder.pop_back();
+  }
+  remainder = add(gates, remainder, select(gates, subtracts, Word(width), b));
+  return result;
+}
+
 Division divide_unsigned(GateBuilder& gates, const Word& a, const Word& b) {
+  if (gates.options().divider == Divider::NonRestoring) return divide_without_restoring(gates, a, b);
   const size_t width = a.size();
   Division result{Word(width), {}};
   for (size_t i = width; i-- > 0;) {
@@ -60,7 +80,9 @@ Word negate_if(GateBuilder& gates, Bit negative, const Word& a) {
 }
 
 Word multiply(GateBuilder& gates, const Word& a, const Word& b) {
-  const size_t width = a.size();
+  const auto width = static_cast<uint32_t>(a.size());
+  if (gates.options().carries == Carries::Prefix)
+    return add_columns(gates, BitSum(a).times(gates, BitSum(b)).columns(width));
   Word product(width);
   std::deque<Bit> carries;
   for (size_t position = 0; position < width; ++position) {

@@ -19,7 +19,7 @@ struct Division {
   Word quotient;
   Word remainder;
 };
-/// Restoring division: W subtractions and selections. Signed division truncates.
+/// Restoring: W subtractions and selections. Non-restoring: W + 1 sums. Signed division truncates.
 Division divide(GateBuilder& gates, const Word& a, const Word& b, bool is_signed);
 
 /// W parities and a tree of ANDs; depth log W.

@@ -21,10 +21,12 @@ size_t live_operands(const GateCircuit& circuit) {
 
 /// Min or Max, if the node picks one of its last two operands by their order, however that was written.
 std::optional<Op> extreme_of(const Graph& graph, const Node& node) {
+  if (node.type.width == 0) return std::nullopt;
   if (node.op == Op::Min || node.op == Op::Max) return node.op;
   if (node.op != Op::Select) return std::nullopt;
   auto [condition, yes, no] = node.args;
   for (; graph[condition].op == Op::Convert || graph[condition].op == Op::Not; condition = graph[condition].args[0]) {
+    if (graph.is_residue(condition)) return std::nullopt;
     if (graph[condition].op == Op::Not) std::swap(yes, no);
   }
   const auto [a, b, unused] = graph[condition].args;
@@ -40,17 +42,24 @@ class WordLowering {
   }
 
   GateCircuit run() {
+    std::map<NodeId, Word> crossings;
     for (NodeId id = 0; id < graph_.size(); ++id) {
       const Node& node = graph_[id];
       gates_.begin(id);
+      if (graph_.is_residue(id)) {
+        if (node.op == Op::Convert) crossings[id] = words_[node.args[0]];
+        if (node.op == Op::Select) crossings[id] = {words_[node.args[0]][0]};
+        continue;
+      }
       if (sums_ && PooledSums::handles(node)) {
         sums_->lower(id);
         continue;
       }
-      words_[id] = node.operands().empty() ? leaf(id) : operation(node);
+      words_[id] = node.operands().empty() || graph_.is_residue(node.args[0]) ? leaf(id) : operation(node);
       if (sums_) sums_->narrow(id);
     }
     GateCircuit circuit = gates_.take();
+    circuit.crossings = std::move(crossings);
     for (const Tap& tap : graph_.taps) circuit.taps.push_back(words_[tap.node]);
     for (const NodeId id : graph_.timed)
       circuit.timed.insert(circuit.timed.end(), words_[id].begin(), words_[id].end());

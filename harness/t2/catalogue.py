@@ -12,7 +12,7 @@ BACKENDS_FOLDER = (Path(__file__).parent / "backends").resolve()
 # Without --backend, a program goes to the first of these that has its encoding.
 DEFAULT_BACKENDS = ("seal", "tfhe")
 # Their values have a width, and wrap.
-WORD_ENCODINGS = ("bin", "lut")
+WORD_ENCODINGS = ("bin", "lut", "bridged")
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from t2.original_flags import translate
 from t2.progress import say
 from t2_plots import PlotError
 
-ENCODINGS = ("int", "fp", "bin", "lut")
+ENCODINGS = ("int", "fp", "bin", "lut", "bridged")
 SCHEMES = ("bfv", "bgv", "ckks", "cggi")
 DEVICES = ("cpu", "gpu")
 LIBRARIES = [library.name for library in libraries()]
@@ -89,6 +89,8 @@ def _add_program_options(parser: ArgumentParser, encodings: Sequence[str] = ENCO
     add("--insecure", action="store_true", help="use the smallest ring whatever its security, for tests")
     add("--ring-degree", type=_between(1024, 2**17), metavar="N", help="default: the cheapest that fits")
     add("--bootstrap", action="store_true", help="bootstrap even where levelled parameters fit")
+    add("--adder", choices=("ripple", "lookahead"), help="how carries travel (default: the cheaper; ripple at -O0)")
+    add("--divider", choices=("restoring", "non-restoring"), help="how words are divided (default: restoring)")
     add("--config", type=Path, metavar="FILE", help="pin parameters from a TOML file")
     add("--device", choices=DEVICES, help="default: cpu")
     add("--limit", dest="limits", action="append", default=[], metavar="NAME=N", help="change a size limit")

@@ -33,6 +33,8 @@ class Request:
     security: int | None = None
     device: str | None = None
     ring_degree: int | None = None
+    adder: str | None = None
+    divider: str | None = None
     # How many to shape a CGGI circuit for.
     threads: int | None = None
     insecure: bool = False
@@ -59,6 +61,8 @@ class Request:
             ("--security", self.security),
             ("--device", self.device),
             ("--ring-degree", self.ring_degree),
+            ("--adder", self.adder),
+            ("--divider", self.divider),
             ("--threads", self.threads),
             *(("-D", define) for define in self.defines),
             *(("--limit", limit) for limit in self.limits),

@@ -36,16 +36,23 @@ def join_outputs(client: dict[str, Any], decrypted: list[list[Number]]) -> list[
         decrypted[reading[0]][reading[1]] if isinstance(reading, list) else number(reading)
         for reading in client["readings"]
     )
-    prints = (event for event in client["events"] if "text" in event)
-    return [_join(client, event, readings) for event in prints for _ in range(event["count"])]
+    events = [event for event in client["events"] if "text" in event for _ in range(event["count"])]
+    leasts = client.get("least", [None] * len(events))
+    return [_join(client, event, readings, least) for event, least in zip(events, leasts, strict=True)]
 
 
-def _join(client: dict[str, Any], event: dict[str, Any], readings: Iterator[Number]) -> Number:
-    if width := int(event["width"]):
-        word = sum(int(bit) << position for position, bit in enumerate(islice(readings, width)))
-        return word - (word >> (width - 1) << width) if event["signed"] else word
-    value, modulus = next(readings), client["params"]["plain_modulus"]
-    return value - int(modulus) if modulus and not client["wraps"] and 2 * value > modulus else value
+def _join(client: dict[str, Any], event: dict[str, Any], readings: Iterator[Number], least: int | None) -> Number:
+    """`least` is set where the value is one residue of `bridged`."""
+    width, modulus = int(event["width"]), client["params"]["plain_modulus"]
+    if least is not None:
+        value = least + (int(next(readings)) - least) % int(modulus)
+    elif width:
+        value = sum(int(bit) << position for position, bit in enumerate(islice(readings, width)))
+    else:
+        read = next(readings)
+        return read - int(modulus) if modulus and not client["wraps"] and 2 * read > modulus else read
+    offset = 1 << width - 1 if event["signed"] else 0
+    return (value + offset) % (1 << width) - offset if width else value
 
 
 def by_print(client: dict[str, Any], encrypted_values: list[Number]) -> list[list[Number]]:

@@ -14,6 +14,13 @@ from t2_plots.style import duration
 
 DEFAULT_DIGITS = 6
 LONGEST_QUOTATION = 80
+BRIDGES = {
+    "input": ("input", "encrypted as one residue"),
+    "to_residue": ("word", "from bits to a residue"),
+    "selection": ("bit", "choosing between residues"),
+    "to_bits": ("residue", "back to bits"),
+    "output": ("result", "reduced to a word by the client"),
+}
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,14 @@ def _layout_rows(layout: dict[str, Any]) -> list[tuple[str, object]]:
     return rows
 
 
+def _bridge_rows(bridges: list[dict[str, Any]]) -> list[tuple[str, object]]:
+    rows: list[tuple[str, object]] = []
+    for bridge in bridges:
+        noun, way = BRIDGES[bridge["kind"]]
+        rows.append(("" if rows else "bridges", f"line {bridge['line']}: {_counted(bridge['count'], noun)} {way}"))
+    return rows or [("bridges", "none: every value stays in bits")]
+
+
 def _line_rows(costliest: list[dict[str, Any]], program: Path) -> list[tuple[str, object]]:
     lines = program.read_text(encoding="utf-8-sig", errors="replace").split("\n")
     rows: list[tuple[str, object]] = []
@@ -111,6 +126,7 @@ def explanation(params: dict[str, Any], circuit: dict[str, Any], program: Path) 
         *((label, circuit[key]) for label, key in counts.items() if circuit.get(key)),
         ("ciphertexts", f"{circuit['input_ciphertexts']} in, {circuit['output_ciphertexts']} out"),
         *_layout_rows(circuit["layout"]),
+        *(_bridge_rows(circuit["bridges"]) if "bridges" in circuit else []),
         *_line_rows(circuit["costliest_lines"], program),
         ("predicted cost", f"{circuit['predicted_cost']:,.0f} {circuit['cost_unit']}"),
     ]

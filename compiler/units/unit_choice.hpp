@@ -1,0 +1,18 @@
+// The functional units among which a user can choose.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace t2 {
+
+enum class Carries : uint8_t { Ripple, Prefix };
+enum class Divider : uint8_t { Restoring, NonRestoring };
+
+struct UnitChoice {
+  /// Empty leaves it to the optimiser; at -O0, carries then ripple.
+  std::optional<Carries> carries;
+  Divider divider = Divider::Restoring;
+};
+
+}  // namespace t2
