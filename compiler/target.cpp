@@ -17,7 +17,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Bootstrapping, description, ring
                                                 log_qp, precision_bits, most_slots, security_bits, plain_modulus,
                                                 cyclotomic_order, secret_weight, modulus_bits, digits, needs_bits,
                                                 leaves_bits, insecure_order, insecure_degree)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BitRing, cyclotomic_order, ring_degree, slots)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BitRing, cyclotomic_order, ring_degree, slots, coefficient_growth)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RingCapabilities, largest_ring, largest_modulus_bits, modulus_step,
                                                 spare_bits, centred_plaintexts, centred_rounding, centred_key_switching,
                                                 products_change_scale, products_use_next_primes,

@@ -48,6 +48,7 @@ struct BitRing {
   uint32_t cyclotomic_order = 0;
   uint32_t ring_degree = 0;
   uint32_t slots = 0;
+  double coefficient_growth = 1;
 };
 
 struct RingCapabilities {

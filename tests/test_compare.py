@@ -22,6 +22,7 @@ def test_words_get_the_width_that_exact_integers_need(tmp_path):
         "fp": None,
         "bin": 11,
         "lut": 11,
+        "bridged": 11,
     }
 
 
@@ -29,11 +30,16 @@ def test_an_encoding_that_gives_other_values_is_left_out(tmp_path, capsys):
     # Words compare unsigned, so there -2 is not below 0.
     assert encodings(tmp_path, "print(x - 9 < 0);", "input EncInt x in 0..9;") == {"int": None}
     assert "leaving out bin: the program prints other values" in capsys.readouterr().err
-    assert encodings(tmp_path, "print(x * x);", "input EncInt x in 0..9;", width=4) == {"bin": 4, "lut": 4}
+    assert encodings(tmp_path, "print(x * x);", "input EncInt x in 0..9;", width=4) == {
+        "bin": 4,
+        "lut": 4,
+        "bridged": 4,
+    }
 
 
 def test_a_program_that_only_words_can_express(tmp_path):
-    assert list(encodings(tmp_path, "print(x ^ 5);", "input EncInt x;")) == ["bin", "lut"]
+    assert list(encodings(tmp_path, "print(x ^ 5);", "input EncInt x;")) == ["bin", "lut", "bridged"]
+    assert list(encodings(tmp_path, "print(x * x);", "input EncMod x;", plain_modulus=17)) == ["bridged"]
 
 
 def test_a_program_that_nothing_can_run_gets_the_compiler_s_message(tmp_path):
@@ -75,7 +81,7 @@ def test_rankings(tmp_path):
         return [list(name) for name in dict.fromkeys(tuple(names(record)) for record in sorted(candidates, key=key))]
 
     firsts = {tuple(names(record)): record for record in reversed(records)}.values()
-    assert len(latency) == 7
+    assert len(latency) == 9
     assert latency == ranked(firsts, lambda record: record["seconds"]["eval"])
     assert throughput == ranked(records, lambda record: record["seconds"]["eval"] / record["circuit"]["instances"])
     assert all(word in finished.stdout for word in ("keys", "upload", "sets/s"))

@@ -12,6 +12,7 @@ from support import require, t2
 from t2.build import workshop
 from t2.catalogue import all_backends
 
+BRIDGED = "--encoding bridged -w 12"
 SOURCE = """const int STEPS = 1;
 input EncInt v[2] in 0..3;
 input int k;
@@ -44,8 +45,8 @@ def make_run(project, backend, *arguments):
 @pytest.mark.parametrize(
     ("backend", "variants"),
     [
-        ("seal", ["-O0 -D STEPS=600", "--encoding fp --digits 2", "-w 3 --scheme bgv --printbin"]),
-        ("lattigo", ["-O0 -D STEPS=600", "--encoding fp --digits 2", "-w 3 --scheme bgv --printbin"]),
+        ("seal", ["-O0 -D STEPS=600", "--encoding fp --digits 2", "-w 3 --scheme bgv --printbin", BRIDGED]),
+        ("lattigo", ["-O0 -D STEPS=600", "--encoding fp --digits 2", "-w 3 --scheme bgv --printbin", BRIDGED]),
         ("openfhe", ["--scheme bgv"]),
         ("helib", ["--encoding fp --digits 2"]),
         ("tfhe", ["-O0 -w 3", "-w 5 --encoding lut"]),

@@ -35,7 +35,7 @@ def in_the_clear():
     for preset, name in itertools.product(("quick", "full"), benchmark_names()):
         for cell in cells(name, preset, [all_backends()["plain"]], [0, 2]):
             is_huge = cell.constants.get("HIDDEN", 0) > (2 if cell.width else 50)
-            if cell.scheme == {"int": "bfv", "fp": "ckks"}.get(cell.encoding, "cggi") and not is_huge:
+            if cell.scheme == {"int": "bfv", "fp": "ckks", "bridged": "bfv"}.get(cell.encoding, "cggi") and not is_huge:
                 yield str(cell), cell
 
 

@@ -80,23 +80,39 @@ class Placement {
     }
   }
 
-  /// Whether every word that may be a residue can be one. Those that cannot go back to bits.
+  /// Whether every word that may be a residue can be one. Where one cannot, its widest operand goes back to bits, which
+  /// reduces it; and when none is left, the word itself.
   bool measure() {
     bool is_settled = true;
     for (NodeId id = 0; id < words_.size(); ++id) {
       const Node& node = words_[id];
-      const bool is_free_in_bits = node.op == Op::Convert || node.op == Op::Not || node.op == Op::ShiftLeft ||
-                                   (node.op == Op::Abs && !node.type.is_signed);
-      if (is_free_in_bits && in_bits_[node.args[0]]) in_bits_[id] = true;
-      if (in_bits_[id]) continue;
-      const std::optional<Interval> extent = extent_of(node);
-      if (extent && is_exact(*extent)) extents_[id] = narrowed(id, *extent);
-      if (!extent || !is_exact(*extent) || extents_[id].span() >= largest_modulus_) {
-        in_bits_[id] = true;
-        is_settled = false;
+      while (!in_bits_[id]) {
+        if (is_free_in_bits(node) && in_bits_[node.args[0]]) {
+          in_bits_[id] = true;
+        } else if (fits(id)) {
+          break;
+        } else {
+          const auto width = [&](NodeId operand) { return in_bits_[operand] ? -1 : extents_[operand].span(); };
+          const auto widest = std::ranges::max_element(node.operands(), {}, width);
+          in_bits_[node.operands().empty() || in_bits_[*widest] ? id : *widest] = true;
+          is_settled = false;
+        }
       }
     }
     return is_settled;
+  }
+
+  static bool is_free_in_bits(const Node& node) {
+    return node.op == Op::Convert || node.op == Op::Not || node.op == Op::ShiftLeft ||
+           (node.op == Op::Abs && !node.type.is_signed);
+  }
+
+  /// Sets the word's extent.
+  bool fits(NodeId id) {
+    const std::optional<Interval> extent = extent_of(words_[id]);
+    if (!extent || !is_exact(*extent)) return false;
+    extents_[id] = narrowed(id, *extent);
+    return extents_[id].span() < largest_modulus_;
   }
 
   static bool is_exact(Interval extent) { return extent.within(-kLargestExactResidue, kLargestExactResidue); }

@@ -32,7 +32,8 @@ class ExactLane {
       case Op::Min: return raw(negative(view(0) - view(1)) ? 0 : 1);
       case Op::Max: return raw(negative(view(0) - view(1)) ? 1 : 0);
       case Op::Abs: return negative(view(0)) ? Integer(-view(0)) : raw(0);
-      case Op::Convert: return node_.type.is_signed && wraps() && negative(raw(0)) ? Integer(raw(0) - graph_.modulus) : view(0);
+      case Op::Convert:
+        return node_.type.is_signed && wraps() && negative(raw(0)) ? Integer(raw(0) - graph_.modulus) : view(0);
       default: throw std::logic_error("not a lane-wise operation");
     }
   }

@@ -4,6 +4,8 @@ namespace t2 {
 namespace {
 
 constexpr uint32_t kBitsForSums = 10;
+/// The library decrypts only if its bound on each coefficient of the noise is this far below half the modulus.
+constexpr double kDecryptionMargin = 1.05;
 
 struct Extra {
   /// How far the modulus has been switched down, at most.
@@ -18,7 +20,10 @@ class BgvEstimator final : public Estimator<Extra> {
   BgvEstimator(const Circuit& source, const Parameters& parameters, const PlanRequest& request)
       : Estimator(source, parameters, request), t_(parameters.plain_modulus) {}
 
-  long double needed_bits() const { return std::log2(4 * std::ranges::max(wires_, {}, &Wire::noise).noise); }
+  long double needed_bits() const {
+    const double growth = parameters_.bit_ring ? parameters_.bit_ring->coefficient_growth : 1;
+    return std::log2(std::max(4.0, kDecryptionMargin * growth) * std::ranges::max(wires_, {}, &Wire::noise).noise);
+  }
 
  private:
   long double key_switch_noise(WireId wire) const override { return t_ * unit_.key_switch * extra(wire).switched; }

@@ -18,13 +18,13 @@ uint32_t Parameters::log_qp() const {
 
 bool Parameters::batches() const {
   if (scheme == Scheme::Cggi) return false;
-  return scheme == Scheme::Ckks || bit_slots != 0 ||
+  return scheme == Scheme::Ckks || bit_ring ||
          (plain_modulus % (uint64_t{2} * ring_degree) == 1 && is_prime(plain_modulus));
 }
 
 size_t Parameters::slots() const {
   if (!batches()) return 1;
-  if (bit_slots != 0) return bit_slots;
+  if (bit_ring) return bit_ring->slots;
   return scheme == Scheme::Ckks ? ring_degree / 2 : ring_degree;
 }
 

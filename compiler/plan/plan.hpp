@@ -23,8 +23,8 @@ struct Parameters {
   uint32_t modulus_bits = 0;
   uint32_t special_bits = 0;
   uint32_t digits = 0;
-  /// Modulo 2, if they are used.
-  uint32_t bit_slots = 0;
+  /// Set where slots are used modulo 2.
+  std::optional<BitRing> bit_ring;
   /// Set under a bootstrapping chain. In CKKS the primes are its lower part.
   std::optional<Bootstrapping> bootstrapping;
 

@@ -64,7 +64,7 @@ std::optional<Plan> plan_self_managed(const Circuit& circuit, const PlanRequest&
 std::optional<Plan> plan_in_bit_ring(const Circuit& circuit, const PlanRequest& request, const BitRing& ring) {
   Parameters parameters{.scheme = request.scheme, .ring_degree = ring.ring_degree, .plain_modulus = 2};
   parameters.cyclotomic_order = ring.cyclotomic_order;
-  parameters.bit_slots = ring.slots;
+  parameters.bit_ring = ring;
   return shortest_chain(circuit, request, parameters, own_budget(ring.ring_degree, request.security_bits));
 }
 

@@ -5,6 +5,9 @@ import runpy
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
+from itertools import product
+from operator import or_
 from pathlib import Path
 from typing import Any
 
@@ -15,18 +18,14 @@ from t2.errors import T2Error
 SUITE_FOLDER = (Path(__file__).parent / "suite").resolve()
 
 SEED = 2023
-CASE_KEYS = {
-    "presets",
-    "fast_only",
-    "encodings",
-    "schemes",
-    "size",
-    "constants",
-    "width",
-    "ring_degree",
-    "plain_modulus",
-    "optimisations",
+CELL_SETTINGS = ("ring_degree", "plain_modulus", "batch", "adder", "divider", "program", "results")
+# A manifest gives the default of each for its cases, and a variant overrides it.
+SETTINGS = {
+    *CELL_SETTINGS,
+    *("presets", "fast_only", "encodings", "schemes", "optimisations", "size", "label", "constants", "width", "lanes"),
 }
+# How what is printed relates to the reference's result, where there is a width.
+RESULTS = ("fitting", "wrapped", "exact")
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,8 @@ PRESETS = {
     "full": Preset((0, 2)),
     "speedups": Preset((0, 2), schemes=("bfv", "ckks")),
     "gpu": Preset(devices=("cpu", "gpu")),
+    "bridging": Preset((0, 2)),
+    "arithmetic": Preset((0, 2)),
 }
 
 
@@ -70,6 +71,12 @@ class Cell:
     plain_modulus: int | None = None
     threads: int = 1
     device: str = "cpu"
+    batch: bool = False
+    adder: str | None = None
+    divider: str | None = None
+    # Another source in the benchmark's folder.
+    program: str | None = None
+    results: str = RESULTS[0]
 
     def __str__(self) -> str:
         text = f"{self.benchmark} ({self.size}) {self.backend.name} {self.encoding} {self.scheme} -O{self.optimisation}"
@@ -89,7 +96,7 @@ class Cell:
     def request(self) -> Request:
         """Without inputs."""
         return Request(
-            SUITE_FOLDER / self.benchmark / f"{self.benchmark}.t2",
+            SUITE_FOLDER / self.benchmark / f"{self.program or self.benchmark}.t2",
             self.backend.name,
             self.encoding,
             self.scheme,
@@ -100,6 +107,9 @@ class Cell:
             device=self.device,
             ring_degree=self.ring_degree,
             threads=self.threads,
+            batch=self.batch,
+            adder=self.adder,
+            divider=self.divider,
             defines=[f"{name}={value}" for name, value in self.constants.items()],
         )
 
@@ -116,8 +126,9 @@ class Cell:
             expected = np.asarray(outputs).ravel().tolist()
         except Exception as error:
             raise T2Error(f"{self.benchmark}/{path.name} failed: {error!r}") from None
-        if self.width:
-            if not all(-(1 << self.width - 1) <= value < 1 << self.width for value in expected):
+        if self.width and self.results != "exact":
+            fits = all(-(1 << self.width - 1) <= value < 1 << self.width for value in expected)
+            if not fits and self.results == "fitting":
                 raise T2Error(f"the reference's result overflows {self.width} bits; raise the manifest's width")
             expected = [value % (1 << self.width) for value in expected]
         request = self.request()
@@ -134,20 +145,19 @@ def cells(benchmark: str, preset: str, backends: list[Backend], optimisations: l
             Cell(
                 benchmark,
                 manifest["title"],
-                case.get("size", manifest.get("size", "")).format(**constants) + f", {width} bits" * bool(width),
+                _size_label(case),
                 backend,
                 encoding,
                 scheme,
                 level,
-                constants,
-                width,
-                constants.get(manifest.get("lanes", "")),
-                case.get("ring_degree"),
-                case.get("plain_modulus"),
+                case["constants"],
+                case.get("width"),
+                case.get("lanes"),
+                **{key: case[key] for key in CELL_SETTINGS if key in case},
             )
-            for case in map(_checked, manifest["case"])
-            if preset in case["presets"]
-            for constants, width in _sizes(manifest, case)
+            for variant in _variants(manifest)
+            if preset in variant["presets"]
+            for case in _sizes(variant)
             for encoding, scheme, backend in _targets(case, preset, backends)
             for level in optimisations or case.get("optimisations", PRESETS[preset].optimisations)
         ]
@@ -157,24 +167,46 @@ def cells(benchmark: str, preset: str, backends: list[Backend], optimisations: l
         raise T2Error(f"{path}: {error}") from None
 
 
+def _variants(manifest: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Each case, with one variant from each of its lists."""
+    defaults = {key: value for key, value in manifest.items() if key in SETTINGS}
+    for case in manifest["case"]:
+        own = {key: value for key, value in case.items() if key != "variants"}
+        for variants in product(*case.get("variants", [])):
+            layers = [defaults, own, *variants]
+            merged: dict[str, Any] = reduce(or_, layers)
+            merged["constants"] = reduce(or_, (layer.get("constants", {}) for layer in layers))
+            merged["label"] = [layer["label"] for layer in layers if "label" in layer]
+            yield _checked(merged)
+
+
 def _checked(case: dict[str, Any]) -> dict[str, Any]:
-    if unknown := case.keys() - CASE_KEYS:
-        raise ValueError(f"a case has no {min(unknown)!r}; it may have {', '.join(sorted(CASE_KEYS))}")
+    if unknown := case.keys() - SETTINGS:
+        raise ValueError(f"a case has no {min(unknown)!r}; it may have {', '.join(sorted({*SETTINGS, 'variants'}))}")
     if unknown := {*case["presets"], *case.get("fast_only", [])} - PRESETS.keys():
         raise ValueError(f"there is no preset named {min(unknown)!r}")
+    if case.get("results", RESULTS[0]) not in RESULTS:
+        raise ValueError(f"`results` must be one of {', '.join(RESULTS)}")
     return case
 
 
-def _sizes(manifest: dict[str, Any], case: dict[str, Any]) -> Iterator[tuple[dict[str, int], int | None]]:
-    """Constants and a width that are lists vary together."""
-    constants = manifest.get("constants", {}) | case.get("constants", {})
-    settings: list[Any] = [case.get("width"), *constants.values()]
+def _sizes(case: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Constants and a width that are lists vary together. A setting that names a constant takes its value."""
+    settings: list[Any] = [case.get("width"), *case["constants"].values()]
     lengths = {len(setting) for setting in settings if isinstance(setting, list)} or {1}
     if len(lengths) > 1:
         raise ValueError("the lists of sizes in a case differ in length")
     for index in range(lengths.pop()):
         width, *values = (setting[index] if isinstance(setting, list) else setting for setting in settings)
-        yield dict(zip(constants, values, strict=True)), width
+        constants = dict(zip(case["constants"], values, strict=True))
+        sized = case | {"constants": constants, "width": width}
+        named = [key for key in ("width", "lanes", "plain_modulus") if isinstance(sized.get(key), str)]
+        yield sized | {key: constants.get(sized[key]) for key in named}
+
+
+def _size_label(case: dict[str, Any]) -> str:
+    parts = [case.get("size", "").format(**case["constants"]), *case["label"]]
+    return ", ".join(parts + [f"{case['width']} bits"] * bool(case["width"]))
 
 
 def _targets(case: dict[str, Any], preset: str, backends: list[Backend]) -> Iterator[tuple[str, str, Backend]]:

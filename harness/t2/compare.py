@@ -57,7 +57,7 @@ def _in_encoding(request: Request, encoding: str, width: int | None) -> Request:
         request,
         encoding=encoding,
         width=width if encoding in WORD_ENCODINGS else None,
-        plain_modulus=request.plain_modulus if encoding == "int" else None,
+        plain_modulus=request.plain_modulus if encoding in ("int", "bridged") else None,
     )
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from t2_plots import core_table, devices, paper, speedups
+from t2_plots import bridging, core_table, devices, paper, slot_tables, speedups
 from t2_plots.comparison import comparison
 from t2_plots.records import PlotError, Record
 from t2_plots.report import report
@@ -38,6 +38,20 @@ def exhibits(with_published: bool) -> dict[str, Exhibit]:
     for figure in paper.FIGURES:
         name = f"figure-{figure.number}" if figure.number else figure.title.lower()
         found[name] = Exhibit(figure.heading, figure.own_records, partial(figure.draw, with_published=with_published))
+    for own in bridging.FIGURES:
+        found[f"bridging-figure-{own.number}"] = Exhibit(own.heading, own.own_records, own.draw, "bridging")
+    found["bridging-table-1"] = Exhibit(
+        slot_tables.IMPUTATION,
+        slot_tables.imputation_records,
+        partial(slot_tables.imputation_table, with_published=with_published),
+        "bridging",
+    )
+    found["arithmetic-table-1"] = Exhibit(
+        slot_tables.ARITHMETIC,
+        slot_tables.arithmetic_records,
+        partial(slot_tables.arithmetic_table, with_published=with_published),
+        "arithmetic",
+    )
     return found
 
 

@@ -1,4 +1,4 @@
-"""The times that the T2 paper published; results/published/README.md gives their source."""
+"""The times that the papers published; results/published/README.md gives their source."""
 
 import csv
 from dataclasses import dataclass
@@ -41,11 +41,15 @@ def _remark(row: dict[str, str]) -> str:
     return ", ".join(filter(None, [library, row["word_size"] and f"{row['word_size']} bits"]))
 
 
+def published_table(name: str) -> list[dict[str, str]]:
+    with (Path(__file__).parent / "published_data" / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
 @cache
 def published_times() -> list[Published]:
     """Where the paper also ran a library on one core, as ours run, only that time."""
-    with (Path(__file__).parent / "published_data" / "t2.csv").open(encoding="utf-8", newline="") as file:
-        rows = sorted(csv.DictReader(file), key=lambda row: row["library"].endswith(ONE_CORE))
+    rows = sorted(published_table("t2"), key=lambda row: row["library"].endswith(ONE_CORE))
     found = {}
     for row in rows:
         library = row["library"].removesuffix(ONE_CORE)

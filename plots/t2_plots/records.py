@@ -30,6 +30,15 @@ def size_of(record: Record) -> str:
     return str(record["benchmark"]["size"]).removesuffix(f", {record['benchmark']['width']} bits")
 
 
+def labels_of(record: Record) -> list[str]:
+    """The parts of its size, among which are the labels of its variants."""
+    return size_of(record).split(", ")
+
+
+def seconds_a_slot(record: Record) -> float:
+    return float(record["seconds"]["eval"] / record["params"]["slots"])
+
+
 def client_seconds(record: Record) -> float:
     return float(sum(record["seconds"][step] for step in ("keygen", "encrypt", "decrypt")))
 
