@@ -9,6 +9,7 @@
 #include "compiler/cggi_search.hpp"
 #include "compiler/graph/ranges.hpp"
 #include "compiler/passes/passes.hpp"
+#include "compiler/radix_lowering.hpp"
 #include "compiler/ring_search.hpp"
 #include "compiler/units/comparisons.hpp"
 #include "t2dsl/check.hpp"
@@ -60,14 +61,13 @@ void reject_idle_flags(const Target& target, Encoding encoding, Scheme scheme, c
   }
   if (options.width && (encoding == Encoding::Int || encoding == Encoding::Fp))
     unsupported(fmt::format("-w applies to words, but this run uses the {} encoding", name_of(encoding)));
-  if ((options.units.carries || options.units.divider != Divider::Restoring) && domain_of(encoding) != Domain::Word)
-    unsupported(
-        fmt::format("--adder and --divider apply to words, but this run uses the {} encoding", name_of(encoding)));
+  if ((options.units.carries || options.units.divider != Divider::Restoring) && (domain_of(encoding) != Domain::Word || encoding == Encoding::Radix)) unsupported(
+        fmt::format("--adder and --divider apply to words of bits, but this run uses the {} encoding", name_of(encoding)));
   if (scheme == Scheme::Cggi ? !target.cggi.contains(options.device) : options.device != "cpu") {
     unsupported(fmt::format("{} cannot run {} on the {}", target.name, name_of(scheme), options.device));
   }
-  if (options.abc && (scheme != Scheme::Cggi || options.optimisation == 0))
-    unsupported("--abc applies to CGGI at -O1 and above");
+  if (options.abc && (scheme != Scheme::Cggi || encoding == Encoding::Radix || options.optimisation == 0))
+    unsupported("--abc applies to CGGI, in bin or lut, at -O1 and above");
   if (scheme == Scheme::Cggi && options.security_bits != 128)
     unsupported("CGGI has published parameters for 128-bit security only");
 }
@@ -139,7 +139,10 @@ Compiled compile(const Source& source, const std::vector<Target>& targets, const
   }
 
   Lowered lowered;
-  if (scheme == Scheme::Cggi) {
+  if (encoding == Encoding::Radix) {
+    lowered = scheme == Scheme::Cggi ? lower_to_cggi_digits(graph, target.cggi.at(options.device), options)
+                                     : lower_to_ckks_digits(graph, target.rings.at(scheme).digits, options);
+  } else if (scheme == Scheme::Cggi) {
     lowered = lower_to_cggi(graph, encoding, target.cggi.at(options.device), options);
   } else if (encoding == Encoding::Bridged) {
     std::tie(lowered, result.bridged) =

@@ -58,7 +58,7 @@ void declare_options(CLI::App& app, Invocation& invocation) {
       ->allow_extra_args(false)
       ->check(CLI::ExistingFile);
   app.add_option("-o,--out", invocation.output, "the folder for the circuit's files")->required();
-  each("--encoding", "int, fp, bin, lut or bridged",
+  each("--encoding", "int, fp, bin, lut, bridged or radix",
        [&](const std::string& name) { options.encoding = encodings_by_name().at(name); });
   each("--scheme", "bfv, bgv, ckks or cggi",
        [&](const std::string& name) { options.scheme = schemes_by_name().at(name); });

@@ -206,9 +206,11 @@ class RingSearch {
       const std::optional<Circuit> circuit = lower_node_by_node(form.graph, std::bit_ceil(rings.back().slots));
       for (auto ring = std::ranges::find_if_not(rings, beyond); circuit && ring != rings.end(); ++ring) {
         std::optional<Plan> plan = plan_in_bit_ring(*circuit, request_, *ring);
-        if (!plan) continue;
-        keep_if_cheaper(*circuit, std::move(*plan), kLanesLayout);
-        break;
+        if (plan) {
+          keep_if_cheaper(*circuit, std::move(*plan), kLanesLayout);
+          break;
+        }
+        note_too_deep(*circuit);
       }
     }
   }
@@ -275,14 +277,16 @@ class RingSearch {
     if (best_ && total_work(circuit, {request_.scheme, ring}) > best_->plan.cost()) return true;
     std::optional<Plan> plan = plan_in_ring(circuit, request_, ring);
     if (!plan) {
-      if (layout == kScalarLayout || layout == kLanesLayout) {
-        needed_depth_ = circuit.depth();
-        if (!circuit.operations.empty()) deepest_ = circuit.operations.back().where;
-      }
+      if (layout == kScalarLayout || layout == kLanesLayout) note_too_deep(circuit);
       return false;
     }
     keep_if_cheaper(circuit, std::move(*plan), layout);
     return true;
+  }
+
+  void note_too_deep(const Circuit& circuit) {
+    needed_depth_ = circuit.depth();
+    if (!circuit.operations.empty()) deepest_ = circuit.operations.back().where;
   }
 
   /// On a tie the scalar form wins, for its smaller plaintext modulus.

@@ -8,7 +8,7 @@
 
 namespace t2 {
 
-enum class Encoding : uint8_t { Int, Fp, Bin, Lut, Bridged };
+enum class Encoding : uint8_t { Int, Fp, Bin, Lut, Bridged, Radix };
 enum class Scheme : uint8_t { Bfv, Bgv, Ckks, Cggi };
 
 const std::map<std::string, Encoding>& encodings_by_name();
@@ -51,6 +51,17 @@ struct BitRing {
   double coefficient_growth = 1;
 };
 
+/// The chain under which a library looks up digits in CKKS slots.
+struct DigitChain {
+  uint32_t ring_degree = 0;
+  uint32_t prime_bits = 0;
+  uint32_t levels_below = 0;
+  uint32_t levels_above = 0;
+  uint32_t special_primes = 0;
+  uint32_t special_bits = 0;
+  int precision_bits = 0;
+};
+
 struct RingCapabilities {
   uint32_t largest_ring = 32768;
   uint32_t largest_modulus_bits = 59;
@@ -68,6 +79,7 @@ struct RingCapabilities {
   /// By ascending degree and slots. Only for a library that manages its moduli.
   std::vector<BitRing> bit_rings;
   Bootstrapping bootstrapping;
+  DigitChain digits;
 };
 
 /// A parameter set that the library publishes.

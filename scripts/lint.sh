@@ -17,7 +17,7 @@ step "Rust"
 cargo fmt --check --manifest-path backends/tfhe/Cargo.toml
 cache=$(python -c 'from t2.cache import cache_folder; print(cache_folder())')
 # DOCS_RS keeps the crate from building its kernels, so the GPU code is checked without nvcc.
-for features in "" gpu; do
+for features in peer gpu; do
   DOCS_RS=1 cargo clippy --quiet --locked --all-targets --features "$features" \
     --manifest-path backends/tfhe/Cargo.toml --target-dir "$cache/clippy" -- -D warnings
 done

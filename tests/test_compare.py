@@ -23,6 +23,7 @@ def test_words_get_the_width_that_exact_integers_need(tmp_path):
         "bin": 11,
         "lut": 11,
         "bridged": 11,
+ "radix": 11,
     }
 
 
@@ -34,11 +35,12 @@ def test_an_encoding_that_gives_other_values_is_left_out(tmp_path, capsys):
         "bin": 4,
         "lut": 4,
         "bridged": 4,
+ "radix": 4,
     }
 
 
 def test_a_program_that_only_words_can_express(tmp_path):
-    assert list(encodings(tmp_path, "print(x ^ 5);", "input EncInt x;")) == ["bin", "lut", "bridged"]
+    assert list(encodings(tmp_path, "print(x ^ 5);", "input EncInt x;")) == ["bin", "lut", "bridged", "radix"]
     assert list(encodings(tmp_path, "print(x * x);", "input EncMod x;", plain_modulus=17)) == ["bridged"]
 
 
@@ -81,7 +83,7 @@ def test_rankings(tmp_path):
         return [list(name) for name in dict.fromkeys(tuple(names(record)) for record in sorted(candidates, key=key))]
 
     firsts = {tuple(names(record)): record for record in reversed(records)}.values()
-    assert len(latency) == 9
+    assert len(latency) == 10
     assert latency == ranked(firsts, lambda record: record["seconds"]["eval"])
     assert throughput == ranked(records, lambda record: record["seconds"]["eval"] / record["circuit"]["instances"])
     assert all(word in finished.stdout for word in ("keys", "upload", "sets/s"))

@@ -46,10 +46,10 @@ def make_run(project, backend, *arguments):
     ("backend", "variants"),
     [
         ("seal", ["-O0 -D STEPS=600", "--encoding fp --digits 2", "-w 3 --scheme bgv --printbin", BRIDGED]),
-        ("lattigo", ["-O0 -D STEPS=600", "--encoding fp --digits 2", "-w 3 --scheme bgv --printbin", BRIDGED]),
+        ("lattigo", ["-O0 -D STEPS=600", "--encoding radix -w 7 --insecure", "--encoding fp --digits 2", "-w 3 --scheme bgv --printbin", BRIDGED]),
         ("openfhe", ["--scheme bgv"]),
         ("helib", ["--encoding fp --digits 2"]),
-        ("tfhe", ["-O0 -w 3", "-w 5 --encoding lut"]),
+        ("tfhe", ["-O0 -w 3", "-w 5 --encoding lut", "-w 5 --encoding radix"]),
     ],
 )
 def test_project_agrees_with_run(tmp_path, backend, variants):

@@ -32,6 +32,17 @@ def test_circuit_in_the_clear_agrees_at_every_level(target, data):
         assert outputs[0] == outputs[1] == outputs[2]
 
 
+@pytest.mark.parametrize("target", [target for target in targets("bridged", "radix") if "plain" in target.id])
+@seeded(20)
+@given(st.data())
+def test_other_encodings_of_words_agree_with_timers_and_lanes(target, data):
+    source, options = data.draw(programs("bin", size=2))
+    source = source.replace(" / ", " - ") if target["scheme"] == "ckks" else source
+    level = data.draw(st.integers(0, 2))
+    outputs = execute(source, optimisation=level, insecure=True, **target, **options)["outputs"]
+    assert outputs == execute(source, encoding="bin", **options)["outputs"]
+
+
 @pytest.mark.parametrize("target", targets("int", "fp", plain=False))
 @seeded(12)
 @given(st.data())

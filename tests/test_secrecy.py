@@ -28,10 +28,10 @@ def public_files(tmp_path, literals, options):
     return (folder / "client.json").read_text(), (folder / "server.jsonl").read_text()
 
 
-@pytest.mark.parametrize("target", targets("int", "fp", "bin", "lut", "bridged", schemes=["bfv", "ckks", "cggi"]))
+@pytest.mark.parametrize("target", targets("int", "fp", "bin", "lut", "bridged", "radix", schemes=["bfv", "ckks", "cggi"]))
 @pytest.mark.parametrize("optimisation", [0, 2])
 def test_secret_literals_leave_no_trace(tmp_path, target, optimisation):
-    options = target | {"optimisation": optimisation, "width": 4 if target["encoding"] in ("bin", "lut") else None}
+    options = target | {"optimisation": optimisation, "width": None if target["encoding"] in ("int", "fp") else 4}
     # Equal secrets, zeros and ones are what an optimiser would be tempted by.
     variants = [(9, 14, 3, 12, 7), (8, 8, 0, 1, 15), (15, 15, 15, 15, 15)]
     assert len({public_files(tmp_path, literals, options) for literals in variants}) == 1

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
+	"slices"
 
 	"github.com/tuneinsight/lattigo/v6/core/rlwe"
 	"github.com/tuneinsight/lattigo/v6/schemes/bgv"
@@ -41,7 +42,10 @@ func newScheme(given Parameters) *Scheme {
 	if given.Scheme == "ckks" {
 		logScale := int(math.Round(math.Log2(must(given.InputScale.Float64()))))
 		scheme.real = must(ckks.NewParametersFromLiteral(
-			ckks.ParametersLiteral{LogN: logN, Q: given.Primes, P: special, LogDefaultScale: logScale}))
+			ckks.ParametersLiteral{
+				LogN: logN, Q: slices.Concat(given.Primes, given.LookUp.Primes),
+				P: slices.Concat(special, given.LookUp.SpecialPrimes), LogDefaultScale: logScale,
+			}))
 		scheme.ring, scheme.reals = scheme.real.Parameters, ckks.NewEncoder(scheme.real, 53)
 	} else {
 		scheme.modular = must(bgv.NewParametersFromLiteral(
@@ -83,14 +87,20 @@ func generateKeys(given Parameters) *Client {
 	scheme := newScheme(given)
 	generator := rlwe.NewKeyGenerator(scheme.ring)
 	secret := generator.GenSecretKeyNew()
+	// Without the primes that only a look-up reaches.
+	top := len(given.Primes) - 1
+	levels := rlwe.EvaluationKeyParameters{LevelQ: &top}
 	var relinearisation *rlwe.RelinearizationKey
 	if given.RelinearisationKey {
-		relinearisation = generator.GenRelinearizationKeyNew(secret)
+		relinearisation = generator.GenRelinearizationKeyNew(secret, levels)
 	}
-	rotations := generator.GenGaloisKeysNew(scheme.ring.GaloisElements(given.RotationKeys), secret)
+	rotations := generator.GenGaloisKeysNew(scheme.ring.GaloisElements(given.RotationKeys), secret, levels)
 	scheme.keys = rlwe.NewMemEvaluationKeySet(relinearisation, rotations...)
 	if given.RefreshSlots > 0 {
 		scheme.refreshing = newRefreshing(scheme, secret)
+	}
+	if given.LookUp.Slots > 0 {
+		scheme.refreshing = newLookingUp(scheme, secret)
 	}
 	return &Client{scheme, rlwe.NewEncryptor(scheme.ring, secret), rlwe.NewDecryptor(scheme.ring, secret)}
 }

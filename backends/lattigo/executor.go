@@ -113,6 +113,10 @@ func (executor *Executor) apply(index int, first wire, b, out *Ciphertext) {
 		evaluator.rescale(a, operation.Position, out)
 	case "refresh":
 		evaluator.refresh(a, operation.Position, out)
+	case "blind_rotate":
+		evaluator.blindRotate(a, out)
+	case "extract":
+		evaluator.extract(a, executor.Combinations[operation.With].Table, operation.Position, out)
 	case "drop_level":
 		evaluator.dropLevel(a, operation.Position, out)
 	default:

@@ -21,6 +21,12 @@ type Parameters struct {
 	RotationKeys       []int       `json:"rotation_keys"`
 	LogQP              int         `json:"log_qp"`
 	RefreshSlots       int         `json:"refresh_slots"`
+	DigitBits int `json:"digit_bits"`
+	LookUp struct {
+		Primes []uint64 `json:"primes"`
+		SpecialPrimes []uint64 `json:"special_primes"`
+		Slots int `json:"slots"`
+	} `json:"look_up"`
 }
 
 // Pattern is slot contents that repeat along each row, and from row to row if only one is given.
@@ -60,6 +66,7 @@ type Operation struct {
 type Circuit struct {
 	Format     int
 	Constants  []Pattern
+	Combinations []struct{ Table []int }
 	Outputs    []int
 	Operations []Operation
 }

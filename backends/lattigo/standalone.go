@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"math/big"
 	"os"
 	"strings"
@@ -35,12 +36,19 @@ type event struct {
 	Batched, Signed bool
 }
 
+// placement says which secrets a ciphertext holds, and perhaps which of their bits.
+type placement struct {
+	Secrets, Bits [][]int
+	// Of a digit.
+	Width int
+}
+
 // layout is client.json.
 type layout struct {
 	Params       Parameters
 	Wraps        bool
 	Declarations []declaration
-	Inputs       []struct{ Secrets, Bits [][]int }
+	Inputs       []placement
 	Outputs      [][]int
 	Readings     []json.RawMessage
 	Least        []*big.Int
@@ -92,12 +100,13 @@ func (layout *layout) readSecrets(path string) (secrets []*big.Rat) {
 		if given[declared.Name] == nil {
 			check(fmt.Errorf("input %s was not supplied", declared.Name))
 		}
-		secrets = append(secrets, declared.read(given[declared.Name], 0, declared.Name, layout.Params.Scheme == "ckks")...)
+		secrets = append(secrets, declared.read(given[declared.Name], 0, declared.Name, layout.holdsReals())...)
 	}
 	return secrets
 }
 
-func place(secrets []*big.Rat, positions, bits [][]int) Pattern {
+func place(secrets []*big.Rat, input placement) Pattern {
+	positions, bits := input.Secrets, input.Bits
 	pattern := make(Pattern, len(positions))
 	for row := range positions {
 		for column, position := range positions[row] {
@@ -105,7 +114,8 @@ func place(secrets []*big.Rat, positions, bits [][]int) Pattern {
 			switch {
 			case position < 0:
 			case bits != nil:
-				slot = secrets[position].Num().Bit(bits[row][column])
+				digit := new(big.Int).Rsh(secrets[position].Num(), uint(bits[row][column]))
+				slot = digit.Mod(digit, big.NewInt(1<<max(input.Width, 1)))
 			case secrets[position].IsInt():
 				slot = secrets[position].Num()
 			default:
@@ -129,9 +139,13 @@ func (layout *layout) real(value *big.Rat) string {
 	return text
 }
 
+func (layout *layout) holdsReals() bool {
+	return layout.Params.Scheme == "ckks" && layout.Params.DigitBits == 0
+}
+
 // show joins the next readings into one value of a print.
 func (layout *layout) show(event event, next func() *big.Rat) string {
-	if layout.Params.Scheme == "ckks" {
+	if layout.holdsReals() {
 		return layout.real(next())
 	}
 	// It is set where the value is one residue of `bridged`.
@@ -148,8 +162,9 @@ func (layout *layout) show(event event, next func() *big.Rat) string {
 			value.Sub(value, modulus)
 		}
 	default:
-		for bit := range event.Width {
-			value.SetBit(value, bit, next().Num().Bit(0))
+		for bit := 0; bit < event.Width; bit += max(layout.Params.DigitBits, 1) {
+			slot, _ := next().Float64()
+			value.Add(value, new(big.Int).Lsh(big.NewInt(int64(math.Round(slot))), uint(bit)))
 		}
 	}
 	if event.Width == 0 {
@@ -212,7 +227,7 @@ func runStandalone(parts ...func(*Evaluator, *Program)) {
 
 	client := generateKeys(layout.Params)
 	for _, input := range layout.Inputs {
-		program.inputs = append(program.inputs, client.encrypt(place(secrets, input.Secrets, input.Bits)))
+		program.inputs = append(program.inputs, client.encrypt(place(secrets, input)))
 	}
 	evaluator := newEvaluator(client.Scheme)
 	program.barrier()

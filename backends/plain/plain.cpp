@@ -1,5 +1,6 @@
 // Runs a circuit in the clear, slot for slot, so that a wrong answer can be blamed on the compiler or on a library.
 #include <algorithm>
+#include <cmath>
 
 #include "runner/adapter.hpp"
 
@@ -8,7 +9,7 @@ namespace {
 
 class PlainEvaluator final : public Evaluator {
  public:
-  explicit PlainEvaluator(uint64_t modulus) : modulus_(modulus) {}
+  explicit PlainEvaluator(const Parameters& parameters) : modulus_(parameters.plain_modulus), has_slots_(parameters.scheme != Scheme::Cggi) {}
 
   Plaintext encode(const Pattern& values, PlainUse /*use*/, Position /*at*/) const override {
     return std::make_shared<Pattern>(values);
@@ -47,6 +48,7 @@ class PlainEvaluator final : public Evaluator {
   Ciphertext upscale(Ciphertext a, int64_t /*factor*/, Position /*to*/) const override { return a; }
 
   Ciphertext combine(const std::vector<Ciphertext>& operands, const Combination& combination) const override {
+    if (has_slots_) return look_up(operands.at(0), combination.table);
     int sum = combination.offset;
     for (size_t i = 0; i < operands.size(); ++i)
       sum += combination.weights.at(i) * static_cast<int>(view<Pattern>(operands[i]).first());
@@ -56,6 +58,12 @@ class PlainEvaluator final : public Evaluator {
   }
 
  private:
+  /// Discrete CKKS takes the nearest integer, modulo the table's length.
+  static Ciphertext look_up(const Ciphertext& a, const std::vector<int>& table) {
+    if (table.empty()) return a;
+    return slot_by_slot(a, a, [&](Scalar x, Scalar) { return table.at(residue(std::round(x), table.size())); });
+  }
+
   static Scalar rounded(Scalar value) { return static_cast<double>(value); }
 
   template <typename Apply>
@@ -73,6 +81,7 @@ class PlainEvaluator final : public Evaluator {
   }
 
   uint64_t modulus_;
+  bool has_slots_;
 };
 
 class PlainClient final : public Client {
@@ -81,7 +90,7 @@ class PlainClient final : public Client {
 
   std::string library() const override { return "none"; }
   std::unique_ptr<Evaluator> evaluator() const override {
-    return std::make_unique<PlainEvaluator>(parameters_.plain_modulus);
+    return std::make_unique<PlainEvaluator>(parameters_);
   }
   Ciphertext encrypt(const Pattern& values) override { return std::make_shared<Pattern>(values); }
   std::vector<Scalar> decrypt(const Ciphertext& ciphertext) override {

@@ -112,6 +112,7 @@ std::string Circuit::hash() const {
   hasher.add_all(combinations);
   hasher.add_all(readings);
   for (const WireId wire : long_lists) hasher.add(wire);
+  for (const uint32_t bits : input_bits) hasher.add(bits);
   return hasher.digest();
 }
 

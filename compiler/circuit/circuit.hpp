@@ -38,7 +38,7 @@ enum class Primitive : uint8_t {
   Upscale,
   /// Bootstraps a ring ciphertext.
   Refresh,
-  // CGGI. `immediate` indexes the circuit's combinations.
+  // CGGI, and the last two in discrete CKKS. `immediate` indexes the circuit's combinations.
   Linear,
   Bootstrap,
   /// A bootstrap with no table yet. Only extractions may read it.
@@ -97,7 +97,7 @@ struct Pattern {
   }
 };
 
-/// What the client puts in one slot: a secret, one bit of it, or zero.
+/// What the client puts in one slot: a secret, one bit of it or the digit that starts there, or zero.
 struct SecretSlot {
   int64_t secret = -1;
   int32_t bit = -1;
@@ -133,6 +133,8 @@ struct Circuit {
   std::vector<Combination> combinations;
   std::vector<Reading> readings;
   std::vector<WireId> long_lists;
+  /// In `radix`, how many bits of its secrets each input holds.
+  std::vector<uint32_t> input_bits;
 
   WireId add(const Operation& operation) {
     operations.push_back(operation);

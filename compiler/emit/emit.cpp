@@ -63,6 +63,7 @@ Json describe_parameters(const Compiled& compiled, const Options& options) {
       {"insecure", options.insecure},
       {"optimisation", options.optimisation},
   };
+  if (parameters.digit_bits != 0) described["digit_bits"] = parameters.digit_bits;
   if (parameters.scheme == Scheme::Cggi) {
     described["parameter_set"] = parameters.published.parameter_set;
     described["table_values"] = parameters.published.values;
@@ -88,6 +89,11 @@ Json describe_parameters(const Compiled& compiled, const Options& options) {
   if (parameters.bootstrapping) {
     described["bootstrapping"] = parameters.bootstrapping->description;
     described["refresh_slots"] = circuit.count(Primitive::Refresh) > 0 ? circuit.longest_period() : 0;
+  }
+  if (parameters.digit_bits != 0) {
+    described["look_up"] = {{"primes", parameters.look_up_primes},
+                            {"special_primes", parameters.special_primes},
+                            {"slots", circuit.bootstraps() > 0 ? circuit.longest_period() : 0}};
   }
   described["relinearisation_key"] = circuit.count(Primitive::Relinearise) > 0;
   described["rotation_keys"] = rotations;
@@ -143,6 +149,7 @@ void write_client(const Compiled& compiled, const Source& source, const Options&
                  {"outputs", outputs},
                  {"readings", readings},
                  {"events", to_array(compiled.program.events, describe_event)}};
+  for (size_t i = 0; i < circuit.input_bits.size(); ++i) client["inputs"][i]["width"] = circuit.input_bits[i];
   if (compiled.bridged)
     client["least"] =
         to_array(compiled.bridged->least, [](std::optional<int64_t> least) { return least ? Json(*least) : Json(); });

@@ -12,7 +12,9 @@ uint32_t Parameters::log_qp() const {
   if (bootstrapping) return bootstrapping->log_qp;
   if (digits != 0) return modulus_bits + special_bits;
   Integer product = std::max<uint64_t>(special_prime, 1);
-  for (const uint64_t prime : primes) product *= prime;
+  for (const auto* part : {&primes, &look_up_primes, &special_primes}) {
+    for (const uint64_t prime : *part) product *= prime;
+  }
   return static_cast<uint32_t>(mpz_sizeinbase(product.get_mpz_t(), 2));
 }
 

@@ -28,6 +28,12 @@ struct Parameters {
   /// Set under a bootstrapping chain. In CKKS the primes are its lower part.
   std::optional<Bootstrapping> bootstrapping;
 
+  /// Of a digit in `radix`; else 0.
+  uint32_t digit_bits = 0;
+  /// Discrete CKKS: the primes above `primes`, and those for key switching.
+  std::vector<uint64_t> look_up_primes;
+  std::vector<uint64_t> special_primes;
+
   uint32_t log_qp() const;
   /// Whether each slot can hold its own value.
   bool batches() const;

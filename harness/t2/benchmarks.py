@@ -46,6 +46,7 @@ PRESETS = {
     "gpu": Preset(devices=("cpu", "gpu")),
     "bridging": Preset((0, 2)),
     "arithmetic": Preset((0, 2)),
+    "radix": Preset((0, 2)),
 }
 
 

@@ -10,9 +10,9 @@ from typing import Any
 BACKENDS_FOLDER = (Path(__file__).parent / "backends").resolve()
 
 # Without --backend, a program goes to the first of these that has its encoding.
-DEFAULT_BACKENDS = ("seal", "tfhe")
+DEFAULT_BACKENDS = ("seal", "tfhe", "lattigo")
 # Their values have a width, and wrap.
-WORD_ENCODINGS = ("bin", "lut", "bridged")
+WORD_ENCODINGS = ("bin", "lut", "bridged", "radix")
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """From a compiled program to a runner's job, and from its result to a checked record. The GPU bundle carries this."""
 
+import math
 import statistics
 from typing import Any
 
@@ -33,6 +34,10 @@ def add_result(record: Record, client: dict[str, Any], reference: dict[str, Any]
         for event in client["events"]
         if "time" in event
     ]
+
+    if "look_up" in client["params"]:
+        error = max((abs(slot - round(slot)) for slots in result["outputs"] for slot in slots), default=0)
+        record["margin_bits"] = round(math.log2(0.5 / error), 1) if error else None
 
     values = join_outputs(client, result["outputs"])
     record["outputs"] = by_print(client, values)

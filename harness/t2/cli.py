@@ -21,7 +21,7 @@ from t2.original_flags import translate
 from t2.progress import say
 from t2_plots import PlotError
 
-ENCODINGS = ("int", "fp", "bin", "lut", "bridged")
+ENCODINGS = ("int", "fp", "bin", "lut", "bridged", "radix")
 SCHEMES = ("bfv", "bgv", "ckks", "cggi")
 DEVICES = ("cpu", "gpu")
 LIBRARIES = [library.name for library in libraries()]
@@ -99,7 +99,7 @@ def _add_program_options(parser: ArgumentParser, encodings: Sequence[str] = ENCO
 def _add_single_run_options(parser: ArgumentParser) -> None:
     _add_program_options(parser, [*ENCODINGS, AUTO])
     add = parser.add_argument
-    add("--backend", choices=[*all_backends(), AUTO], help="the library (default: seal, or tfhe for CGGI)")
+    add("--backend", choices=[*all_backends(), AUTO], help="the library (default: the first of seal, tfhe and lattigo that fits)")
     add(
         "--threads",
         type=_between(1, 1024),
@@ -200,8 +200,9 @@ def make_parser() -> ArgumentParser:
     _add_compare_options(command("compare", commands.compare_libraries, "rank every library and encoding on a program"))
     _add_bench_options(command("bench", commands.run_benchmarks, "run and check the benchmark matrix"))
 
-    peers = command("peers", commands.run_peers, "time the distance and the matrix product beside TenSEAL")
-    peers.add_argument("--out", type=Path, default=Path("results/peers"), metavar="DIR", help="default: results/peers")
+    peers = command("peers", commands.run_peers, "time T2 beside TenSEAL, or beside TFHE-rs's own integers")
+    peers.add_argument("peer", nargs="?", choices=("tenseal", "tfhe-rs"), default="tenseal", help="default: tenseal")
+    peers.add_argument("--out", type=Path, metavar="DIR", help="default: results/peers, or results/radix for tfhe-rs")
 
     export = command("export", commands.export, "write benchmark records as CSV")
     export.add_argument("--results", type=Path, default=Path("results"), metavar="DIR", help="default: results")

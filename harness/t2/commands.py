@@ -145,9 +145,15 @@ def run_benchmarks(arguments: Namespace) -> int:
 
 
 def run_peers(arguments: Namespace) -> int:
-    chosen = bench.Selection("speedups", backends=["seal"], schemes=["bfv", "ckks"], optimisations=[2])
-    results = arguments.out / "peers.jsonl"
-    records = peers.run_peers(chosen, Execution(1, REPEATS, REPEAT_SECONDS), results)
+    execution = Execution(1, REPEATS, REPEAT_SECONDS)
+    if arguments.peer == "tenseal":
+        chosen = bench.Selection("speedups", backends=["seal"], schemes=["bfv", "ckks"], optimisations=[2])
+        results = (arguments.out or Path("results/peers")) / "peers.jsonl"
+        records = peers.run_peers(chosen, execution, results)
+    else:
+        chosen = bench.Selection("radix", backends=["tfhe"], encodings=["lut", "radix"], optimisations=[2])
+        results = (arguments.out or Path("results/radix")) / "peers.jsonl"
+        records = peers.run_tfhe_peer(chosen, execution, results)
     print(peers.table(records))
     say(f"t2: records added to {results}")
     return _verdict(records)

@@ -1,6 +1,7 @@
 """The client's only work on secrets: placing them in slots, and joining the slots that come back."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -16,17 +17,18 @@ def place_secrets(client: dict[str, Any], secrets: list[Number | str]) -> list[l
     """The rows of slots to encrypt, for each input ciphertext."""
     modulus = client["params"]["plain_modulus"]
 
-    def slot(secret: int, bit: int) -> Number:
+    def slot(width: int, secret: int, bit: int) -> Number:
         if secret < 0:
             return 0
         if bit >= 0:
-            return int(secrets[secret]) >> bit & 1
+            return int(secrets[secret]) >> bit & (1 << width) - 1
         return int(secrets[secret]) % int(modulus) if modulus else float(secrets[secret])
 
     placed = []
     for layout in client["inputs"]:
         bits = layout.get("bits") or [[-1] * len(row) for row in layout["secrets"]]
-        placed.append([list(map(slot, *rows)) for rows in zip(layout["secrets"], bits, strict=True)])
+        fill = partial(slot, layout.get("width", 1))
+        placed.append([list(map(fill, *rows)) for rows in zip(layout["secrets"], bits, strict=True)])
     return placed
 
 
@@ -47,7 +49,8 @@ def _join(client: dict[str, Any], event: dict[str, Any], readings: Iterator[Numb
     if least is not None:
         value = least + (int(next(readings)) - least) % int(modulus)
     elif width:
-        value = sum(int(bit) << position for position, bit in enumerate(islice(readings, width)))
+        positions = range(0, width, client["params"].get("digit_bits", 1))
+        value = sum(round(digit) << position for position, digit in zip(positions, readings, strict=False))
     else:
         read = next(readings)
         return read - int(modulus) if modulus and not client["wraps"] and 2 * read > modulus else read

@@ -1,4 +1,4 @@
-"""`t2 peers`: T2 on SEAL beside TenSEAL, which also runs on SEAL."""
+"""`t2 peers`: T2 beside what else runs on the same library: TenSEAL on SEAL, and TFHE-rs's own integers."""
 
 import statistics
 from importlib import metadata, util
@@ -6,7 +6,10 @@ from pathlib import Path
 
 from tabulate import tabulate
 
+from t2 import tfhe_peer
 from t2.bench import Selection, run_cell
+from t2.build import ensure_built
+from t2.catalogue import all_backends
 from t2.checking import Record
 from t2.errors import T2Error
 from t2.results import open_journal
@@ -39,13 +42,29 @@ def run_peers(chosen: Selection, execution: Execution, results: Path) -> list[Re
     return records
 
 
+def run_tfhe_peer(chosen: Selection, execution: Execution, results: Path) -> list[Record]:
+    """T2's record in each encoding, and after that in `radix` the peer's."""
+    program = tfhe_peer.build()
+    ensure_built(all_backends()["tfhe"])
+    records: list[Record] = []
+    with open_journal(results, "peers", restart=True) as journal:
+        for cell in chosen.cells():
+            own = [run_cell(cell, execution)]
+            if cell.encoding == "radix":
+                own.append(tfhe_peer.measure(program, cell, execution))
+            for record in own:
+                journal.save(record)
+            records += own
+    return records
+
+
 def table(records: list[Record]) -> str:
     rows = [
         [
             *(record["benchmark"][key] for key in ("name", "size")),
-            *(record["params"].get(key) for key in ("scheme", "backend", "ring_degree")),
+            *(record["params"].get(key) for key in ("scheme", "encoding", "backend", "ring_degree")),
             duration(record["seconds"]["eval"]) if record["status"] == "ok" else record["status"],
         ]
         for record in records
     ]
-    return tabulate(rows, ("benchmark", "size", "scheme", "library", "ring", "eval"), disable_numparse=True)
+    return tabulate(rows, ("benchmark", "size", "scheme", "encoding", "library", "ring", "eval"), disable_numparse=True)

@@ -59,6 +59,9 @@ def summary(record: Record) -> str:
 def _modulus(params: dict[str, Any]) -> str:
     if "chain" in params:
         return f"at most {params['log_qp']}, in primes that the library picks"
+    if look_up := params.get("look_up"):
+        counts = len(params["primes"]), len(look_up["primes"]), len(look_up["special_primes"])
+        return "{}: {} primes for digits, {} for look-ups, and {} for key switching".format(params["log_qp"], *counts)
     primes = " + ".join(str(prime.bit_length()) for prime in params["primes"])
     special = f", and {params['special_prime'].bit_length()} for key switching" if params["special_prime"] else ""
     return f"{params['log_qp']}: {primes}{special}"

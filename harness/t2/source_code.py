@@ -93,9 +93,11 @@ def _go(circuit: Circuit, operation: Operation) -> str:
         )
     if name in ("rotate", "upscale"):
         operands.append(f"int64({operation['with']})")
-    methods = {"add_plain": "add", "drop_level": "dropLevel"}
+    if name == "extract":
+        operands.append(f"p.Combinations[{operation['with']}].Table")
+    methods = {"add_plain": "add", "drop_level": "dropLevel", "blind_rotate": "blindRotate"}
     method = "multiply" if name in ("square", "multiply_plain", "upscale") else methods.get(name, name)
-    if method in ("multiply", "rescale", "dropLevel", "refresh"):
+    if method in ("multiply", "rescale", "dropLevel", "refresh", "extract"):
         operands.append(position(operation))
     lines = [f"w[{index}] = he.blank(w[{args[0]}])", f"he.{method}({', '.join(operands)}, w[{index}])"]
     return "\n\t".join(lines + [f"w[{arg}] = nil" for arg in operation["frees"]])

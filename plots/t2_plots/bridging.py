@@ -126,7 +126,7 @@ FIGURES = (
         "Time for each instance",
         SIX_BENCHMARKS,
         "With batching, the latency over the ring's slots. Without, bits run modulo 2, and at -O2 one bridged instance "
-        "may spread over the slots. Bridges are placed automatically. A ratio is the gain over neither, at the same level.",
+        "may spread over the slots. Bridges are placed automatically. A ratio is the gain over neither.",
         {
             ("bin", "modulus 2"): "neither",
             ("bridged", "unbatched"): "bridging",

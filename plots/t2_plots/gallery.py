@@ -10,7 +10,7 @@ from pathlib import Path
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from t2_plots import bridging, core_table, devices, paper, slot_tables, speedups
+from t2_plots import bridging, core_table, devices, paper, radix, slot_tables, speedups
 from t2_plots.comparison import comparison
 from t2_plots.records import PlotError, Record
 from t2_plots.report import report
@@ -40,18 +40,16 @@ def exhibits(with_published: bool) -> dict[str, Exhibit]:
         found[name] = Exhibit(figure.heading, figure.own_records, partial(figure.draw, with_published=with_published))
     for own in bridging.FIGURES:
         found[f"bridging-figure-{own.number}"] = Exhibit(own.heading, own.own_records, own.draw, "bridging")
-    found["bridging-table-1"] = Exhibit(
-        slot_tables.IMPUTATION,
-        slot_tables.imputation_records,
-        partial(slot_tables.imputation_table, with_published=with_published),
-        "bridging",
-    )
-    found["arithmetic-table-1"] = Exhibit(
-        slot_tables.ARITHMETIC,
-        slot_tables.arithmetic_records,
-        partial(slot_tables.arithmetic_table, with_published=with_published),
-        "arithmetic",
-    )
+    tables = [
+        ("bridging-table-1", slot_tables.IMPUTATION, slot_tables.imputation_records, slot_tables.imputation_table),
+        ("arithmetic-table-1", slot_tables.ARITHMETIC, slot_tables.arithmetic_records, slot_tables.arithmetic_table),
+        ("radix-table-5", radix.TABLE_5, radix.ckks_records, radix.table_5),
+        ("radix-table-6", radix.TABLE_6, radix.ckks_records, radix.table_6),
+        ("radix-table-7", radix.TABLE_7, radix.ckks_records, radix.table_7),
+    ]
+    for name, title, own_records, draw in tables:
+        found[name] = Exhibit(title, own_records, partial(draw, with_published=with_published), name.partition("-")[0])
+    found["radix-figure-3"] = Exhibit(radix.FIGURE_3, radix.shift_records, radix.figure_3, "radix")
     return found
 
 

@@ -40,7 +40,7 @@ def seconds_a_slot(record: Record) -> float:
 
 
 def client_seconds(record: Record) -> float:
-    return float(sum(record["seconds"][step] for step in ("keygen", "encrypt", "decrypt")))
+    return float(sum(record["seconds"].get(step, 0) for step in ("keygen", "encrypt", "decrypt")))
 
 
 def spread(record: Record) -> float:

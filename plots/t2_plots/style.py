@@ -13,6 +13,8 @@ LIBRARIES = {
     "tfhe": ("TFHE-rs", "#D55E00"),
 }
 GREY = "#666666"
+# The `backend` in records of TFHE-rs's own integer types.
+TFHE_PEER = "tfhe-rs-integer"
 FAILURES = {
     "wrong": "WRONG RESULT",
     "error": "failed",

@@ -77,9 +77,10 @@ fn read_input(declared: &Value, value: &Value, depth: usize, place: &str, secret
     Ok(())
 }
 
-fn show(layout: &Value, event: &Value, bits: &mut impl Iterator<Item = u64>) -> String {
+fn show(layout: &Value, event: &Value, digits: &mut impl Iterator<Item = u64>) -> String {
     let width = index(&event["width"]);
-    let word: u128 = bits.take(width).enumerate().map(|(position, bit)| u128::from(bit) << position).sum();
+    let step = layout["params"]["digit_bits"].as_u64().unwrap_or(1) as usize;
+    let word: u128 = (0..width).step_by(step).zip(digits).map(|(position, digit)| u128::from(digit) << position).sum();
     if layout["print"]["bits"] == true {
         format!("{word:0width$b}")
     } else if event["signed"] == true {
@@ -90,12 +91,12 @@ fn show(layout: &Value, event: &Value, bits: &mut impl Iterator<Item = u64>) -> 
 }
 
 fn print(layout: &Value, decrypted: &[u64], marks: &[Instant]) {
-    let mut bits = list(&layout["readings"])
+    let mut digits = list(&layout["readings"])
         .iter()
         .map(|reading| reading.as_u64().unwrap_or_else(|| decrypted[index(&reading[0])]));
     for event in list(&layout["events"]) {
         if let Some(text) = event["text"].as_str() {
-            let values: Vec<_> = (0..index(&event["count"])).map(|_| show(layout, event, &mut bits)).collect();
+            let values: Vec<_> = (0..index(&event["count"])).map(|_| show(layout, event, &mut digits)).collect();
             println!("dec({text}) = {}{}", values.join(" "), if event["batched"] == true { " " } else { "" });
         } else if event["time"].is_array() {
             let mark = |end: usize| marks[if marks.len() > 2 { index(&event["time"][end]) } else { end }];
@@ -129,8 +130,11 @@ pub fn run(parts: &[fn(&Evaluator, &mut Program)]) -> Result<()> {
     let circuit = read_circuit(Path::new("."))?;
     let (mut client, keys) =
         generate_keys(parameter_set(layout["params"]["parameter_set"].as_str().unwrap_or_default())?);
-    let bit = |input: &Value| (secrets[index(&input["secrets"][0][0])] >> index(&input["bits"][0][0])) as u64 & 1;
-    let inputs = list(&layout["inputs"]).iter().map(|input| client.encrypt(bit(input))).collect();
+    let digit = |input: &Value| {
+        let mask = (1 << input["width"].as_u64().unwrap_or(1)) - 1;
+        (secrets[index(&input["secrets"][0][0])] >> index(&input["bits"][0][0])) as u64 & mask
+    };
+    let inputs = list(&layout["inputs"]).iter().map(|input| client.encrypt(digit(input))).collect();
     let mut program = Program { inputs, wires: vec![None; circuit.operations.len()], marks: Vec::new() };
 
     let evaluator = Evaluator::new(&keys, &circuit);
