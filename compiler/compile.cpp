@@ -61,8 +61,10 @@ void reject_idle_flags(const Target& target, Encoding encoding, Scheme scheme, c
   }
   if (options.width && (encoding == Encoding::Int || encoding == Encoding::Fp))
     unsupported(fmt::format("-w applies to words, but this run uses the {} encoding", name_of(encoding)));
-  if ((options.units.carries || options.units.divider != Divider::Restoring) && (domain_of(encoding) != Domain::Word || encoding == Encoding::Radix)) unsupported(
-        fmt::format("--adder and --divider apply to words of bits, but this run uses the {} encoding", name_of(encoding)));
+  if ((options.units.carries || options.units.divider != Divider::Restoring) &&
+      (domain_of(encoding) != Domain::Word || encoding == Encoding::Radix))
+    unsupported(fmt::format("--adder and --divider apply to words of bits, but this run uses the {} encoding",
+                            name_of(encoding)));
   if (scheme == Scheme::Cggi ? !target.cggi.contains(options.device) : options.device != "cpu") {
     unsupported(fmt::format("{} cannot run {} on the {}", target.name, name_of(scheme), options.device));
   }

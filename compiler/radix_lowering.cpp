@@ -39,13 +39,16 @@ Lowered lower_to_cggi_digits(const Graph& graph, const CggiCapabilities& capabil
 
 Lowered lower_to_ckks_digits(const Graph& graph, const DigitChain& chain, const Options& options) {
   if (options.security_bits != 128 || (options.ring_degree != 0 && options.ring_degree != chain.ring_degree)) {
-    throw CompileError({}, fmt::format("discrete CKKS has one set of parameters, for 128 bits in the ring {}", chain.ring_degree),
-                       "leave out --security and --ring-degree", Failure::Unsupported);
+    throw CompileError(
+        {}, fmt::format("discrete CKKS has one set of parameters, for 128 bits in the ring {}", chain.ring_degree),
+        "leave out --security and --ring-degree", Failure::Unsupported);
   }
   const Graph words = tidy(expand_lane_sums(tidy(graph, options)), options);
   const size_t period = LaneWindows(words).longest_period();
   if (period > chain.ring_degree / 2) {
-    throw CompileError({}, fmt::format("the lanes, with their rotations, need {} slots, and {} are available", period, chain.ring_degree / 2),
+    throw CompileError({},
+                       fmt::format("the lanes, with their rotations, need {} slots, and {} are available", period,
+                                   chain.ring_degree / 2),
                        "use fewer lanes; a power of two needs no room for rotations", Failure::Infeasible);
   }
 

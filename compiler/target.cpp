@@ -17,12 +17,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Bootstrapping, description, ring
                                                 log_qp, precision_bits, most_slots, security_bits, plain_modulus,
                                                 cyclotomic_order, secret_weight, modulus_bits, digits, needs_bits,
                                                 leaves_bits, insecure_order, insecure_degree)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DigitChain, ring_degree, prime_bits, levels_below, levels_above, special_primes, special_bits, precision_bits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DigitChain, ring_degree, prime_bits, levels_below, levels_above, special_primes,
+                                   special_bits, precision_bits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BitRing, cyclotomic_order, ring_degree, slots, coefficient_growth)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RingCapabilities, largest_ring, largest_modulus_bits, modulus_step,
                                                 spare_bits, centred_plaintexts, centred_rounding, centred_key_switching,
                                                 products_change_scale, products_use_next_primes,
-                                                special_prime_is_largest, drops_primes, manages_moduli, bit_rings, bootstrapping, digits)
+                                                special_prime_is_largest, drops_primes, manages_moduli, bit_rings,
+                                                bootstrapping, digits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CggiSet, parameter_set, ring_degree, log_q, values, largest_norm, cost)
 
 void from_json(const nlohmann::json& described, CggiCapabilities& capabilities) {
@@ -37,10 +39,8 @@ void from_json(const nlohmann::json& described, CggiCapabilities& capabilities) 
 }
 
 const std::map<std::string, Encoding>& encodings_by_name() {
-  static const std::map<std::string, Encoding> names = {{"int", Encoding::Int},
-                                                        {"fp", Encoding::Fp},
-                                                        {"bin", Encoding::Bin},
-                                                        {"lut", Encoding::Lut},
+  static const std::map<std::string, Encoding> names = {{"int", Encoding::Int},         {"fp", Encoding::Fp},
+                                                        {"bin", Encoding::Bin},         {"lut", Encoding::Lut},
                                                         {"bridged", Encoding::Bridged}, {"radix", Encoding::Radix}};
   return names;
 }

@@ -23,7 +23,7 @@ def test_words_get_the_width_that_exact_integers_need(tmp_path):
         "bin": 11,
         "lut": 11,
         "bridged": 11,
- "radix": 11,
+        "radix": 11,
     }
 
 
@@ -35,7 +35,7 @@ def test_an_encoding_that_gives_other_values_is_left_out(tmp_path, capsys):
         "bin": 4,
         "lut": 4,
         "bridged": 4,
- "radix": 4,
+        "radix": 4,
     }
 
 

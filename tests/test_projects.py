@@ -46,7 +46,16 @@ def make_run(project, backend, *arguments):
     ("backend", "variants"),
     [
         ("seal", ["-O0 -D STEPS=600", "--encoding fp --digits 2", "-w 3 --scheme bgv --printbin", BRIDGED]),
-        ("lattigo", ["-O0 -D STEPS=600", "--encoding radix -w 7 --insecure", "--encoding fp --digits 2", "-w 3 --scheme bgv --printbin", BRIDGED]),
+        (
+            "lattigo",
+            [
+                "-O0 -D STEPS=600",
+                "--encoding radix -w 7 --insecure",
+                "--encoding fp --digits 2",
+                "-w 3 --scheme bgv --printbin",
+                BRIDGED,
+            ],
+        ),
         ("openfhe", ["--scheme bgv"]),
         ("helib", ["--encoding fp --digits 2"]),
         ("tfhe", ["-O0 -w 3", "-w 5 --encoding lut", "-w 5 --encoding radix"]),

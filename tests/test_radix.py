@@ -116,7 +116,7 @@ def test_carries_travel_once_for_a_whole_sum():
 
 def test_the_high_half_of_a_product():
     expression = "(EncUint<64>) ((EncUint<128>) a * b >> 64)"
-    assert bootstraps(expression) == 32
+    assert bootstraps(expression) == 31
     assert in_lanes([expression], "EncUint<64>", [(ONES, ONES), (3, 5)], **CKKS)["outputs"] == [[ONES - 1, 0]]
 
 

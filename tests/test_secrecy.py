@@ -28,7 +28,9 @@ def public_files(tmp_path, literals, options):
     return (folder / "client.json").read_text(), (folder / "server.jsonl").read_text()
 
 
-@pytest.mark.parametrize("target", targets("int", "fp", "bin", "lut", "bridged", "radix", schemes=["bfv", "ckks", "cggi"]))
+@pytest.mark.parametrize(
+    "target", targets("int", "fp", "bin", "lut", "bridged", "radix", schemes=["bfv", "ckks", "cggi"])
+)
 @pytest.mark.parametrize("optimisation", [0, 2])
 def test_secret_literals_leave_no_trace(tmp_path, target, optimisation):
     options = target | {"optimisation": optimisation, "width": None if target["encoding"] in ("int", "fp") else 4}

@@ -21,11 +21,11 @@ type Parameters struct {
 	RotationKeys       []int       `json:"rotation_keys"`
 	LogQP              int         `json:"log_qp"`
 	RefreshSlots       int         `json:"refresh_slots"`
-	DigitBits int `json:"digit_bits"`
-	LookUp struct {
-		Primes []uint64 `json:"primes"`
+	DigitBits          int         `json:"digit_bits"`
+	LookUp             struct {
+		Primes        []uint64 `json:"primes"`
 		SpecialPrimes []uint64 `json:"special_primes"`
-		Slots int `json:"slots"`
+		Slots         int      `json:"slots"`
 	} `json:"look_up"`
 }
 
@@ -64,11 +64,11 @@ type Operation struct {
 
 // Circuit is what the server evaluates.
 type Circuit struct {
-	Format     int
-	Constants  []Pattern
+	Format       int
+	Constants    []Pattern
 	Combinations []struct{ Table []int }
-	Outputs    []int
-	Operations []Operation
+	Outputs      []int
+	Operations   []Operation
 }
 
 // Job is what the client encrypts and reports, and how to run.

@@ -9,7 +9,8 @@ namespace {
 
 class PlainEvaluator final : public Evaluator {
  public:
-  explicit PlainEvaluator(const Parameters& parameters) : modulus_(parameters.plain_modulus), has_slots_(parameters.scheme != Scheme::Cggi) {}
+  explicit PlainEvaluator(const Parameters& parameters)
+      : modulus_(parameters.plain_modulus), has_slots_(parameters.scheme != Scheme::Cggi) {}
 
   Plaintext encode(const Pattern& values, PlainUse /*use*/, Position /*at*/) const override {
     return std::make_shared<Pattern>(values);
@@ -89,9 +90,7 @@ class PlainClient final : public Client {
   explicit PlainClient(Parameters parameters) : parameters_(std::move(parameters)) {}
 
   std::string library() const override { return "none"; }
-  std::unique_ptr<Evaluator> evaluator() const override {
-    return std::make_unique<PlainEvaluator>(parameters_);
-  }
+  std::unique_ptr<Evaluator> evaluator() const override { return std::make_unique<PlainEvaluator>(parameters_); }
   Ciphertext encrypt(const Pattern& values) override { return std::make_shared<Pattern>(values); }
   std::vector<Scalar> decrypt(const Ciphertext& ciphertext) override {
     return view<Pattern>(ciphertext).expand<Scalar>(parameters_);

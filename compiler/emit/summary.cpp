@@ -103,13 +103,14 @@ Json summarise_circuit(const Compiled& compiled, const Source& source) {
       {"output_ciphertexts", circuit.outputs().size()},
   };
   if (compiled.plan.parameters.scheme == Scheme::Cggi || compiled.encoding == Encoding::Radix)
- described["tables"] = circuit.count(Primitive::Bootstrap) + circuit.count(Primitive::Extract);
+    described["tables"] = circuit.count(Primitive::Bootstrap) + circuit.count(Primitive::Extract);
   // Without rotations no slot affects another, so each period of the layout could hold other inputs.
   const Parameters& parameters = compiled.plan.parameters;
   const auto has_two_rows = [](const auto& pattern) { return pattern.rows > 1; };
   const bool spans_rows =
       std::ranges::any_of(circuit.inputs, has_two_rows) || std::ranges::any_of(circuit.constants, has_two_rows);
-  const bool repeats = parameters.batches() && !parameters.bootstrapping && circuit.count(Primitive::Rotate) + circuit.bootstraps() == 0;
+  const bool repeats =
+      parameters.batches() && !parameters.bootstrapping && circuit.count(Primitive::Rotate) + circuit.bootstraps() == 0;
   described["instances"] =
       std::max<size_t>(repeats ? parameters.slots() / circuit.longest_period() / (spans_rows ? 2 : 1) : 0, 1);
   described["predicted_cost"] = compiled.plan.cost();

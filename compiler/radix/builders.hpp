@@ -12,7 +12,6 @@ namespace t2::radix {
 std::unique_ptr<DigitBuilder> cggi_digits(const Graph& words, const CggiSet& set);
 
 /// Four bits in each slot, under parameters that have a chain for look-ups. Levels and scales are placed as it goes.
-std::unique_ptr<DigitBuilder> ckks_digits(const Graph& words, const Parameters& parameters,
-                                          const DigitChain& chain);
+std::unique_ptr<DigitBuilder> ckks_digits(const Graph& words, const Parameters& parameters, const DigitChain& chain);
 
 }  // namespace t2::radix

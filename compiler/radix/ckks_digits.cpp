@@ -39,7 +39,7 @@ class CkksDigits final : public DigitBuilder {
       : DigitBuilder(words),
         windows_(words),
         row_length_(parameters.ring_degree / 2),
- primes_(parameters.primes),
+        primes_(parameters.primes),
         lowest_(static_cast<int>(chain.levels_below)),
         top_(static_cast<int>(primes_.size()) - 1),
         look_up_error_(std::ldexp(1.0, -chain.precision_bits)),
@@ -67,10 +67,13 @@ class CkksDigits final : public DigitBuilder {
       return secret;
     };
     // A public row is added to an encrypted zero.
-    const int64_t index = add_input(row != nullptr ? Pattern<SecretSlot>{{SecretSlot{}}} : windows_.lay_out(node, slot), count);
+    const int64_t index =
+        add_input(row != nullptr ? Pattern<SecretSlot>{{SecretSlot{}}} : windows_.lay_out(node, slot), count);
     WireId wire = place(Primitive::Input, {}, top_, scales_[top_], index);
     if (row != nullptr) {
-      const auto digit = [&](int64_t lane) -> Number { return low_bits(integer_of(row->at(lane)) >> first_bit, count).get_d(); };
+      const auto digit = [&](int64_t lane) -> Number {
+        return low_bits(integer_of(row->at(lane)) >> first_bit, count).get_d();
+      };
       wire = place(Primitive::AddPlain, {wire}, top_, scales_[top_], constant(windows_.lay_out(node, digit)));
     }
     errors_[wire] = rounding_;
@@ -87,7 +90,7 @@ class CkksDigits final : public DigitBuilder {
     return Digit::of(moved, x.low, x.high);
   }
 
- /// A product must leave a level for the fractions of its carries.
+  /// A product must leave a level for the fractions of its carries.
   Digit as_factor(const Digit& x) override {
     return level_of(x) < lowest_ + 2 || error_of(x) > kFactorError ? refreshed(x) : x;
   }
@@ -143,8 +146,9 @@ class CkksDigits final : public DigitBuilder {
     WireId here = kNoWire;
     WireId above = kNoWire;
     bool has_products = false;
-    for (auto [wire, weight] : x.weights) {
-      if (is_product(wire) && at(wire).level > level + 1) wire = write(Digit::of(wire, 0, 1), at(wire).level - 1);
+    for (const auto& [term, weight] : x.weights) {
+      const bool is_rescaled_alone = is_product(term) && at(term).level > level + 1;
+      const WireId wire = is_rescaled_alone ? write(Digit::of(term, 0, 0), at(term).level - 1) : term;
       if (at(wire).level == level) {
         here = accumulate(here, wire, weight, level, scales_[level]);
       } else {

@@ -123,7 +123,8 @@ Numeral Units::select(const Digit& condition, const Numeral& yes, const Numeral&
     const Digit& a = yes.digits[i];
     const Digit& b = no.digits[i];
     const Digit change = builder_.product({{condition}}, {{a}, {b, -1}});
-    result.digits.push_back(builder_.sum({{builder_.as_factor(b)}, {change}}).within(std::min(a.low, b.low), std::max(a.high, b.high)));
+    result.digits.push_back(
+        builder_.sum({{builder_.as_factor(b)}, {change}}).within(std::min(a.low, b.low), std::max(a.high, b.high)));
   }
   return result;
 }
@@ -168,7 +169,8 @@ Division Units::divide(const Numeral& a, const Numeral& b, bool is_signed) {
   const Digit second = sign(b);
   const Numeral dividend = negate_if(first, a);
   const Division sizes = divide_unsigned(dividend, negate_if(second, b));
-  return {negate_if(builder_.bitwise(first, second, std::bit_xor()), sizes.quotient), negate_if(first, sizes.remainder)};
+  return {negate_if(builder_.bitwise(first, second, std::bit_xor()), sizes.quotient),
+          negate_if(first, sizes.remainder)};
 }
 
 Digit Units::bit(const Numeral& a, uint32_t position) {

@@ -68,7 +68,9 @@ class Units {
   /// Whether any is not zero. None is a multiple of 16 otherwise.
   Digit any(std::vector<Digit> values);
   Numeral rotated_left(const Numeral& a, int64_t steps);
-  Digit joined(const Sum& disjoint, uint32_t bits) { return builder_.sum(disjoint).within(0, (int64_t{1} << bits) - 1); }
+  Digit joined(const Sum& disjoint, uint32_t bits) {
+    return builder_.sum(disjoint).within(0, (int64_t{1} << bits) - 1);
+  }
 
   DigitBuilder& builder_;
   uint32_t bits_;

@@ -33,7 +33,8 @@ class DigitLowering {
         may_wait_(graph.size()),
         words_(graph.size()) {
     for (const Node& node : graph.nodes) {
-      for (const NodeId operand : node.operands()) may_wait_[operand] = options.optimises && is_sum(node) && uses_[operand] == 1;
+      for (const NodeId operand : node.operands())
+        may_wait_[operand] = options.optimises && is_sum(node) && uses_[operand] == 1;
     }
   }
 
@@ -49,7 +50,8 @@ class DigitLowering {
     std::vector<std::pair<Digit, int64_t>> read;
     for (const Tap& tap : graph_.taps) {
       const Row* row = graph_.constant(tap.node);
-      const Numeral word = row != nullptr ? units_.constant(integer_of(row->at(tap.lane)), graph_[tap.node].type.width) : words_[tap.node];
+      const Numeral word = row != nullptr ? units_.constant(integer_of(row->at(tap.lane)), graph_[tap.node].type.width)
+                                          : words_[tap.node];
       for (const Digit& digit : word.digits) read.emplace_back(digit, tap.lane);
     }
     return builder_.finish(read);
@@ -122,7 +124,8 @@ class DigitLowering {
     for (size_t i = 0; i < dependents_.at(result.source).values.size(); ++i) {
       std::vector<const Row*> rows;
       for (const NodeId operand : node.operands())
-        rows.push_back(graph_.constant(operand) != nullptr ? graph_.constant(operand) : &dependents_.at(operand).values[i]);
+        rows.push_back(graph_.constant(operand) != nullptr ? graph_.constant(operand)
+                                                           : &dependents_.at(operand).values[i]);
       result.values.push_back(evaluate(graph_, node, rows));
     }
     return result;
@@ -163,15 +166,18 @@ class DigitLowering {
   Numeral division(const Node& node) {
     const Numeral& a = words_[node.args[0]];
     const Row* divisor = graph_.constant(node.args[1]);
-    if (!node.type.is_signed && divisor != nullptr && divisor->uniform() && mpz_popcount(integer_of(divisor->fill).get_mpz_t()) == 1) {
+    if (!node.type.is_signed && divisor != nullptr && divisor->uniform() &&
+        mpz_popcount(integer_of(divisor->fill).get_mpz_t()) == 1) {
       const auto bits = static_cast<uint32_t>(mpz_scan1(integer_of(divisor->fill).get_mpz_t(), 0));
-      return node.op == Op::Divide ? units_.window(a, bits, a.width) : units_.window(units_.window(a, 0, bits), 0, a.width);
+      return node.op == Op::Divide ? units_.window(a, bits, a.width)
+                                   : units_.window(units_.window(a, 0, bits), 0, a.width);
     }
     if (!options_.divides) {
-      throw CompileError(node.where,
-                         fmt::format("'{}' has no efficient form in the radix encoding under CKKS", node.op == Op::Divide ? "/" : "%"),
-                         "divide an unsigned word by a public power of two, or use --scheme cggi on a backend that has it",
-                         Failure::Unsupported);
+      throw CompileError(
+          node.where,
+          fmt::format("'{}' has no efficient form in the radix encoding under CKKS", node.op == Op::Divide ? "/" : "%"),
+          "divide an unsigned word by a public power of two, or use --scheme cggi on a backend that has it",
+          Failure::Unsupported);
     }
     const Division result = units_.divide(a, words_[node.args[1]], node.type.is_signed);
     return node.op == Op::Divide ? result.quotient : result.remainder;
@@ -180,7 +186,8 @@ class DigitLowering {
   /// At most one of the two is not zero.
   Numeral either(Numeral a, const Numeral& b) {
     for (size_t i = 0; i < a.digits.size(); ++i)
-      a.digits[i] = builder_.sum({{a.digits[i]}, {b.digits[i]}}).within(0, std::max(a.digits[i].high, b.digits[i].high));
+      a.digits[i] =
+          builder_.sum({{a.digits[i]}, {b.digits[i]}}).within(0, std::max(a.digits[i].high, b.digits[i].high));
     return a;
   }
 

@@ -99,7 +99,11 @@ def _add_program_options(parser: ArgumentParser, encodings: Sequence[str] = ENCO
 def _add_single_run_options(parser: ArgumentParser) -> None:
     _add_program_options(parser, [*ENCODINGS, AUTO])
     add = parser.add_argument
-    add("--backend", choices=[*all_backends(), AUTO], help="the library (default: the first of seal, tfhe and lattigo that fits)")
+    add(
+        "--backend",
+        choices=[*all_backends(), AUTO],
+        help="the library (default: the first of seal, tfhe and lattigo that fits)",
+    )
     add(
         "--threads",
         type=_between(1, 1024),

@@ -8,7 +8,14 @@ from t2_plots.bars import Group, Panel, Row, Series, chart, measured_line, readi
 from t2_plots.records import Record
 from t2_plots.style import machine_name
 
-ENCODINGS = {"int": "integers", "fp": "reals", "bin": "bits", "lut": "lookup tables", "bridged": "bridged", "radix": "digits"}
+ENCODINGS = {
+    "int": "integers",
+    "fp": "reals",
+    "bin": "bits",
+    "lut": "lookup tables",
+    "bridged": "bridged",
+    "radix": "digits",
+}
 
 
 def _coverage(records: list[Record]) -> tuple[int, float]:

@@ -53,6 +53,9 @@ fn main() -> Result<()> {
         samples.push(start.elapsed().as_secs_f64());
         value = client.decrypt(&result);
     }
-    println!("{}", json!({"value": value, "samples": samples, "keygen": keygen, "log2_p_fail": PARAMETERS.log2_p_fail}));
+    println!(
+        "{}",
+        json!({"value": value, "samples": samples, "keygen": keygen, "log2_p_fail": PARAMETERS.log2_p_fail})
+    );
     Ok(())
 }
