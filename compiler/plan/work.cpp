@@ -22,8 +22,8 @@ Work work_of(const Operation& operation, const Circuit& circuit, const Parameter
       [[fallthrough]];
     case Primitive::Upscale: return {"scalar_product", 0.4 * primes * pass};
     case Primitive::Refresh: return {"refresh", 20'000 * transform};
-    case Primitive::BlindRotate: return {"look_up", 4'000 * transform};
-    case Primitive::Extract: return {"look_up", 1'000 * transform};
+    case Primitive::BlindRotate: return {"look_up", 7'000 * transform};
+    case Primitive::Extract: return {"look_up", 1'500 * transform};
     case Primitive::Rescale: return {"rescale", 2 * (primes + 1) * transform};
     // The client pays for inputs, but they must not look free.
     case Primitive::Input: return {"input", 0.5 * primes * pass};

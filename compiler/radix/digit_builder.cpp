@@ -46,7 +46,8 @@ Digit Digit::within(int64_t least, int64_t most) const {
 void Digit::add(const Digit& other, double weight) {
   offset += weight * other.offset;
   for (const auto& [wire, own] : other.weights) {
-    if ((weights[wire] += weight * own) == 0) weights.erase(wire);
+    weights[wire] += weight * own;
+    if (weights[wire] == 0) weights.erase(wire);
   }
 }
 

@@ -112,6 +112,7 @@ Digit Units::any(std::vector<Digit> values) {
 
 Digit Units::equal(const Numeral& a, const Numeral& b) {
   std::vector<Digit> differences;
+  differences.reserve(a.digits.size());
   for (size_t i = 0; i < a.digits.size(); ++i) differences.push_back(builder_.sum({{a.digits[i]}, {b.digits[i], -1}}));
   return opposite(any(std::move(differences)));
 }

@@ -43,7 +43,8 @@ def measure(program: Path, cell: Cell, execution: Execution) -> Record:
         raise T2Error(f"the peer failed on {cell}: {finished.stderr.strip()}")
     result = json.loads(finished.stdout)
 
-    record = blank_record(request, execution) | {"benchmark": cell.describe(), "outputs": [[result["value"]]]}
+    record = blank_record(request, execution)
+    record |= {"benchmark": cell.describe(), "outputs": [[result["value"]]]}
     record["params"] |= {"backend": TFHE_PEER, "security_bits": 128, "log2_failure": result["log2_p_fail"]}
     record["samples"] = result["samples"][1:] or result["samples"]
     record["seconds"] = {"keygen": result["keygen"], "eval": statistics.median(record["samples"])}

@@ -107,8 +107,8 @@ def _comparison(title: str, operations: list[Operation], records: list[Record], 
             times = [float(_published()[operation][key]) for key in ("seconds", "tfhe_rs_seconds")]
             rows.append(TableRow([*row(operation, times[0], times[1], None)[:6], "", "", ""], PUBLISHED))
     text = (
-        "Ours are the best of the levels and encodings that ran. A gain is CKKS's, for each lane. From so many lanes on, "
-        "it finishes them all first; with fewer than 16,384 it is faster than shown, so that count is an upper bound."
+        "Ours are the best of the levels and encodings that ran. A gain is CKKS's, for each lane. From so many lanes "
+        "on, it finishes first; with fewer than 16,384 it is faster than shown, so that count is an upper bound."
     )
     return table_figure(title, _caption(_own(records), text), rows, [2.4, 0.8, 1.1, 1.2, 0.8, 0.9, 1.3, 0.8, 0.9])
 

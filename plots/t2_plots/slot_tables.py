@@ -109,7 +109,7 @@ def arithmetic_table(records: list[Record], with_published: bool) -> Figure:
             rows.append(TableRow([*cells, duration(seconds), duration(seconds / int(row["slots"]))], PUBLISHED))
     caption = (
         f"Measured on {machine_name(own)}; the published times are from a 3.6 GHz Core i7-4790. A product keeps its "
-        "low bits. A division is non-restoring, and gives the remainder too. Without slots modulo 2, a library takes the "
-        "least prime that gives it slots."
+        "low bits. A division is non-restoring, and gives the remainder too. Without slots modulo 2, a library "
+        "takes the least prime that gives it slots."
     )
     return table_figure(ARITHMETIC, caption, rows, [4.6, 0.5, 0.8, 0.7, 0.6, 0.8, 2.2])
