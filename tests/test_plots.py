@@ -28,7 +28,7 @@ def records():
     return load_records(ROOT / "results")
 
 
-def find(records, name, size, backend, scheme):
+def find(records, name, size, backend, scheme, width=None):
     wanted = (name, size, backend, scheme, 2)
     return next(
         record
@@ -36,6 +36,7 @@ def find(records, name, size, backend, scheme):
         for params in [record["params"]]
         if (record["benchmark"]["name"], size_of(record), params["backend"], params["scheme"], params["optimisation"])
         == wanted
+        and width in (None, record["benchmark"]["width"])
     )
 
 
@@ -203,3 +204,48 @@ def test_the_overview_shows_tables_at_the_size_of_the_bits(records):
     shown = texts("comparison", [record for record in records if record["benchmark"]["name"] == "batcher_sort"])
     sizes = dict(text.split(": ") for text in shown if text.startswith(("bits: ", "lookup tables: ")))
     assert sizes["bits"] == sizes["lookup tables"]
+
+
+def test_the_bridging_figures_show_measured_times_and_gains(records):
+    bits, bridged = (
+        record["seconds"]["eval"]
+        for encoding in ("bin", "bridged")
+        for record in records
+        if (record["benchmark"]["width"], record["params"]["encoding"], record["params"]["optimisation"])
+        == (5, encoding, 0)
+        and record["benchmark"]["name"] == "bridged_log"
+    )
+    assert f"-O0: {duration(bridged)}, {bits / bridged:.0f}x" in texts("bridging-figure-3", records)
+    assert "-O0: refused as impractical" in texts("bridging-figure-2", records)
+
+
+def test_published_rows_are_labelled_and_can_be_left_out(records):
+    for name in ("bridging-table-1", "arithmetic-table-1", "radix-table-5", "radix-table-6", "radix-table-7"):
+        shown = [any(text.startswith("Published") for text in texts(name, records, flag)) for flag in (True, False)]
+        assert shown == [True, False], name
+    assert {"80-bit", "128-bit"} <= set(" ".join(texts("arithmetic-table-1", records)).split())
+
+
+def test_the_radix_tables_give_the_lanes_from_which_ckks_wins(records):
+    ckks, peer = (
+        find(records, "radix_arithmetic", size, backend, scheme, 64)["seconds"]["eval"]
+        for size, backend, scheme in [
+            ("product, 16384 lanes", "lattigo", "ckks"),
+            ("product, one lane", "tfhe-rs-integer", "cggi"),
+        ]
+    )
+    shown = texts("radix-table-7", records, published=False)
+    gain = shown.index(f"{peer * 16384 / ckks:,.0f}x")
+    assert int(shown[gain + 1]) - 1 < ckks / peer <= int(shown[gain + 1])
+
+
+def test_shifts_are_drawn_by_their_length(records):
+    base = find(records, "radix_arithmetic", "sum, 16384 lanes", "lattigo", "ckks")
+    shifts = [
+        base
+        | {"seconds": {"eval": 64 - steps}}
+        | {"benchmark": base["benchmark"] | {"size": f"left shift by {steps}, 16384 lanes", "constants": {"STEPS": steps}}}
+        for steps in (50, 2)
+    ]
+    (line,) = exhibits(True)["radix-figure-3"].draw(shifts).axes[0].lines
+    assert line.get_xydata().tolist() == [[2, 62], [50, 14]]

@@ -5,6 +5,9 @@ import math
 
 import pytest
 
+from t2.auto import alike_requests
+from t2.catalogue import WORD_ENCODINGS
+from t2.compiler import Request
 from support import EXAMPLES, program, require, t2
 from t2 import prices
 from t2.calibrate import RING_PROBES, calibrate, fit_prices
@@ -67,22 +70,30 @@ def test_auto_runs_the_choice_with_the_least_predicted_time(tmp_path):
         assert least <= json.loads(t2("explain", *DISTANCE, "--json", *flags).stdout)["circuit"]["predicted_seconds"]
 
 
+WORDS = set(WORD_ENCODINGS)
+
+
 @pytest.mark.parametrize(
-    ("body", "flags", "encodings"),
+    ("body", "options", "encodings"),
     [
-        ("print(x * y + x);", ["-w", "16"], {"int"}),
-        ("print(x * y + x);", ["-w", "12"], {"bin", "lut"}),
-        ("print(x - y);", ["-w", "16"], {"bin", "lut"}),
-        ("print(x * y ^ x);", ["-w", "16"], {"bin", "lut"}),
-        ("print(min(x * 300, y * 299 + x));", [], {"bin", "lut"}),
-        ("print(x + y < 70 ? x * x - y : 0);", [], {"int"}),
-        ("print(x * y);", ["--plain-modulus", "257"], {"int"}),
+        ("print(x * y + x);", {"width": 16}, {"int", *WORDS}),
+        ("print(x * y + x);", {"width": 12}, WORDS),
+        ("print(x - y);", {"width": 16}, WORDS),
+        ("print(x * y ^ x);", {"width": 16}, WORDS),
+        ("print(x + y < 70 ? x * x - y : 0);", {}, {"int"}),
+        ("print(x * y);", {"plain_modulus": 257}, {"int"}),
     ],
-    ids=["fits", "wraps", "is negative", "needs bits", "too wide to compare", "signed", "modular"],
+    ids=["fits", "wraps", "is negative", "needs bits", "signed", "modular"],
 )
-def test_auto_keeps_the_meaning(tmp_path, body, flags, encodings):
-    source = program(body, "input EncInt x in 0..99, y in 0..99;")
-    assert chosen(tmp_path, source, "--encoding", "auto", *flags)["encoding"] in encodings
+def test_auto_keeps_the_meaning(tmp_path, body, options, encodings):
+    (tmp_path / "a.t2").write_text(program(body, "input EncInt x in 0..99, y in 0..99;"))
+    offered = alike_requests(Request(tmp_path / "a.t2", encoding="auto", **options))
+    assert {request.encoding for request in offered} == encodings
+
+
+def test_auto_takes_words_where_integers_are_too_wide_to_compare(tmp_path):
+    source = program("print(min(x * 300, y * 299 + x));", "input EncInt x in 0..99, y in 0..99;")
+    assert chosen(tmp_path, source, "--encoding", "auto")["encoding"] in WORDS
 
 
 def test_auto_never_rounds_integers_or_truncates_reals(tmp_path):

@@ -101,6 +101,12 @@ def test_the_widest_words_on_tfhe():
     assert in_lanes(["a + b"], "EncUint<128>", [(a, b)], backend="tfhe", encoding="radix")["outputs"] == [[b - 5]]
 
 
+def test_the_gpu_gets_the_circuit_that_the_cpu_runs():
+    source, options = word_network(random.Random(1))
+    on = [compiled(source, "tfhe", encoding="radix", device=device, **options) for device in ("cpu", "gpu")]
+    assert on[0]["circuit"]["hash"] == on[1]["circuit"]["hash"]
+
+
 def test_bootstraps_for_64_bits():
     operations = ["a + b", "a - b", "a * b", "a < b", "a << 2", "a >>> 1"]
     for expression, most in zip(operations, [31, 31, 46, 32, 16, 16], strict=True):

@@ -34,7 +34,7 @@ def _fits_exact_integers(request: Request, width: int) -> bool:
     return needed is not None and needed <= width
 
 
-def _encodings(request: Request) -> list[Request]:
+def alike_requests(request: Request) -> list[Request]:
     """The program's own, and those that print the same for all inputs in range."""
     named = replace(request, backend=None if request.backend == AUTO else request.backend)
     meaning = meaning_of(replace(named, encoding=None) if request.encoding == AUTO else named)
@@ -50,7 +50,7 @@ def _encodings(request: Request) -> list[Request]:
 
 def _candidates(request: Request) -> Iterator[Request]:
     backends = _backends(request.backend)
-    for encoded in _encodings(request):
+    for encoded in alike_requests(request):
         for backend in backends:
             for scheme in backend.encodings.get(str(encoded.encoding), []):
                 if request.scheme in (None, scheme):

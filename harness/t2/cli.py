@@ -206,7 +206,7 @@ def make_parser() -> ArgumentParser:
 
     peers = command("peers", commands.run_peers, "time T2 beside TenSEAL, or beside TFHE-rs's own integers")
     peers.add_argument("peer", nargs="?", choices=("tenseal", "tfhe-rs"), default="tenseal", help="default: tenseal")
-    peers.add_argument("--out", type=Path, metavar="DIR", help="default: results/peers, or results/radix for tfhe-rs")
+    peers.add_argument("--out", type=Path, metavar="DIR", help="default: results/peers, or results for tfhe-rs")
 
     export = command("export", commands.export, "write benchmark records as CSV")
     export.add_argument("--results", type=Path, default=Path("results"), metavar="DIR", help="default: results")

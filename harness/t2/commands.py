@@ -152,7 +152,7 @@ def run_peers(arguments: Namespace) -> int:
         records = peers.run_peers(chosen, execution, results)
     else:
         chosen = bench.Selection("radix", backends=["tfhe"], encodings=["lut", "radix"], optimisations=[2])
-        results = (arguments.out or Path("results/radix")) / "peers.jsonl"
+        results = (arguments.out or Path("results")) / "radix-peer.jsonl"
         records = peers.run_tfhe_peer(chosen, execution, results)
     print(peers.table(records))
     say(f"t2: records added to {results}")

@@ -85,13 +85,13 @@ def measured_line(record: Record | None, level: int, rivals: list[Record]) -> Li
         return Line(f"-O{level}: {failure(record)}", None, level)
     text = f"-O{level}: {duration(record['seconds']['eval'])}" + ", unstable" * is_unstable(record)
     hashes = [
-        rival["circuit"]["hash"]
+        rival["circuit"].get("hash")
         for rival in sorted(rivals, key=lambda rival: Series.of(rival).rank())
         if rival["status"] == "ok"
         and all(rival["params"][key] == record["params"][key] for key in ("optimisation", "encoding"))
     ]
     if len(circuits := list(dict.fromkeys(hashes))) > 1:
-        text += f" [{ascii_uppercase[circuits.index(record['circuit']['hash'])]}]"
+        text += f" [{ascii_uppercase[circuits.index(record['circuit'].get('hash'))]}]"
     return Line(text, record["seconds"]["eval"], level)
 
 
