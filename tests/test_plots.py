@@ -244,7 +244,10 @@ def test_shifts_are_drawn_by_their_length(records):
     shifts = [
         base
         | {"seconds": {"eval": 64 - steps}}
-        | {"benchmark": base["benchmark"] | {"size": f"left shift by {steps}, 16384 lanes", "constants": {"STEPS": steps}}}
+        | {
+            "benchmark": base["benchmark"]
+            | {"size": f"left shift by {steps}, 16384 lanes", "constants": {"STEPS": steps}}
+        }
         for steps in (50, 2)
     ]
     (line,) = exhibits(True)["radix-figure-3"].draw(shifts).axes[0].lines

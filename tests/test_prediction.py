@@ -5,13 +5,12 @@ import math
 
 import pytest
 
-from t2.auto import alike_requests
-from t2.catalogue import WORD_ENCODINGS
-from t2.compiler import Request
 from support import EXAMPLES, program, require, t2
 from t2 import prices
+from t2.auto import alike_requests
 from t2.calibrate import RING_PROBES, calibrate, fit_prices
-from t2.catalogue import all_backends, libraries
+from t2.catalogue import WORD_ENCODINGS, all_backends, libraries
+from t2.compiler import Request
 
 DISTANCE = (EXAMPLES / "distance.t2", "--input", EXAMPLES / "distance.json")
 
