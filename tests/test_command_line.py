@@ -99,7 +99,8 @@ def test_timers_enclose_their_own_work_at_the_baseline(tmp_path, target):
 def test_loose_ranges_draw_a_warning(tmp_path):
     require("seal")
     (tmp_path / "p.t2").write_text(program("print(x * x);", "input EncDouble x in 0..1000000;"))
-    (tmp_path / "x.json").write_text('{"x": 0.0001}')
+    # Its square is so far below the noise that no lucky draw leaves ten good bits.
+    (tmp_path / "x.json").write_text('{"x": 1e-9}')
     assert "good bits" in t2("run", tmp_path / "p.t2", "--input", tmp_path / "x.json").stderr
 
 
