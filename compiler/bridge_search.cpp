@@ -32,7 +32,7 @@ bool has_residues(const Bridged& bridged) {
 
 /// From the most residues to none.
 std::vector<Bridged> placements(const Graph& graph, uint64_t largest_modulus, const Options& options) {
-  const Graph words = options.optimisation > 0 ? simplify(graph) : fold_constants(graph);
+  const Graph words = tidy(graph, options.optimisation > 0);
   std::vector<Bridged> found = {place_bridges(words, largest_modulus)};
   for (const uint64_t modulus : kSmallerModuli) {
     const bool can_differ = modulus < found.back().least_modulus && (modulus == 0 || options.plain_modulus == 0);

@@ -2,16 +2,21 @@
 #include "compiler/compile.hpp"
 
 #include <fmt/format.h>
+#include <strings.h>
 
 #include <cmath>
+#include <filesystem>
 
 #include "compiler/bridge_search.hpp"
 #include "compiler/cggi_search.hpp"
+#include "compiler/frontend/unroll.hpp"
 #include "compiler/graph/ranges.hpp"
+#include "compiler/juliet/juliet.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/radix_lowering.hpp"
 #include "compiler/ring_search.hpp"
 #include "compiler/units/comparisons.hpp"
+#include "compiler/verilog/verilog.hpp"
 #include "t2dsl/check.hpp"
 #include "t2dsl/parse.hpp"
 
@@ -23,6 +28,8 @@ constexpr uint32_t kDefaultWidth = 8;
 [[noreturn]] void unsupported(const std::string& message, const std::string& note = "") {
   throw CompileError({}, message, note, Failure::Unsupported);
 }
+
+bool is_juliet(const std::filesystem::path& path) { return strcasecmp(path.extension().c_str(), ".jal") == 0; }
 
 Domain domain_of(Encoding encoding) {
   return encoding == Encoding::Int ? Domain::Integer : (encoding == Encoding::Fp ? Domain::Real : Domain::Word);
@@ -91,48 +98,78 @@ void warn_of_wide_conditions(const Graph& graph, std::vector<Diagnostic>& warnin
   }
 }
 
-void check_in(Encoding encoding, Program& program, const Options& options) {
-  const uint32_t width = options.width.value_or(kDefaultWidth);
-  options.limits.width.enforce(width, {}, "-w");
-  check(program, {domain_of(encoding), width, options.lanes != 0, options.defines, encoding == Encoding::Bridged},
-        options.limits);
-}
+/// A program in any of the languages, with its encoding settled. T2DSL is also parsed and checked.
+class FrontEnd {
+ public:
+  FrontEnd(const Source& source, const std::vector<Target>& targets, const Options& options)
+      : source_(source), options_(options), width_(options.width.value_or(kDefaultWidth)) {
+    options.limits.width.enforce(width_, {}, "-w");
+    if (!options.netlist_path.empty() || is_juliet(source.path())) {
+      encoding_ = options.encoding.value_or(options.scheme == Scheme::Ckks ? Encoding::Radix : Encoding::Bin);
+      if (domain_of(encoding_) != Domain::Word) {
+        unsupported(fmt::format("Verilog and Juliet assembly work on words, which the {} encoding does not have", name_of(encoding_)),
+                    "use bin, lut, bridged or radix");
+      }
+      return;
+    }
+    program_ = parse(source, options.limits);
+    encoding_ = choose_encoding(*program_, targets, options);
+    check(*program_, {domain_of(encoding_), width_, options.lanes != 0, options.defines, encoding_ == Encoding::Bridged},
+          options.limits);
+  }
 
-Unrolled unroll_in(Encoding encoding, const Program& program, const Source& source, const Options& options,
-                   std::vector<Diagnostic>& warnings) {
-  Graph blank;
-  blank.domain = domain_of(encoding);
-  blank.modulus = encoding == Encoding::Int || program.mentions(Base::EncMod) ? options.plain_modulus : 0;
-  blank.lanes = options.lanes;
-  blank.size_limit = options.limits.operations;
-  Inputs inputs(options.inputs_path, options.wants_reference && !options.secrets_optional);
-  Unrolled result = unroll(program, source, std::move(blank), inputs, options.limits, warnings);
-  if (options.optimisation > 0) result.graph.timed.clear();
-  result.graph = prune(result.graph);
-  return result;
-}
+  Encoding encoding() const { return encoding_; }
+  uint32_t width() const { return width_; }
+  bool names_residues() const { return program_ && program_->mentions(Base::EncMod); }
+
+  Unrolled run(std::vector<Diagnostic>& warnings) const {
+    Graph blank;
+    blank.domain = domain_of(encoding_);
+    blank.modulus = encoding_ == Encoding::Int || names_residues() ? options_.plain_modulus : 0;
+    blank.lanes = options_.lanes;
+    blank.size_limit = options_.limits.operations;
+    Unrolled result = fill(std::move(blank), warnings);
+    if (options_.optimisation > 0) result.graph.timed.clear();
+    result.graph = prune(result.graph);
+    return result;
+  }
+
+ private:
+  Unrolled fill(Graph blank, std::vector<Diagnostic>& warnings) const {
+    const Limits& limits = options_.limits;
+    Inputs inputs(options_.inputs_path, options_.wants_reference && !options_.secrets_optional);
+    if (program_) return unroll(*program_, source_, std::move(blank), inputs, limits, warnings);
+    if (!options_.netlist_path.empty())
+      return verilog::simulate(verilog::read_netlist(options_.netlist_path, source_), std::move(blank), inputs, limits, warnings);
+    if (options_.lanes != 0 || !options_.defines.empty()) unsupported("Juliet assembly has no use for --lanes or -D");
+    return juliet::execute(juliet::assemble(source_, width_, warnings), width_, std::move(blank), inputs, limits, warnings);
+  }
+
+  const Source& source_;
+  const Options& options_;
+  uint32_t width_;
+  Encoding encoding_ = Encoding::Bin;
+  std::optional<Program> program_;
+};
 
 }  // namespace
 
 Meaning meaning_of(const Source& source, const std::vector<Target>& targets, const Options& options) {
-  Program program = parse(source, options.limits);
-  const Encoding encoding = choose_encoding(program, targets, options);
-  check_in(encoding, program, options);
-  if (encoding != Encoding::Int)
-    return {encoding, encoding == Encoding::Fp ? 0 : options.width.value_or(kDefaultWidth)};
+  const FrontEnd front_end(source, targets, options);
+  const Encoding encoding = front_end.encoding();
+  if (encoding != Encoding::Int) return {encoding, encoding == Encoding::Fp ? 0 : front_end.width()};
   std::vector<Diagnostic> warnings;
-  return {encoding, 0, least_exact_width(unroll_in(encoding, program, source, options, warnings).graph)};
+  return {encoding, 0, least_exact_width(front_end.run(warnings).graph)};
 }
 
 Compiled compile(const Source& source, const std::vector<Target>& targets, const Options& options,
                  std::vector<Diagnostic>& warnings) {
-  Program program = parse(source, options.limits);
-  const Encoding encoding = choose_encoding(program, targets, options);
-  check_in(encoding, program, options);
+  const FrontEnd front_end(source, targets, options);
+  const Encoding encoding = front_end.encoding();
   const auto [target, scheme] = choose_target(targets, encoding, options);
   reject_idle_flags(target, encoding, scheme, options);
 
-  Compiled result{target, encoding, unroll_in(encoding, program, source, options, warnings)};
+  Compiled result{target, encoding, front_end.run(warnings)};
   const Graph& graph = result.program.graph;
   warn_of_wide_conditions(graph, warnings);
   if (encoding == Encoding::Fp) {
@@ -148,7 +185,7 @@ Compiled compile(const Source& source, const std::vector<Target>& targets, const
     lowered = lower_to_cggi(graph, encoding, target.cggi.at(options.device), options);
   } else if (encoding == Encoding::Bridged) {
     std::tie(lowered, result.bridged) =
-        lower_bridged(graph, program.mentions(Base::EncMod), scheme, target.rings.at(scheme), options);
+        lower_bridged(graph, front_end.names_residues(), scheme, target.rings.at(scheme), options);
   } else {
     lowered = lower_to_ring(graph, scheme, target.rings.at(scheme), result.tolerances, options);
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compiler/bridge/bridged.hpp"
-#include "compiler/frontend/unroll.hpp"
+#include "compiler/frontend/unrolled.hpp"
 #include "compiler/options.hpp"
 #include "compiler/plan/plan.hpp"
 

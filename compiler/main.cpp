@@ -22,6 +22,7 @@ struct Invocation {
   std::vector<std::string> targets;
   fs::path output;
   bool wants_meaning = false;
+  bool wants_secrets = false;
   Options options;
 };
 
@@ -51,10 +52,9 @@ void declare_options(CLI::App& app, Invocation& invocation) {
                         const std::function<void(std::string)>& apply) {
     return app.add_option(name, help)->each(apply)->take_all();
   };
-  app.add_option("program", invocation.program, "the T2DSL source file")->required();
+  app.add_option("program", invocation.program, "the source file: T2DSL, Juliet assembly (.jal), or Verilog with --netlist")->required();
   app.add_option("--capabilities", invocation.targets,
                  "a backend's capabilities.json; the first that has the encoding is used")
-      ->required()
       ->allow_extra_args(false)
       ->check(CLI::ExistingFile);
   app.add_option("-o,--out", invocation.output, "the folder for the circuit's files")->required();
@@ -75,6 +75,8 @@ void declare_options(CLI::App& app, Invocation& invocation) {
   app.add_flag("--reference", options.wants_reference,
                "also write the secrets and the reference interpreter's results");
   app.add_flag("--meaning", invocation.wants_meaning, "only write the encoding and width that decide the results");
+  app.add_flag("--secrets", invocation.wants_secrets, "only write the checked secrets; the program is a client.json");
+  app.add_option("--netlist", options.netlist_path, "what Yosys made of a Verilog program")->check(CLI::ExistingFile);
   app.add_flag("--secrets-optional", options.secrets_optional, "write the reference only if every secret is known");
   app.add_option("--plain-modulus", options.plain_modulus, "wrap integers at this modulus")
       ->check(CLI::Range(uint64_t{2}, UINT64_MAX));
@@ -120,6 +122,12 @@ int compile_to_files(const Invocation& invocation) {
   };
   fs::create_directories(invocation.output);
   try {
+    if (invocation.wants_secrets) {
+      Inputs inputs(options.inputs_path, true);
+      write_secrets(invocation.program, inputs, invocation.output / "secrets.json");
+      return 0;
+    }
+    if (invocation.targets.empty()) throw CompileError({}, "--capabilities is needed");
     source = Source(invocation.program, read_program(invocation.program, options.limits.source));
     std::vector<Target> targets;
     std::ranges::transform(invocation.targets, std::back_inserter(targets), load_target);
@@ -131,7 +139,7 @@ int compile_to_files(const Invocation& invocation) {
     show_warnings();
     write_client(compiled, source, options, invocation.output / "client.json");
     write_server(compiled, source, invocation.output / "server.jsonl");
-    if (options.wants_reference && compiled.program.secrets)
+    if (options.wants_reference && compiled.program.has_all_secrets)
       write_reference(compiled, invocation.output / "reference.json");
     return 0;
   } catch (const CompileError& error) {
@@ -187,14 +195,14 @@ void hand_over_to_t2(std::vector<char*> arguments) {
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a wrongly declared option could throw
   const std::vector<char*> arguments(argv, argv + argc);
   const auto is_ours = [](std::string_view word) {
-    return word == "--capabilities" || word == "--help" || word == "-h";
+    return word == "--capabilities" || word == "--secrets" || word == "--help" || word == "-h";
   };
   if (argc > 1 && std::ranges::none_of(arguments, is_ours)) {
     t2::hand_over_to_t2(arguments);
     return t2::kUserError;
   }
   CLI::App app(
-      "Compiles a T2DSL program to a circuit; `t2` calls it for you.\n"
+      "Compiles a program to a circuit; `t2` calls it for you.\n"
       "Without --capabilities, as in `t2c PROG --seal --w 6`, it is `t2 compile`.",
       "t2c");
   t2::Invocation invocation;

@@ -16,6 +16,8 @@ struct Options {
   int optimisation = 2;
   std::map<std::string, std::string> defines;
   std::string inputs_path;
+  /// Set for a Verilog design.
+  std::string netlist_path;
   /// Whether to run the reference interpreter, which needs the secrets.
   bool wants_reference = false;
   bool secrets_optional = false;

@@ -14,10 +14,6 @@ namespace {
 /// Two dependent products, and the fractions of their carries.
 constexpr uint32_t kLevelsForDigits = 3;
 
-Graph tidy(const Graph& graph, const Options& options) {
-  return options.optimisation > 0 ? simplify(graph) : fold_constants(graph);
-}
-
 Lowered lowered(Parameters parameters, Circuit circuit, std::string_view layout) {
   std::string hash = circuit.hash();
   return {std::move(hash), {std::move(parameters), std::move(circuit)}, layout};
@@ -29,11 +25,12 @@ Lowered lower_to_cggi_digits(const Graph& graph, const CggiCapabilities& capabil
   const CggiSet& set = capabilities.sets.back();
   if (capabilities.only_gates || set.values < radix::kTableSize)
     throw CompileError({}, "the radix encoding needs tables of 16 values", "", Failure::Unsupported);
-  const Graph words = tidy(separate_lanes(tidy(graph, options)), options);
+  const bool optimises = options.optimisation > 0;
+  const Graph words = tidy(separate_lanes(tidy(graph, optimises)), optimises);
   const auto builder = radix::cggi_digits(words, set);
   Parameters parameters{.scheme = Scheme::Cggi, .ring_degree = set.ring_degree, .published = set};
   parameters.digit_bits = builder->bits();
-  return lowered(parameters, radix::words_to_digits(words, *builder, {options.optimisation > 0}),
+  return lowered(parameters, radix::words_to_digits(words, *builder, {optimises}),
                  "one digit of 2 bits in each ciphertext");
 }
 
@@ -43,7 +40,8 @@ Lowered lower_to_ckks_digits(const Graph& graph, const DigitChain& chain, const 
         {}, fmt::format("discrete CKKS has one set of parameters, for 128 bits in the ring {}", chain.ring_degree),
         "leave out --security and --ring-degree", Failure::Unsupported);
   }
-  const Graph words = tidy(expand_lane_sums(tidy(graph, options)), options);
+  const bool optimises = options.optimisation > 0;
+  const Graph words = tidy(expand_lane_sums(tidy(graph, optimises)), optimises);
   const size_t period = LaneWindows(words).longest_period();
   if (period > chain.ring_degree / 2) {
     throw CompileError({},
@@ -68,7 +66,7 @@ Lowered lower_to_ckks_digits(const Graph& graph, const DigitChain& chain, const 
 
   const auto builder = radix::ckks_digits(words, parameters, chain);
   parameters.digit_bits = builder->bits();
-  return lowered(parameters, radix::words_to_digits(words, *builder, {options.optimisation > 0, false}),
+  return lowered(parameters, radix::words_to_digits(words, *builder, {optimises, false}),
                  "one digit of 4 bits in each ciphertext, with its lanes in the slots");
 }
 

@@ -125,7 +125,7 @@ class RingSearch {
     throw CompileError({}, "bootstrapping does not fit: it " + limit, remedy, Failure::Infeasible);
   }
 
-  Graph tidy(const Graph& graph) const { return options_.optimisation > 0 ? simplify(graph) : fold_constants(graph); }
+  Graph tidy(const Graph& graph) const { return t2::tidy(graph, options_.optimisation > 0); }
 
   void check_given_modulus() const {
     const uint64_t given = options_.plain_modulus;

@@ -45,6 +45,12 @@ std::string_view Source::line_text(uint32_t line) const {
   return rest.substr(0, rest.find_first_of("\r\n"));
 }
 
+Location Source::rest_of_line(uint32_t line, uint32_t column) const {
+  if (line == 0 || line > line_starts_.size()) return {};
+  const auto length = static_cast<uint32_t>(line_text(line).size());
+  return {line_starts_[line - 1] + std::min(std::max(column, 1U) - 1, length), line_starts_[line - 1] + length};
+}
+
 std::string Source::render(std::string_view severity, const Diagnostic& diagnostic) const {
   const std::string note = diagnostic.note.empty() ? "" : fmt::format("note: {}\n", diagnostic.note);
   const Location where = diagnostic.where;

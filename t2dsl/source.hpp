@@ -43,6 +43,8 @@ class Source {
   /// Counts from 1.
   uint32_t line_of(Location where) const;
   std::string_view line_text(uint32_t line) const;
+  /// From a column to the end of its line, both counted from 1. Nowhere if the text has no such line.
+  Location rest_of_line(uint32_t line, uint32_t column) const;
   /// "file:line:column: severity: message", the source line, a caret, and the note.
   std::string render(std::string_view severity, const Diagnostic& diagnostic) const;
 

@@ -1,16 +1,20 @@
 """Helpers that the tests share."""
 
+import io
 import os
 import re
 import subprocess
 import sys
 import tempfile
+import time
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import pytest
 
 from t2.build import ensure_built
 from t2.catalogue import all_backends
+from t2.cli import main
 from t2.compiler import Request, compile_program
 from t2.errors import BackendUnavailableError
 from t2.run import run
@@ -47,20 +51,20 @@ def program(body, declarations=""):
     return f"{declarations}\nint main(void) {{\n{body}\nreturn 0;\n}}\n"
 
 
-def _write(folder, source):
-    path = Path(folder, "program.t2")
+def _write(folder, source, suffix):
+    path = Path(folder, f"program{suffix}")
     path.write_text(source, encoding="utf-8")
     return path
 
 
-def execute(source, backend="plain", **options):
+def execute(source, backend="plain", suffix=".t2", **options):
     """The record of a run, which must be `ok`."""
     require(backend)
     if (backend, options.get("scheme")) == ("helib", "bgv") and "security" not in options:
         # Setting up a secure ring with slots takes HElib minutes. The smoke cells and the security tests use one.
         options["insecure"] = True
     with tempfile.TemporaryDirectory() as folder:
-        record = run(Request(_write(folder, source), backend, **options), Execution(threads=2)).record
+        record = run(Request(_write(folder, source, suffix), backend, **options), Execution(threads=2)).record
     assert record["status"] == "ok", f"{record['reason']}\n{source}\n{options}"
     return record
 
@@ -69,15 +73,30 @@ def values(source, **options):
     return [value for printed in execute(source, **options)["outputs"] for value in printed]
 
 
-def compiled(source, backend="plain", **options):
+def compiled(source, backend="plain", suffix=".t2", **options):
     """client.json"""
     with tempfile.TemporaryDirectory() as folder:
-        return compile_program(Request(_write(folder, source), backend, **options), Path(folder)).client
+        return compile_program(Request(_write(folder, source, suffix), backend, **options), Path(folder)).client
 
 
 def t2(*arguments, command="t2", **keywords):
     line = [Path(sys.executable).with_name(command), *map(str, arguments)]
     return subprocess.run(line, capture_output=True, text=True, check=False, timeout=900, **keywords)
+
+
+def t2_here(*arguments):
+    """As `t2`, without the time that a new process takes to start."""
+    with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as error:
+        status = main(list(map(str, arguments)))
+    return subprocess.CompletedProcess(arguments, status, out.getvalue(), error.getvalue())
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
 
 
 def expectations(source):

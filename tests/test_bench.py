@@ -8,14 +8,13 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from support import ROOT, require, t2
+from support import ROOT, require, t2, wait_for
 from t2 import benchmarks
 from t2.bench import Selection, outcome_text, run_cell, run_matrix
 from t2.benchmarks import Cell
@@ -33,14 +32,6 @@ PLAIN_CELL = replace(Selection("smoke", ["chi_squared"], backends=["seal"]).cell
 
 def read(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
 
 
 def is_alive(process_id):

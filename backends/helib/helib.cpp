@@ -46,6 +46,8 @@ helib::Context* make_bootstrapping_context(const Parameters& given) {
 }
 
 helib::Context* make_context(const Parameters& given) {
+  // Otherwise its warnings leave a helib.log in the user's folder.
+  helib::helog.setLogToStderr();
   if (given.chain.secret_weight != 0) return make_bootstrapping_context(given);
   const auto order = static_cast<long>(given.chain.cyclotomic_order);
   const auto digits = static_cast<long>(given.chain.digits);
@@ -67,7 +69,7 @@ helib::Context* make_context(const Parameters& given) {
 }
 
 /// Everything that both sides know.
-struct Public {
+struct Public final : Serialiser {
   explicit Public(const Parameters& given) : parameters(given), context(make_context(given)) {
     const double bits = context->logOfProduct(context->fullPrimes()) / std::log(2.0);
     if (given.security_bits > 0 &&
@@ -112,8 +114,12 @@ struct Public {
     return encoded;
   }
 
+  void write(const Ciphertext& ciphertext, std::ostream& stream) const override { view<Ctxt>(ciphertext).writeTo(stream); }
+  Ciphertext read(std::istream& stream) const override { return std::make_shared<Ctxt>(Ctxt::readFrom(stream, *keys)); }
+
   Parameters parameters;
   std::unique_ptr<const helib::Context> context;
+  std::unique_ptr<const helib::PubKey> keys;
 };
 
 /// Changes a ciphertext by a public constant.
@@ -122,6 +128,8 @@ using Constant = std::function<void(Ctxt&)>;
 class HelibEvaluator final : public Evaluator {
  public:
   explicit HelibEvaluator(std::shared_ptr<const Public> known) : known_(std::move(known)) {}
+
+  const Serialiser& serialiser() const override { return *known_; }
 
   Plaintext encode(const Pattern& values, PlainUse use, Position /*at*/) const override {
     return std::make_shared<Constant>(known_->is_ckks() ? real_constant(values, use) : integer_constant(values, use));
@@ -196,16 +204,18 @@ class HelibEvaluator final : public Evaluator {
   std::shared_ptr<const Public> known_;
 };
 
+/// HElib draws from NTL's generator, which otherwise seeds itself from the time and the process number.
+void seed_from_the_system() {
+  std::array<unsigned char, 32> seed{};
+  std::random_device system("/dev/urandom");
+  std::ranges::generate(seed, std::ref(system));
+  NTL::SetSeed(seed.data(), seed.size());
+}
+
 class HelibClient final : public Client {
  public:
-  explicit HelibClient(const Parameters& parameters)
-      : known_(std::make_shared<Public>(parameters)), secret_(*known_->context) {
-    // HElib draws from NTL's generator, which otherwise seeds itself from the time and the process number.
-    std::array<unsigned char, 32> seed{};
-    std::random_device system("/dev/urandom");
-    std::ranges::generate(seed, std::ref(system));
-    NTL::SetSeed(seed.data(), seed.size());
-
+  explicit HelibClient(const Parameters& parameters) : known_(std::make_shared<Public>(parameters)), secret_(*known_->context) {
+    seed_from_the_system();
     const bool refreshes = parameters.refresh_slots > 0;
     // A bootstrap multiplies three ciphertexts at once.
     secret_.GenSecKey(0, refreshes ? 3 : (parameters.relinearisation_key ? 2 : 1));
@@ -216,11 +226,25 @@ class HelibClient final : public Client {
     }
     for (const int steps : parameters.rotation_keys) secret_.GenKeySWmatrix(1, known_->automorphism(steps), 0, 0);
     secret_.setKeySwitchMap();
-    public_.emplace(secret_);
+    known_->keys = std::make_unique<helib::PubKey>(secret_);
+  }
+
+  HelibClient(const Parameters& parameters, std::istream& secret_key)
+      : known_(std::make_shared<Public>(parameters)), secret_(helib::SecKey::readFrom(secret_key, *known_->context)) {
+    seed_from_the_system();
+    known_->keys = std::make_unique<helib::PubKey>(secret_);
   }
 
   std::string library() const override { return std::string("HElib ") + helib::version::asString; }
   std::unique_ptr<Evaluator> evaluator() const override { return std::make_unique<HelibEvaluator>(known_); }
+
+  const Serialiser& serialiser() const override { return *known_; }
+
+  void save(std::ostream& secret_key, std::ostream& public_keys) const override {
+    // With its public part, without which HElib cannot encrypt.
+    secret_.writeTo(secret_key);
+    known_->keys->writeTo(public_keys);
+  }
 
   Ciphertext encrypt(const Pattern& values) override {
     Ctxt ciphertext(secret_);
@@ -233,7 +257,7 @@ class HelibClient final : public Client {
     // A ciphertext points at its key, and the evaluator's must point at the public one.
     std::stringstream bytes;
     ciphertext.writeTo(bytes);
-    return std::make_shared<Ctxt>(Ctxt::readFrom(bytes, *public_));
+    return known_->read(bytes);
   }
 
   std::vector<Scalar> decrypt(const Ciphertext& ciphertext) override {
@@ -255,7 +279,7 @@ class HelibClient final : public Client {
     return known_->is_ckks() ? std::nullopt : std::optional(view<Ctxt>(ciphertext).capacity() - 1);
   }
 
-  size_t public_key_bytes() const override { return size_of(*public_); }
+  size_t public_key_bytes() const override { return size_of(*known_->keys); }
   size_t bytes(const Ciphertext& ciphertext) const override { return size_of(view<Ctxt>(ciphertext)); }
 
  private:
@@ -268,15 +292,21 @@ class HelibClient final : public Client {
 
   std::shared_ptr<Public> known_;
   helib::SecKey secret_;
-  std::optional<helib::PubKey> public_;
+  
 };
 
 }  // namespace
 
-std::unique_ptr<Client> generate_keys(const Parameters& parameters) {
-  // Otherwise its warnings leave a helib.log in the user's folder.
-  helib::helog.setLogToStderr();
-  return std::make_unique<HelibClient>(parameters);
+std::unique_ptr<Client> generate_keys(const Parameters& parameters) { return std::make_unique<HelibClient>(parameters); }
+
+std::unique_ptr<Client> load_client(const Parameters& parameters, std::istream& secret_key) {
+  return std::make_unique<HelibClient>(parameters, secret_key);
+}
+
+std::unique_ptr<Evaluator> load_evaluator(const Parameters& parameters, std::istream& public_keys) {
+  const auto known = std::make_shared<Public>(parameters);
+  known->keys = std::make_unique<helib::PubKey>(helib::PubKey::readFrom(public_keys, *known->context));
+  return std::make_unique<HelibEvaluator>(known);
 }
 
 }  // namespace t2::runner

@@ -52,6 +52,12 @@ func newScheme(given Parameters) *Scheme {
 			bgv.ParametersLiteral{LogN: logN, Q: given.Primes, P: special, PlaintextModulus: given.PlainModulus}))
 		scheme.ring, scheme.integers = scheme.modular.Parameters, bgv.NewEncoder(scheme.modular)
 	}
+	if given.RefreshSlots > 0 {
+		scheme.refreshing = newRefreshing(scheme)
+	}
+	if given.LookUp.Slots > 0 {
+		scheme.refreshing = newLookingUp(scheme)
+	}
 	return scheme
 }
 
@@ -79,6 +85,7 @@ func (scheme *Scheme) encode(values Pattern, level int, scale rlwe.Scale) *rlwe.
 // Client holds the secret key.
 type Client struct {
 	*Scheme
+	secret    *rlwe.SecretKey
 	encryptor *rlwe.Encryptor
 	decryptor *rlwe.Decryptor
 }
@@ -96,13 +103,16 @@ func generateKeys(given Parameters) *Client {
 	}
 	rotations := generator.GenGaloisKeysNew(scheme.ring.GaloisElements(given.RotationKeys), secret, levels)
 	scheme.keys = rlwe.NewMemEvaluationKeySet(relinearisation, rotations...)
-	if given.RefreshSlots > 0 {
-		scheme.refreshing = newRefreshing(scheme, secret)
+	if refreshing := scheme.refreshing; refreshing != nil {
+		var err error
+		refreshing.keys, _, err = refreshing.parameters.GenEvaluationKeys(secret)
+		check(err)
 	}
-	if given.LookUp.Slots > 0 {
-		scheme.refreshing = newLookingUp(scheme, secret)
-	}
-	return &Client{scheme, rlwe.NewEncryptor(scheme.ring, secret), rlwe.NewDecryptor(scheme.ring, secret)}
+	return newClient(scheme, secret)
+}
+
+func newClient(scheme *Scheme, secret *rlwe.SecretKey) *Client {
+	return &Client{scheme, secret, rlwe.NewEncryptor(scheme.ring, secret), rlwe.NewDecryptor(scheme.ring, secret)}
 }
 
 func (client *Client) encrypt(values Pattern) *rlwe.Ciphertext {

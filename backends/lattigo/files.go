@@ -80,6 +80,10 @@ type Job struct {
 	Threads       int
 	Repeats       int
 	RepeatSeconds float64 `json:"repeat_seconds"`
+	// The one step to take, through files; empty for all four in memory.
+	Step string
+	// How many ciphertexts that step reads.
+	Ciphertexts int
 }
 
 func readCircuit(folder string) (circuit Circuit) {

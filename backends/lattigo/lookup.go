@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"math/cmplx"
 	"runtime/debug"
+	"sync"
 
 	"github.com/tuneinsight/lattigo/v6/circuits/ckks/bootstrapping"
 	"github.com/tuneinsight/lattigo/v6/circuits/ckks/dft"
@@ -28,8 +29,8 @@ const (
 	squarings         = 3
 )
 
-// newLookingUp makes the keys of the discrete bootstrap, under the scheme's own chain of primes.
-func newLookingUp(scheme *Scheme, secret *rlwe.SecretKey) *Refreshing {
+// newLookingUp describes the discrete bootstrap, under the scheme's own chain of primes.
+func newLookingUp(scheme *Scheme) *Refreshing {
 	// The keys are most of the heap, and by default the collector would let it double.
 	debug.SetGCPercent(15)
 	chain := scheme.real
@@ -51,14 +52,18 @@ func newLookingUp(scheme *Scheme, secret *rlwe.SecretKey) *Refreshing {
 			LogScale: chain.LogDefaultScale(), Mod1Type: mod1.CosContinuous, K: mostWraps, Mod1Degree: 2,
 		},
 	}
-	keys, _, err := parameters.GenEvaluationKeys(secret)
-	check(err)
-	return &Refreshing{parameters, keys}
+	return &Refreshing{parameters: parameters}
 }
 
 func (evaluator *Evaluator) evaluate(a *Ciphertext, of bignum.Polynomial, scale rlwe.Scale) *Ciphertext {
 	return must(polynomial.NewEvaluator(evaluator.real, evaluator.refresher.Evaluator).Evaluate(a, of, scale))
 }
+
+var exponential = sync.OnceValue(func() bignum.Polynomial {
+	return bignum.ChebyshevApproximation(
+		func(x complex128) complex128 { return cmplx.Exp(2i * math.Pi * mostWraps / (1 << squarings) * x) },
+		bignum.Interval{Nodes: exponentialDegree, A: *bignum.NewFloat(-1, 128), B: *bignum.NewFloat(1, 128)})
+})
 
 // blindRotate takes slots x, at the lowest level of digits and the default scale, to exp(2 pi i x / 16).
 func (evaluator *Evaluator) blindRotate(a, out *Ciphertext) {
@@ -68,10 +73,7 @@ func (evaluator *Evaluator) blindRotate(a, out *Ciphertext) {
 	turns := rlwe.NewCiphertext(evaluator.ring, 1, evaluator.real.MaxLevel())
 	check(steps.DFTEvaluator.CoeffsToSlots(must(steps.ModUp(coefficients)), steps.C2SDFTMatrix, turns, nil))
 
-	exponential := bignum.ChebyshevApproximation(
-		func(x complex128) complex128 { return cmplx.Exp(2i * math.Pi * mostWraps / (1 << squarings) * x) },
-		bignum.Interval{Nodes: exponentialDegree, A: *bignum.NewFloat(-1, 128), B: *bignum.NewFloat(1, 128)})
-	root := evaluator.evaluate(turns, exponential, scale)
+	root := evaluator.evaluate(turns, exponential(), scale)
 	for range squarings {
 		check(steps.MulRelin(root, root, root))
 		check(steps.Rescale(root, root))

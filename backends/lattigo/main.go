@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -38,32 +39,37 @@ func totalBytes(ciphertexts []*Ciphertext) (total int) {
 	return total
 }
 
-func main() {
-	if len(os.Args) != 2 {
-		fmt.Fprintln(os.Stderr, "usage:", os.Args[0], "FOLDER")
-		os.Exit(2)
-	}
-	job, circuit := readJob(os.Args[1]), readCircuit(os.Args[1])
-	// The collector must not borrow cores that the other libraries do not get.
-	runtime.GOMAXPROCS(job.Threads)
-	seconds := object{}
-	step := func(name string, work func()) {
-		send(object{"step": name})
-		start := time.Now()
-		work()
-		seconds[name] = time.Since(start).Seconds()
-	}
+type runner struct {
+	folder          string
+	job             Job
+	result, seconds object
+}
 
-	var client *Client
-	step("keygen", func() { client = generateKeys(job.Params) })
-	var inputs []*Ciphertext
-	step("encrypt", func() {
-		for _, input := range job.Inputs {
+func (runner *runner) timed(name string, work func()) {
+	send(object{"step": name})
+	start := time.Now()
+	work()
+	runner.seconds[name] = time.Since(start).Seconds()
+}
+
+func (runner *runner) keygen() (client *Client) {
+	runner.timed("keygen", func() { client = generateKeys(runner.job.Params) })
+	return client
+}
+
+func (runner *runner) encrypt(client *Client) (inputs []*Ciphertext) {
+	runner.timed("encrypt", func() {
+		for _, input := range runner.job.Inputs {
 			inputs = append(inputs, client.encrypt(input))
 		}
 	})
+	return inputs
+}
+
+func (runner *runner) evaluate(scheme *Scheme, inputs []*Ciphertext) []*Ciphertext {
+	job, circuit := runner.job, readCircuit(runner.folder)
 	var executor *Executor
-	step("prepare", func() { executor = newExecutor(circuit, newEvaluator(client.Scheme)) })
+	runner.timed("prepare", func() { executor = newExecutor(circuit, newEvaluator(scheme)) })
 
 	send(object{"step": "eval"})
 	report := func(done int) { send(object{"step": "eval", "done": done, "total": len(circuit.Operations)}) }
@@ -74,32 +80,71 @@ func main() {
 		evaluation = executor.evaluate(inputs, job.Threads, report)
 		samples = append(samples, evaluation.seconds)
 	}
+	runner.result["samples"], runner.result["barriers"] = samples, append([]float64{}, evaluation.barriers...)
+	return evaluation.outputs
+}
 
+func (runner *runner) decrypt(client *Client, ciphertexts []*Ciphertext) {
 	outputs := []any{}
-	step("decrypt", func() {
-		for i, output := range evaluation.outputs {
-			outputs = append(outputs, client.decrypt(output, job.Outputs[i]))
+	runner.timed("decrypt", func() {
+		for i, ciphertext := range ciphertexts {
+			outputs = append(outputs, client.decrypt(ciphertext, runner.job.Outputs[i]))
 		}
 	})
+	runner.result["outputs"] = outputs
+}
 
-	result := object{
-		"seconds": seconds, "samples": samples, "barriers": append([]float64{}, evaluation.barriers...),
-		"outputs": outputs, "library": library(),
-		"bytes": object{
-			"keys": client.keyBytes(), "inputs": totalBytes(inputs),
-			"outputs": totalBytes(evaluation.outputs), "peak_rss": peakRSS(),
-		},
+func (runner *runner) takeAllSteps() {
+	client, result := runner.keygen(), runner.result
+	inputs := runner.encrypt(client)
+	outputs := runner.evaluate(client.Scheme, inputs)
+	runner.decrypt(client, outputs)
+
+	result["bytes"] = object{
+		"keys": client.keyBytes(), "inputs": totalBytes(inputs), "outputs": totalBytes(outputs), "peak_rss": peakRSS(),
 	}
-	for _, output := range evaluation.outputs {
-		if client.integers != nil {
-			budget := client.noiseBudget(output)
-			if least, ok := result["noise_budget"].(float64); !ok || budget < least {
-				result["noise_budget"] = budget
-			}
+	if client.integers == nil {
+		return
+	}
+	for _, output := range outputs {
+		budget := client.noiseBudget(output)
+		if least, ok := result["noise_budget"].(float64); !ok || budget < least {
+			result["noise_budget"] = budget
 		}
 	}
-	if client.integers != nil && len(inputs) > 0 {
+	if len(inputs) > 0 {
 		result["fresh_noise_budget"] = client.noiseBudget(inputs[0])
 	}
-	send(object{"result": result})
+}
+
+func (runner *runner) run() {
+	job := runner.job
+	file := func(name string) string { return filepath.Join(runner.folder, name) }
+	switch job.Step {
+	case "keygen":
+		runner.keygen().save(file("secret"), file("public"))
+	case "encrypt":
+		appendTo(file("out"), runner.encrypt(loadClient(job.Params, file("secret")))...)
+	case "eval":
+		scheme := loadPublicKeys(job.Params, file("public"))
+		appendTo(file("out"), runner.evaluate(scheme, scheme.loadCiphertexts(file("in"), job.Ciphertexts))...)
+	case "decrypt":
+		client := loadClient(job.Params, file("secret"))
+		runner.decrypt(client, client.loadCiphertexts(file("in"), job.Ciphertexts))
+	default:
+		runner.takeAllSteps()
+	}
+}
+
+func main() {
+	if len(os.Args) != 2 {
+		fmt.Fprintln(os.Stderr, "usage:", os.Args[0], "FOLDER")
+		os.Exit(2)
+	}
+	seconds := object{}
+	runner := runner{os.Args[1], readJob(os.Args[1]), object{"seconds": seconds, "library": library()}, seconds}
+	// The collector must not borrow cores that the other libraries do not get.
+	runtime.GOMAXPROCS(runner.job.Threads)
+	runner.run()
+	send(object{"result": runner.result})
 }

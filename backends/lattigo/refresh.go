@@ -5,7 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/tuneinsight/lattigo/v6/circuits/ckks/bootstrapping"
-	"github.com/tuneinsight/lattigo/v6/core/rlwe"
+
 	"github.com/tuneinsight/lattigo/v6/utils"
 )
 
@@ -17,7 +17,7 @@ type Refreshing struct {
 
 // newRefreshing extends the planned primes by Lattigo's default bootstrapping circuit. The secret stays dense, and a
 // short arcsine keeps a row of equal values, whose one coefficient is large, as accurate as any other.
-func newRefreshing(scheme *Scheme, secret *rlwe.SecretKey) *Refreshing {
+func newRefreshing(scheme *Scheme) *Refreshing {
 	parameters := must(bootstrapping.NewParametersFromLiteral(scheme.real, bootstrapping.ParametersLiteral{
 		LogN:            utils.Pointy(scheme.ring.LogN()),
 		LogSlots:        utils.Pointy(max(bits.Len(uint(scheme.given.RefreshSlots))-1, 3)),
@@ -28,9 +28,7 @@ func newRefreshing(scheme *Scheme, secret *rlwe.SecretKey) *Refreshing {
 	if used := parameters.BootstrappingParameters.LogQP(); used > float64(scheme.given.LogQP) {
 		check(fmt.Errorf("bootstrapping needs log2(QP) = %.0f, more than the plan's security allows", used))
 	}
-	keys, _, err := parameters.GenEvaluationKeys(secret)
-	check(err)
-	return &Refreshing{parameters, keys}
+	return &Refreshing{parameters: parameters}
 }
 
 // refresh takes a ciphertext with one prime and raw values of at most the default scale to the top of the chain.

@@ -7,5 +7,7 @@ namespace t2::runner {
 constexpr const char* kOpenFhe = "OpenFHE " T2_OPENFHE_VERSION;
 
 std::unique_ptr<Client> generate_gate_keys(const Parameters& parameters);
+std::unique_ptr<Client> load_gate_client(const Parameters& parameters, std::istream& secret_key);
+std::unique_ptr<Evaluator> load_gate_evaluator(const Parameters& parameters, std::istream& public_keys);
 
 }  // namespace t2::runner

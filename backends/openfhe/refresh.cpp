@@ -36,13 +36,18 @@ std::vector<uint64_t> whole_chain(const Parameters& parameters) {
   return primes;
 }
 
-void generate_keys(const Parameters& parameters, const fhe::PrivateKey<fhe::DCRTPoly>& secret) {
-  const auto context = secret->GetCryptoContext();
+void set_up(const Parameters& parameters, const fhe::CryptoContext<fhe::DCRTPoly>& context) {
   for (const auto feature : {fhe::ADVANCEDSHE, fhe::FHE}) context->Enable(feature);
-  // Only now, or the secret itself would have been sparse.
+  
   std::dynamic_pointer_cast<fhe::CryptoParametersRNS>(context->GetCryptoParameters())
       ->SetSecretKeyDist(fhe::SPARSE_ENCAPSULATED);
   context->EvalBootstrapSetup(transform_levels(), {0, 0}, slots(parameters));
+  }
+
+void generate_keys(const Parameters& parameters, const fhe::PrivateKey<fhe::DCRTPoly>& secret) {
+  const auto context = secret->GetCryptoContext();
+  // Only now, or the secret itself would have been sparse.
+  set_up(parameters, context);
   context->EvalMultKeyGen(secret);
   context->EvalBootstrapKeyGen(secret, slots(parameters));
 }

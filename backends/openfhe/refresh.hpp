@@ -18,6 +18,9 @@ constexpr size_t kPrimesInDigit = 4;
 /// The planned primes, and then those that a bootstrap uses up.
 std::vector<uint64_t> whole_chain(const Parameters& parameters);
 
+/// What a context needs before it can bootstrap, apart from keys.
+void set_up(const Parameters& parameters, const lbcrypto::CryptoContext<lbcrypto::DCRTPoly>& context);
+
 /// The context keeps them, the relinearisation key among them.
 void generate_keys(const Parameters& parameters, const lbcrypto::PrivateKey<lbcrypto::DCRTPoly>& secret);
 

@@ -1,16 +1,55 @@
 // Runs a circuit in the clear, slot for slot, so that a wrong answer can be blamed on the compiler or on a library.
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <iomanip>
+#include <limits>
 
 #include "runner/adapter.hpp"
 
 namespace t2::runner {
 namespace {
 
+/// As text: the rows, their length, and the slots.
+class PlainSerialiser final : public Serialiser {
+ public:
+  explicit PlainSerialiser(const Parameters& parameters) : longest_row_(parameters.row_length()), is_real_(parameters.scheme == Scheme::Ckks) {}
+
+  void write(const Ciphertext& ciphertext, std::ostream& stream) const override {
+    const auto& rows = view<Pattern>(ciphertext).rows;
+    stream << std::setprecision(std::numeric_limits<Scalar>::max_digits10) << rows.size() << ' ' << rows[0].size();
+    for (const std::vector<Scalar>& row : rows) {
+      for (const Scalar value : row) stream << ' ' << value;
+    }
+    stream << '\n';
+  }
+
+  Ciphertext read(std::istream& stream) const override {
+    size_t rows = 0;
+    size_t length = 0;
+    stream >> rows >> length;
+    if (rows < 1 || rows > 2 || !std::has_single_bit(length) || length > longest_row_) throw std::runtime_error("it does not fit the slots");
+    auto pattern = std::make_shared<Pattern>(Pattern{std::vector(rows, std::vector<Scalar>(length))});
+    for (std::vector<Scalar>& row : pattern->rows) {
+      for (Scalar& value : row) {
+        stream >> value;
+        if (!is_real_ && (value < 0 || value > 0x1p62L)) throw std::runtime_error("a slot holds no residue");
+      }
+    }
+    return pattern;
+  }
+
+ private:
+  size_t longest_row_;
+  bool is_real_;
+};
+
 class PlainEvaluator final : public Evaluator {
  public:
   explicit PlainEvaluator(const Parameters& parameters)
-      : modulus_(parameters.plain_modulus), has_slots_(parameters.scheme != Scheme::Cggi) {}
+      : serialiser_(parameters), modulus_(parameters.plain_modulus), has_slots_(parameters.scheme != Scheme::Cggi) {}
+
+  const Serialiser& serialiser() const override { return serialiser_; }
 
   Plaintext encode(const Pattern& values, PlainUse /*use*/, Position /*at*/) const override {
     return std::make_shared<Pattern>(values);
@@ -50,12 +89,15 @@ class PlainEvaluator final : public Evaluator {
 
   Ciphertext combine(const std::vector<Ciphertext>& operands, const Combination& combination) const override {
     if (has_slots_) return look_up(operands.at(0), combination.table);
-    int sum = combination.offset;
+    Scalar sum = combination.offset;
     for (size_t i = 0; i < operands.size(); ++i)
-      sum += combination.weights.at(i) * static_cast<int>(view<Pattern>(operands[i]).first());
-    if (combination.parity) sum %= 2;
-    const int result = combination.table.empty() ? sum : combination.table.at(static_cast<size_t>(sum));
-    return std::make_shared<Pattern>(Pattern{{{static_cast<Scalar>(result)}}});
+      sum += combination.weights.at(i) * view<Pattern>(operands[i]).first();
+    if (combination.parity) sum = std::fmod(sum, 2);
+    if (!combination.table.empty()) {
+      if (sum < 0 || sum >= static_cast<Scalar>(combination.table.size())) throw std::runtime_error("a sum is outside its table");
+      sum = combination.table[static_cast<size_t>(sum)];
+    }
+    return std::make_shared<Pattern>(Pattern{{{sum}}});
   }
 
  private:
@@ -81,16 +123,19 @@ class PlainEvaluator final : public Evaluator {
     return result;
   }
 
+  PlainSerialiser serialiser_;
   uint64_t modulus_;
   bool has_slots_;
 };
 
 class PlainClient final : public Client {
  public:
-  explicit PlainClient(Parameters parameters) : parameters_(std::move(parameters)) {}
+  explicit PlainClient(Parameters parameters) : parameters_(std::move(parameters)), serialiser_(parameters_) {}
 
   std::string library() const override { return "none"; }
   std::unique_ptr<Evaluator> evaluator() const override { return std::make_unique<PlainEvaluator>(parameters_); }
+  const Serialiser& serialiser() const override { return serialiser_; }
+  void save(std::ostream& /*secret_key*/, std::ostream& /*public_keys*/) const override {}
   Ciphertext encrypt(const Pattern& values) override { return std::make_shared<Pattern>(values); }
   std::vector<Scalar> decrypt(const Ciphertext& ciphertext) override {
     return view<Pattern>(ciphertext).expand<Scalar>(parameters_);
@@ -100,12 +145,19 @@ class PlainClient final : public Client {
 
  private:
   Parameters parameters_;
+  PlainSerialiser serialiser_;
 };
 
 }  // namespace
 
 std::unique_ptr<Client> generate_keys(const Parameters& parameters) {
   return std::make_unique<PlainClient>(parameters);
+}
+
+std::unique_ptr<Client> load_client(const Parameters& parameters, std::istream& /*secret_key*/) { return generate_keys(parameters); }
+
+std::unique_ptr<Evaluator> load_evaluator(const Parameters& parameters, std::istream& /*public_keys*/) {
+  return std::make_unique<PlainEvaluator>(parameters);
 }
 
 }  // namespace t2::runner

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <istream>
 #include <memory>
 #include <optional>
+#include <ostream>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -101,10 +103,22 @@ std::shared_ptr<Native> own(Ciphertext handle) {
 
 enum class PlainUse : uint8_t { Add, Multiply };
 
+/// Ciphertexts in the library's own format. Streams throw if they fail or end.
+class Serialiser {
+ public:
+  virtual ~Serialiser() = default;
+
+  virtual void write(const Ciphertext& ciphertext, std::ostream& stream) const = 0;
+  /// Throws unless it fits the parameters.
+  virtual Ciphertext read(std::istream& stream) const = 0;
+};
+
 /// Every method may be called from several threads at once. `to` is the result's position.
 class Evaluator {
  public:
   virtual ~Evaluator() = default;
+
+  virtual const Serialiser& serialiser() const = 0;
 
   // NOLINTBEGIN(performance-unnecessary-value-param): by value, so that an adapter can reuse a last operand
   virtual Plaintext encode(const Pattern& /*values*/, PlainUse /*use*/, Position /*at*/) const { missing("encode"); }
@@ -140,14 +154,16 @@ class Evaluator {
   }
 };
 
-/// Making one generates the keys, from the system's randomness.
+/// It holds the secret key.
 class Client {
  public:
   virtual ~Client() = default;
 
   virtual std::string library() const = 0;
-  /// It gets the public keys alone.
+  virtual const Serialiser& serialiser() const = 0;
+  /// It gets the public keys alone. This, and all else on those keys, is only for a client that generated them.
   virtual std::unique_ptr<Evaluator> evaluator() const = 0;
+  virtual void save(std::ostream& secret_key, std::ostream& public_keys) const = 0;
   virtual Ciphertext encrypt(const Pattern& values) = 0;
   /// Every slot; residues are in 0..t-1.
   virtual std::vector<Scalar> decrypt(const Ciphertext& ciphertext) = 0;
@@ -158,8 +174,10 @@ class Client {
   virtual size_t bytes(const Ciphertext& ciphertext) const = 0;
 };
 
-/// Each adapter defines this.
+/// Each adapter defines these. Keys come from the system's randomness.
 std::unique_ptr<Client> generate_keys(const Parameters& parameters);
+std::unique_ptr<Client> load_client(const Parameters& parameters, std::istream& secret_key);
+std::unique_ptr<Evaluator> load_evaluator(const Parameters& parameters, std::istream& public_keys);
 
 inline uint64_t residue(Scalar value, uint64_t modulus) {
   const int64_t rest = static_cast<int64_t>(value) % static_cast<int64_t>(modulus);

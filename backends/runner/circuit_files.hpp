@@ -51,6 +51,10 @@ struct Job {
   /// Evaluation repeats until it has run this often, or for this long.
   size_t repeats = 1;
   double repeat_seconds = 0;
+  /// The one step to take, through files; empty for all four in memory.
+  std::string step;
+  /// How many ciphertexts that step reads.
+  size_t ciphertexts = 0;
 };
 
 Circuit read_circuit(const std::filesystem::path& folder);

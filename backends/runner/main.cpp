@@ -22,71 +22,152 @@ size_t peak_rss() {
   return kibibytes * 1024;
 }
 
-void run(const std::filesystem::path& folder) {
-  const Job job = read_job(folder);
-  const Circuit circuit = read_circuit(folder);
-  json result;
-  const auto step = [&](const char* name, auto work) {
+/// A file of keys or ciphertexts, past the first line, which is the harness's.
+std::ifstream payload_of(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  file.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
+  file.exceptions(std::ios::failbit | std::ios::badbit);
+  return file;
+}
+
+std::ofstream end_of(const std::filesystem::path& path) {
+  std::ofstream file(path, std::ios::binary | std::ios::app);
+  file.exceptions(std::ios::failbit | std::ios::badbit);
+  return file;
+}
+
+class Runner {
+ public:
+  explicit Runner(std::filesystem::path folder) : folder_(std::move(folder)), job_(read_job(folder_)) {}
+
+  json run() {
+    if (job_.step.empty()) {
+      take_all_steps();
+    } else {
+      take_one_step();
+    }
+    return result_;
+  }
+
+ private:
+  template <typename Work>
+  auto timed(const char* name, Work work) {
     send({{"step", name}});
     const Stopwatch stopwatch;
     auto made = work();
-    result["seconds"][name] = stopwatch.seconds();
+    result_["seconds"][name] = stopwatch.seconds();
     return made;
-  };
-
-  const std::unique_ptr<Client> client = step("keygen", [&] { return generate_keys(job.parameters); });
-  const std::vector<Ciphertext> inputs = step("encrypt", [&] {
-    std::vector<Ciphertext> encrypted;
-    encrypted.reserve(job.inputs.size());
-    for (const Pattern& input : job.inputs) encrypted.push_back(client->encrypt(input));
-    return encrypted;
-  });
-  const std::unique_ptr<Evaluator> evaluator = client->evaluator();
-  const Executor executor = step("prepare", [&] { return Executor(circuit, *evaluator, job.parameters); });
-
-  send({{"step", "eval"}});
-  Evaluation evaluation;
-  const Stopwatch repeating;
-  do {
-    evaluation = executor.run(inputs, job.threads, [&](size_t done) {
-      send({{"step", "eval"}, {"done", done}, {"total", circuit.operations.size()}});
-    });
-    result["samples"].push_back(evaluation.seconds);
-  } while (result["samples"].size() < job.repeats && repeating.seconds() < job.repeat_seconds);
-  result["barriers"] = evaluation.barriers;
-
-  result["outputs"] = step("decrypt", [&] {
-    json outputs = json::array();
-    for (size_t i = 0; i < evaluation.outputs.size(); ++i) {
-      const std::vector<Scalar> slots = client->decrypt(evaluation.outputs[i]);
-      json& wanted = outputs.emplace_back(json::array());
-      for (const size_t slot : job.wanted_slots.at(i)) {
-        wanted.push_back(job.parameters.scheme == Scheme::Ckks ? json(static_cast<double>(slots.at(slot)))
-                                                               : json(static_cast<uint64_t>(slots.at(slot))));
-      }
-    }
-    return outputs;
-  });
-
-  const size_t peak = peak_rss();
-  const auto total_bytes = [&](const std::vector<Ciphertext>& ciphertexts) {
-    size_t total = 0;
-    for (const Ciphertext& ciphertext : ciphertexts) total += client->bytes(ciphertext);
-    return total;
-  };
-  for (const Ciphertext& output : evaluation.outputs) {
-    if (const std::optional<double> budget = client->noise_budget(output))
-      result["noise_budget"] = std::min(*budget, result.value("noise_budget", *budget));
   }
-  if (const std::optional<double> fresh = inputs.empty() ? std::nullopt : client->noise_budget(inputs[0]))
-    result["fresh_noise_budget"] = *fresh;
-  result["bytes"] = {{"keys", client->public_key_bytes()},
-                     {"inputs", total_bytes(inputs)},
-                     {"outputs", total_bytes(evaluation.outputs)},
-                     {"peak_rss", peak}};
-  result["library"] = client->library();
-  send({{"result", result}});
-}
+
+  std::unique_ptr<Client> keygen() {
+    std::unique_ptr<Client> client = timed("keygen", [&] { return generate_keys(job_.parameters); });
+    result_["library"] = client->library();
+    return client;
+  }
+
+  std::vector<Ciphertext> encrypt(Client& client) {
+    return timed("encrypt", [&] {
+      std::vector<Ciphertext> encrypted;
+      encrypted.reserve(job_.inputs.size());
+      for (const Pattern& input : job_.inputs) encrypted.push_back(client.encrypt(input));
+      return encrypted;
+    });
+  }
+
+  std::vector<Ciphertext> evaluate(const Evaluator& evaluator, const std::vector<Ciphertext>& inputs) {
+    const Circuit circuit = read_circuit(folder_);
+    const Executor executor = timed("prepare", [&] { return Executor(circuit, evaluator, job_.parameters); });
+    send({{"step", "eval"}});
+    Evaluation evaluation;
+    const Stopwatch repeating;
+    do {
+      evaluation = executor.run(inputs, job_.threads, [&](size_t done) {
+        send({{"step", "eval"}, {"done", done}, {"total", circuit.operations.size()}});
+      });
+      result_["samples"].push_back(evaluation.seconds);
+    } while (result_["samples"].size() < job_.repeats && repeating.seconds() < job_.repeat_seconds);
+    result_["barriers"] = evaluation.barriers;
+    return std::move(evaluation.outputs);
+  }
+
+  void decrypt(Client& client, const std::vector<Ciphertext>& ciphertexts) {
+    result_["outputs"] = timed("decrypt", [&] {
+      json outputs = json::array();
+      for (size_t i = 0; i < ciphertexts.size(); ++i) {
+        const std::vector<Scalar> slots = client.decrypt(ciphertexts[i]);
+        json& wanted = outputs.emplace_back(json::array());
+        for (const size_t slot : job_.wanted_slots.at(i)) {
+          wanted.push_back(job_.parameters.scheme == Scheme::Ckks ? json(static_cast<double>(slots.at(slot)))
+                                                                  : json(static_cast<uint64_t>(slots.at(slot))));
+        }
+      }
+      return outputs;
+    });
+  }
+
+  void take_all_steps() {
+    const std::unique_ptr<Client> client = keygen();
+    const std::vector<Ciphertext> inputs = encrypt(*client);
+    const std::vector<Ciphertext> outputs = evaluate(*client->evaluator(), inputs);
+    decrypt(*client, outputs);
+
+    const size_t peak = peak_rss();
+    const auto total_bytes = [&](const std::vector<Ciphertext>& ciphertexts) {
+      size_t total = 0;
+      for (const Ciphertext& ciphertext : ciphertexts) total += client->bytes(ciphertext);
+      return total;
+    };
+    for (const Ciphertext& output : outputs) {
+      if (const std::optional<double> budget = client->noise_budget(output))
+        result_["noise_budget"] = std::min(*budget, result_.value("noise_budget", *budget));
+    }
+    if (const std::optional<double> fresh = inputs.empty() ? std::nullopt : client->noise_budget(inputs[0]))
+      result_["fresh_noise_budget"] = *fresh;
+    result_["bytes"] = {{"keys", client->public_key_bytes()},
+                        {"inputs", total_bytes(inputs)},
+                        {"outputs", total_bytes(outputs)},
+                        {"peak_rss", peak}};
+  }
+
+  void take_one_step() {
+    if (job_.step == "keygen") {
+      std::ofstream secret_key = end_of(folder_ / "secret");
+      std::ofstream public_keys = end_of(folder_ / "public");
+      keygen()->save(secret_key, public_keys);
+      secret_key.close();
+      return public_keys.close();
+    }
+    std::ifstream keys = payload_of(folder_ / (job_.step == "eval" ? "public" : "secret"));
+    if (job_.step == "eval") {
+      const std::unique_ptr<Evaluator> evaluator = load_evaluator(job_.parameters, keys);
+      return write(evaluator->serialiser(), evaluate(*evaluator, read(evaluator->serialiser())));
+    }
+    const std::unique_ptr<Client> client = load_client(job_.parameters, keys);
+    if (job_.step == "encrypt") return write(client->serialiser(), encrypt(*client));
+    decrypt(*client, read(client->serialiser()));
+  }
+
+  std::vector<Ciphertext> read(const Serialiser& serialiser) const {
+    std::ifstream file = payload_of(folder_ / "in");
+    std::vector<Ciphertext> ciphertexts;
+    try {
+      while (ciphertexts.size() < job_.ciphertexts) ciphertexts.push_back(serialiser.read(file));
+    } catch (const std::exception& error) {
+      throw std::runtime_error("ciphertext " + std::to_string(ciphertexts.size() + 1) + " is not valid: " + error.what());
+    }
+    return ciphertexts;
+  }
+
+  void write(const Serialiser& serialiser, const std::vector<Ciphertext>& ciphertexts) const {
+    std::ofstream file = end_of(folder_ / "out");
+    for (const Ciphertext& ciphertext : ciphertexts) serialiser.write(ciphertext, file);
+    file.close();
+  }
+
+  std::filesystem::path folder_;
+  Job job_;
+  json result_;
+};
 
 }  // namespace
 }  // namespace t2::runner
@@ -97,7 +178,7 @@ int main(int argc, char** argv) {
     return 2;
   }
   try {
-    t2::runner::run(argv[1]);
+    t2::runner::send({{"result", t2::runner::Runner(argv[1]).run()}});
     return 0;
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

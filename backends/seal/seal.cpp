@@ -6,8 +6,11 @@
 namespace t2::runner {
 namespace {
 
+/// So that a SEAL built without any compression can read it.
+constexpr seal::compr_mode_type kUncompressed = seal::compr_mode_type::none;
+
 /// Everything that both sides know.
-struct Public {
+struct Public final : Serialiser {
   explicit Public(const Parameters& given) : parameters(given), context(make_context(given)) {
     if (!context.parameters_set())
       throw std::runtime_error(std::string("SEAL refused the parameters: ") + context.parameter_error_message());
@@ -51,6 +54,14 @@ struct Public {
     return plaintext;
   }
 
+  void write(const Ciphertext& ciphertext, std::ostream& stream) const override { view<seal::Ciphertext>(ciphertext).save(stream, kUncompressed); }
+
+  Ciphertext read(std::istream& stream) const override {
+    auto ciphertext = std::make_shared<seal::Ciphertext>();
+    ciphertext->load(context, stream);
+    return ciphertext;
+  }
+
   Parameters parameters;
   seal::SEALContext context;
   std::vector<seal::parms_id_type> levels;
@@ -69,6 +80,8 @@ struct Factor {
 class SealEvaluator final : public Evaluator {
  public:
   explicit SealEvaluator(std::shared_ptr<const Public> known) : known_(std::move(known)), seal_(known_->context) {}
+
+  const Serialiser& serialiser() const override { return *known_; }
 
   Plaintext encode(const Pattern& values, PlainUse use, Position at) const override {
     if (use == PlainUse::Add) return std::make_shared<seal::Plaintext>(known_->encode(values, at));
@@ -157,18 +170,19 @@ class SealEvaluator final : public Evaluator {
 
 class SealClient final : public Client {
  public:
-  explicit SealClient(const Parameters& parameters)
-      : known_(std::make_shared<Public>(parameters)),
-        generator_(known_->context),
-        encryptor_(known_->context, generator_.secret_key()),
-        decryptor_(known_->context, generator_.secret_key()) {
-    if (parameters.relinearisation_key) generator_.create_relin_keys(known_->relinearisation_keys);
-    if (!parameters.rotation_keys.empty())
-      generator_.create_galois_keys(parameters.rotation_keys, known_->rotation_keys);
-  }
+  SealClient(std::shared_ptr<const Public> known, seal::SecretKey secret)
+      : known_(std::move(known)), secret_(std::move(secret)), encryptor_(known_->context, secret_), decryptor_(known_->context, secret_) {}
 
   std::string library() const override { return "SEAL " SEAL_VERSION; }
   std::unique_ptr<Evaluator> evaluator() const override { return std::make_unique<SealEvaluator>(known_); }
+
+  const Serialiser& serialiser() const override { return *known_; }
+
+  void save(std::ostream& secret_key, std::ostream& public_keys) const override {
+    secret_.save(secret_key, kUncompressed);
+    if (known_->parameters.relinearisation_key) known_->relinearisation_keys.save(public_keys, kUncompressed);
+    if (!known_->parameters.rotation_keys.empty()) known_->rotation_keys.save(public_keys, kUncompressed);
+  }
 
   Ciphertext encrypt(const Pattern& values) override {
     auto ciphertext = std::make_shared<seal::Ciphertext>();
@@ -205,17 +219,37 @@ class SealClient final : public Client {
 
   template <typename Object>
   static size_t size_of(const Object& object) {
-    return static_cast<size_t>(object.save_size(seal::compr_mode_type::none));
+    return static_cast<size_t>(object.save_size(kUncompressed));
   }
 
-  std::shared_ptr<Public> known_;
-  seal::KeyGenerator generator_;
+  std::shared_ptr<const Public> known_;
+  seal::SecretKey secret_;
   seal::Encryptor encryptor_;
   seal::Decryptor decryptor_;
 };
 
 }  // namespace
 
-std::unique_ptr<Client> generate_keys(const Parameters& parameters) { return std::make_unique<SealClient>(parameters); }
+std::unique_ptr<Client> generate_keys(const Parameters& parameters) {
+  const auto known = std::make_shared<Public>(parameters);
+  seal::KeyGenerator generator(known->context);
+  if (parameters.relinearisation_key) generator.create_relin_keys(known->relinearisation_keys);
+  if (!parameters.rotation_keys.empty()) generator.create_galois_keys(parameters.rotation_keys, known->rotation_keys);
+  return std::make_unique<SealClient>(known, generator.secret_key());
+}
+
+std::unique_ptr<Client> load_client(const Parameters& parameters, std::istream& secret_key) {
+  const auto known = std::make_shared<Public>(parameters);
+  seal::SecretKey secret;
+  secret.load(known->context, secret_key);
+  return std::make_unique<SealClient>(known, std::move(secret));
+}
+
+std::unique_ptr<Evaluator> load_evaluator(const Parameters& parameters, std::istream& public_keys) {
+  const auto known = std::make_shared<Public>(parameters);
+  if (parameters.relinearisation_key) known->relinearisation_keys.load(known->context, public_keys);
+  if (!parameters.rotation_keys.empty()) known->rotation_keys.load(known->context, public_keys);
+  return std::make_unique<SealEvaluator>(known);
+}
 
 }  // namespace t2::runner

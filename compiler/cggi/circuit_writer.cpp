@@ -16,9 +16,8 @@ bool CircuitWriter::add_if_leaf(uint32_t id, const Gate& gate) {
 }
 
 WireId CircuitWriter::add(Primitive primitive, std::span<const WireId> operands, const Combination& combination) {
-  const auto [found, is_new] = known_.try_emplace(combination, std::ssize(known_));
-  if (is_new) circuit_.combinations.push_back(combination);
-  return circuit_.add({.primitive = primitive, .immediate = found->second, .where = where_}, operands);
+  const int64_t index = interner_.combination(circuit_, combination);
+  return circuit_.add({.primitive = primitive, .immediate = index, .where = where_}, operands);
 }
 
 void CircuitWriter::read(Bit bit) {

@@ -24,7 +24,7 @@ class CircuitWriter {
   const Graph& words_;
   Circuit circuit_;
   Location where_;
-  std::map<Combination, int64_t> known_;
+  Interner interner_;
   std::map<Bit, WireId> inverses_;
 };
 

@@ -116,4 +116,25 @@ std::string Circuit::hash() const {
   return hasher.digest();
 }
 
+long double largest_size(const Pattern<Number>& constant) {
+  long double largest = 0;
+  for (const Number& value : constant.slots) largest = std::max(largest, std::abs(approximate(value)));
+  return largest;
+}
+
+int64_t Interner::constant(Circuit& circuit, Pattern<Number> values) {
+  const auto [found, is_new] = constants_.try_emplace(std::move(values).shortest(), std::ssize(constants_));
+  if (is_new) {
+    circuit.constants.push_back(found->first);
+    circuit.constant_sizes.push_back(largest_size(found->first));
+  }
+  return found->second;
+}
+
+int64_t Interner::combination(Circuit& circuit, const Combination& combination) {
+  const auto [found, is_new] = combinations_.try_emplace(combination, std::ssize(combinations_));
+  if (is_new) circuit.combinations.push_back(combination);
+  return found->second;
+}
+
 }  // namespace t2

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <span>
 
@@ -97,6 +98,8 @@ struct Pattern {
   }
 };
 
+long double largest_size(const Pattern<Number>& constant);
+
 /// What the client puts in one slot: a secret, one bit of it or the digit that starts there, or zero.
 struct SecretSlot {
   int64_t secret = -1;
@@ -168,6 +171,17 @@ struct Circuit {
   size_t longest_period() const;
   /// Of the primitives, constants and layouts; not of source lines, nor of anything that the planner adds.
   std::string hash() const;
+};
+
+/// Adds constants and combinations to one circuit, each only once, and gives their indices.
+class Interner {
+ public:
+  int64_t constant(Circuit& circuit, Pattern<Number> values);
+  int64_t combination(Circuit& circuit, const Combination& combination);
+
+ private:
+  std::map<Pattern<Number>, int64_t> constants_;
+  std::map<Combination, int64_t> combinations_;
 };
 
 }  // namespace t2

@@ -6,12 +6,6 @@
 
 namespace t2 {
 
-long double largest_size(const Pattern<Number>& constant) {
-  long double largest = 0;
-  for (const Number& value : constant.slots) largest = std::max(largest, std::abs(approximate(value)));
-  return largest;
-}
-
 std::vector<Interval> ranges_of_reals(const Graph& graph) {
   return graph.domain == Domain::Real ? analyse_ranges(graph) : std::vector<Interval>();
 }
@@ -66,12 +60,7 @@ int64_t RingBuilder::intern(Pattern<Number> constant) {
   for (Number& value : constant.slots) {
     if (graph_.modulus != 0) value = centred(integer_of(value), graph_.modulus);
   }
-  const auto [found, is_new] = constants_.try_emplace(std::move(constant).shortest(), std::ssize(constants_));
-  if (is_new) {
-    circuit_.constants.push_back(found->first);
-    circuit_.constant_sizes.push_back(largest_size(found->first));
-  }
-  return found->second;
+  return interner_.constant(circuit_, std::move(constant));
 }
 
 Circuit RingBuilder::finish(std::vector<Reading> readings) {

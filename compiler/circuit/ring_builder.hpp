@@ -46,10 +46,10 @@ class RingBuilder {
   std::map<std::tuple<Primitive, WireId, WireId, int64_t>, WireId> emitted_;
   std::span<const Interval> ranges_;
   Circuit circuit_;
-  std::map<Pattern<Number>, int64_t> constants_;
+  Interner interner_;
   Location where_;
 };
 
-long double largest_size(const Pattern<Number>& constant);
+
 
 }  // namespace t2

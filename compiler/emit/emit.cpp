@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/os.h>
 
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -120,9 +121,26 @@ Json describe_event(const Event& event) {
 }
 
 Json describe_declaration(const InputDeclaration& input) {
-  return {{"name", input.name},          {"shape", input.shape},
+  Json described = {{"name", input.name},          {"shape", input.shape},
           {"lanes", input.lanes},        {"low", to_json(input.low)},
           {"high", to_json(input.high)}, {"first_secret", input.is_secret ? Json(input.first_secret) : Json()}};
+  if (!input.digest.empty()) described["digest"] = input.digest;
+  return described;
+}
+
+InputDeclaration declaration_from(const Json& described) {
+  const auto number = [](const Json& value) -> Number {
+    if (value.is_number_float()) return value.get<double>();
+    return Integer(value.is_string() ? value.get<std::string>() : value.dump(), 10);
+  };
+  return {.name = described.at("name"),
+          .shape = described.at("shape"),
+          .lanes = described.at("lanes"),
+          .low = number(described.at("low")),
+          .high = number(described.at("high")),
+          .is_secret = !described.at("first_secret").is_null(),
+          .digest = described.value("digest", ""),
+          .advice_on_lists = "the circuit was compiled for one value"};
 }
 
 }  // namespace
@@ -187,12 +205,18 @@ void write_server(const Compiled& compiled, const Source& source, const std::fil
 }
 
 void write_reference(const Compiled& compiled, const std::filesystem::path& path) {
-  const std::vector<Number>& secrets = compiled.program.secrets.value();
+  const std::vector<Number>& secrets = compiled.program.secrets;
   write({{"secrets", to_array(secrets, to_json)},
          {"expected", to_array(interpret(compiled.program.graph, secrets), to_json)},
          {"tolerances",
           to_array(compiled.tolerances, [](long double tolerance) { return static_cast<double>(tolerance); })}},
         path);
+}
+
+void write_secrets(const std::filesystem::path& client, Inputs& inputs, const std::filesystem::path& path) {
+  std::vector<InputDeclaration> declarations;
+  std::ranges::transform(Json::parse(std::ifstream(client)).at("declarations"), std::back_inserter(declarations), declaration_from);
+  write(to_array(inputs.secrets_for(declarations), to_json), path);
 }
 
 void write_meaning(const Meaning& meaning, const std::filesystem::path& path) {

@@ -16,6 +16,8 @@ void write_client(const Compiled& compiled, const Source& source, const Options&
 void write_server(const Compiled& compiled, const Source& source, const std::filesystem::path& path);
 /// reference.json: the secrets, and what the reference interpreter makes of them.
 void write_reference(const Compiled& compiled, const std::filesystem::path& path);
+/// secrets.json: the inputs of a compiled circuit, checked against its client.json.
+void write_secrets(const std::filesystem::path& client, Inputs& inputs, const std::filesystem::path& path);
 void write_meaning(const Meaning& meaning, const std::filesystem::path& path);
 void write_failure(const CompileError& error, const std::filesystem::path& path);
 

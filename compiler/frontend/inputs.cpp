@@ -1,23 +1,29 @@
 #include "compiler/frontend/inputs.hpp"
 
 #include <fmt/format.h>
+#include <strings.h>
 
 #include <cmath>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <set>
+
+#include "compiler/graph/hash.hpp"
 
 namespace t2 {
 namespace {
 
 using nlohmann::json;
 
+bool is_column(const json& value) { return value.is_object() && value.contains("flat") && value["flat"].is_array(); }
+
 class InputReader {
  public:
   explicit InputReader(const InputDeclaration& declaration) : declaration_(declaration) {}
 
   std::vector<Number> read(const json& value) {
-    if (value.is_object() && value.contains("flat") && value["flat"].is_array()) {
+    if (is_column(value)) {
       read_flat(value["flat"]);
     } else {
       read_nested(value);
@@ -34,7 +40,7 @@ class InputReader {
     }
     throw CompileError(declaration_.where, fmt::format("input {}{} {}", declaration_.name, position, problem),
                        declaration_.is_secret && declaration_.lanes == 0 && declaration_.shape.empty() && is_list_
-                           ? "to process a list of values as one batch, pass --lanes with its length"
+                           ? declaration_.advice_on_lists
                            : "");
   }
 
@@ -60,7 +66,7 @@ class InputReader {
   /// A spreadsheet's column has no nesting of its own, so it is read in row order.
   void read_flat(const json& column) {
     std::vector<size_t> shape = declaration_.shape;
-    const size_t elements = std::accumulate(shape.begin(), shape.end(), size_t{1}, std::multiplies());
+    const size_t elements = declaration_.elements();
     const size_t with_lanes = elements * std::max<size_t>(declaration_.lanes, 1);
     is_list_ = true;
     if (column.size() != elements && column.size() != with_lanes) {
@@ -111,6 +117,16 @@ class InputReader {
 
 }  // namespace
 
+size_t InputDeclaration::elements() const {
+  return std::accumulate(shape.begin(), shape.end(), size_t{1}, std::multiplies());
+}
+
+std::string digest_of(const std::vector<Number>& values) {
+  std::string text;
+  for (const Number& value : values) text += to_text(value) + " ";
+  return fmt::format("{:016x}", XXH3_64bits(text.data(), text.size()));
+}
+
 struct Inputs::Document {
   json values = json::object();
 };
@@ -133,13 +149,51 @@ std::optional<std::vector<Number>> Inputs::read(const InputDeclaration& declarat
                      "pass it with --input FILE, in JSON or CSV");
 }
 
-void Inputs::reject_unknown(const std::vector<std::string>& declared) const {
-  for (const auto& [name, value] : document_->values.items()) {
-    if (std::ranges::count(declared, name) > 0) continue;
-    throw CompileError(
-        {}, fmt::format("the program has no input named '{}'", name),
-        declared.empty() ? "it declares no inputs" : fmt::format("its inputs are {}", fmt::join(declared, ", ")));
+std::optional<size_t> Inputs::length(const std::string& name) const {
+  if (!has(name)) return std::nullopt;
+  const json& value = document_->values[name];
+  return (is_column(value) ? value["flat"] : value).size();
+}
+
+bool Inputs::has(const std::string& name) const { return document_->values.contains(name); }
+
+void Inputs::expect(const std::vector<std::string>& declared) {
+  const std::set<std::string> known(declared.begin(), declared.end());
+  json renamed = json::object();
+  for (auto given = document_->values.begin(); given != document_->values.end(); ++given) {
+    std::vector<std::string> meant;
+    if (known.contains(given.key())) {
+      meant = {given.key()};
+    } else if (is_column(*given)) {
+      std::ranges::copy_if(declared, std::back_inserter(meant),
+                           [&](const std::string& name) { return strcasecmp(name.c_str(), given.key().c_str()) == 0; });
+    }
+    if (meant.size() != 1) {
+      throw CompileError(
+          {}, fmt::format("the program has no input named '{}'", given.key()),
+          declared.empty() ? "it declares no inputs" : fmt::format("its inputs are {}", fmt::join(declared, ", ")));
+    }
+    if (!renamed.emplace(meant[0], std::move(*given)).second)
+      throw CompileError({}, fmt::format("input {} is given more than once, in different letter cases", meant[0]));
   }
+  document_->values = std::move(renamed);
+}
+
+std::vector<Number> Inputs::secrets_for(const std::vector<InputDeclaration>& declarations) {
+  std::vector<std::string> names;
+  std::ranges::transform(declarations, std::back_inserter(names), &InputDeclaration::name);
+  expect(names);
+  std::vector<Number> secrets;
+  for (const InputDeclaration& declaration : declarations) {
+    if (!declaration.is_secret && !has(declaration.name)) continue;
+    const std::vector<Number> values = read(declaration).value();
+    if (declaration.is_secret) secrets.insert(secrets.end(), values.begin(), values.end());
+    if (!declaration.digest.empty() && declaration.digest != digest_of(values)) {
+      throw CompileError({}, fmt::format("input {} is public, and the circuit was compiled with other values of it", declaration.name),
+                         "leave it out, or compile again with the new values");
+    }
+  }
+  return secrets;
 }
 
 }  // namespace t2

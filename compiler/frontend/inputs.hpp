@@ -22,7 +22,15 @@ struct InputDeclaration {
   bool is_secret = false;
   /// Where a secret input starts among the program's secrets.
   size_t first_secret = 0;
+  /// Of a public input's values, which are part of the circuit.
+  std::string digest;
+  /// What to suggest if one number is needed and a list is given.
+  std::string advice_on_lists = "to process a list of values as one batch, pass --lanes with its length";
+
+  size_t elements() const;
 };
+
+std::string digest_of(const std::vector<Number>& values);
 
 class Inputs {
  public:
@@ -32,7 +40,13 @@ class Inputs {
 
   /// The values in row order, lanes innermost. Empty only for an absent secret that is not required.
   std::optional<std::vector<Number>> read(const InputDeclaration& declaration) const;
-  void reject_unknown(const std::vector<std::string>& declared) const;
+  /// How many values a list or a column has; empty if the input is absent.
+  std::optional<size_t> length(const std::string& name) const;
+  bool has(const std::string& name) const;
+  /// Refuses any other name. A spreadsheet's heading may differ from its name in letter case.
+  void expect(const std::vector<std::string>& declared);
+  /// For a circuit that is already compiled: all its secrets, in order. Refuses a public input that has changed.
+  std::vector<Number> secrets_for(const std::vector<InputDeclaration>& declarations);
 
  private:
   struct Document;

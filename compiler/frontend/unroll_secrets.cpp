@@ -91,12 +91,12 @@ NodeId Unroller::fresh_secret(std::span<const Number> values, bool fills, Type t
   const WordType word = word_type(type);
   if (word.width > 0) range = whole_range(word);
 
-  const SecretInput input{static_cast<uint32_t>(secrets_.size()), fills ? 0 : static_cast<uint32_t>(values.size()),
+  const SecretInput input{static_cast<uint32_t>(result_.secrets.size()), fills ? 0 : static_cast<uint32_t>(values.size()),
                           shared->second};
-  limits_.operations.enforce(secrets_.size() + values.size(), where, "the number of secrets");
+  limits_.operations.enforce(result_.secrets.size() + values.size(), where, "the number of secrets");
   for (const Number& value : values) {
     if (word.width == 0) widen(range, approximate(value), is_real);
-    secrets_.push_back(word.width == 0 ? value : signed_view(low_bits(integer_of(value), word.width), word));
+    result_.secrets.push_back(word.width == 0 ? value : signed_view(low_bits(integer_of(value), word.width), word));
   }
   return graph_.add_input(input, word, where);
 }
@@ -146,31 +146,17 @@ std::pair<Number, Number> Unroller::input_range(const Variable& variable) {
 }
 
 void Unroller::declare_input(const Variable& variable, Storage& storage) {
-  const bool is_secret = variable.type.encrypted();
   storage.contents = zeros(storage.declared, variable.type, variable.where);
   std::vector<Cell>& cells = storage.contents.cells;
   const auto [low, high] = input_range(variable);
-  const InputDeclaration& declaration = result_.declarations.emplace_back(
-      InputDeclaration{variable.name, variable.where, storage.declared,
-                       is_secret ? static_cast<size_t>(graph_.lanes) : 0, low, high, is_secret, secrets_.size()});
-  const size_t each = std::max<size_t>(declaration.lanes, 1);
-  limits_.elements.enforce(cells.size() * each, variable.where, "this input, with its lanes,");
-
-  const std::optional<std::vector<Number>> supplied = inputs_.read(declaration);
-  has_all_secrets_ = has_all_secrets_ && supplied.has_value();
-  const std::vector<Number> values = supplied.value_or(std::vector<Number>(cells.size() * each));
-  if (!is_secret) {
-    std::ranges::transform(values, cells.begin(), [](const Number& value) { return Cell{public_value(value)}; });
+  const InputDeclaration declaration{variable.name, variable.where, storage.declared, 0, low, high};
+  if (!variable.type.encrypted()) {
+    std::ranges::transform(result_.declare_public(declaration, inputs_), cells.begin(),
+                           [](const Number& value) { return Cell{public_value(value)}; });
     return;
   }
-  const auto range = static_cast<uint32_t>(graph_.secret_ranges.size());
-  graph_.secret_ranges.push_back({approximate(low), approximate(high)});
-  for (size_t i = 0; i < cells.size(); ++i) {
-    const SecretInput input{static_cast<uint32_t>(secrets_.size() + i * each),
-                            each > 1 ? static_cast<uint32_t>(each) : 0, range};
-    cells[i].node = graph_.add_input(input, word_type(variable.type), variable.where);
-  }
-  secrets_.insert(secrets_.end(), values.begin(), values.end());
+  limits_.elements.enforce(cells.size() * std::max<size_t>(graph_.lanes, 1), variable.where, "this input, with its lanes,");
+  std::ranges::transform(result_.declare_secret(declaration, word_type(variable.type), inputs_), cells.begin(), Cell::of);
 }
 
 }  // namespace t2

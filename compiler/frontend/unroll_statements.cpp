@@ -26,7 +26,7 @@ Unrolled Unroller::run() {
   for (const Variable* global : program_.globals) {
     if (global->is_input) names.push_back(global->name);
   }
-  inputs_.reject_unknown(names);
+  inputs_.expect(names);
 
   try {
     for (const Variable* global : program_.globals) declare(*global);
@@ -37,7 +37,6 @@ Unrolled Unroller::run() {
     if (!too_much || loops_.empty()) throw;
     throw CompileError(busiest_loop(), "this loop may never end: " + error.diagnostic.message, error.diagnostic.note);
   }
-  if (has_all_secrets_) result_.secrets = std::move(secrets_);
   return std::move(result_);
 }
 

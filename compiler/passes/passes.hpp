@@ -14,6 +14,9 @@ Graph fold_constants(const Graph& graph);
 /// Also shares equal computations and applies identities such as x * 1 and x - x.
 Graph simplify(const Graph& graph);
 
+/// `simplify` when optimising, and otherwise `fold_constants`.
+Graph tidy(const Graph& graph, bool optimises);
+
 /// In a graph of sums, products and selections, regroups each chain of dependent steps as a tree, where that is
 /// shallower: long products, Horner's rule, a run of selections. It may take more products.
 Graph balance_chains(const Graph& graph);

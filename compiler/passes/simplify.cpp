@@ -101,8 +101,10 @@ class Simplifier {
 
 }  // namespace
 
-Graph fold_constants(const Graph& graph) { return Simplifier(graph, false).run(); }
+Graph tidy(const Graph& graph, bool optimises) { return Simplifier(graph, optimises).run(); }
 
-Graph simplify(const Graph& graph) { return Simplifier(graph, true).run(); }
+Graph fold_constants(const Graph& graph) { return tidy(graph, false); }
+
+Graph simplify(const Graph& graph) { return tidy(graph, true); }
 
 }  // namespace t2

@@ -109,15 +109,6 @@ class CkksDigits final : public DigitBuilder {
                 operands);
   }
 
-  int64_t constant(Pattern<Number> values) {
-    const auto [found, is_new] = constants_.try_emplace(std::move(values).shortest(), std::ssize(constants_));
-    if (is_new) {
-      circuit_.constants.push_back(found->first);
-      circuit_.constant_sizes.push_back(largest_size(found->first));
-    }
-    return found->second;
-  }
-
   /// The highest at which it can be one ciphertext. A fraction costs a level.
   int level_of(const Digit& x) const {
     int level = top_;
@@ -253,7 +244,7 @@ class CkksDigits final : public DigitBuilder {
   std::vector<long double> scales_;
   /// A bound for each wire that a digit may name.
   std::map<WireId, double> errors_;
-  std::map<Pattern<Number>, int64_t> constants_;
+  
   std::map<std::pair<Digit, int>, WireId> written_;
   std::map<WireId, WireId> raised_;
   std::map<std::pair<WireId, WireId>, WireId> products_;

@@ -67,11 +67,9 @@ WireId DigitBuilder::emit(Operation operation, std::span<const WireId> operands)
   return circuit_.add(operation, operands);
 }
 
-int64_t DigitBuilder::intern(const Combination& combination) {
-  const auto [found, is_new] = combinations_.try_emplace(combination, std::ssize(combinations_));
-  if (is_new) circuit_.combinations.push_back(combination);
-  return found->second;
-}
+int64_t DigitBuilder::intern(const Combination& combination) { return interner_.combination(circuit_, combination); }
+
+int64_t DigitBuilder::constant(Pattern<Number> values) { return interner_.constant(circuit_, std::move(values)); }
 
 int64_t DigitBuilder::add_input(Pattern<SecretSlot> layout, uint32_t bits) {
   circuit_.inputs.push_back(std::move(layout).shortest());

@@ -97,6 +97,7 @@ class DigitBuilder {
   Digit tabulate(const Digit& x, const Function& f);
   WireId emit(Operation operation, std::span<const WireId> operands);
   int64_t intern(const Combination& combination);
+  int64_t constant(Pattern<Number> values);
   int64_t add_input(Pattern<SecretSlot> layout, uint32_t bits);
 
   const Graph& words_;
@@ -105,7 +106,7 @@ class DigitBuilder {
 
  private:
   std::map<std::pair<Digit, std::vector<int>>, WireId> known_;
-  std::map<Combination, int64_t> combinations_;
+  Interner interner_;
   std::vector<WireId> kept_;
 };
 

@@ -29,12 +29,13 @@ class DigitLowering {
         options_(options),
         units_(builder, options.optimises),
         ranges_(analyse_ranges(graph)),
-        uses_(graph.count_uses()),
+        
         may_wait_(graph.size()),
         words_(graph.size()) {
+    const std::vector<uint32_t> uses = graph.count_uses();
     for (const Node& node : graph.nodes) {
       for (const NodeId operand : node.operands())
-        may_wait_[operand] = options.optimises && is_sum(node) && uses_[operand] == 1;
+        may_wait_[operand] = options.optimises && is_sum(node) && uses[operand] == 1;
     }
   }
 
@@ -230,7 +231,7 @@ class DigitLowering {
   RadixOptions options_;
   Units units_;
   std::vector<Interval> ranges_;
-  std::vector<uint32_t> uses_;
+  
   /// Whether only a sum uses it, so that its carries can travel with that sum's.
   std::vector<bool> may_wait_;
   std::vector<Numeral> words_;

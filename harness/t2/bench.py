@@ -5,15 +5,16 @@ import re
 import statistics
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 
 from tabulate import tabulate
 
+from t2 import yosys
 from t2.benchmarks import PRESETS, Cell, benchmark_names, cells
-from t2.build import build_available
+from t2.build import Missing, build_available
 from t2.catalogue import all_backends, libraries
 from t2.checking import Record, compare
 from t2.errors import T2Error
@@ -23,11 +24,15 @@ from t2.progress import say
 from t2.results import open_journal
 from t2.run import FEWEST_GOOD_BITS, blank_record, failed, good_bits, run
 from t2.runner import Execution
-from t2_plots.records import cell_of, client_seconds, is_unstable, read_folder, spread
+from t2.verilog import is_verilog
+from t2_plots.records import cell_of, client_seconds, is_unstable, read_folder, size_of, spread
 from t2_plots.style import byte_count, duration
 
 HEADERS = ("benchmark", "size", "encoding", "scheme", "level", "library", "status", "eval", "client", "keys", "upload")
 FAULTS = ("wrong", "error", "timeout", "out_of_memory")
+
+# Runs cells, given the records so far, and yields each as it finishes.
+Measurer = Callable[[list[Cell], Execution, list[Record]], Iterator[tuple[Cell, Record]]]
 
 
 @dataclass(frozen=True)
@@ -59,12 +64,16 @@ class Selection:
         ]
 
     def _allows(self, cell: Cell) -> bool:
-        label = cell.size.removesuffix(f", {cell.width} bits")
+        label = size_of({"benchmark": cell.describe()})
         return (
             cell.encoding in (self.encodings or [cell.encoding])
             and cell.scheme in (self.schemes or PRESETS[self.preset].schemes or [cell.scheme])
             and any(re.search(rf"(?<!\w){re.escape(wanted)}(?!\w)", label) for wanted in self.sizes or [label])
         )
+
+
+def unmeasured(cell: Cell, execution: Execution, error: T2Error) -> Record:
+    return failed(blank_record(cell.request(), execution), error).record | {"benchmark": cell.describe()}
 
 
 def run_cell(cell: Cell, execution: Execution, forecast: Forecast | None = None) -> Record:
@@ -73,7 +82,7 @@ def run_cell(cell: Cell, execution: Execution, forecast: Forecast | None = None)
     try:
         request, expected = cell.prepare()
     except T2Error as error:
-        return failed(blank_record(cell.request(), execution), error).record | named
+        return unmeasured(cell, execution, error)
     outcome = run(request, execution, lambda record: (forecast or Forecast()).admit(record | named, execution))
     record: Record = outcome.record | named
     if record["status"] == "ok":
@@ -90,37 +99,60 @@ def run_cell(cell: Cell, execution: Execution, forecast: Forecast | None = None)
     return record
 
 
+def prepare_for(waiting: list[Cell]) -> Missing:
+    """Builds all that the cells need, so that no build runs beside a measurement."""
+    if any(is_verilog(cell.source) for cell in waiting):
+        yosys.ensure_ready()
+    return build_available((cell.backend, cell.device) for cell in waiting)
+
+
+def measure_cell(cell: Cell, execution: Execution, history: list[Record], missing: Missing) -> Record:
+    own = replace(execution, threads=cell.threads)
+    if error := missing.get((cell.backend.name, cell.device)):
+        return unmeasured(cell, own, error) | {"unavailable": True}
+    machine = describe_machine()
+    return run_cell(cell, own, Forecast([record for record in history if record["machine"] == machine]))
+
+
+def measure_here(waiting: list[Cell], execution: Execution, history: list[Record]) -> Iterator[tuple[Cell, Record]]:
+    missing = prepare_for(waiting)
+    return ((cell, measure_cell(cell, execution, history, missing)) for cell in waiting)
+
+
 def run_matrix(
-    chosen: list[Cell], execution: Execution, results: Path, *, restart: bool = False, only_missing: bool = False
+    chosen: list[Cell],
+    execution: Execution,
+    results: Path,
+    *,
+    restart: bool = False,
+    only_missing: bool = False,
+    measure: Measurer = measure_here,
 ) -> list[Record]:
-    """One record for each cell. Everything is built first, so that no build runs beside a measurement."""
-    missing = build_available((cell.backend, cell.device) for cell in chosen)
+    """One record for each cell."""
     with open_journal(results, ([cell.key for cell in chosen], execution), restart=restart) as journal:
-        machine = describe_machine()
-        history = [record for record in read_folder(results.parent) if record["machine"] == machine]
+        history = read_folder(results.parent)
+        # A cluster's machines are not known here, so any cluster's record counts as its own.
+        machine = describe_machine() if measure is measure_here else None
         done = {
             cell_of(record): record
             for record in history
-            if record.get("run") == journal.run or (only_missing and record["status"] == "ok")
+            if record.get("run") == journal.run
+            or (only_missing and record["status"] == "ok" and (record["machine"] == machine if machine else "host" in record))
         }
-        waiting = [cell for cell in chosen if cell.key not in done]
+        waiting = {cell.key: cell for cell in chosen if cell.key not in done}
         if kept := len(chosen) - len(waiting):
             say(f"t2: resuming: {kept} of {len(chosen)} cells are done" + "; --restart runs all" * (not only_missing))
 
-        forecast, pace = Forecast(history), Pace()
-        for position, cell in enumerate(waiting, 1):
-            start, own = time.monotonic(), replace(execution, threads=cell.threads)
-            if error := missing.get((cell.backend.name, cell.device)):
-                record = failed(blank_record(cell.request(), own), error).record | {"benchmark": cell.describe()}
-            else:
-                record = run_cell(cell, own, forecast)
+        measured, pace = measure(list(waiting.values()), execution, history), Pace()
+        for cell, record in measured:
             journal.save(record)
             done[cell.key] = record
-            forecast.history.append(record)
-            pace.note(cell, time.monotonic() - start)
-            if not error:
-                left = _rough(pace.seconds_for(waiting[position:]))
-                say(f"[{kept + position}/{len(chosen)}, {left} left] {cell}: {outcome_text(record)}")
+            history.append(record)
+            del waiting[cell.key]
+            pace.note(cell)
+            if not record.get("unavailable"):
+                left = _rough(pace.seconds_for(waiting.values()))
+                say(f"[{len(chosen) - len(waiting)}/{len(chosen)}, {left} left] {cell}: {outcome_text(record)}")
     return [done[cell.key] for cell in chosen]
 
 
@@ -129,9 +161,12 @@ class Pace:
     """Cells differ most by library and scheme, so each pair keeps its own mean."""
 
     taken: dict[tuple[str, str], list[float]] = field(default_factory=lambda: defaultdict(list))
+    last: float = field(default_factory=time.monotonic)
 
-    def note(self, cell: Cell, seconds: float) -> None:
-        self.taken[cell.backend.name, cell.scheme].append(seconds)
+    def note(self, cell: Cell) -> None:
+        """As it finishes."""
+        before, self.last = self.last, time.monotonic()
+        self.taken[cell.backend.name, cell.scheme].append(self.last - before)
 
     def seconds_for(self, waiting: Iterable[Cell]) -> float:
         means = {kind: statistics.fmean(seconds) for kind, seconds in self.taken.items()}

@@ -3,9 +3,10 @@
 import inspect
 import runpy
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from importlib import metadata
 from itertools import product
 from operator import or_
 from pathlib import Path
@@ -14,11 +15,15 @@ from typing import Any
 from t2.catalogue import Backend
 from t2.compiler import Request
 from t2.errors import T2Error
+from t2.verilog import Design
 
 SUITE_FOLDER = (Path(__file__).parent / "suite").resolve()
 
 SEED = 2023
-CELL_SETTINGS = ("ring_degree", "plain_modulus", "batch", "adder", "divider", "program", "results")
+CELL_SETTINGS = (
+    *("ring_degree", "plain_modulus", "batch", "adder", "divider", "results"),
+    *("program", "package", "top", "cycles", "sources"),
+)
 # A manifest gives the default of each for its cases, and a variant overrides it.
 SETTINGS = {
     *CELL_SETTINGS,
@@ -47,6 +52,7 @@ PRESETS = {
     "bridging": Preset((0, 2)),
     "arithmetic": Preset((0, 2)),
     "radix": Preset((0, 2)),
+    "dissertation": Preset((0, 2)),
 }
 
 
@@ -75,9 +81,13 @@ class Cell:
     batch: bool = False
     adder: str | None = None
     divider: str | None = None
-    # Another source in the benchmark's folder.
+    # Another source, in the benchmark's folder or in that of an installed package. It may name the top module.
     program: str | None = None
+    package: str | None = None
     results: str = RESULTS[0]
+    top: str | None = None
+    cycles: int | None = None
+    sources: Sequence[str] = ()
 
     def __str__(self) -> str:
         text = f"{self.benchmark} ({self.size}) {self.backend.name} {self.encoding} {self.scheme} -O{self.optimisation}"
@@ -89,15 +99,22 @@ class Cell:
         settings = (self.backend.name, self.encoding, self.scheme, self.optimisation, self.threads, self.device)
         return self.benchmark, self.size, *settings
 
+    @property
+    def source(self) -> Path:
+        name = Path((self.program or self.benchmark).format(top=self.top))
+        if self.package:
+            return Path(str(metadata.distribution(self.package).locate_file(self.package / name)))
+        return SUITE_FOLDER / self.benchmark / name.with_suffix(name.suffix or ".t2")
+
     def describe(self) -> dict[str, Any]:
         """For the record."""
         names = {"name": self.benchmark, "title": self.title, "size": self.size}
-        return names | {"constants": self.constants, "width": self.width}
+        return names | {"constants": self.constants, "width": self.width} | ({"cycles": self.cycles} if self.cycles else {})
 
     def request(self) -> Request:
         """Without inputs."""
         return Request(
-            SUITE_FOLDER / self.benchmark / f"{self.program or self.benchmark}.t2",
+            self.source,
             self.backend.name,
             self.encoding,
             self.scheme,
@@ -112,6 +129,7 @@ class Cell:
             adder=self.adder,
             divider=self.divider,
             defines=[f"{name}={value}" for name, value in self.constants.items()],
+            design=Design(self.top, self.cycles, [SUITE_FOLDER / self.benchmark / name for name in self.sources]),
         )
 
     def prepare(self) -> tuple[Request, list[int | float]]:
@@ -121,9 +139,11 @@ class Cell:
         path = SUITE_FOLDER / self.benchmark / "reference.py"
         try:
             reference = runpy.run_path(str(path))
-            inputs = reference["inputs"](np.random.default_rng(SEED), self.constants)
+            # A design's reference is also told its file, its module and its cycles.
+            constants = self.constants | ({"source": self.source, "top": self.top, "cycles": self.cycles} if self.top else {})
+            inputs = reference["inputs"](np.random.default_rng(SEED), constants)
             wants_constants = "constants" in inspect.signature(reference["outputs"]).parameters
-            outputs = reference["outputs"](**inputs, **({"constants": self.constants} if wants_constants else {}))
+            outputs = reference["outputs"](**inputs, **({"constants": constants} if wants_constants else {}))
             expected = np.asarray(outputs).ravel().tolist()
         except Exception as error:
             raise T2Error(f"{self.benchmark}/{path.name} failed: {error!r}") from None
@@ -206,7 +226,7 @@ def _sizes(case: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def _size_label(case: dict[str, Any]) -> str:
-    parts = [case.get("size", "").format(**case["constants"]), *case["label"]]
+    parts = [case.get("size", "").format(**case["constants"], top=case.get("top"), cycles=case.get("cycles")), *case["label"]]
     return ", ".join(parts + [f"{case['width']} bits"] * bool(case["width"]))
 
 

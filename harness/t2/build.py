@@ -21,6 +21,9 @@ from t2.toolchains import TOOLCHAINS, build_command, cmake_configure, run_step
 SOURCE_SUFFIXES = {".cpp", ".hpp", ".in", ".txt", ".cmake", ".go", ".mod", ".sum", ".rs", ".toml", ".lock"}
 BUILD_VARIABLES = ("CMAKE_PREFIX_PATH", "CXX", "RUSTFLAGS", "GOAMD64")
 
+# Why a backend cannot be built, by its name and the device's.
+Missing = dict[tuple[str, str], BackendUnavailableError]
+
 
 def source_files(backend: Backend) -> list[Path]:
     """Relative to the backends' folder."""
@@ -75,8 +78,8 @@ def runner_for(backend: Backend, device: str) -> Path:
     return ensure_built(backend, visible_architecture() if device == "gpu" else None)
 
 
-def build_available(wanted: Iterable[tuple[Backend, str]]) -> dict[tuple[str, str], BackendUnavailableError]:
-    """Builds each backend for its device. Returns, by their names, why each of the others cannot be built."""
+def build_available(wanted: Iterable[tuple[Backend, str]]) -> Missing:
+    """Builds each backend for its device. Returns those that cannot be built."""
     missing = {}
     for names, (backend, device) in {(backend.name, device): (backend, device) for backend, device in wanted}.items():
         try:

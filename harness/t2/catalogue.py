@@ -11,6 +11,8 @@ BACKENDS_FOLDER = (Path(__file__).parent / "backends").resolve()
 
 # Without --backend, a program goes to the first of these that has its encoding.
 DEFAULT_BACKENDS = ("seal", "tfhe", "lattigo")
+# Verilog and Juliet assembly are mostly too deep for the ring schemes.
+DEFAULT_BACKENDS_FOR_CIRCUITS = ("tfhe", "seal", "lattigo")
 # Their values have a width, and wrap.
 WORD_ENCODINGS = ("bin", "lut", "bridged", "radix")
 

@@ -11,9 +11,19 @@ Record = dict[str, Any]
 EXTRAS = ("noise_budget", "fresh_noise_budget", "noise_variance", "waves", "raw_rate")
 
 
+def job_for(client: dict[str, Any], inputs: list[list[list[Number]]]) -> dict[str, Any]:
+    return {key: client[key] for key in ("format", "params", "outputs")} | {"inputs": inputs}
+
+
 def make_job(client: dict[str, Any], reference: dict[str, Any]) -> dict[str, Any]:
-    job = {key: client[key] for key in ("format", "params", "outputs")}
-    return job | {"inputs": place_secrets(client, reference["secrets"])}
+    return job_for(client, place_secrets(client, reference["secrets"]))
+
+
+def timers_of(client: dict[str, Any], barriers: list[float], whole: float) -> list[float]:
+    """The seconds of each `tstop`. Without barriers, each has the whole evaluation's."""
+    marks = [0.0, *barriers]
+    spans = (event["time"] for event in client["events"] if "time" in event)
+    return [marks[end] - marks[start] if barriers else whole for start, end in spans]
 
 
 def expected_values(reference: dict[str, Any]) -> tuple[list[Number], list[float]]:
@@ -28,12 +38,7 @@ def add_result(record: Record, client: dict[str, Any], reference: dict[str, Any]
     record["seconds"] |= result["seconds"] | {"eval": statistics.median(samples)}
     record |= {"samples": samples, "bytes": result["bytes"], "library": result["library"]}
     record |= {key: result[key] for key in EXTRAS if key in result}
-    marks = [0.0, *result["barriers"]]
-    record["timers"] = [
-        marks[event["time"][1]] - marks[event["time"][0]] if result["barriers"] else record["seconds"]["eval"]
-        for event in client["events"]
-        if "time" in event
-    ]
+    record["timers"] = timers_of(client, result["barriers"], record["seconds"]["eval"])
 
     if "look_up" in client["params"]:
         error = max((abs(slot - round(slot)) for slots in result["outputs"] for slot in slots), default=0)

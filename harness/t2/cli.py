@@ -11,7 +11,7 @@ from functools import partial
 from importlib import metadata
 from pathlib import Path
 
-from t2 import commands
+from t2 import commands, party_commands
 from t2.auto import AUTO
 from t2.benchmarks import PRESETS, benchmark_names
 from t2.catalogue import all_backends, libraries
@@ -19,6 +19,7 @@ from t2.errors import T2Error
 from t2.machine import memory_bytes
 from t2.original_flags import translate
 from t2.progress import say
+from t2.verilog import YOSYS_SECONDS
 from t2_plots import PlotError
 
 ENCODINGS = ("int", "fp", "bin", "lut", "bridged", "radix")
@@ -30,6 +31,7 @@ INTERRUPTED = 130
 EXAMPLES = """examples:
   t2 run distance.t2 --input points.json --backend lattigo
   t2 explain distance.t2 --encoding bin -w 16
+  t2 run counter.v --top counter --cycles 10 --input step.json
   t2 compare distance.t2 --input points.json
   t2 bench --preset smoke --out out && t2 plot --results out --out out
 
@@ -66,9 +68,32 @@ def _architecture(text: str) -> str:
     return text
 
 
+def _add_input_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--input", action="append", default=[], metavar="[NAME=]FILE", help="inputs, from JSON, CSV or .npy")
+    add("--public-tape", type=Path, metavar="FILE", help="Juliet assembly: the words that `pread` takes")
+    add("--private-tape", type=Path, metavar="FILE", help="Juliet assembly: the secret words that `eread` takes")
+
+
+def _add_design_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("Verilog").add_argument
+    each = partial(add, action="append", default=[])
+    add("--top", metavar="NAME", help="the module to run (default: the one that no other uses)")
+    add("--cycles", type=_between(1, 2**31 - 1), metavar="N", help="clock cycles before the outputs are read (default: 1)")
+    each("--source", dest="sources", type=Path, metavar="FILE", help="another file of modules (repeatable)")
+    each("--public", dest="public_ports", metavar="PORT", help="read this input at compile time (repeatable)")
+    each("--each-cycle", metavar="PORT", help="this input has a value for each cycle (repeatable)")
+    add("--yosys-seconds", type=_positive, metavar="SECONDS", help=f"Yosys's time limit (default: {YOSYS_SECONDS})")
+
+
+def _add_format_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--printbin", action="store_true", help="print words as bits")
+    parser.add_argument("--digits", type=_between(0, 30), metavar="D", help="decimals of a printed real (default: 6)")
+
+
 def _add_program_options(parser: ArgumentParser, encodings: Sequence[str] = ENCODINGS) -> None:
     add = parser.add_argument
-    add("program", type=Path, metavar="PROG", help="a T2DSL source file")
+    add("program", type=Path, metavar="PROG", help="a source file: T2DSL, Verilog (.v, .sv) or Juliet assembly (.jal)")
     add("--encoding", choices=encodings, help="what an encrypted value is (default: from the program)")
     add("--scheme", choices=SCHEMES, help="default: the library's first for the encoding")
     add("-w", dest="width", type=_between(1, 2**31 - 1), metavar="W", help="bits of an EncInt word; implies bin")
@@ -80,8 +105,8 @@ def _add_program_options(parser: ArgumentParser, encodings: Sequence[str] = ENCO
         default=2,
         help="0: operator by operator; 1: all but slot packing; 2: packing too (default)",
     )
-    add("-D", dest="defines", action="append", default=[], metavar="NAME=VALUE", help="override a constant")
-    add("--input", action="append", default=[], metavar="[NAME=]FILE", help="inputs, from JSON, CSV or .npy")
+    add("-D", dest="defines", action="append", default=[], metavar="NAME=VALUE", help="override a constant, or a parameter of the top module")
+    _add_input_options(parser)
     add("--plain-modulus", type=_between(2, 2**64 - 1), metavar="T", help="wrap integers modulo T")
     add("--precision", type=_between(1, 50), metavar="P", help="bits of precision in fp (default: 20)")
     add("--lanes", type=_between(1, 2**24), metavar="L", help="make each value a cyclic row of L lanes")
@@ -94,6 +119,7 @@ def _add_program_options(parser: ArgumentParser, encodings: Sequence[str] = ENCO
     add("--config", type=Path, metavar="FILE", help="pin parameters from a TOML file")
     add("--device", choices=DEVICES, help="default: cpu")
     add("--limit", dest="limits", action="append", default=[], metavar="NAME=N", help="change a size limit")
+    _add_design_options(parser)
 
 
 def _add_single_run_options(parser: ArgumentParser) -> None:
@@ -117,8 +143,7 @@ def _add_single_run_options(parser: ArgumentParser) -> None:
         action="store_true",
         help="print numbers as the original T2 did; --seal and so on imply it",
     )
-    add("--printbin", action="store_true", help="print words as bits")
-    add("--digits", type=_between(0, 30), metavar="D", help="decimals of a printed real (default: 6)")
+    _add_format_options(parser)
 
 
 def _add_limit_options(parser: ArgumentParser, seconds: int) -> None:
@@ -147,6 +172,7 @@ def _add_bench_options(parser: ArgumentParser) -> None:
     add("--preset", choices=PRESETS, default="smoke", help="which sizes to run (default: smoke)")
     add("--out", type=Path, default=Path("results"), metavar="DIR", help="records are added to DIR/PRESET.jsonl")
     add("--list", action="store_true", help="list the cells and run nothing")
+    add("--scheduler", metavar="ADDRESS", help="run the cells on the workers of this Dask scheduler")
     _add_limit_options(parser, 3600)
     again = parser.add_mutually_exclusive_group().add_argument
     again("--restart", action="store_true", help="start again, where the same command would resume an interrupted run")
@@ -164,12 +190,36 @@ def _add_bench_options(parser: ArgumentParser) -> None:
         default=[],
         type=int,
         choices=(0, 1, 2),
-        help="default: 2, and in `full` and `speedups` also 0",
+        help="default: 2, and in the papers' presets also 0",
     )
     each(
         "--threads", default=[], type=_between(1, 1024), metavar="N", help="default: 1, which compares libraries fairly"
     )
     each("--device", dest="devices", default=[], choices=DEVICES, help="default: cpu, and in `gpu` both")
+
+
+def _add_party_commands(command: Callable[[str, Callable[[Namespace], int], str], ArgumentParser]) -> None:
+    def party(name: str, action: Callable[[Namespace], int], summary: str, keys: str) -> ArgumentParser:
+        parser = command(name, action, summary)
+        parser.add_argument("circuit", type=Path, metavar="DIR", help="from `t2 compile`")
+        parser.add_argument("--keys", type=Path, required=True, metavar=keys, help="the folder of keys")
+        return parser
+
+    keygen = party("keygen", party_commands.keygen, "client: write KEYS/secret/ and KEYS/public/", "KEYS")
+    keygen.add_argument("--force", action="store_true", help="replace the keys that are there")
+
+    encrypt = party("encrypt", party_commands.encrypt, "client: encrypt one set of inputs", "KEYS")
+    _add_input_options(encrypt)
+    encrypt.add_argument("-o", dest="out", type=Path, required=True, metavar="CIPHERTEXTS", help="the file to write")
+
+    evaluate = party("eval", party_commands.evaluate, "server: run the circuit, with no secret key", "KEYS/public")
+    evaluate.add_argument("ciphertexts", type=Path, metavar="CIPHERTEXTS", help="from `t2 encrypt`")
+    evaluate.add_argument("-o", dest="out", type=Path, required=True, metavar="RESULT", help="the file to write")
+    evaluate.add_argument("--threads", type=_between(1, 1024), metavar="N", help="default: all cores")
+
+    decrypt = party("decrypt", party_commands.decrypt, "client: decrypt and print a result", "KEYS")
+    decrypt.add_argument("result", type=Path, metavar="RESULT", help="from `t2 eval`")
+    _add_format_options(decrypt)
 
 
 def make_parser() -> ArgumentParser:
@@ -190,17 +240,19 @@ def make_parser() -> ArgumentParser:
     run = command("run", commands.run_program, "compile, make keys, encrypt, evaluate, decrypt, check and print")
     _add_single_run_options(run)
     run.add_argument("--report", type=Path, metavar="FILE", help="write the run's record as JSON")
+    run.add_argument("--memory-limit", type=_positive, default=memory_bytes() / 1e9, metavar="GB", help="refuse a run that is predicted to need more (default: this machine's)",)
 
     explain = command("explain", commands.explain, "show the parameters, layout and predicted time; encrypts nothing")
     _add_single_run_options(explain)
     explain.add_argument("--json", action="store_true", help="print the report's params and circuit")
 
-    project = command("compile", commands.compile_project, "write a standalone project for the library")
+    project = command("compile", commands.compile_project, "write the circuit, and a standalone project for the library")
     _add_single_run_options(project)
     project.add_argument(
         "-o", dest="out", type=Path, metavar="DIR", help="default: a folder and a source file beside PROG"
     )
 
+    _add_party_commands(command)
     _add_compare_options(command("compare", commands.compare_libraries, "rank every library and encoding on a program"))
     _add_bench_options(command("bench", commands.run_benchmarks, "run and check the benchmark matrix"))
 
@@ -214,7 +266,7 @@ def make_parser() -> ArgumentParser:
 
     plot = command("plot", commands.plot, "draw figures and an HTML report from benchmark records")
     plot.add_argument(
-        "figures", nargs="*", metavar="FIGURE", help="such as 3.3, table-3.1 or report (default: all the records allow)"
+        "figures", nargs="*", metavar="FIGURE", help="such as 3.3, table-6.1 or report (default: all the records allow)"
     )
     plot.add_argument(
         "--published",
@@ -222,6 +274,7 @@ def make_parser() -> ArgumentParser:
         default=True,
         help="draw the paper's times beside the measured ones",
     )
+    plot.add_argument("--machine", default="", metavar="TEXT", help="part of a processor's or a host's name (default: the newest record's)")
     plot.add_argument("--results", type=Path, default=Path("results"), metavar="DIR", help="default: results")
     plot.add_argument("--out", type=Path, default=Path("figures"), metavar="DIR", help="default: figures")
 

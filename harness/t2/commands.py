@@ -7,11 +7,14 @@ import tempfile
 from argparse import Namespace
 from contextlib import nullcontext
 from dataclasses import fields, replace
+from functools import partial
+from importlib import util
 from pathlib import Path
+from typing import Any, TypeVar
 
 from tabulate import tabulate
 
-from t2 import auto, bench, build, compare, peers, printing
+from t2 import auto, bench, build, compare, peers, printing, yosys
 from t2.bundle import write_bundle
 from t2.cache import cache_folder
 from t2.calibrate import calibrate
@@ -20,28 +23,38 @@ from t2.checking import Record
 from t2.compiler import Request, compile_program
 from t2.errors import BackendUnavailableError, T2Error
 from t2.export import write_csv
+from t2.forecast import check_memory
 from t2.gpus import visible_architecture, visible_gpus
 from t2.input_files import read_inputs
 from t2.machine import cores
 from t2.original_flags import apply_config
 from t2.progress import say
-from t2.project import write_project, write_single_file
+from t2.project import write_folder, write_single_file
 from t2.run import FEWEST_GOOD_BITS, RECORD_FORMAT, blank_record, failed, good_bits, run
 from t2.runner import Execution
 from t2.toolchains import TOOLCHAINS
+from t2.verilog import Design
 from t2_plots import draw
 from t2_plots.records import is_unstable, read_folder
 
 DONE, USER_ERROR, WRONG_RESULT = 0, 1, 3
 REPEATS, REPEAT_SECONDS = 11, 0.5
 
+Options = TypeVar("Options", Request, Design, bench.Selection)
+
+
+def _filled(kind: type[Options], arguments: Namespace) -> Options:
+    return kind(**{field.name: getattr(arguments, field.name) for field in fields(kind) if field.name in arguments})
+
 
 def _request(arguments: Namespace) -> Request:
     """Without its inputs, whose files may yet prove unreadable."""
     apply_config(arguments)
-    return Request(
-        **{field.name: getattr(arguments, field.name) for field in fields(Request) if field.name in arguments}
-    )
+    return replace(_filled(Request, arguments), design=_filled(Design, arguments))
+
+
+def given_inputs(arguments: Namespace) -> dict[str, Any]:
+    return read_inputs(arguments.input, {"public_tape": arguments.public_tape, "private_tape": arguments.private_tape})
 
 
 def _number_format(arguments: Namespace) -> printing.NumberFormat:
@@ -61,7 +74,8 @@ def run_program(arguments: Namespace) -> int:
     request, execution = _request(arguments), Execution(arguments.threads or cores())
     _check_report_folder(arguments)
     try:
-        outcome = run(auto.resolve(replace(request, inputs=read_inputs(arguments.input))), execution)
+        resolved = auto.resolve(replace(request, inputs=given_inputs(arguments)))
+        outcome = run(resolved, execution, lambda record: check_memory(record, arguments.memory_limit * 1e9))
     except T2Error as error:
         outcome = failed(blank_record(request, execution), error)
     record = outcome.record
@@ -72,7 +86,7 @@ def run_program(arguments: Namespace) -> int:
     if arguments.debug:
         say(printing.explanation(record["params"], record["circuit"], request.program))
 
-    for line in printing.output_lines(outcome, _number_format(arguments)):
+    for line in printing.output_lines(outcome.events, record["outputs"], record["timers"], _number_format(arguments)):
         print(line, flush=True)
     if record["status"] == "wrong":
         say(f"t2: error: {record['reason']}")
@@ -84,7 +98,7 @@ def run_program(arguments: Namespace) -> int:
 
 
 def explain(arguments: Namespace) -> int:
-    request = auto.resolve(replace(_request(arguments), inputs=read_inputs(arguments.input)))
+    request = auto.resolve(replace(_request(arguments), inputs=given_inputs(arguments)))
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
         client = compile_program(request, Path(folder)).client
     params, circuit = client["params"] | {"threads": arguments.threads or cores()}, client["circuit"]
@@ -97,17 +111,20 @@ def explain(arguments: Namespace) -> int:
 
 def compile_project(arguments: Namespace) -> int:
     # A project runs on one thread.
-    request = auto.resolve(replace(_request(arguments), inputs=read_inputs(arguments.input), threads=None))
+    request = auto.resolve(replace(_request(arguments), inputs=given_inputs(arguments), threads=None))
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
         compiled = compile_program(request, Path(folder), "--reference", "--secrets-optional")
         params, program = compiled.client["params"], request.program
         out = arguments.out or program.with_name(f"{program.stem}-{params['backend']}")
-        write_project(compiled, request, _number_format(arguments), out)
-        if arguments.out is None:
+        obstacle = write_folder(compiled, program, _number_format(arguments), out)
+        if arguments.out is None and not obstacle:
             say(f"t2: wrote {write_single_file(compiled, program)}")
     if arguments.debug:
         say(printing.explanation(params, compiled.client["circuit"], program))
-    say(f"t2: wrote a project; run it with: make -C {shlex.quote(str(out))} run")
+    if obstacle:
+        say(f"t2: wrote the circuit to {out}, for `t2 keygen`; there is no standalone project, since {obstacle}")
+    else:
+        say(f"t2: wrote a project; run it with: make -C {shlex.quote(str(out))} run")
     return DONE
 
 
@@ -122,10 +139,18 @@ def _verdict(records: list[Record]) -> int:
     return WRONG_RESULT if "wrong" in statuses else USER_ERROR if statuses.intersection(bench.FAULTS) else DONE
 
 
+def _measurer(scheduler: str | None) -> bench.Measurer:
+    if scheduler is None:
+        return bench.measure_here
+    if util.find_spec("distributed") is None:
+        raise T2Error("--scheduler needs Dask; install T2 with its `cluster` extra, or run `pip install distributed`")
+    from t2.cluster import measure_on  # noqa: PLC0415 - optional
+
+    return partial(measure_on, scheduler)
+
+
 def run_benchmarks(arguments: Namespace) -> int:
-    chosen = bench.Selection(
-        **{field.name: getattr(arguments, field.name) for field in fields(bench.Selection)}
-    ).cells()
+    chosen = _filled(bench.Selection, arguments).cells()
     if not chosen:
         raise T2Error("no cell matches these filters; --list without them shows what there is")
     if arguments.list:
@@ -134,7 +159,7 @@ def run_benchmarks(arguments: Namespace) -> int:
     results = arguments.out / f"{arguments.preset}.jsonl"
     try:
         records = bench.run_matrix(
-            chosen, _measurement(arguments), results, restart=arguments.restart, only_missing=arguments.only_missing
+            chosen, _measurement(arguments), results, restart=arguments.restart, only_missing=arguments.only_missing, measure=_measurer(arguments.scheduler),
         )
     except KeyboardInterrupt:
         say(f"t2: interrupted; the finished records are in {results}, and the same command resumes")
@@ -161,7 +186,7 @@ def run_peers(arguments: Namespace) -> int:
 
 def compare_libraries(arguments: Namespace) -> int:
     _check_report_folder(arguments)
-    request = replace(_request(arguments), inputs=read_inputs(arguments.input))
+    request = replace(_request(arguments), inputs=given_inputs(arguments))
     entries = compare.measure(request, arguments.backends, _measurement(arguments, arguments.threads))
     records = [record for entry in entries for record in (entry.record, entry.batched) if record]
     if arguments.report:
@@ -182,7 +207,8 @@ def export(arguments: Namespace) -> int:
 
 
 def plot(arguments: Namespace) -> int:
-    print(*draw(arguments.results, arguments.out, arguments.figures, published=arguments.published), sep="\n")
+    written = draw(arguments.results, arguments.out, arguments.figures, published=arguments.published, machine=arguments.machine)
+    print(*written, sep="\n")
     return DONE
 
 
@@ -211,6 +237,8 @@ def setup(arguments: Namespace) -> int:
             if arguments.backends:
                 raise
             say(f"t2: skipping {backend.title}: {error.reason}")
+    if not arguments.backends:
+        yosys.ensure_ready()
     return DONE
 
 

@@ -8,13 +8,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from t2.catalogue import DEFAULT_BACKENDS, all_backends
+from t2.catalogue import DEFAULT_BACKENDS, DEFAULT_BACKENDS_FOR_CIRCUITS, all_backends
 from t2.errors import T2Error
 from t2.input_files import for_compiler
+from t2.layout import Number, number
 from t2.machine import installed_program
 from t2.prices import predicted_seconds
 from t2.process import Limits, supervise
 from t2.progress import say_once
+from t2.verilog import Design, is_verilog, write_netlist
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,12 @@ class Request:
     defines: list[str] = field(default_factory=list)
     limits: list[str] = field(default_factory=list)
     inputs: dict[str, Any] = field(default_factory=dict)
+    design: Design = field(default_factory=Design)
 
     def flags(self) -> list[str]:
-        names = [self.backend] if self.backend else DEFAULT_BACKENDS
+        is_circuit = is_verilog(self.program) or self.program.suffix.lower() == ".jal"
+        defaults = DEFAULT_BACKENDS_FOR_CIRCUITS if is_circuit else DEFAULT_BACKENDS
+        names = [self.backend] if self.backend else defaults
         settings: list[tuple[str, object]] = [
             *(("--capabilities", self.capabilities or all_backends()[name].capabilities_file) for name in names),
             ("--encoding", self.encoding),
@@ -92,19 +97,35 @@ class Meaning:
     exact_width: int | None
 
 
-def _call_compiler(request: Request, folder: Path, extra_flags: Sequence[str], limits: Limits) -> str:
+def _call_t2c(flags: Sequence[str], program: Path, inputs: dict[str, Any], folder: Path, limits: Limits) -> str:
     """Returns its warnings."""
-    inputs = folder / "inputs.json"
-    inputs.write_text(json.dumps(for_compiler(request.inputs)))
-    command = [str(installed_program("t2", "t2c")), *request.flags(), *extra_flags, "--inputs", str(inputs)]
-    ending = supervise([*command, "-o", folder, "--", request.program], limits)
+    (folder / "inputs.json").write_text(json.dumps(for_compiler(inputs)))
+    command = [installed_program("t2", "t2c"), *flags, "--inputs", folder / "inputs.json", "-o", folder, "--", program]
+    ending = supervise(list(map(str, command)), limits)
     if (failure_file := folder / "failure.json").exists():
         failure = json.loads(failure_file.read_bytes())
         raise T2Error(failure["reason"], failure["status"], shown=ending.messages)
     if ending.status != 0:
         reason = ending.messages.partition("\n")[0] or f"the compiler stopped: {ending.describe()}"
-        raise T2Error(reason, "out_of_memory" if ending.messages.endswith("t2c: error: out of memory") else "error")
+        raise T2Error(reason.removeprefix("t2c: error: "), "out_of_memory" if ending.messages.endswith("t2c: error: out of memory") else "error")
     return ending.messages
+
+
+def _call_compiler(request: Request, folder: Path, extra_flags: Sequence[str], limits: Limits) -> str:
+    flags, warnings = [*request.flags(), *extra_flags], ""
+    if is_verilog(request.program):
+        warnings = write_netlist(request.program, request.design, request.defines, folder / "netlist.json", limits)
+        flags += ["--netlist", str(folder / "netlist.json")]
+    elif request.design != Design():
+        raise T2Error("--top, --cycles, --source, --public and --each-cycle are for Verilog, in a .v or .sv file")
+    return f"{warnings}\n{_call_t2c(flags, request.program, request.inputs, folder, limits)}".strip()
+
+
+def checked_secrets(client_file: Path, inputs: dict[str, Any]) -> list[Number]:
+    """The secrets of a compiled circuit in order, from inputs that must fit its declarations."""
+    with tempfile.TemporaryDirectory(prefix="t2-") as folder:
+        _call_t2c(["--secrets"], client_file, inputs, Path(folder), Limits())
+        return list(map(number, json.loads(Path(folder, "secrets.json").read_bytes())))
 
 
 def meaning_of(request: Request) -> Meaning:

@@ -26,7 +26,7 @@ def _as_data(value: Any) -> Any:
 
 
 def write_csv(records: list[Record], file: TextIO) -> None:
-    columns = [(part, name) for part, names in COLUMNS.items() for name in names]
+    columns = [(part, name) for part, names in COLUMNS.items() for name in names] + [("", "host")]
     writer = csv.writer(file)
     writer.writerow(f"{part}.{name}".lstrip(".") for part, name in columns)
     for record in records:

@@ -5,6 +5,7 @@ import statistics
 from dataclasses import dataclass, field
 from typing import Any
 
+from t2.catalogue import all_backends
 from t2.checking import Record
 from t2.errors import SkippedError
 from t2.machine import cores
@@ -37,10 +38,18 @@ def _predicted(record: Record) -> float:
 def least_memory(record: Record) -> int:
     """The inputs alone, which all exist at once."""
     params = record["params"]
-    if params["scheme"] == "cggi":
+    if not all_backends()[params["backend"]].encrypts:
         return 0
+    if params["scheme"] == "cggi":
+        return int(record["circuit"]["input_ciphertexts"] * params["ring_degree"] * 8)
     primes = max(math.ceil(params["log_qp"] / WORD_BITS) - 1, 1)
     return int(record["circuit"]["input_ciphertexts"] * 2 * primes * params["ring_degree"] * 8)
+
+
+def check_memory(record: Record, limit: float) -> None:
+    if (needed := least_memory(record)) > limit:
+        reason = f"its inputs alone need {needed / 1e9:.3g} GB, and --memory-limit is {limit / 1e9:.3g}"
+        raise SkippedError(reason, "out_of_memory")
 
 
 @dataclass
@@ -58,9 +67,8 @@ class Forecast:
         return float(keygen + pace * _predicted(record))
 
     def admit(self, record: Record, execution: Execution) -> None:
-        if execution.memory_limit is not None and (needed := least_memory(record)) > execution.memory_limit:
-            reason = f"its inputs alone need {needed / 1e9:.3g} GB, and the limit is {execution.memory_limit / 1e9:.3g}"
-            raise SkippedError(reason, "out_of_memory")
+        if execution.memory_limit is not None:
+            check_memory(record, execution.memory_limit)
         if execution.time_limit is not None and (seconds := self.seconds(record)) > execution.time_limit:
             reason = f"it is predicted to take {duration(seconds)}, and the limit is {execution.time_limit:g} s"
             raise SkippedError(reason, "timeout")

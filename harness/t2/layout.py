@@ -1,6 +1,6 @@
 """The client's only work on secrets: placing them in slots, and joining the slots that come back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -13,7 +13,7 @@ def number(value: Number | str) -> Number:
     return int(value) if isinstance(value, str) else value
 
 
-def place_secrets(client: dict[str, Any], secrets: list[Number | str]) -> list[list[list[Number]]]:
+def place_secrets(client: dict[str, Any], secrets: Sequence[Number | str]) -> list[list[list[Number]]]:
     """The rows of slots to encrypt, for each input ciphertext."""
     modulus = client["params"]["plain_modulus"]
 

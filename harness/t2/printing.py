@@ -9,7 +9,7 @@ from tabulate import tabulate
 
 from t2.checking import Record
 from t2.layout import Number
-from t2.run import Outcome
+
 from t2_plots.style import duration
 
 DEFAULT_DIGITS = 6
@@ -37,11 +37,17 @@ class NumberFormat:
         return f"{value % (1 << width):0{width}b}" if self.bits and width else str(value)
 
 
-def output_lines(outcome: Outcome, number_format: NumberFormat) -> Iterator[str]:
-    outputs, timers = iter(outcome.record["outputs"]), iter(outcome.record["timers"])
-    for event in outcome.events:
+def timer_line(seconds: float) -> str:
+    return f"Time: {int(seconds * 1000)}ms"
+
+
+def output_lines(
+    events: list[dict[str, Any]], printed: list[list[Number]], timed: list[float], number_format: NumberFormat
+) -> Iterator[str]:
+    outputs, timers = iter(printed), iter(timed)
+    for event in events:
         if "time" in event:
-            yield f"Time: {int(next(timers) * 1000)}ms"
+            yield timer_line(next(timers))
             continue
         values = " ".join(number_format.show(value, event) for value in next(outputs))
         yield values if "public" in event else f"dec({event['text']}) = {values}{' ' if event['batched'] else ''}"

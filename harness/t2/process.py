@@ -1,4 +1,4 @@
-"""Runs the compiler or a runner as a child that keeps to its limits and never outlives this process."""
+"""Runs the compiler, Yosys or a runner as a child that keeps to its limits and never outlives this process."""
 
 import ctypes
 import os
@@ -61,6 +61,9 @@ def supervise(
     limits: Limits,
     on_line: Callable[[str], object] = lambda _: None,
     on_tick: Callable[[], object] = lambda: None,
+    *,
+    folder: Path | None = None,
+    settings: dict[str, str] | None = None,
 ) -> Ending:
     """Raises if the child passes a limit or runs out of memory. `on_line` gets its standard output."""
     prctl = ctypes.CDLL(None).prctl
@@ -70,7 +73,8 @@ def supervise(
         tempfile.TemporaryFile("w+", errors="replace") as messages,
         subprocess.Popen(
             command,
-            env=os.environ | ONE_THREAD_INSIDE_LIBRARIES,
+            cwd=folder,
+            env=os.environ | ONE_THREAD_INSIDE_LIBRARIES | (settings or {}),
             stdout=subprocess.PIPE,
             stderr=messages,
             text=True,

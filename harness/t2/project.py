@@ -1,4 +1,4 @@
-"""Writes a standalone project: the circuit as source code, its library's adapter, and a Makefile."""
+"""What `t2 compile` writes: the circuit's files, and a standalone project, which is the circuit as source code, its library's adapter, and a Makefile."""
 
 import json
 import shutil
@@ -8,16 +8,19 @@ from typing import Any
 
 from t2.build import require_library, source_files
 from t2.catalogue import BACKENDS_FOLDER, WORD_ENCODINGS, Backend, all_backends
-from t2.compiler import Compiled, Request
+from t2.circuit_files import CLIENT, SERVER, digest_of
+from t2.compiler import Compiled
 from t2.errors import BackendUnavailableError, T2Error
-from t2.input_files import for_compiler
+from t2.input_files import for_compiler, read_inputs
 from t2.layout import number
 from t2.printing import NumberFormat
 from t2.source_code import BANNER, LANGUAGES, Circuit, main_function, parts, source_file
 
 WIDEST_WORD = 128
+# The one input of a program that declares none.
+LITERALS = "literals"
 # The runner's own entry point and scheduler, which the generated code replaces.
-RUNNER_ONLY = {"main", "executor", "schedule", "engine", "gpu", "backend"}
+RUNNER_ONLY = {"main", "exchange", "executor", "schedule", "engine", "gpu", "backend"}
 
 BUILD = {
     "cmake": """\
@@ -49,28 +52,46 @@ def _code_folder(backend: Backend, folder: Path) -> Path:
     return places[backend.toolchain]
 
 
-def write_project(compiled: Compiled, request: Request, number_format: NumberFormat, folder: Path) -> None:
-    client = compiled.client
-    backend = all_backends()[client["params"]["backend"]]
-    if not backend.encrypts:
-        raise T2Error(f"{backend.name} is no library, so it has no project to take away", "unsupported")
-    if client["params"]["device"] != "cpu":
-        raise T2Error("a standalone project runs on one thread of the CPU; leave out --device", "unsupported")
+def _why_no_project(client: dict[str, Any]) -> str | None:
+    params = client["params"]
+    if not all_backends()[params["backend"]].encrypts:
+        return f"{params['backend']} is no library"
+    if params["device"] != "cpu":
+        return "a project runs on the CPU"
     widths = [event.get("width", 0) for event in client["events"]]
     widths += [
         int(number(declared["high"])).bit_length()
         for declared in client["declarations"]
-        if client["params"]["encoding"] in WORD_ENCODINGS and declared["first_secret"] is not None
+        if params["encoding"] in WORD_ENCODINGS and declared["first_secret"] is not None
     ]
-    if max(widths, default=0) > WIDEST_WORD:
-        raise T2Error(f"a standalone project reads and prints words of at most {WIDEST_WORD} bits", "unsupported")
-    if folder.exists() and any(folder.iterdir()) and not (folder / "server.jsonl").exists():
-        raise T2Error(f"{folder} is not empty and holds no earlier project; name another folder")
+    return f"a project's words have at most {WIDEST_WORD} bits" if max(widths, default=0) > WIDEST_WORD else None
 
+
+def write_folder(compiled: Compiled, program: Path, number_format: NumberFormat, folder: Path) -> str | None:
+    """The circuit's files, and a project around them. Returns why there is no project, if there is none."""
+    if folder.exists() and any(folder.iterdir()) and not (folder / SERVER).exists():
+        raise T2Error(f"{folder} is not empty and holds no earlier project; name another folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    shutil.copy(compiled.folder / SERVER, folder)
+    _write_client_side(compiled, number_format, folder)
+    if obstacle := _why_no_project(compiled.client):
+        # An earlier project's would run its old code on this circuit's inputs.
+        (folder / "Makefile").unlink(missing_ok=True)
+    else:
+        _write_project(compiled, program, folder)
+    return obstacle
+
+
+def stored_inputs(folder: Path) -> dict[str, Any]:
+    """The secrets that were known when compiling."""
+    return read_inputs([str(folder / "inputs.json")]) if (folder / "inputs.json").exists() else {}
+
+
+def _write_project(compiled: Compiled, program: Path, folder: Path) -> None:
+    client = compiled.client
+    backend = all_backends()[client["params"]["backend"]]
     code = _code_folder(backend, folder)
     code.mkdir(parents=True, exist_ok=True)
-    shutil.copy(compiled.folder / "server.jsonl", folder)
-    _write_client_side(compiled, number_format, folder)
     for path in source_files(backend):
         if path.stem not in RUNNER_ONLY:
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
@@ -82,10 +103,10 @@ def write_project(compiled: Compiled, request: Request, number_format: NumberFor
     language = LANGUAGES[backend.toolchain]
     for stale in code.glob(f"part[0-9]*{language.suffix}"):
         stale.unlink()
-    files = dict(parts(Circuit.read(compiled.folder, client["params"]["scheme"]), language, request.program))
+    files = dict(parts(Circuit.read(compiled.folder, client["params"]["scheme"]), language, program))
     files["main"] = main_function(language, list(files), declare=True)
     for name, text in files.items():
-        (code / name).with_suffix(language.suffix).write_text(source_file(language, request.program, text), "utf-8")
+        (code / name).with_suffix(language.suffix).write_text(source_file(language, program, text), "utf-8")
 
 
 def write_single_file(compiled: Compiled, program: Path) -> Path:
@@ -107,14 +128,14 @@ def _write_client_side(compiled: Compiled, number_format: NumberFormat, folder: 
     if (compiled.folder / "reference.json").exists():
         secrets = compiled.reference()["secrets"]
         if not client["declarations"]:
-            client["declarations"] = [{"name": "literals", "shape": [len(secrets)], "lanes": 0, "first_secret": 0}]
+            client["declarations"] = [{"name": LITERALS, "shape": [len(secrets)], "lanes": 0, "first_secret": 0}]
         for declared in client["declarations"]:
             if declared["first_secret"] is not None:
                 inputs[declared["name"]] = _nest(
                     iter(secrets[declared["first_secret"] :]),
                     declared["shape"] + [declared["lanes"]] * (declared["lanes"] > 0),
                 )
-    (folder / "client.json").write_text(json.dumps(client) + "\n")
+    (folder / CLIENT).write_text(json.dumps(client | {"digest": digest_of(client, folder)}) + "\n")
     if inputs or not (folder / "inputs.json").exists():
         (folder / "inputs.json").touch(0o600)
         (folder / "inputs.json").write_text(json.dumps(for_compiler(inputs)) + "\n")

@@ -7,8 +7,8 @@ from t2_plots.records import PlotError, load_records
 __all__ = ["PlotError", "draw"]
 
 
-def draw(results: Path, out: Path, names: list[str], *, published: bool = True) -> list[Path]:
+def draw(results: Path, out: Path, names: list[str], *, published: bool = True, machine: str = "") -> list[Path]:
     """Writes each named figure as PNG and PDF; with no names, all that the records allow, and the report."""
     from t2_plots.gallery import write_figures  # noqa: PLC0415 - matplotlib is slow to load
 
-    return write_figures(load_records(results), out, names, published)
+    return write_figures(load_records(results, machine), out, names, published)

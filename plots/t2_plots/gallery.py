@@ -1,7 +1,7 @@
 """Every figure by name, and the writing of their files."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
@@ -10,7 +10,7 @@ from pathlib import Path
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from t2_plots import bridging, core_table, devices, paper, radix, slot_tables, speedups
+from t2_plots import bridging, circuits, core_table, devices, paper, radix, slot_tables, speedups
 from t2_plots.comparison import comparison
 from t2_plots.records import PlotError, Record
 from t2_plots.report import report
@@ -38,6 +38,11 @@ def exhibits(with_published: bool) -> dict[str, Exhibit]:
     for figure in paper.FIGURES:
         name = f"figure-{figure.number}" if figure.number else figure.title.lower()
         found[name] = Exhibit(figure.heading, figure.own_records, partial(figure.draw, with_published=with_published))
+    for chart in circuits.FIGURES:
+        found[f"figure-{chart.number}"] = Exhibit(chart.heading, chart.own_records, chart.draw, "dissertation")
+    for table in circuits.TABLES:
+        draw_table = partial(table.draw, with_published=with_published)
+        found[f"table-{table.number}"] = Exhibit(table.heading, table.own_records, draw_table, "dissertation")
     for own in bridging.FIGURES:
         found[f"bridging-figure-{own.number}"] = Exhibit(own.heading, own.own_records, own.draw, "bridging")
     tables = [
@@ -53,16 +58,16 @@ def exhibits(with_published: bool) -> dict[str, Exhibit]:
     return found
 
 
-def _full_name(typed: str) -> str:
+def _full_name(typed: str, known: Container[str]) -> str:
     """`3.3`, `fig3.3` and `Figure 3.3` all name figure-3.3."""
-    match = re.fullmatch(r"(?:(table)|fig(?:ure)?)?[-_. ]*(3\.\d+)[ab]?", typed.lower())
-    return f"{'table' if match[1] or match[2] == '3.1' else 'figure'}-{match[2]}" if match else typed
+    match = re.fullmatch(r"(?:(table)|fig(?:ure)?)?[-_. ]*(\d\.\d+)[ab]?", typed.lower())
+    return f"{'table' if match[1] or f'table-{match[2]}' in known else 'figure'}-{match[2]}" if match else typed
 
 
 def write_figures(records: list[Record], out: Path, names: list[str], with_published: bool) -> list[Path]:
     known = exhibits(with_published)
     possible = [name for name, exhibit in known.items() if exhibit.own_records(records)]
-    wanted = [_full_name(name) for name in names] or [*possible, REPORT]
+    wanted = [_full_name(name, known) for name in names] or [*possible, REPORT]
     for name in wanted:
         if name not in (*known, REPORT):
             raise PlotError(f"there is no figure named {name!r}; choose from {', '.join(known)}, {REPORT}")

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from t2_plots.bars import Group, Panel, Row, Series, chart, measured_line, published_line, reading_guide
 from t2_plots.published import SOURCE, Published, published_times
-from t2_plots.records import Record, size_of
+from t2_plots.records import Record, labels_of, size_of
 from t2_plots.style import machine_name
 
 OWN_COMPILER = "T2"
@@ -34,7 +34,8 @@ class Subject:
         is_integer = params["encoding"] == "int" or (is_gates and self.with_cggi)
         domains = {"integer": is_integer, "float": params["encoding"] == "fp", "binary": params["encoding"] == "bin"}
         is_wanted = not self.only or (Series.of(record) in self.only and size_of(record) in self.sizes.values())
-        return bool(record["benchmark"]["name"] == self.benchmark and domains[self.domain] and is_wanted)
+        is_own = record["benchmark"]["name"] == self.benchmark and "whole words" not in labels_of(record)
+        return bool(is_own and domains[self.domain] and is_wanted)
 
 
 @dataclass(frozen=True)

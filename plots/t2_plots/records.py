@@ -78,17 +78,26 @@ def read_folder(folder: Path) -> list[Record]:
     return sorted(everything, key=lambda record: record["date"])
 
 
-def load_records(folder: Path) -> list[Record]:
-    """The newest secure record of each cell, from the machine that made the newest of all.
+def _origin(record: Record) -> str:
+    return f"{record['machine']['processor']} {record.get('host', '')}".strip()
+
+
+def load_records(folder: Path, machine: str = "") -> list[Record]:
+    """The newest secure record of each cell, from the kind of machine that made the newest of all.
+
+    `machine`, if given, is part of a processor's or a host's name.
 
     A cell that was stopped by a limit, or whose library was missing, keeps an earlier measurement if it has one.
     """
     records = [record for record in read_folder(folder) if not any(map(record["params"].get, NOT_FOR_FIGURES))]
     if not records:
         raise PlotError(f"{folder} holds no records; make some with `t2 bench --out {folder}`")
-    comparable = [record for record in records if record["machine"] == records[-1]["machine"]]
-    if left_out := len(records) - len(comparable):
-        print(f"t2: warning: left out {left_out} older records from other machines", file=sys.stderr)
+    named = [record for record in records if machine.lower() in _origin(record).lower()]
+    if not named:
+        raise PlotError(f"no record is from {machine!r}; there are {'; '.join(sorted(set(map(_origin, records))))}")
+    comparable = [record for record in named if record["machine"] == named[-1]["machine"]]
+    if left_out := len(named) - len(comparable):
+        print(f"t2: warning: left out {left_out} older records from other machines; --machine picks one", file=sys.stderr)
     newest: dict[tuple[Any, ...], Record] = {}
     for record in comparable:
         was_measured = newest.get(cell_of(record), {}).get("status") in ("ok", "wrong")

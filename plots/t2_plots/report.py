@@ -8,7 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 
 from t2_plots.records import Record, client_seconds, is_unstable
-from t2_plots.style import byte_count, duration, library_name
+from t2_plots.style import byte_count, duration, library_name, machine_name
 
 WORDS = ("benchmark", "size", "library", "scheme", "encoding", "level", "status")
 NUMBERS = ("threads", "eval", "client", "keys", "upload", "memory", "ring", "depth", "products", "bootstraps")
@@ -46,7 +46,7 @@ def report(records: list[Record], images: dict[str, bytes]) -> str:
     machine, dates = records[0]["machine"], sorted(record["date"][:10] for record in records)
     statuses = Counter(record["status"] for record in records)
     details = {
-        "Processor": f"{machine['processor']}, {machine['cores']} cores",
+        "Processor": machine_name(records),
         "Memory": f"{machine['memory_gib']} GiB",
         "System": machine["system"],
         "Libraries": distinct("library"),

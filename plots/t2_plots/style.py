@@ -55,5 +55,6 @@ def failure(record: Record | None) -> str:
 
 
 def machine_name(records: list[Record]) -> str:
-    machine = records[0]["machine"]
-    return f"{machine['processor']}, {machine['cores']} cores"
+    """Records from a cluster may come from several machines of one kind."""
+    machine, hosts = records[0]["machine"], {record.get("host") for record in records}
+    return f"{len(hosts)} machines, each " * (len(hosts) > 1) + f"{machine['processor']}, {machine['cores']} cores"

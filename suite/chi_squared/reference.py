@@ -10,6 +10,7 @@ def inputs(random: np.random.Generator, constants: dict[str, int]) -> dict[str, 
 
 
 def outputs(n0: Array, n1: Array, n2: Array) -> Array:
-    alleles = np.array([2 * n0 + n1, 2 * n2 + n1])
+    n0, n1, n2 = np.array([n0, n1, n2]).astype(object)
+    alleles = np.array([2 * n0 + n1, 2 * n2 + n1], object)
     pairs = np.outer(alleles, alleles)
-    return np.array([(4 * n0 * n2 - n1**2) ** 2, 2 * pairs[0, 0], pairs[0, 1], 2 * pairs[1, 1]])
+    return np.array([(4 * n0 * n2 - n1**2) ** 2, 2 * pairs[0, 0], pairs[0, 1], 2 * pairs[1, 1]], object)

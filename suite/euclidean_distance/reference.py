@@ -9,4 +9,4 @@ def inputs(random: np.random.Generator, constants: dict[str, int]) -> dict[str, 
 
 
 def outputs(v: Array, u: Array) -> Array:
-    return np.array(np.square(v - u).sum())
+    return np.array(np.square((v - u).astype(object)).sum())

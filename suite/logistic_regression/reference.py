@@ -12,4 +12,4 @@ def inputs(random: np.random.Generator, constants: dict[str, int]) -> dict[str, 
 
 
 def outputs(x: Array, weight: Array) -> Array:
-    return np.asarray(np.polyval([-1, 0, 12, 24], weight @ x), dtype=np.int64)
+    return np.array(np.polyval([-1, 0, 12, 24], (weight @ x).astype(object)))

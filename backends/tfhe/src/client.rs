@@ -33,6 +33,11 @@ pub fn step(parameters: &ClassicPBSParameters) -> u64 {
     (1 << 63) / value_count(parameters)
 }
 
+/// Of a ciphertext under the large key, as all are between bootstraps.
+pub fn lwe_size(parameters: &ClassicPBSParameters) -> LweSize {
+    parameters.glwe_dimension.to_equivalent_lwe_dimension(parameters.polynomial_size).to_lwe_size()
+}
+
 pub struct PublicKeys {
     pub parameters: ClassicPBSParameters,
     pub key_switching: LweKeyswitchKeyOwned<u64>,
@@ -47,14 +52,14 @@ impl PublicKeys {
 
 pub struct Client {
     parameters: ClassicPBSParameters,
-    secret: LweSecretKeyOwned<u64>,
+    pub secret: LweSecretKeyOwned<u64>,
     random: EncryptionRandomGenerator<DefaultRandomGenerator>,
 }
 
 pub fn generate_keys(parameters: ClassicPBSParameters) -> (Client, PublicKeys) {
     let mut seeder = new_seeder();
     let mut secret_random = SecretRandomGenerator::<DefaultRandomGenerator>::new(seeder.seed());
-    let mut random = EncryptionRandomGenerator::new(seeder.seed(), seeder.as_mut());
+    let mut random = EncryptionRandomGenerator::<DefaultRandomGenerator>::new(seeder.seed(), seeder.as_mut());
     let small: LweSecretKeyOwned<u64> =
         allocate_and_generate_new_binary_lwe_secret_key(parameters.lwe_dimension, &mut secret_random);
     let large = allocate_and_generate_new_binary_glwe_secret_key(
@@ -81,10 +86,16 @@ pub fn generate_keys(parameters: ClassicPBSParameters) -> (Client, PublicKeys) {
         parameters.ciphertext_modulus,
         &mut random,
     );
-    (Client { parameters, secret, random }, PublicKeys { parameters, key_switching, bootstrapping })
+    (Client::new(parameters, secret), PublicKeys { parameters, key_switching, bootstrapping })
 }
 
 impl Client {
+    pub fn new(parameters: ClassicPBSParameters, secret: LweSecretKeyOwned<u64>) -> Self {
+        let mut seeder = new_seeder();
+        Self { parameters, secret, random: EncryptionRandomGenerator::new(seeder.seed(), seeder.as_mut()) }
+    }
+
+
     pub fn encrypt(&mut self, value: u64) -> Ciphertext {
         allocate_and_encrypt_new_lwe_ciphertext(
             &self.secret,

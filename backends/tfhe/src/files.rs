@@ -75,6 +75,20 @@ pub struct Job {
     pub rehearsed_gpus: Option<usize>,
     #[serde(default)]
     pub measures_raw_rate: bool,
+    /// The one step to take, through files; without one, all four in memory.
+    pub step: Option<Step>,
+    /// How many ciphertexts that step reads.
+    #[serde(default)]
+    pub ciphertexts: usize,
+}
+
+#[derive(Deserialize, Clone, Copy)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    Keygen,
+    Encrypt,
+    Eval,
+    Decrypt,
 }
 
 fn check_format(format: u32) -> Result<()> {

@@ -7,7 +7,7 @@ use tfhe::core_crypto::algorithms::slice_algorithms::slice_wrapping_add_scalar_m
 use tfhe::core_crypto::prelude::*;
 use tfhe::shortint::ClassicPBSParameters;
 
-use crate::client::{Ciphertext, step, value_count};
+use crate::client::{Ciphertext, lwe_size, step, value_count};
 use crate::files::{Circuit, Combination};
 
 /// A table as a blind rotation needs it: less its middle, so that it changes sign half way round the torus.
@@ -59,7 +59,7 @@ impl<'a> Tables<'a> {
     }
 
     pub fn lwe_size(&self) -> LweSize {
-        self.parameters.glwe_dimension.to_equivalent_lwe_dimension(self.parameters.polynomial_size).to_lwe_size()
+        lwe_size(&self.parameters)
     }
 
     pub fn test_vector(&self, index: usize) -> usize {

@@ -1,0 +1,66 @@
+// BFV, BGV and CKKS on OpenFHE: what the client and the evaluator share.
+//
+// The context is built from the planner's primes, because OpenFHE's own choice can decrypt wrongly without an error.
+// It runs with manual rescaling, in which OpenFHE tracks no exact scale, so each ciphertext carries the planned one.
+#pragma once
+
+#include <openfhe.h>
+
+#include "openfhe/refresh.hpp"
+
+namespace t2::runner::ring {
+
+namespace fhe = lbcrypto;
+using fhe::DCRTPoly;
+using Native = fhe::Ciphertext<DCRTPoly>;
+using Keys = std::map<uint32_t, fhe::EvalKey<DCRTPoly>>;
+
+/// OpenFHE finds a ciphertext's keys by this. A process has only one set.
+constexpr const char* kKeyTag = "t2";
+
+struct Scaled {
+  Scaled(Native native, Scalar scale) : native(std::move(native)), scale(scale) {}
+  Scaled(const Scaled& other) : native(other.native->Clone()), scale(other.scale) {}
+  Scaled& operator=(const Scaled&) = delete;
+  ~Scaled() = default;
+
+  Native native;
+  Scalar scale;
+  /// Set for a ciphertext that is rotated several times: its second part, decomposed for key switching.
+  std::shared_ptr<std::vector<DCRTPoly>> digits;
+};
+
+/// Everything that both sides know.
+struct Public final : Serialiser {
+  explicit Public(const Parameters& given);
+
+  bool is_ckks() const { return parameters.scheme == Scheme::Ckks; }
+  int scale_bits() const {
+    return parameters.refresh_slots > 0 ? refreshing::kScaleBits : std::ilogb(parameters.input_scale);
+  }
+  uint32_t automorphism(int steps) const { return context->FindAutomorphismIndex(static_cast<uint32_t>(steps)); }
+
+  int64_t scaled(Scalar value, uint64_t scale) const {
+    const auto product = static_cast<uint64_t>(static_cast<__uint128_t>(residue(value, modulus)) * scale % modulus);
+    return static_cast<int64_t>(product) - static_cast<int64_t>(product > modulus / 2 ? modulus : 0);
+  }
+
+  fhe::Plaintext encode(const Pattern& values, Position at) const;
+  fhe::Plaintext encode_reals(const Pattern& values, Scalar scale, uint32_t dropped) const;
+
+  void write(const Ciphertext& ciphertext, std::ostream& stream) const override;
+  Ciphertext read(std::istream& stream) const override;
+  void save_keys(std::ostream& stream) const;
+  void load_keys(std::istream& stream);
+
+  Parameters parameters;
+  uint64_t modulus;
+  fhe::CryptoContext<DCRTPoly> context;
+  std::vector<fhe::EvalKey<DCRTPoly>> relinearisation_keys;
+  /// A bootstrap's are among them.
+  std::shared_ptr<Keys> rotation_keys = std::make_shared<Keys>();
+};
+
+std::unique_ptr<Evaluator> make_evaluator(std::shared_ptr<const Public> known);
+
+}  // namespace t2::runner::ring

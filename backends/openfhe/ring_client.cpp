@@ -1,0 +1,134 @@
+// Keys, encryption and decryption in BFV, BGV and CKKS; and the choice between those and gates.
+#include "openfhe/archive.hpp"
+#include "openfhe/gates.hpp"
+#include "openfhe/ring.hpp"
+
+namespace t2::runner {
+namespace {
+
+using namespace ring;
+
+class RingClient final : public Client {
+ public:
+  explicit RingClient(const Parameters& parameters)
+      : known_(std::make_shared<Public>(parameters)), secret_(known_->context->KeyGen().secretKey) {
+    secret_->SetKeyTag(kKeyTag);
+    const auto algorithms = known_->context->GetScheme();
+    if (parameters.refresh_slots > 0) {
+      refreshing::generate_keys(parameters, secret_);
+      known_->relinearisation_keys = known_->context->GetEvalMultKeyVector(kKeyTag);
+    } else if (parameters.relinearisation_key) {
+      known_->relinearisation_keys = {algorithms->EvalMultKeyGen(secret_)};
+    }
+    std::vector<uint32_t> automorphisms;
+    automorphisms.reserve(parameters.rotation_keys.size());
+    for (const int steps : parameters.rotation_keys) automorphisms.push_back(known_->automorphism(steps));
+    // A hoisted rotation looks for its key in the context, where a bootstrap's already are.
+    if (!automorphisms.empty()) known_->context->InsertEvalAutomorphismKey(algorithms->EvalAutomorphismKeyGen(secret_, automorphisms), kKeyTag);
+    if (!automorphisms.empty() || parameters.refresh_slots > 0) known_->rotation_keys = known_->context->GetEvalAutomorphismKeyMapPtr(kKeyTag);
+  }
+
+  RingClient(const Parameters& parameters, std::istream& secret_key)
+      : known_(std::make_shared<Public>(parameters)), secret_(std::make_shared<fhe::PrivateKeyImpl<DCRTPoly>>(known_->context)) {
+    DCRTPoly element;
+    restore(secret_key, element);
+    secret_->SetPrivateElement(std::move(element));
+    secret_->SetKeyTag(kKeyTag);
+  }
+
+  std::string library() const override { return kOpenFhe; }
+  const Serialiser& serialiser() const override { return *known_; }
+  std::unique_ptr<Evaluator> evaluator() const override { return make_evaluator(known_); }
+
+  void save(std::ostream& secret_key, std::ostream& public_keys) const override {
+    archive(secret_key, secret_->GetPrivateElement());
+    known_->save_keys(public_keys);
+  }
+
+  Ciphertext encrypt(const Pattern& values) override {
+    const Position top{known_->parameters.top_level(), known_->parameters.input_scale};
+    return std::make_shared<Scaled>(known_->context->Encrypt(secret_, known_->encode(values, top)), top.scale);
+  }
+
+  std::vector<Scalar> decrypt(const Ciphertext& ciphertext) override {
+    const Scaled copy = view<Scaled>(ciphertext);
+    const bool batches = known_->parameters.slots > 1;
+    copy.native->SetSlots(static_cast<uint32_t>(known_->parameters.slots));
+    if (!known_->is_ckks()) copy.native->SetEncodingType(batches ? fhe::PACKED_ENCODING : fhe::COEF_PACKED_ENCODING);
+    fhe::Plaintext plaintext;
+    known_->context->Decrypt(secret_, copy.native, &plaintext);
+
+    std::vector<Scalar> slots;
+    if (known_->is_ckks()) {
+      for (const double value : plaintext->GetRealPackedValue())
+        slots.push_back(std::ldexp(value / copy.scale, known_->scale_bits()));
+      return slots;
+    }
+    const uint64_t correction = decryption_correction(copy);
+    for (const int64_t value : batches ? plaintext->GetPackedValue() : plaintext->GetCoefPackedValue()) {
+      slots.push_back(residue(known_->scaled(value, correction), known_->modulus));
+    }
+    return slots;
+  }
+
+  std::optional<double> noise_budget(const Ciphertext& ciphertext) override {
+    if (known_->is_ckks()) return std::nullopt;
+    const std::vector<DCRTPoly>& parts = view<Scaled>(ciphertext).native->GetElements();
+    DCRTPoly secret = secret_->GetPrivateElement();
+    secret.DropLastElements(secret.GetNumOfElements() - parts[0].GetNumOfElements());
+    DCRTPoly phase = parts.back();
+    for (size_t i = parts.size() - 1; i-- > 0;) phase = phase * secret + parts[i];
+    if (known_->parameters.scheme == Scheme::Bfv) phase *= NativeInteger(known_->modulus);
+    phase.SetFormat(COEFFICIENT);
+    return phase.GetModulus().GetMSB() - 1 - std::log2(std::max(phase.Norm(), 1.0));
+  }
+
+  size_t public_key_bytes() const override {
+    std::vector<fhe::EvalKey<DCRTPoly>> keys = known_->relinearisation_keys;
+    for (const auto& [index, key] : *known_->rotation_keys) keys.push_back(key);
+    size_t total = 0;
+    for (const auto& key : keys) total += size_of(key->GetAVector()) + size_of(key->GetBVector());
+    return total;
+  }
+  size_t bytes(const Ciphertext& ciphertext) const override {
+    return size_of(view<Scaled>(ciphertext).native->GetElements());
+  }
+
+ private:
+  /// BGV decrypts by rescaling down to one prime, and takes each of the others to be 1 modulo t.
+  uint64_t decryption_correction(const Scaled& ciphertext) const {
+    if (known_->parameters.scheme != Scheme::Bgv) return 1;
+    const NativeInteger modulus(known_->modulus);
+    NativeInteger correction = NativeInteger(static_cast<uint64_t>(ciphertext.scale)).ModInverse(modulus);
+    for (size_t i = 1; i < ciphertext.native->GetElements()[0].GetNumOfElements(); ++i)
+      correction.ModMulEq(known_->parameters.primes[i], modulus);
+    return correction.ConvertToInt();
+  }
+
+  static size_t size_of(const std::vector<DCRTPoly>& parts) {
+    return parts.size() * parts.at(0).GetNumOfElements() * parts[0].GetRingDimension() * sizeof(uint64_t);
+  }
+
+  std::shared_ptr<Public> known_;
+  fhe::PrivateKey<DCRTPoly> secret_;
+};
+
+}  // namespace
+
+std::unique_ptr<Client> generate_keys(const Parameters& parameters) {
+  return parameters.scheme == Scheme::Cggi ? generate_gate_keys(parameters) : std::make_unique<RingClient>(parameters);
+}
+
+std::unique_ptr<Client> load_client(const Parameters& parameters, std::istream& secret_key) {
+  if (parameters.scheme == Scheme::Cggi) return load_gate_client(parameters, secret_key);
+  return std::make_unique<RingClient>(parameters, secret_key);
+}
+
+std::unique_ptr<Evaluator> load_evaluator(const Parameters& parameters, std::istream& public_keys) {
+  if (parameters.scheme == Scheme::Cggi) return load_gate_evaluator(parameters, public_keys);
+  const auto known = std::make_shared<Public>(parameters);
+  known->load_keys(public_keys);
+  return make_evaluator(known);
+}
+
+}  // namespace t2::runner

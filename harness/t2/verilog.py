@@ -1,0 +1,91 @@
+"""From a Verilog design to the netlist that t2c reads; docs/formats.md describes it."""
+
+import json
+import re
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from t2 import yosys
+from t2.errors import T2Error
+from t2.process import Limits
+
+SUFFIXES = (".v", ".sv")
+YOSYS_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Design:
+    """What a Verilog program needs besides its file."""
+
+    top: str | None = None
+    cycles: int | None = None
+    # With the modules that it uses.
+    sources: list[Path] = field(default_factory=list)
+    public_ports: list[str] = field(default_factory=list)
+    each_cycle: list[str] = field(default_factory=list)
+    yosys_seconds: float | None = None
+
+
+def is_verilog(program: Path) -> bool:
+    return program.suffix.lower() in SUFFIXES
+
+
+def _nets(bits: list[int | str]) -> list[int]:
+    """Yosys numbers nets from 2, and writes constants as text."""
+    return [bit if isinstance(bit, int) else int(bit == "1") for bit in bits]
+
+
+def _place(item: dict[str, Any], file: str) -> dict[str, int]:
+    found = re.search(rf"{re.escape(file)}:(\d+)\.(\d+)", item["attributes"].get("src", ""))
+    return {"line": int(found[1]), "column": int(found[2])} if found else {"line": 0, "column": 0}
+
+
+def _cell(cell: dict[str, Any], file: str) -> dict[str, Any]:
+    # A gate such as $_AND_ is the cell $and, one bit wide.
+    kind = f"${gate[1].lower()}" if (gate := re.fullmatch(r"\$_(\w+)_", cell["type"])) else cell["type"]
+    flags = {"signed": "A_SIGNED", "rises": "CLK_POLARITY"}
+    return (
+        {"type": kind, **_place(cell, file)}
+        | {name: "1" in cell["parameters"].get(parameter, "") for name, parameter in flags.items()}
+        | {pin: _nets(bits) for pin, bits in cell["connections"].items()}
+    )
+
+
+def _ports(module: dict[str, Any], design: Design, file: str) -> list[dict[str, Any]]:
+    inputs = [name for name, port in module["ports"].items() if port["direction"] == "input"]
+    for name in design.public_ports + design.each_cycle:
+        if name not in inputs:
+            raise T2Error(f"the design has no input port named {name!r}; it has {', '.join(inputs) or 'none'}")
+    return [
+        {"name": name, "direction": port["direction"], "bits": _nets(port["bits"]), "signed": "signed" in port}
+        | {"public": name in design.public_ports, "each_cycle": name in design.each_cycle}
+        | _place(module["netnames"][name], file)
+        for name, port in module["ports"].items()
+    ]
+
+
+def write_netlist(program: Path, design: Design, defines: list[str], path: Path, limits: Limits) -> str:
+    """Returns Yosys's warnings."""
+    yosys.ensure_ready()
+    own_limit = Limits(design.yosys_seconds or YOSYS_SECONDS, limits.memory)
+    with tempfile.TemporaryDirectory(prefix="t2-") as folder:
+        try:
+            module, file, warnings = yosys.synthesise(
+                [program, *design.sources], design.top, defines, Path(folder), own_limit
+            )
+        except T2Error as error:
+            if error.status != "timeout":
+                raise
+            raise T2Error(f"{program}: Yosys {error.reason}; raise it with --yosys-seconds", "timeout") from None
+    ones = [
+        bit
+        for wire in module["netnames"].values()
+        for bit, level in zip(wire["bits"], reversed(wire["attributes"].get("init", "")), strict=False)
+        if level == "1" and isinstance(bit, int)
+    ]
+    cells = [_cell(cell, file) for cell in module["cells"].values()]
+    netlist = {"ports": _ports(module, design, file), "cells": cells, "ones": ones, "cycles": design.cycles or 0}
+    path.write_text(json.dumps(netlist))
+    return warnings
