@@ -1,11 +1,12 @@
 PYTHON ?= python3
 PRESET ?= quick
 ARCH ?= sm_90
+SECONDS ?= 300
 BIN := .venv/bin
 COMPILER_SOURCES := CMakeLists.txt pyproject.toml \
   $(shell find t2dsl compiler backends/runner backends/plain -type f -not -path '*/examples/*')
 
-.PHONY: all run bench figures gpu-bundle test lint format clean
+.PHONY: all run bench figures gpu-bundle test test-slow fuzz check-install lint format clean
 
 all: .venv/installed
 
@@ -33,7 +34,20 @@ gpu-bundle: all
 
 test: all
 	$(BIN)/t2 setup
-	$(BIN)/pytest --numprocesses auto
+	$(BIN)/pytest --numprocesses auto --dist worksteal -m 'not slow'
+
+test-slow: all
+	$(BIN)/t2 setup
+	$(BIN)/pytest --numprocesses auto --dist worksteal -m slow
+
+fuzz: all
+	$(BIN)/cmake -S . -B build/fuzz -DSKBUILD_SCRIPTS_DIR=bin \
+	  -DCMAKE_CXX_FLAGS="-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
+	$(BIN)/cmake --build build/fuzz --parallel $$(nproc)
+	$(BIN)/python scripts/fuzz.py build/fuzz $(SECONDS)
+
+check-install: all
+	scripts/check-install.sh
 
 # Asking pip for the `lint` extra would build the compiler again.
 LINTERS = $(shell $(BIN)/python -c 'import tomllib; \

@@ -107,14 +107,16 @@ class FrontEnd {
     if (!options.netlist_path.empty() || is_juliet(source.path())) {
       encoding_ = options.encoding.value_or(options.scheme == Scheme::Ckks ? Encoding::Radix : Encoding::Bin);
       if (domain_of(encoding_) != Domain::Word) {
-        unsupported(fmt::format("Verilog and Juliet assembly work on words, which the {} encoding does not have", name_of(encoding_)),
+        unsupported(fmt::format("Verilog and Juliet assembly work on words, which the {} encoding does not have",
+                                name_of(encoding_)),
                     "use bin, lut, bridged or radix");
       }
       return;
     }
     program_ = parse(source, options.limits);
     encoding_ = choose_encoding(*program_, targets, options);
-    check(*program_, {domain_of(encoding_), width_, options.lanes != 0, options.defines, encoding_ == Encoding::Bridged},
+    check(*program_,
+          {domain_of(encoding_), width_, options.lanes != 0, options.defines, encoding_ == Encoding::Bridged},
           options.limits);
   }
 
@@ -140,9 +142,11 @@ class FrontEnd {
     Inputs inputs(options_.inputs_path, options_.wants_reference && !options_.secrets_optional);
     if (program_) return unroll(*program_, source_, std::move(blank), inputs, limits, warnings);
     if (!options_.netlist_path.empty())
-      return verilog::simulate(verilog::read_netlist(options_.netlist_path, source_), std::move(blank), inputs, limits, warnings);
+      return verilog::simulate(verilog::read_netlist(options_.netlist_path, source_), std::move(blank), inputs, limits,
+                               warnings);
     if (options_.lanes != 0 || !options_.defines.empty()) unsupported("Juliet assembly has no use for --lanes or -D");
-    return juliet::execute(juliet::assemble(source_, width_, warnings), width_, std::move(blank), inputs, limits, warnings);
+    return juliet::execute(juliet::assemble(source_, width_, warnings), width_, std::move(blank), inputs, limits,
+                           warnings);
   }
 
   const Source& source_;

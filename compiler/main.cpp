@@ -52,7 +52,9 @@ void declare_options(CLI::App& app, Invocation& invocation) {
                         const std::function<void(std::string)>& apply) {
     return app.add_option(name, help)->each(apply)->take_all();
   };
-  app.add_option("program", invocation.program, "the source file: T2DSL, Juliet assembly (.jal), or Verilog with --netlist")->required();
+  app.add_option("program", invocation.program,
+                 "the source file: T2DSL, Juliet assembly (.jal), or Verilog with --netlist")
+      ->required();
   app.add_option("--capabilities", invocation.targets,
                  "a backend's capabilities.json; the first that has the encoding is used")
       ->allow_extra_args(false)

@@ -27,7 +27,11 @@ EXAMPLES = ROOT / "t2dsl" / "examples"
 def targets(*encodings, schemes=None, plain=True):
     """Every backend and scheme that has one of the encodings, as keyword arguments for `execute`."""
     return [
-        pytest.param({"backend": name, "encoding": encoding, "scheme": scheme}, id=f"{name}-{encoding}-{scheme}")
+        pytest.param(
+            {"backend": name, "encoding": encoding, "scheme": scheme},
+            id=f"{name}-{encoding}-{scheme}",
+            marks=[pytest.mark.slow] * (scheme in backend.slow_schemes),
+        )
         for name, backend in all_backends().items()
         if plain or backend.encrypts
         for encoding in encodings

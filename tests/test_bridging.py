@@ -183,6 +183,7 @@ def fitting(source, **options):
 
 
 @pytest.mark.parametrize("target", EVERYWHERE)
+@pytest.mark.slow
 def test_random_programs_print_what_bin_does(target):
     with_bridges = 0
     for seed in range(80 if target["backend"] == "plain" else 12):
@@ -233,6 +234,7 @@ def test_automatic_bridges_cost_what_those_by_hand_do_and_less_than_bits(name):
 
 
 @pytest.mark.parametrize("benchmark", sorted({cell.benchmark for cell in Selection("bridging").cells()}))
+@pytest.mark.slow
 def test_the_paper_s_cells_match_their_references_in_the_clear(benchmark):
     for cell in paper_cells(benchmark, "plain"):
         if "unbatched" not in cell.size or cell.optimisation == 0:

@@ -28,7 +28,10 @@ def source_of(name):
 def check(name, constants, width, key, block, expected, **options):
     """The program, and the benchmark's own reference too."""
     defines = [f"{name}={value}" for name, value in constants.items()]
-    assert values(source_of(name), width=width, defines=defines, inputs={"key": key, "block": block}, **options) == expected
+    assert (
+        values(source_of(name), width=width, defines=defines, inputs={"key": key, "block": block}, **options)
+        == expected
+    )
     outputs = runpy.run_path(ROOT / "suite" / name / "reference.py")["outputs"]
     kind = int if name == "aes" else object
     assert outputs(np.array(key, kind), np.array(block, kind), constants).ravel().tolist() == expected
@@ -47,7 +50,7 @@ def test_simon_encrypted():
     check(name, {"W": 16, "ROUNDS": rounds}, 16, *vector, backend="tfhe")
 
 
-@pytest.mark.parametrize(("vector", "encoding"), zip(AES_VECTORS, ("bin", "lut"), strict=True))
+@pytest.mark.parametrize(("vector", "encoding"), [(AES_VECTORS[0], "bin"), (AES_VECTORS[1], "lut")])
 def test_aes(vector, encoding):
     check("aes", {"ROUNDS": 10}, 8, *(list(bytes.fromhex(text)) for text in vector), encoding=encoding)
 

@@ -26,7 +26,15 @@ def cluster(tmp_path):
     with ExitStack() as stack:
 
         def start(*words):
-            command = [PROGRAMS / "dask", *words, "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+            command = [
+                PROGRAMS / "dask",
+                *words,
+                "--host",
+                "127.0.0.1",
+                "--no-dashboard",
+                "--dashboard-address",
+                "127.0.0.1:0",
+            ]
             process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL))
             stack.callback(process.kill)
             return process

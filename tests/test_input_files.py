@@ -25,6 +25,9 @@ def run_with(tmp_path, files, *arguments):
         {"all.csv": "v,m,x,k\n1.5,1,5,2\n-2,2,,\n3,3\n,4,,\n"},
         {"all.csv": '\ufeffv;m;x;k\r\n1,5;1;"5";2,0\r\n\r\n-2;2;;\r\n3;3;;\r\n;4;;\r\n;;;\r\n'},
         {"all.csv": "Measurements\n\nv,m,x,k\n1.5,1,5,2\n-2,2\n3,3\n,4\n"},
+        {"all.csv": "Readings; March, 2024\nV,M,X,K\n1.5,1,5,2.0\n-2,2\n3,3\n,4\n"},
+        {"all.csv": 'v,m,x,k\n"1,5",1,5,2\n\N{MINUS SIGN}2,2\n3,3\n,4\n'},
+        {"v.csv": "Readings\nv\n1.5\n-2\n3", "rest.json": REST},
         {"all.tsv": "v\tm\tx\tk\n 1.5 \t1\t5\t2\n-2\t2\n3e0\t3\n\t4"},
     ],
 )
@@ -56,9 +59,14 @@ def test_named_grids_and_arrays(tmp_path):
         ("v.csv", "v\n1\nabc\n3\n", "line 3, input v: 'abc' is not a number"),
         ("v.csv", "v\n1\n2,5\n3\n", "line 3 has 2 cells"),
         ("v.csv", "1\n2\n3\n", "the first row must name the inputs"),
+        ("v.csv", "v;\n1.250;\n2;\n3;\n", "line 2, input v: the point in 1.250 could mark decimals or thousands"),
+        ("v.csv", 'v\n"1,250"\n2\n3\n', "line 2, input v: the comma in 1,250 could mark decimals or thousands"),
+        ("v.csv", "v,V\n1,1\n2,2\n3,3\n", "input v is given more than once"),
+        ("v.json", '{"v": ' + "[" * 100_000, "nested too deeply"),
         ("v.csv", "", "the file is empty"),
         ("v.csv", "v\n1\n".encode("utf-16"), "not UTF-8"),
     ],
+    ids=lambda value: str(value)[:24],
 )
 def test_error_names_the_input_and_the_position(tmp_path, name, content, message):
     finished = run_with(tmp_path, {name: content, "rest.json": REST})

@@ -29,11 +29,26 @@ def run(source, private=(), public=(), width=8, **options):
 
 @pytest.mark.parametrize(
     ("prefix", "options"),
-    [("", {}), ("p", {}), ("e", {"optimisation": 0}), ("e", {"encoding": "radix"}), ("e", {"backend": "tfhe", "encoding": "lut"})],
+    [
+        ("", {}),
+        ("p", {}),
+        ("e", {"optimisation": 0}),
+        ("e", {"encoding": "radix"}),
+        ("e", {"backend": "tfhe", "encoding": "lut"}),
+    ],
 )
 def test_every_operation(prefix, options):
     steps = [f"{name} r, a, {second}" for name in RESULTS for second in ("b", B)]
-    steps += ["not r, a", "sll r, a, 3", "srl r, a, 3", "sll r, a, 8", "seq r, a, a", "sge r, a, a", "sle r, a, a", "slt r, a, a"]
+    steps += [
+        "not r, a",
+        "sll r, a, 3",
+        "srl r, a, 3",
+        "sll r, a, 8",
+        "seq r, a, a",
+        "sge r, a, a",
+        "sle r, a, a",
+        "slt r, a, a",
+    ]
     source = f"{prefix}read a\n{prefix}read b\n" + "".join(f"{prefix}{step}\nprint r\n" for step in steps)
     expected = [value for value in RESULTS.values() for _ in range(2)] + [0x4A, 0xA8, 0x16, 0, 1, 1, 1, 0]
     assert run(source, [A, B], [A, B], **options) == expected
@@ -46,7 +61,9 @@ def test_the_listing(target, x, expected):
 
 
 @pytest.mark.parametrize("selector", [0, 1])
-@pytest.mark.parametrize("select", ["emux r, s, a, b", "mux r, a, b, s", "eseq s, s, 1\nemux r, a, b, s", "eseq s, s, 1\nmux r, s, a, b"])
+@pytest.mark.parametrize(
+    "select", ["emux r, s, a, b", "mux r, a, b, s", "eseq s, s, 1\nemux r, a, b, s", "eseq s, s, 1\nmux r, s, a, b"]
+)
 def test_both_orders_of_a_multiplexer(select, selector):
     assert run(f"eread s\neread a\neread b\n{select}\neret r", [selector, A, B]) == [A if selector else B]
 
@@ -99,7 +116,9 @@ def run_file(tmp_path, source, private="5 6", *flags):
 
 
 def test_files_as_people_save_them(tmp_path):
-    source = "\ufeff// größe\r\n\tEREAD größe\r\neread\u00a0$b\r\n\r\npread k\r\neadd r größe $b\r\nemul r,r,k\r\neret r"
+    source = (
+        "\ufeff// größe\r\n\tEREAD größe\r\neread\u00a0$b\r\n\r\npread k\r\neadd r größe $b\r\nemul r,r,k\r\neret r"
+    )
     assert run_file(tmp_path, source, "\ufeff# words\r\n0x5,\r\n\r\n6.0").stdout == "dec(r) = 22\n"
 
 
@@ -136,6 +155,9 @@ def test_error_is_located(tmp_path, line, message):
     assert message in finished.stderr
 
 
-@pytest.mark.parametrize(("tape", "message"), [("256", "private_tape[0] is 256, outside its range 0..255"), ("1\n2.5", "line 2: '2.5' is not an integer")])
+@pytest.mark.parametrize(
+    ("tape", "message"),
+    [("256", "private_tape[0] is 256, outside its range 0..255"), ("1\n2.5", "line 2: '2.5' is not an integer")],
+)
 def test_a_bad_tape_is_named(tmp_path, tape, message):
     assert message in run_file(tmp_path, "eread x\neret x", tape).stderr

@@ -65,7 +65,10 @@ def on_the_server():
     return printed
 
 
-@pytest.mark.parametrize("target", [*targets("int", "fp"), *targets("bin", "lut", "radix", schemes=["cggi"]), *targets("bridged", schemes=["bfv"])])
+@pytest.mark.parametrize(
+    "target",
+    [*targets("int", "fp"), *targets("bin", "lut", "radix", schemes=["cggi"]), *targets("bridged", schemes=["bfv"])],
+)
 def test_the_server_needs_no_secret_key_and_one_key_set_serves_many_inputs(target):
     flags = ["--encoding", target["encoding"], "--scheme", target["scheme"], "--digits", "0"]
     flags += ["-w", "5"] * (target["encoding"] not in ("int", "fp"))
@@ -83,16 +86,18 @@ def test_the_server_needs_no_secret_key_and_one_key_set_serves_many_inputs(targe
     [
         ("lattigo", "--encoding fp --bootstrap", "y *= a"),
         ("openfhe", "--encoding fp --bootstrap", "y *= a"),
-        ("helib", "-w 1 --bootstrap", "y = y * y * a"),
+        ("helib", "-w 1 --bootstrap", "y = y * b * b * b"),
         ("lattigo", "--encoding radix -w 4", "if (i == 0) y *= a"),
     ],
 )
 def test_bootstrapping_keys_travel_too(backend, flags, step):
     body = f"EncInt y = a; for (int i = 0; i < 12; i++) {{ {step}; rotate_left(y, 2 * k); }} print_batched(y, 2);"
-    source = program(body, "input EncInt a in 0..1; input int k;")
-    compile_circuit(backend, *flags.split(), "-O0", "--insecure", "--digits", "4" if "fp" in flags else "0", source=source)
+    source = program(body, "input EncInt a in 0..1, b in 0..1; input int k;")
+    compile_circuit(
+        backend, *flags.split(), "-O0", "--insecure", "--digits", "4" if "fp" in flags else "0", source=source
+    )
     assert json.loads(Path("circuit/client.json").read_text())["circuit"]["bootstrap"] > 0
-    Path("a.json").write_text('{"a": [1, 0]}')
+    Path("a.json").write_text('{"a": [1, 0], "b": 1}')
     done(*KEYGEN)
     done(*ENCRYPT, "--input", "a.json")
     on_the_server()
@@ -115,8 +120,12 @@ def test_secret_keys_are_private_and_kept():
     assert [stat.S_IMODE(Path(name).stat().st_mode) for name in ("keys/secret", "keys/secret/key")] == [0o700, 0o600]
     before = Path("keys/secret/key").read_bytes()
     assert "--force" in refusal(*KEYGEN)
-    assert "holds a secret key, which would be lost" in refusal(*ENCRYPT, "--input", "first.json", "-o", "keys/secret/key")
-    assert "would replace a file that this command reads" in refusal(*ENCRYPT, "--input", "first.json", "-o", "first.json")
+    assert "holds a secret key, which would be lost" in refusal(
+        *ENCRYPT, "--input", "first.json", "-o", "keys/secret/key"
+    )
+    assert "would replace a file that this command reads" in refusal(
+        *ENCRYPT, "--input", "first.json", "-o", "first.json"
+    )
     assert "is not a file" in refusal(*EVAL, "-o", "keys")
     assert Path("keys/secret/key").read_bytes() == before
 
@@ -142,7 +151,9 @@ def test_another_circuit_with_the_same_parameters_is_refused():
 
 
 @exchanged
-@pytest.mark.parametrize(("name", "command"), [("keys/secret/key", DECRYPT), ("keys/public/keys", EVAL), ("sent", EVAL), ("result", DECRYPT)])
+@pytest.mark.parametrize(
+    ("name", "command"), [("keys/secret/key", DECRYPT), ("keys/public/keys", EVAL), ("sent", EVAL), ("result", DECRYPT)]
+)
 def test_a_damaged_file_is_named_and_nothing_is_lost(name, command):
     whole, result = Path(name).read_bytes(), Path("result").read_bytes()
     for length in (0, 5, 511, 512, len(whole) - 1):
@@ -215,7 +226,10 @@ def test_nonsense_with_a_right_checksum_is_refused_by_the_runner(backend):
     done(*KEYGEN)
     done(*ENCRYPT, "--input", "first.json")
     half = Path("sent").read_bytes()[512:1512]
-    with envelope.writing(Path("sent"), envelope.verify(Path("sent"), envelope.INPUTS)) as draft, draft.open("ab") as file:
+    with (
+        envelope.writing(Path("sent"), envelope.verify(Path("sent"), envelope.INPUTS)) as draft,
+        draft.open("ab") as file,
+    ):
         file.write(half)
     assert "not valid" in refusal(*EVAL)
     assert not Path("result").exists()
@@ -234,7 +248,12 @@ def test_literals_are_the_secrets_of_a_program_without_inputs():
 @pytest.mark.parametrize(
     ("name", "source", "inputs", "printed"),
     [
-        ("d.v", "module d(input c, input [199:0] x, output reg [199:0] y); always @(posedge c) y <= ~x; endmodule", ("--input", "x.json"), f"dec(y) = {2**200 - 6}"),
+        (
+            "d.v",
+            "module d(input c, input [199:0] x, output reg [199:0] y); always @(posedge c) y <= ~x; endmodule",
+            ("--input", "x.json"),
+            f"dec(y) = {2**200 - 6}",
+        ),
         ("p.jal", "eread a\neadd a, a, a\neret a", ("--private-tape", "tape"), "dec(a) = 10"),
     ],
 )
@@ -249,7 +268,9 @@ def test_the_other_languages_are_outsourced_alike(name, source, inputs, printed)
     assert t2(*DECRYPT).stdout == printed + "\n"
 
 
-@pytest.mark.parametrize("folder", sorted((ROOT / "tests" / "released").glob("exchange-*/*")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "folder", sorted((ROOT / "tests" / "released").glob("exchange-*/*")), ids=lambda path: path.name
+)
 def test_stored_keys_and_ciphertexts_still_open(folder):
     require(folder.name)
     shutil.copytree(folder, ".", dirs_exist_ok=True)

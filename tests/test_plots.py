@@ -15,11 +15,11 @@ from support import ROOT, t2
 from t2.bench import Selection
 from t2_plots import draw, paper
 from t2_plots.gallery import exhibits
-from t2_plots.published import published_times
+from t2_plots.published import published_table, published_times
 from t2_plots.records import load_records, size_of
 from t2_plots.style import duration
 
-NUMBERS = [f"3.{number}" for number in (*range(3, 13), 15, 16, 17)]
+NUMBERS = [f"3.{number}" for number in (*range(3, 13), 15, 16, 17)] + ["4.7", "5.2", "5.3", "6.4", "6.5", "6.6"]
 HOSTILE = '$\\frac$ <script>document.title = "run"</script> & co'
 
 
@@ -49,10 +49,18 @@ def texts(name, records, published=True):
     return [text.get_text() for text in [*figure.findobj(Text), *(cell.get_text() for cell in figure.findobj(Cell))]]
 
 
+@pytest.mark.slow
 def test_everything_is_redrawn_from_the_committed_results(tmp_path):
     finished = t2("plot", "--out", tmp_path, cwd=ROOT)
     assert (finished.returncode, finished.stderr) == (0, "")
-    for name in ["comparison", "table-3.1", *(f"figure-{number}" for number in NUMBERS)]:
+    for name in [
+        "comparison",
+        "table-3.1",
+        "table-4.2",
+        "table-5.1",
+        "table-6.1",
+        *(f"figure-{number}" for number in NUMBERS),
+    ]:
         assert (tmp_path / f"{name}.png").read_bytes().startswith(b"\x89PNG")
         assert (tmp_path / f"{name}.pdf").read_bytes().startswith(b"%PDF")
     page = (tmp_path / "report.html").read_text()
@@ -108,6 +116,41 @@ def test_figures_take_one_machine_s_newest_secure_measurement(records, tmp_path,
     assert "left out 1 older records" in capsys.readouterr().err
     save(tmp_path, [record | {"status": "wrong", "date": "2050-01-01"}], "later.jsonl")
     assert [record["status"] for record in load_records(tmp_path)] == ["wrong"]
+
+
+def test_figures_say_when_hosts_are_several_and_can_take_another_machine(records, tmp_path):
+    seal, lattigo = (find(records, "euclidean_distance", "n = 64", name, "bfv") for name in ("seal", "lattigo"))
+    older = seal | {"machine": seal["machine"] | {"processor": "Older CPU"}, "date": "2000-01-01"}
+    save(tmp_path, [seal | {"host": "first"}, lattigo | {"host": "second"}, older])
+    assert "2 machines, each" in " ".join(" ".join(texts("figure-3.10", load_records(tmp_path))).split())
+    assert load_records(tmp_path, "older cpu") == [older]
+    assert [record["host"] for record in load_records(tmp_path, "second")] == ["second"]
+
+
+def test_the_later_chapters_show_measured_cells_beside_published_ones():
+    records = load_records(ROOT / "results" / "dissertation")
+
+    def cell(name, size):
+        own = (record for record in records if record["params"]["encoding"] == "lut")
+        return find(list(own), name, size, "tfhe", "cggi")
+
+    def in_table(record):
+        return f"{duration(record['seconds']['eval'])}\n{record['circuit']['bootstrap']:,} bootstraps"
+
+    aes, simon = cell("aes", "with its key schedule"), cell("simon", "32/64, 32 rounds, decrypting")
+    assert {in_table(simon), "60.9 s"} <= set(texts("table-4.2", records))
+    assert {in_table(aes), "61,113", "not in the suite"} <= set(texts("table-5.1", records))
+    assert {in_table(aes), "196,000"} <= set(texts("table-6.1", records))
+    assert "196,000" not in texts("table-6.1", records, published=False)
+    for_a_cycle = duration(cell("iscas", "s13207, 10 cycles")["seconds"]["eval"] / 10)
+    assert f"-O2: {for_a_cycle}" in texts("figure-6.5", records)
+    assert not any("lut" in text.split() for text in texts("figure-5.2", records))
+
+
+def test_each_published_row_of_the_later_chapters_names_a_cell():
+    cells = {(cell.benchmark, cell.size) for cell in Selection("dissertation").cells()}
+    for row in (row for name in ("juliet", "romeo", "helm") for row in published_table(name) if row["benchmark"]):
+        assert (row["benchmark"], row["size"] + f", {row['bits']} bits" * bool(row["bits"])) in cells
 
 
 def test_records_of_the_first_release_still_plot_and_export(tmp_path):

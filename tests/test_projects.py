@@ -61,6 +61,7 @@ def make_run(project, backend, *arguments):
         ("tfhe", ["-O0 -w 3", "-w 5 --encoding lut", "-w 5 --encoding radix"]),
     ],
 )
+@pytest.mark.slow
 def test_project_agrees_with_run(tmp_path, backend, variants):
     require(backend)
     program, project = tmp_path / "my $program.t2", tmp_path / "project"

@@ -69,6 +69,7 @@ def test_every_operator_encrypted(target):
 
 
 @pytest.mark.parametrize("level", [0, 2])
+@pytest.mark.slow
 def test_the_worst_64_bit_cases_in_every_slot_of_a_small_ring(level):
     rng = random.Random(level)
     pairs = [(ONES, ONES), (ONES, 1), (0, 1), (ONES - 1, ONES)]

@@ -25,6 +25,7 @@ def seeded(examples):
 @pytest.mark.parametrize("target", [target for target in targets("int", "fp", "bin") if "plain" in target.id])
 @seeded(50)
 @given(st.data())
+@pytest.mark.slow
 def test_circuit_in_the_clear_agrees_at_every_level(target, data):
     source, options = data.draw(programs(target["encoding"]))
     outputs = [execute(source, optimisation=level, **target, **options)["outputs"] for level in (0, 1, 2)]
@@ -74,6 +75,7 @@ def layered_records(target, seeds, levels, **settings):
 
 
 @pytest.mark.parametrize("target", targets("int", "fp", "bin", schemes=["bfv", "ckks"]))
+@pytest.mark.slow
 def test_layers_of_arrays_agree_however_they_are_packed(target):
     in_the_clear = target["backend"] == "plain"
     layouts = set()

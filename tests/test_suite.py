@@ -12,6 +12,7 @@ from support import ROOT, compiled, require, values
 from t2.bench import Selection, run_cell
 from t2.benchmarks import benchmark_names, cells
 from t2.catalogue import all_backends, libraries
+from t2.compiler import compile_program
 from t2.runner import Execution
 from t2_plots.records import cell_of
 
@@ -22,12 +23,8 @@ def source_of(name):
     return (ROOT / "suite" / name / f"{name}.t2").read_text()
 
 
-def circuit_of(cell):
-    request, _ = cell.prepare()
-    options = {key: getattr(request, key) for key in ("encoding", "scheme", "width", "lanes", "defines", "inputs")}
-    return compiled(request.program.read_text(), cell.backend.name, optimisation=cell.optimisation, **options)[
-        "circuit"
-    ]
+def circuit_of(cell, folder):
+    return compile_program(cell.prepare()[0], folder).client["circuit"]
 
 
 def in_the_clear():
@@ -47,6 +44,15 @@ def test_cell_matches_its_numpy_reference(cell):
     assert record.get("good_bits", 10) >= 10
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "cell", Selection("dissertation", backends=["tfhe"], encodings=["lut"], optimisations=[2]).cells(), ids=str
+)
+def test_the_dissertation_s_sizes_match_their_references_in_the_clear(cell):
+    record = run_cell(replace(cell, backend=all_backends()["plain"]), Execution())
+    assert record["status"] == "ok", record["reason"]
+
+
 @pytest.mark.parametrize("name", sorted(set(benchmark_names()) - {cell.benchmark for cell in SMOKE}))
 def test_each_other_benchmark_runs_encrypted(name):
     cell = next(cell for cell in QUICK if cell.benchmark == name and cell.backend.name in ("seal", "tfhe"))
@@ -56,10 +62,10 @@ def test_each_other_benchmark_runs_encrypted(name):
 
 
 @pytest.mark.parametrize("preset", ["smoke", "quick"])
-def test_gate_circuits_are_small(preset):
+def test_gate_circuits_are_small(preset, tmp_path):
     for cell in Selection(preset, schemes=["cggi"]).cells():
         most = 300 if preset == "smoke" or cell.backend.name == "openfhe" else 1500
-        assert circuit_of(cell)["bootstrap"] <= most, str(cell)
+        assert circuit_of(cell, tmp_path)["bootstrap"] <= most, str(cell)
 
 
 @pytest.mark.parametrize("preset", ["smoke", "quick", "full"])

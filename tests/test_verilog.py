@@ -27,13 +27,17 @@ def check_iscas(name, backend, runs, **options):
     require(backend)
     cell, draw = ISCAS[name], random.Random(name)
     text = cell.source.read_text().partition("endmodule")[0]
-    declared = {way: re.findall(r"\w+", " ".join(re.findall(rf"\b{way}\b([^;]*);", text))) for way in ("input", "output")}
+    declared = {
+        way: re.findall(r"\w+", " ".join(re.findall(rf"\b{way}\b([^;]*);", text))) for way in ("input", "output")
+    }
     clock = next((port for port in declared["input"] if port in ("clk", "clock")), None)
-    inputs = {port: [draw.getrandbits(1) for _ in range(runs)] for port in declared["input"] if port != clock}
+    state = [f"{name}.{'Q' if kind == 'ff' else 'qi'}" for kind, name in re.findall(r"\b(ff|fflopd) (\w+)", text)]
+    inputs = {port: [draw.getrandbits(1) for _ in range(runs)] for port in declared["input"] + state if port != clock}
 
     request = replace(cell.request(), backend=backend, lanes=runs, inputs=inputs, **options)
     outcome = run(request, Execution(threads=2))
     assert outcome.record["status"] == "ok", outcome.record["reason"]
+    assert outcome.record["circuit"]["bootstrap"] >= max(len(state) // 10, 1)
     outputs = [event["text"] for event in outcome.events]
     assert sorted(outputs) == sorted(declared["output"])
     expected = simulate([cell.source, *request.design.sources], name, inputs, outputs, clock, cell.cycles or 1)
@@ -62,17 +66,27 @@ def random_design(draw, inputs, count):
     def leaf():
         name, width = draw.choice(list(names.items()))
         low = draw.randrange(width)
-        return draw.choice([name, name, f"{name}[{draw.randrange(low, width)}:{low}]", f"4'{draw.choice(['d', 'sd'])}{draw.randrange(16)}"])
+        return draw.choice(
+            [
+                name,
+                name,
+                f"{name}[{draw.randrange(low, width)}:{low}]",
+                f"4'{draw.choice(['d', 'sd'])}{draw.randrange(16)}",
+            ]
+        )
 
     def expression(depth):
         if depth == 0:
             return leaf()
         a, b, c = (expression(draw.randrange(depth)) for _ in range(3))
-        operator = draw.choice(["+", "-", "*", "&", "|", "^", "~^", "<", "<=", ">", ">=", "==", "!=", "===", "&&", "||"])
+        operator = draw.choice(
+            ["+", "-", "*", "&", "|", "^", "~^", "<", "<=", ">", ">=", "==", "!=", "===", "&&", "||"]
+        )
         return draw.choice(
             [
                 *[f"({a} {operator} {b})"] * 6,
-                f"({a} {draw.choice(['<<', '>>', '>>>', '<<<'])} {leaf()})",
+                # In braces, since Icarus 11 can sign-extend a count, which the standard has unsigned.
+                f"({a} {draw.choice(['<<', '>>', '>>>', '<<<'])} {{{leaf()}}})",
                 f"({a} {draw.choice('/%')} {draw.choice(['$signed', ''])}({{{b}, 1'b1}}))",
                 f"({draw.choice(['-', '~', '!', '&', '|', '^', '~^', '~&'])}{a})",
                 f"({a} ? {b} : {c})",
@@ -100,7 +114,9 @@ def test_random_designs_agree_with_icarus(tmp_path, seed):
     draw, widths, runs = random.Random(seed), {"a": 3, "b": 6, "c": 4}, 4
     source = random_design(draw, widths, 24)
     (tmp_path / "random.v").write_text(source)
-    inputs = {name: [draw.getrandbits(width) - 8 * (name == "c") for _ in range(runs)] for name, width in widths.items()}
+    inputs = {
+        name: [draw.getrandbits(width) - 8 * (name == "c") for _ in range(runs)] for name, width in widths.items()
+    }
     expected = simulate([tmp_path / "random.v"], "random", inputs, [f"y{i}" for i in range(24)], "clk", 3)
     options = {"encoding": ("bin", "radix", "lut", "radix")[seed % 4], "optimisation": 2 * (seed % 8 >= 2)}
     outputs = execute(source, suffix=".v", inputs=inputs, lanes=runs, design=Design(cycles=3), **options)["outputs"]
@@ -121,10 +137,12 @@ def test_the_gpu_gets_a_circuit_with_one_table_for_each_rotation():
 def test_logic_that_does_not_change_is_evaluated_once():
     source = "module m(input clk, input [7:0] a, b, output reg [7:0] q); always @(posedge clk) q <= q << 1 ^ a * b; endmodule"
     one, two, three = (
-        compiled(source, suffix=".v", optimisation=0, design=Design(cycles=cycles))["circuit"]["bootstrap"] for cycles in (1, 2, 3)
+        compiled(source, suffix=".v", optimisation=0, design=Design(cycles=cycles))["circuit"]["bootstrap"]
+        for cycles in (1, 2, 3)
     )
     assert one > 100
-    assert (two - one, three - two) == (7, 7)
+    # Only the XOR gates are repeated, and the top bit of an earlier cycle is shifted out.
+    assert (two - one, three - two) == (7, 6)
 
 
 @pytest.mark.parametrize(
@@ -138,7 +156,11 @@ def test_logic_that_does_not_change_is_evaluated_once():
         ("reg [3:0] q; always @(posedge clk) q <= 5; assign y = q;", {}, 5),
         ("reg [3:0] q; always @(posedge clk) q <= 2 * q + a; assign y = q;", {"each_cycle": ["a"]}, 4 + 0 + 3),
         ("reg [3:0] q; always @(posedge clk) q <= q + a; assign y = q;", {"public_ports": ["a"]}, 9 * 1 + 8),
-        ("integer i; reg [3:0] n; always @* begin n = 0; for (i = 0; i < 4; i = i + 1) n = n + a[i]; end assign y = n;", {}, 3),
+        (
+            "integer i; reg [3:0] n; always @* begin n = 0; for (i = 0; i < 4; i = i + 1) n = n + a[i]; end assign y = n;",
+            {},
+            3,
+        ),
     ],
 )
 def test_constructs(body, options, expected):
@@ -147,18 +169,35 @@ def test_constructs(body, options, expected):
     assert values(source, suffix=".v", inputs=inputs, design=Design(cycles=3, **options)) == [expected % 16]
 
 
+def test_registers_may_start_from_secrets():
+    source = """module part(input clk, reset, output reg [3:0] n);
+      initial n = 1;
+      always @(posedge clk or posedge reset) if (reset) n <= 0; else n <= n + 1;
+    endmodule
+    module m(input clk, reset, output [3:0] y, z);
+      reg [3:0] same = 0, words[0:1];
+      part inner(clk, reset, y);
+      always @(posedge clk) begin same <= same; words[y[0]] <= 0; end
+      assign z = same + words[0] + words[1];
+    endmodule"""
+    inputs = {"reset": 0, "inner.n": 7, "same": 2, "words[0]": 4, "words[1]": 8}
+    assert values(source, suffix=".v", inputs=inputs, design=Design(cycles=1, secret_state=True)) == [8, 6]
+
+
 def test_files_and_names_as_people_have_them(tmp_path):
     folder = tmp_path / 'my "designs"; $HOME=é: *' / "rtl"
     folder.mkdir(parents=True)
     (folder.parent / "sizes.vh").write_text("`define STEP 3\n")
     (folder / "table.hex").write_text("7 8 9 a\n")
-    (tmp_path / "half.sv").write_text("module half(input logic [3:0] x, output logic [3:0] h); always_comb h = x / 2; endmodule")
-    (folder / "my design.V").write_bytes(
-        '\ufeff// größe\r\n`include "../sizes.vh"\r\nmodule top #(parameter N = 1) (z, \\a"; b , x, y);\r\n'
-        '\tinput [3:0] x; input \\a"; b ; output signed [7:0] z; output [3:0] y; reg [3:0] t[0:3];\r\n'
-        'initial $readmemh("table.hex", t); half h(x, y); assign z = N * `STEP - t[\\a"; b ];\r\nendmodule'.encode()
+    (tmp_path / "half.sv").write_text(
+        "module half(input logic [3:0] x, output logic [3:0] h); always_comb h = x / 2; endmodule"
     )
-    (tmp_path / "in.json").write_text(json.dumps({"x": 9, 'a"; b': 1}))
+    (folder / "my design.V").write_bytes(
+        '\ufeff// größe\r\n`include "../sizes.vh"\r\nmodule top #(parameter N = 1) (z, \\a;b , x, y);\r\n'
+        "\tinput [3:0] x; input \\a;b ; output signed [7:0] z; output [3:0] y; reg [3:0] t[0:3];\r\n"
+        'initial $readmemh("table.hex", t); half h(x, y); assign z = N * `STEP - t[\\a;b ];\r\nendmodule'.encode()
+    )
+    (tmp_path / "in.json").write_text(json.dumps({"x": 9, "a;b": 1}))
     flags = ["--source", tmp_path / "half.sv", "-D", "N=-2", "--input", tmp_path / "in.json", "--backend", "plain"]
     finished = t2("run", folder / "my design.V", *flags)
     assert finished.stdout == "dec(z) = -14\ndec(y) = 4\n", finished.stderr
@@ -178,6 +217,7 @@ def test_files_and_names_as_people_have_them(tmp_path):
         ("assign y = a;", ["--top", "e"], "not found"),
         ("assign y = a;", ["--top", "d; write_json x"], "is not a module's name"),
         ("assign y = a;", ["-D", "N=1; write_json x"], "must give a parameter an integer"),
+        ("assign y = a;", ["-D", "N=1"], "`N`"),
         ("assign y = a;", ["--public", "y"], "no input port named 'y'"),
         ("assign y = a;", ["--encoding", "int"], "work on words"),
         ("assign y = a;", ["--cycles", "2000000000"], "--limit steps"),

@@ -114,7 +114,9 @@ struct Public final : Serialiser {
     return encoded;
   }
 
-  void write(const Ciphertext& ciphertext, std::ostream& stream) const override { view<Ctxt>(ciphertext).writeTo(stream); }
+  void write(const Ciphertext& ciphertext, std::ostream& stream) const override {
+    view<Ctxt>(ciphertext).writeTo(stream);
+  }
   Ciphertext read(std::istream& stream) const override { return std::make_shared<Ctxt>(Ctxt::readFrom(stream, *keys)); }
 
   Parameters parameters;
@@ -214,7 +216,8 @@ void seed_from_the_system() {
 
 class HelibClient final : public Client {
  public:
-  explicit HelibClient(const Parameters& parameters) : known_(std::make_shared<Public>(parameters)), secret_(*known_->context) {
+  explicit HelibClient(const Parameters& parameters)
+      : known_(std::make_shared<Public>(parameters)), secret_(*known_->context) {
     seed_from_the_system();
     const bool refreshes = parameters.refresh_slots > 0;
     // A bootstrap multiplies three ciphertexts at once.
@@ -292,12 +295,13 @@ class HelibClient final : public Client {
 
   std::shared_ptr<Public> known_;
   helib::SecKey secret_;
-  
 };
 
 }  // namespace
 
-std::unique_ptr<Client> generate_keys(const Parameters& parameters) { return std::make_unique<HelibClient>(parameters); }
+std::unique_ptr<Client> generate_keys(const Parameters& parameters) {
+  return std::make_unique<HelibClient>(parameters);
+}
 
 std::unique_ptr<Client> load_client(const Parameters& parameters, std::istream& secret_key) {
   return std::make_unique<HelibClient>(parameters, secret_key);

@@ -15,17 +15,21 @@ using lbcrypto::LWECiphertextImpl;
 /// Everything that both sides know.
 struct Public final : Serialiser {
   explicit Public(const Parameters& parameters) {
-    if (parameters.parameter_set != "LPF_STD128_LMKCDEY") throw std::runtime_error("unknown parameter set " + parameters.parameter_set);
+    if (parameters.parameter_set != "LPF_STD128_LMKCDEY")
+      throw std::runtime_error("unknown parameter set " + parameters.parameter_set);
     context.GenerateBinFHEContext(lbcrypto::LPF_STD128_LMKCDEY, lbcrypto::LMKCDEY);
     lwe = context.GetParams()->GetLWEParams();
   }
 
-  void write(const Ciphertext& ciphertext, std::ostream& stream) const override { archive(stream, view<LWECiphertextImpl>(ciphertext)); }
+  void write(const Ciphertext& ciphertext, std::ostream& stream) const override {
+    archive(stream, view<LWECiphertextImpl>(ciphertext));
+  }
 
   Ciphertext read(std::istream& stream) const override {
     auto bit = std::make_shared<LWECiphertextImpl>();
     restore(stream, *bit);
-    if (bit->GetLength() != lwe->Getn() || bit->GetModulus() != lwe->Getq()) throw std::runtime_error("it has other parameters");
+    if (bit->GetLength() != lwe->Getn() || bit->GetModulus() != lwe->Getq())
+      throw std::runtime_error("it has other parameters");
     return bit;
   }
 
@@ -46,7 +50,8 @@ class GateEvaluator final : public Evaluator {
     };
     if (combination.table.empty()) return literal(0);
     if (operands.size() != 2) throw std::runtime_error("BinFHE takes gates of two inputs");
-    return known_->context.EvalBinGate(combination.table.at(1) == 1 ? lbcrypto::XOR : lbcrypto::AND, literal(0), literal(1));
+    return known_->context.EvalBinGate(combination.table.at(1) == 1 ? lbcrypto::XOR : lbcrypto::AND, literal(0),
+                                       literal(1));
   }
 
  private:
@@ -55,7 +60,8 @@ class GateEvaluator final : public Evaluator {
 
 class GateClient final : public Client {
  public:
-  GateClient(std::shared_ptr<const Public> known, lbcrypto::LWEPrivateKey secret) : known_(std::move(known)), secret_(std::move(secret)) {}
+  GateClient(std::shared_ptr<const Public> known, lbcrypto::LWEPrivateKey secret)
+      : known_(std::move(known)), secret_(std::move(secret)) {}
 
   std::string library() const override { return kOpenFhe; }
   std::unique_ptr<Evaluator> evaluator() const override { return std::make_unique<GateEvaluator>(known_); }
@@ -65,7 +71,6 @@ class GateClient final : public Client {
     archive(secret_key, secret_);
     archive(public_keys, known_->context.GetRefreshKey(), known_->context.GetSwitchKey());
   }
-
 
   Ciphertext encrypt(const Pattern& values) override {
     return known_->context.Encrypt(secret_, static_cast<lbcrypto::LWEPlaintext>(values.first()));

@@ -38,11 +38,11 @@ std::vector<uint64_t> whole_chain(const Parameters& parameters) {
 
 void set_up(const Parameters& parameters, const fhe::CryptoContext<fhe::DCRTPoly>& context) {
   for (const auto feature : {fhe::ADVANCEDSHE, fhe::FHE}) context->Enable(feature);
-  
+
   std::dynamic_pointer_cast<fhe::CryptoParametersRNS>(context->GetCryptoParameters())
       ->SetSecretKeyDist(fhe::SPARSE_ENCAPSULATED);
   context->EvalBootstrapSetup(transform_levels(), {0, 0}, slots(parameters));
-  }
+}
 
 void generate_keys(const Parameters& parameters, const fhe::PrivateKey<fhe::DCRTPoly>& secret) {
   const auto context = secret->GetCryptoContext();

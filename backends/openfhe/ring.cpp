@@ -59,7 +59,9 @@ fhe::CryptoContext<DCRTPoly> make_context(const Parameters& given, fhe::SCHEME s
   return context;
 }
 
-void save_key(std::ostream& stream, const fhe::EvalKey<DCRTPoly>& key) { archive(stream, key->GetAVector(), key->GetBVector()); }
+void save_key(std::ostream& stream, const fhe::EvalKey<DCRTPoly>& key) {
+  archive(stream, key->GetAVector(), key->GetBVector());
+}
 
 fhe::EvalKey<DCRTPoly> load_key(std::istream& stream, const fhe::CryptoContext<DCRTPoly>& context) {
   std::vector<DCRTPoly> a;
@@ -75,53 +77,54 @@ fhe::EvalKey<DCRTPoly> load_key(std::istream& stream, const fhe::CryptoContext<D
 }  // namespace
 
 Public::Public(const Parameters& given) : parameters(given), modulus(given.plain_modulus) {
-    if (given.scheme == Scheme::Bfv) {
-      context = make_context<fhe::CryptoParametersBFVRNS, fhe::SchemeBFVRNS>(given, fhe::BFVRNS_SCHEME, modulus);
-    } else if (given.scheme == Scheme::Bgv) {
-      context = make_context<BgvParameters, fhe::SchemeBGVRNS>(given, fhe::BGVRNS_SCHEME, modulus);
-    } else {
-      context = make_context<CkksParameters, fhe::SchemeCKKSRNS>(given, fhe::CKKSRNS_SCHEME, scale_bits());
-    }
+  if (given.scheme == Scheme::Bfv) {
+    context = make_context<fhe::CryptoParametersBFVRNS, fhe::SchemeBFVRNS>(given, fhe::BFVRNS_SCHEME, modulus);
+  } else if (given.scheme == Scheme::Bgv) {
+    context = make_context<BgvParameters, fhe::SchemeBGVRNS>(given, fhe::BGVRNS_SCHEME, modulus);
+  } else {
+    context = make_context<CkksParameters, fhe::SchemeCKKSRNS>(given, fhe::CKKSRNS_SCHEME, scale_bits());
   }
+}
 
-  fhe::Plaintext Public::encode(const Pattern& values, Position at) const {
-    const auto dropped = static_cast<uint32_t>(context->GetElementParams()->GetParams().size() - 1 - at.level);
-    const auto scale = static_cast<uint64_t>(is_ckks() ? 1 : at.scale);
-    if (is_ckks()) return encode_reals(values, at.scale, dropped);
-    if (values.uniform()) {
-      // The encoder takes only moduli of 32 bits, so it encodes 1 under a small one.
-      const auto primes = std::make_shared<DCRTPoly::Params>(*context->GetElementParams());
-      for (uint32_t i = 0; i < dropped; ++i) primes->PopLastParam();
-      fhe::Plaintext one = fhe::PlaintextFactory::MakePlaintext(std::vector<int64_t>{1}, fhe::COEF_PACKED_ENCODING,
-                                                                primes, std::make_shared<fhe::EncodingParamsImpl>(3),
-                                                                context->getSchemeId(), 1, dropped);
-      one->GetElement<DCRTPoly>() *= NativeInteger(residue(scaled(values.first(), scale), modulus));
-      return one;
-    }
-    std::vector<int64_t> slots;
-    for (const Scalar value : values.expand<Scalar>(parameters)) slots.push_back(scaled(value, scale));
-    return context->MakePackedPlaintext(slots, 1, dropped);
+fhe::Plaintext Public::encode(const Pattern& values, Position at) const {
+  const auto dropped = static_cast<uint32_t>(context->GetElementParams()->GetParams().size() - 1 - at.level);
+  const auto scale = static_cast<uint64_t>(is_ckks() ? 1 : at.scale);
+  if (is_ckks()) return encode_reals(values, at.scale, dropped);
+  if (values.uniform()) {
+    // The encoder takes only moduli of 32 bits, so it encodes 1 under a small one.
+    const auto primes = std::make_shared<DCRTPoly::Params>(*context->GetElementParams());
+    for (uint32_t i = 0; i < dropped; ++i) primes->PopLastParam();
+    fhe::Plaintext one = fhe::PlaintextFactory::MakePlaintext(std::vector<int64_t>{1}, fhe::COEF_PACKED_ENCODING,
+                                                              primes, std::make_shared<fhe::EncodingParamsImpl>(3),
+                                                              context->getSchemeId(), 1, dropped);
+    one->GetElement<DCRTPoly>() *= NativeInteger(residue(scaled(values.first(), scale), modulus));
+    return one;
   }
+  std::vector<int64_t> slots;
+  for (const Scalar value : values.expand<Scalar>(parameters)) slots.push_back(scaled(value, scale));
+  return context->MakePackedPlaintext(slots, 1, dropped);
+}
 
-  /// One period is enough, since OpenFHE repeats fewer slots along the row.
-  fhe::Plaintext Public::encode_reals(const Pattern& values, Scalar scale, uint32_t dropped) const {
-    const Scalar adjustment = std::ldexp(scale, -scale_bits());
-    std::vector<double> slots;
-    Scalar squares = 0;
-    for (const Scalar value : values.rows[0]) {
-      slots.push_back(static_cast<double>(value * adjustment));
-      squares += std::pow(value * scale, 2);
-    }
-    // OpenFHE refuses a plaintext whose coefficients all round to zero, unless they are zero.
-    if (squares <= std::pow(slots.size(), 2) / 2) std::ranges::fill(slots, 0);
-    return context->MakeCKKSPackedPlaintext(slots, 1, dropped, nullptr, static_cast<uint32_t>(slots.size()));
+/// One period is enough, since OpenFHE repeats fewer slots along the row.
+fhe::Plaintext Public::encode_reals(const Pattern& values, Scalar scale, uint32_t dropped) const {
+  const Scalar adjustment = std::ldexp(scale, -scale_bits());
+  std::vector<double> slots;
+  Scalar squares = 0;
+  for (const Scalar value : values.rows[0]) {
+    slots.push_back(static_cast<double>(value * adjustment));
+    squares += std::pow(value * scale, 2);
   }
+  // OpenFHE refuses a plaintext whose coefficients all round to zero, unless they are zero.
+  if (squares <= std::pow(slots.size(), 2) / 2) std::ranges::fill(slots, 0);
+  return context->MakeCKKSPackedPlaintext(slots, 1, dropped, nullptr, static_cast<uint32_t>(slots.size()));
+}
 
 void Public::write(const Ciphertext& ciphertext, std::ostream& stream) const {
   const auto& [native, scale, digits] = view<Scaled>(ciphertext);
   // A residue can have more bits than a double.
   const auto high = static_cast<double>(scale);
-  archive(stream, native->GetElements(), high, static_cast<double>(scale - high), native->GetScalingFactor(), native->GetSlots(), native->GetEncodingType());
+  archive(stream, native->GetElements(), high, static_cast<double>(scale - high), native->GetScalingFactor(),
+          native->GetSlots(), native->GetEncodingType());
 }
 
 Ciphertext Public::read(std::istream& stream) const {

@@ -24,12 +24,15 @@ class RingClient final : public Client {
     automorphisms.reserve(parameters.rotation_keys.size());
     for (const int steps : parameters.rotation_keys) automorphisms.push_back(known_->automorphism(steps));
     // A hoisted rotation looks for its key in the context, where a bootstrap's already are.
-    if (!automorphisms.empty()) known_->context->InsertEvalAutomorphismKey(algorithms->EvalAutomorphismKeyGen(secret_, automorphisms), kKeyTag);
-    if (!automorphisms.empty() || parameters.refresh_slots > 0) known_->rotation_keys = known_->context->GetEvalAutomorphismKeyMapPtr(kKeyTag);
+    if (!automorphisms.empty())
+      known_->context->InsertEvalAutomorphismKey(algorithms->EvalAutomorphismKeyGen(secret_, automorphisms), kKeyTag);
+    if (!automorphisms.empty() || parameters.refresh_slots > 0)
+      known_->rotation_keys = known_->context->GetEvalAutomorphismKeyMapPtr(kKeyTag);
   }
 
   RingClient(const Parameters& parameters, std::istream& secret_key)
-      : known_(std::make_shared<Public>(parameters)), secret_(std::make_shared<fhe::PrivateKeyImpl<DCRTPoly>>(known_->context)) {
+      : known_(std::make_shared<Public>(parameters)),
+        secret_(std::make_shared<fhe::PrivateKeyImpl<DCRTPoly>>(known_->context)) {
     DCRTPoly element;
     restore(secret_key, element);
     secret_->SetPrivateElement(std::move(element));

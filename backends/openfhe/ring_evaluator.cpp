@@ -104,6 +104,8 @@ class RingEvaluator final : public Evaluator {
 
 }  // namespace
 
-std::unique_ptr<Evaluator> make_evaluator(std::shared_ptr<const Public> known) { return std::make_unique<RingEvaluator>(std::move(known)); }
+std::unique_ptr<Evaluator> make_evaluator(std::shared_ptr<const Public> known) {
+  return std::make_unique<RingEvaluator>(std::move(known));
+}
 
 }  // namespace t2::runner::ring

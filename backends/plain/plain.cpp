@@ -13,7 +13,8 @@ namespace {
 /// As text: the rows, their length, and the slots.
 class PlainSerialiser final : public Serialiser {
  public:
-  explicit PlainSerialiser(const Parameters& parameters) : longest_row_(parameters.row_length()), is_real_(parameters.scheme == Scheme::Ckks) {}
+  explicit PlainSerialiser(const Parameters& parameters)
+      : longest_row_(parameters.row_length()), is_real_(parameters.scheme == Scheme::Ckks) {}
 
   void write(const Ciphertext& ciphertext, std::ostream& stream) const override {
     const auto& rows = view<Pattern>(ciphertext).rows;
@@ -28,7 +29,8 @@ class PlainSerialiser final : public Serialiser {
     size_t rows = 0;
     size_t length = 0;
     stream >> rows >> length;
-    if (rows < 1 || rows > 2 || !std::has_single_bit(length) || length > longest_row_) throw std::runtime_error("it does not fit the slots");
+    if (rows < 1 || rows > 2 || !std::has_single_bit(length) || length > longest_row_)
+      throw std::runtime_error("it does not fit the slots");
     auto pattern = std::make_shared<Pattern>(Pattern{std::vector(rows, std::vector<Scalar>(length))});
     for (std::vector<Scalar>& row : pattern->rows) {
       for (Scalar& value : row) {
@@ -90,11 +92,11 @@ class PlainEvaluator final : public Evaluator {
   Ciphertext combine(const std::vector<Ciphertext>& operands, const Combination& combination) const override {
     if (has_slots_) return look_up(operands.at(0), combination.table);
     Scalar sum = combination.offset;
-    for (size_t i = 0; i < operands.size(); ++i)
-      sum += combination.weights.at(i) * view<Pattern>(operands[i]).first();
+    for (size_t i = 0; i < operands.size(); ++i) sum += combination.weights.at(i) * view<Pattern>(operands[i]).first();
     if (combination.parity) sum = std::fmod(sum, 2);
     if (!combination.table.empty()) {
-      if (sum < 0 || sum >= static_cast<Scalar>(combination.table.size())) throw std::runtime_error("a sum is outside its table");
+      if (sum < 0 || sum >= static_cast<Scalar>(combination.table.size()))
+        throw std::runtime_error("a sum is outside its table");
       sum = combination.table[static_cast<size_t>(sum)];
     }
     return std::make_shared<Pattern>(Pattern{{{sum}}});
@@ -154,7 +156,9 @@ std::unique_ptr<Client> generate_keys(const Parameters& parameters) {
   return std::make_unique<PlainClient>(parameters);
 }
 
-std::unique_ptr<Client> load_client(const Parameters& parameters, std::istream& /*secret_key*/) { return generate_keys(parameters); }
+std::unique_ptr<Client> load_client(const Parameters& parameters, std::istream& /*secret_key*/) {
+  return generate_keys(parameters);
+}
 
 std::unique_ptr<Evaluator> load_evaluator(const Parameters& parameters, std::istream& /*public_keys*/) {
   return std::make_unique<PlainEvaluator>(parameters);

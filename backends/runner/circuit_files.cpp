@@ -107,7 +107,9 @@ Job read_job(const std::filesystem::path& folder) {
           job.at("outputs"),
           job.at("threads"),
           job.at("repeats"),
-          job.at("repeat_seconds"), job.value("step", ""), job.value("ciphertexts", size_t{0})};
+          job.at("repeat_seconds"),
+          job.value("step", ""),
+          job.value("ciphertexts", size_t{0})};
 }
 
 }  // namespace t2::runner

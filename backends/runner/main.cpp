@@ -153,7 +153,8 @@ class Runner {
     try {
       while (ciphertexts.size() < job_.ciphertexts) ciphertexts.push_back(serialiser.read(file));
     } catch (const std::exception& error) {
-      throw std::runtime_error("ciphertext " + std::to_string(ciphertexts.size() + 1) + " is not valid: " + error.what());
+      throw std::runtime_error("ciphertext " + std::to_string(ciphertexts.size() + 1) +
+                               " is not valid: " + error.what());
     }
     return ciphertexts;
   }

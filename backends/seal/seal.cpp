@@ -54,7 +54,9 @@ struct Public final : Serialiser {
     return plaintext;
   }
 
-  void write(const Ciphertext& ciphertext, std::ostream& stream) const override { view<seal::Ciphertext>(ciphertext).save(stream, kUncompressed); }
+  void write(const Ciphertext& ciphertext, std::ostream& stream) const override {
+    view<seal::Ciphertext>(ciphertext).save(stream, kUncompressed);
+  }
 
   Ciphertext read(std::istream& stream) const override {
     auto ciphertext = std::make_shared<seal::Ciphertext>();
@@ -171,7 +173,10 @@ class SealEvaluator final : public Evaluator {
 class SealClient final : public Client {
  public:
   SealClient(std::shared_ptr<const Public> known, seal::SecretKey secret)
-      : known_(std::move(known)), secret_(std::move(secret)), encryptor_(known_->context, secret_), decryptor_(known_->context, secret_) {}
+      : known_(std::move(known)),
+        secret_(std::move(secret)),
+        encryptor_(known_->context, secret_),
+        decryptor_(known_->context, secret_) {}
 
   std::string library() const override { return "SEAL " SEAL_VERSION; }
   std::unique_ptr<Evaluator> evaluator() const override { return std::make_unique<SealEvaluator>(known_); }

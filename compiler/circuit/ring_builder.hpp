@@ -50,6 +50,4 @@ class RingBuilder {
   Location where_;
 };
 
-
-
 }  // namespace t2

@@ -121,9 +121,10 @@ Json describe_event(const Event& event) {
 }
 
 Json describe_declaration(const InputDeclaration& input) {
-  Json described = {{"name", input.name},          {"shape", input.shape},
-          {"lanes", input.lanes},        {"low", to_json(input.low)},
-          {"high", to_json(input.high)}, {"first_secret", input.is_secret ? Json(input.first_secret) : Json()}};
+  Json described = {
+      {"name", input.name},          {"shape", input.shape},
+      {"lanes", input.lanes},        {"low", to_json(input.low)},
+      {"high", to_json(input.high)}, {"first_secret", input.is_secret ? Json(input.first_secret) : Json()}};
   if (!input.digest.empty()) described["digest"] = input.digest;
   return described;
 }
@@ -215,7 +216,8 @@ void write_reference(const Compiled& compiled, const std::filesystem::path& path
 
 void write_secrets(const std::filesystem::path& client, Inputs& inputs, const std::filesystem::path& path) {
   std::vector<InputDeclaration> declarations;
-  std::ranges::transform(Json::parse(std::ifstream(client)).at("declarations"), std::back_inserter(declarations), declaration_from);
+  std::ranges::transform(Json::parse(std::ifstream(client)).at("declarations"), std::back_inserter(declarations),
+                         declaration_from);
   write(to_array(inputs.secrets_for(declarations), to_json), path);
 }
 

@@ -189,8 +189,9 @@ std::vector<Number> Inputs::secrets_for(const std::vector<InputDeclaration>& dec
     const std::vector<Number> values = read(declaration).value();
     if (declaration.is_secret) secrets.insert(secrets.end(), values.begin(), values.end());
     if (!declaration.digest.empty() && declaration.digest != digest_of(values)) {
-      throw CompileError({}, fmt::format("input {} is public, and the circuit was compiled with other values of it", declaration.name),
-                         "leave it out, or compile again with the new values");
+      throw CompileError(
+          {}, fmt::format("input {} is public, and the circuit was compiled with other values of it", declaration.name),
+          "leave it out, or compile again with the new values");
     }
   }
   return secrets;

@@ -91,8 +91,8 @@ NodeId Unroller::fresh_secret(std::span<const Number> values, bool fills, Type t
   const WordType word = word_type(type);
   if (word.width > 0) range = whole_range(word);
 
-  const SecretInput input{static_cast<uint32_t>(result_.secrets.size()), fills ? 0 : static_cast<uint32_t>(values.size()),
-                          shared->second};
+  const SecretInput input{static_cast<uint32_t>(result_.secrets.size()),
+                          fills ? 0 : static_cast<uint32_t>(values.size()), shared->second};
   limits_.operations.enforce(result_.secrets.size() + values.size(), where, "the number of secrets");
   for (const Number& value : values) {
     if (word.width == 0) widen(range, approximate(value), is_real);
@@ -155,8 +155,10 @@ void Unroller::declare_input(const Variable& variable, Storage& storage) {
                            [](const Number& value) { return Cell{public_value(value)}; });
     return;
   }
-  limits_.elements.enforce(cells.size() * std::max<size_t>(graph_.lanes, 1), variable.where, "this input, with its lanes,");
-  std::ranges::transform(result_.declare_secret(declaration, word_type(variable.type), inputs_), cells.begin(), Cell::of);
+  limits_.elements.enforce(cells.size() * std::max<size_t>(graph_.lanes, 1), variable.where,
+                           "this input, with its lanes,");
+  std::ranges::transform(result_.declare_secret(declaration, word_type(variable.type), inputs_), cells.begin(),
+                         Cell::of);
 }
 
 }  // namespace t2

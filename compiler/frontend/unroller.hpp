@@ -162,7 +162,7 @@ class Unroller {
   std::vector<Branch> branches_;
   std::vector<Loop> loops_;
   std::unordered_map<const void*, uint32_t> shared_ranges_;
-  
+
   uint64_t serial_ = 0;
   uint64_t steps_ = 0;
   uint64_t depth_ = 0;

@@ -66,7 +66,9 @@ bool is_word_byte(char byte) {
          std::string_view("_$.+-").find(byte) != std::string_view::npos;
 }
 
-bool is_number(std::string_view word) { return std::string_view("0123456789+-").find(word[0]) != std::string_view::npos; }
+bool is_number(std::string_view word) {
+  return std::string_view("0123456789+-").find(word[0]) != std::string_view::npos;
+}
 
 std::string lower_case(std::string_view word) {
   std::string result(word);
@@ -115,12 +117,14 @@ class Assembler {
       } else if (rest[0] == ':') {
         label(statements, rest.substr(0, 1));
       } else if (is_word_byte(rest[0])) {
-        while (length < rest.size() && is_word_byte(rest[length]) && !rest.substr(length).starts_with(kNoBreakSpace)) ++length;
+        while (length < rest.size() && is_word_byte(rest[length]) && !rest.substr(length).starts_with(kNoBreakSpace))
+          ++length;
         statements.back().push_back(rest.substr(0, length));
       } else if (rest[0] == '(' || rest[0] == ')') {
         statements.back().push_back(rest.substr(0, 1));
       } else if (std::string_view(" \t\f\v,").find(rest[0]) == std::string_view::npos) {
-        throw CompileError(place(rest.substr(0, 1)), "unexpected character", "programs are UTF-8 text, with one instruction on each line");
+        throw CompileError(place(rest.substr(0, 1)), "unexpected character",
+                           "programs are UTF-8 text, with one instruction on each line");
       }
       rest.remove_prefix(length);
     }
@@ -131,7 +135,8 @@ class Assembler {
 
   void label(std::vector<Words>& statements, std::string_view colon) {
     Words& words = statements.back();
-    if (words.size() != 1 || is_number(words[0])) throw CompileError(place(colon), "a label is one name at the start of a line");
+    if (words.size() != 1 || is_number(words[0]))
+      throw CompileError(place(colon), "a label is one name at the start of a line");
     if (!labels_.try_emplace(words[0], statements.size() - 1).second)
       throw CompileError(place(words[0]), fmt::format("the label '{}' is already defined", words[0]));
     words.clear();
@@ -141,15 +146,20 @@ class Assembler {
     const std::string typed = lower_case(words[0]);
     const bool has_prefix = !forms().contains(typed) && (typed[0] == 'e' || typed[0] == 'p');
     const auto found = forms().find(std::string_view(typed).substr(has_prefix ? 1 : 0));
-    if (found == forms().end()) throw CompileError(place(words[0]), fmt::format("there is no instruction '{}'", words[0]));
+    if (found == forms().end())
+      throw CompileError(place(words[0]), fmt::format("there is no instruction '{}'", words[0]));
     const auto& [name, form] = *found;
     const bool is_encrypted = has_prefix ? typed[0] == 'e' : form.domains == Domains::Encrypted;
     if (form.domains == (is_encrypted ? Domains::Plain : Domains::Encrypted)) {
-      throw CompileError(place(words[0]), fmt::format("'{}' has no {} form", name, is_encrypted ? "encrypted" : "plaintext"),
-                         form.action == Action::JumpIf ? "the server cannot see an encrypted value; compute both ways, and choose with emux" : "");
+      throw CompileError(place(words[0]),
+                         fmt::format("'{}' has no {} form", name, is_encrypted ? "encrypted" : "plaintext"),
+                         form.action == Action::JumpIf
+                             ? "the server cannot see an encrypted value; compute both ways, and choose with emux"
+                             : "");
     }
 
-    Instruction result{{place(words[0]).begin, place(words.back()).end}, name, form.action, form.op, is_encrypted, has_prefix};
+    Instruction result{
+        {place(words[0]).begin, place(words.back()).end}, name, form.action, form.op, is_encrypted, has_prefix};
     std::span<const std::string_view> rest = std::span(words).subspan(1);
     for (const char kind : form.operands) {
       if (rest.empty()) break;
@@ -158,14 +168,16 @@ class Assembler {
       rest = rest.subspan(count);
     }
     if (const size_t needed = form.operands.size(); result.operands.size() != needed || !rest.empty())
-      throw CompileError(result.where, fmt::format("'{}' takes {} operand{}", words[0], needed, needed == 1 ? "" : "s"));
+      throw CompileError(result.where,
+                         fmt::format("'{}' takes {} operand{}", words[0], needed, needed == 1 ? "" : "s"));
     return result;
   }
 
   Operand operand(char kind, std::string_view word) {
     Operand result{place(word), word};
     const bool is_immediate = is_number(word) || labels_.contains(word);
-    if (!is_word_byte(word[0]) || (kind == 'd' && is_immediate)) throw CompileError(result.where, "expected a register");
+    if (!is_word_byte(word[0]) || (kind == 'd' && is_immediate))
+      throw CompileError(result.where, "expected a register");
     if (!is_immediate) {
       result.reg = registers_.try_emplace(word, registers_.size()).first->second;
       if (kind == 'd') {
@@ -178,7 +190,8 @@ class Assembler {
     result.immediate = is_number(word) ? number(word) : Integer(labels_.at(word));
     if (kind == 't') return result;
     if (result.immediate < -power_of_two(width_ - 1) || result.immediate >= power_of_two(width_))
-      warnings_.push_back({result.where, fmt::format("{} does not fit in {} bits, so only its low bits are kept", word, width_)});
+      warnings_.push_back(
+          {result.where, fmt::format("{} does not fit in {} bits, so only its low bits are kept", word, width_)});
     result.immediate = low_bits(result.immediate, width_);
     return result;
   }
@@ -200,7 +213,8 @@ class Assembler {
     const std::string digits = lower_case(word.substr(word[0] == '-' || word[0] == '+' ? 1 : 0));
     const int base = digits.starts_with("0x") ? 16 : (digits.starts_with("0b") ? 2 : 10);
     Integer value;
-    if (digits.size() > kLongestNumber || digits.find('-') != std::string::npos || value.set_str(digits.substr(base == 10 ? 0 : 2), base) != 0)
+    if (digits.size() > kLongestNumber || digits.find('-') != std::string::npos ||
+        value.set_str(digits.substr(base == 10 ? 0 : 2), base) != 0)
       throw CompileError(place(word), "this is not an integer");
     return word[0] == '-' ? Integer(-value) : value;
   }

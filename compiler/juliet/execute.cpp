@@ -85,7 +85,9 @@ class Machine {
     return {name, where, {length}, 0, Integer(0), Integer(power_of_two(type_.width) - 1)};
   }
 
-  Value value(const Operand& operand) const { return operand.reg == kNoRegister ? Value{operand.immediate} : registers_[operand.reg]; }
+  Value value(const Operand& operand) const {
+    return operand.reg == kNoRegister ? Value{operand.immediate} : registers_[operand.reg];
+  }
 
   NodeId node(const Operand& operand) {
     const Value held = value(operand);
@@ -110,7 +112,8 @@ class Machine {
                      "loop a fixed number of times, compute both ways, and choose with emux");
       case Action::MoveIf: throw refuse("the server cannot tell whether to move", "choose with emux");
       case Action::Store:
-      case Action::Load: throw refuse("the server cannot use it as an address", "visit every address, and choose with eseq and emux");
+      case Action::Load:
+        throw refuse("the server cannot use it as an address", "visit every address, and choose with eseq and emux");
       default:
         throw refuse(fmt::format("the plaintext '{}' cannot read it", instruction.name),
                      instruction.op == Operator::Divide ? "" : fmt::format("write e{}", instruction.name));
@@ -138,7 +141,8 @@ class Machine {
         const auto found = memory_.find(address(instruction));
         return set(found == memory_.end() ? Value() : found->second);
       }
-      case Action::Read: return set(instruction.is_encrypted ? read_private(instruction.where) : read_public(instruction.where));
+      case Action::Read:
+        return set(instruction.is_encrypted ? read_private(instruction.where) : read_public(instruction.where));
       case Action::Print: return print(instruction);
       case Action::Return: return finish(instruction);
       case Action::ReturnIf: return holds(1) ? finish(instruction) : void();
@@ -146,16 +150,19 @@ class Machine {
   }
 
   Value in_domain(const Instruction& instruction, const Operand& operand) {
-    return instruction.is_encrypted ? Value{0, node(operand), value(operand).is_truth} : Value{number(instruction, operand)};
+    return instruction.is_encrypted ? Value{0, node(operand), value(operand).is_truth}
+                                    : Value{number(instruction, operand)};
   }
 
   Value operate(const Instruction& instruction) {
     const Operator op = instruction.op;
     const Value a = in_domain(instruction, instruction.operands[1]);
     const Value b = in_domain(instruction, instruction.operands[2]);
-    if (!instruction.is_encrypted) return {low_bits(operate_in_the_clear(op, a.number, b.number, type_.width), type_.width)};
+    if (!instruction.is_encrypted)
+      return {low_bits(operate_in_the_clear(op, a.number, b.number, type_.width), type_.width)};
     const bool is_logic = op == Operator::And || op == Operator::Or || op == Operator::Xor;
-    return {0, words_.binary(op, a.node, b.node, type_, instruction.where), compares(op) || (is_logic && a.is_truth && b.is_truth)};
+    return {0, words_.binary(op, a.node, b.node, type_, instruction.where),
+            compares(op) || (is_logic && a.is_truth && b.is_truth)};
   }
 
   Value inverted(const Value& a, Location where) {
@@ -170,7 +177,8 @@ class Machine {
     const bool is_first = starts_with_truth != value(operands[3]).is_truth ? starts_with_truth : instruction.has_prefix;
     const Operand& selector = operands[is_first ? 1 : 3];
     if (is_first != instruction.has_prefix && warned_.insert(instruction.where.begin).second) {
-      warnings_.push_back({selector.where, fmt::format("'{}' holds a comparison, so it is taken as the selector", selector.text),
+      warnings_.push_back({selector.where,
+                           fmt::format("'{}' holds a comparison, so it is taken as the selector", selector.text),
                            "to say so, write `emux RESULT, SELECTOR, YES, NO` or `mux RESULT, YES, NO, SELECTOR`"});
     }
     const NodeId condition = node(selector);
@@ -182,7 +190,8 @@ class Machine {
     const Integer& target = number(instruction, instruction.operands.back());
     if (target < 0 || target > program_.size()) {
       throw CompileError(instruction.operands.back().where,
-                         fmt::format("there is no instruction {}; they are numbered from 0 to {}", target.get_str(), program_.size() - 1));
+                         fmt::format("there is no instruction {}; they are numbered from 0 to {}", target.get_str(),
+                                     program_.size() - 1));
     }
     if (target < counter_) last_jump_ = instruction.where;
     counter_ = target.get_ui();
@@ -212,7 +221,8 @@ class Machine {
   void print(const Instruction& instruction) {
     const Operand& operand = instruction.operands[0];
     limits_.outputs.enforce(result_.events.size() + 1, instruction.where, "the output");
-    if (instruction.is_encrypted || value(operand).encrypted()) return result_.print_word(std::string(operand.text), node(operand));
+    if (instruction.is_encrypted || value(operand).encrypted())
+      return result_.print_word(std::string(operand.text), node(operand));
     result_.events.emplace_back(Print{.type = {Base::Int}, .values = {value(operand).number}});
   }
 

@@ -7,7 +7,21 @@
 namespace t2::juliet {
 
 enum class Action : uint8_t {
-  Operate, OperateAndInvert, Invert, Select, Encrypt, Move, MoveIf, Jump, JumpIf, Store, Load, Read, Print, Return, ReturnIf,
+  Operate,
+  OperateAndInvert,
+  Invert,
+  Select,
+  Encrypt,
+  Move,
+  MoveIf,
+  Jump,
+  JumpIf,
+  Store,
+  Load,
+  Read,
+  Print,
+  Return,
+  ReturnIf,
 };
 
 constexpr uint32_t kNoRegister = UINT32_MAX;

@@ -244,7 +244,7 @@ class CkksDigits final : public DigitBuilder {
   std::vector<long double> scales_;
   /// A bound for each wire that a digit may name.
   std::map<WireId, double> errors_;
-  
+
   std::map<std::pair<Digit, int>, WireId> written_;
   std::map<WireId, WireId> raised_;
   std::map<std::pair<WireId, WireId>, WireId> products_;

@@ -29,7 +29,7 @@ class DigitLowering {
         options_(options),
         units_(builder, options.optimises),
         ranges_(analyse_ranges(graph)),
-        
+
         may_wait_(graph.size()),
         words_(graph.size()) {
     const std::vector<uint32_t> uses = graph.count_uses();
@@ -231,7 +231,7 @@ class DigitLowering {
   RadixOptions options_;
   Units units_;
   std::vector<Interval> ranges_;
-  
+
   /// Whether only a sum uses it, so that its carries can travel with that sum's.
   std::vector<bool> may_wait_;
   std::vector<Numeral> words_;

@@ -17,12 +17,16 @@ class Pins {
   /// Where the result's low bits need only the operands' low bits.
   NodeId wrapping(Op op) { return binary(op, result(), result()); }
   NodeId inverted_parity() { return wires_.apply(Op::Not, result(), {wrapping(Op::Xor)}); }
-  NodeId dividing(Op op) { return binary(op, widest({&cell_.a, &cell_.b, &cell_.y}), widest({&cell_.a, &cell_.b, &cell_.y})); }
+  NodeId dividing(Op op) {
+    return binary(op, widest({&cell_.a, &cell_.b, &cell_.y}), widest({&cell_.a, &cell_.b, &cell_.y}));
+  }
   NodeId equal() { return binary(Op::Equal, widest({&cell_.a, &cell_.b}), kBit); }
 
   NodeId less(bool swapped) {
     const WordType type = widest({&cell_.a, &cell_.b});
-    return wires_.apply(Op::Less, kBit, {wires_.read(swapped ? cell_.b : cell_.a, type), wires_.read(swapped ? cell_.a : cell_.b, type)});
+    return wires_.apply(
+        Op::Less, kBit,
+        {wires_.read(swapped ? cell_.b : cell_.a, type), wires_.read(swapped ? cell_.a : cell_.b, type)});
   }
 
   NodeId shift(Op op) {
@@ -35,7 +39,9 @@ class Pins {
   NodeId any() { return any(cell_.a); }
   NodeId all() { return is(cell_.a, power_of_two(static_cast<uint32_t>(cell_.a.size())) - 1); }
   NodeId logic(Op op) { return wires_.apply(op, kBit, {any(cell_.a), any(cell_.b)}); }
-  NodeId parity() { return parity_of(0, cell_.a.size(), kBit, [&](size_t i) { return wires_.read({cell_.a[i]}); }); }
+  NodeId parity() {
+    return parity_of(0, cell_.a.size(), kBit, [&](size_t i) { return wires_.read({cell_.a[i]}); });
+  }
 
   /// A where no bit of S is set, and otherwise the part of B that the one set bit names.
   NodeId select() {
@@ -68,7 +74,9 @@ class Pins {
 
   NodeId parity_of(size_t first, size_t count, WordType type, const std::function<NodeId(size_t)>& term) {
     if (count == 1) return term(first);
-    return wires_.apply(Op::Xor, type, {parity_of(first, count / 2, type, term), parity_of(first + count / 2, count - count / 2, type, term)});
+    return wires_.apply(
+        Op::Xor, type,
+        {parity_of(first, count / 2, type, term), parity_of(first + count / 2, count - count / 2, type, term)});
   }
 
   const Cell& cell_;
@@ -113,7 +121,8 @@ NodeId evaluate_cell(const Cell& cell, Wires& wires) {
       {"$pmux", [](Pins& pins) { return pins.select(); }},
   };
   const auto found = meanings.find(cell.type);
-  if (found == meanings.end()) throw CompileError(cell.where, "Yosys's cell " + cell.type + " has no encrypted form", "", Failure::Unsupported);
+  if (found == meanings.end())
+    throw CompileError(cell.where, "Yosys's cell " + cell.type + " has no encrypted form", "", Failure::Unsupported);
   Pins pins(cell, wires);
   return found->second(pins);
 }

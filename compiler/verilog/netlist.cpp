@@ -19,7 +19,8 @@ std::vector<size_t> drivers_of(const Netlist& netlist) {
   drivers[0] = drivers[1] = kGiven;
   const auto drive = [&](const Bus& bus, size_t driver, Location where) {
     for (const Net net : bus) {
-      if (std::exchange(drivers[net], driver) != kUndriven) throw CompileError(where, "this drives a wire that has another driver");
+      if (std::exchange(drivers[net], driver) != kUndriven)
+        throw CompileError(where, "this drives a wire that has another driver");
     }
   };
   for (const Port& port : netlist.ports) {
@@ -40,7 +41,8 @@ std::vector<Cell> cells_in_order(const Netlist& netlist) {
   const auto need = [&](const Bus& bus) {
     for (const Net net : bus) {
       const size_t cell = drivers[net];
-      if (cell < kGiven && (waiting.empty() || waiting.back() != std::pair(cell, false))) waiting.emplace_back(cell, false);
+      if (cell < kGiven && (waiting.empty() || waiting.back() != std::pair(cell, false)))
+        waiting.emplace_back(cell, false);
     }
   };
   for (const Register& stored : netlist.registers) need(stored.d);
@@ -81,18 +83,22 @@ Netlist read_netlist(const std::string& path, const Source& source) {
     netlist.ports.push_back({port.at("name"), place(port), bus(port, "bits"), port.at("direction") == "input",
                              port.at("signed"), port.at("public"), port.at("each_cycle")});
     if (port.at("direction") == "inout")
-      throw CompileError(place(port), "an inout port has no encrypted form", "split it into an input and an output", Failure::Unsupported);
+      throw CompileError(place(port), "an inout port has no encrypted form", "split it into an input and an output",
+                         Failure::Unsupported);
   }
   for (const json& cell : document.at("cells")) {
     if (cell.at("type") == "$dff") {
-      netlist.registers.push_back({place(cell), bus(cell, "D"), bus(cell, "Q"), bus(cell, "CLK").at(0), cell.at("rises")});
+      netlist.registers.push_back({place(cell), bus(cell, "D"), bus(cell, "Q"), bus(cell, "CLK").at(0),
+                                   cell.at("rises"), cell.value("name", "")});
     } else if (cell.contains("Y")) {
-      netlist.cells.push_back({cell.at("type"), place(cell), bus(cell, "A"), bus(cell, "B"), bus(cell, "S"), bus(cell, "Y"), cell.at("signed")});
+      netlist.cells.push_back({cell.at("type"), place(cell), bus(cell, "A"), bus(cell, "B"), bus(cell, "S"),
+                               bus(cell, "Y"), cell.at("signed")});
     } else if (cell.contains("Q")) {
       throw CompileError(place(cell), "this makes a latch, and only registers on a clock's edge can be run",
                          "assign the variable on every path, or use always @(posedge CLOCK)", Failure::Unsupported);
     } else {
-      throw CompileError(place(cell), "the contents of " + cell.at("type").get<std::string>() + " are not known", "", Failure::Unsupported);
+      throw CompileError(place(cell), "the contents of " + cell.at("type").get<std::string>() + " are not known", "",
+                         Failure::Unsupported);
     }
   }
   netlist.ones = bus(document, "ones");

@@ -26,13 +26,14 @@ class Simulation {
     declare_inputs();
     for (const Net net : netlist_.ones) wires_.levels[net].position = 1;
     for (uint64_t cycle = 0; cycle < cycles_; ++cycle) {
-      for (const auto& [port, words] : driven_) wires_.write(port->bus, words[port->changes ? cycle : 0]);
+      for (const auto& [bus, words] : changing_) wires_.write(bus, words[cycle]);
       pass_edge(true);
       pass_edge(false);
     }
     settle();
     for (const Port& port : netlist_.ports) {
       if (port.is_input) continue;
+      limits_.width.enforce(port.bus.size(), port.where, "this output");
       wires_.where = port.where;
       const int64_t lanes = std::max<int64_t>(result_.graph.lanes, 1);
       limits_.outputs.enforce(result_.graph.taps.size() + lanes, port.where, "the output");
@@ -45,13 +46,14 @@ class Simulation {
   static WordType type_of(const Port& port) { return {static_cast<uint32_t>(port.bus.size()), port.is_signed}; }
 
   void check_sizes() const {
-    for (const Port& port : netlist_.ports) limits_.width.enforce(port.bus.size(), port.where, "this port");
     uint64_t work = netlist_.nets / kStepsForACell + netlist_.registers.size() + 1;
     for (const Cell& cell : netlist_.cells) {
-      limits_.width.enforce(std::max({cell.a.size(), cell.y.size(), cell.s.empty() ? cell.b.size() : cell.s.size()}), cell.where, "this value");
+      limits_.width.enforce(std::max({cell.a.size(), cell.y.size(), cell.s.empty() ? cell.b.size() : cell.s.size()}),
+                            cell.where, "this value");
       ++work;
     }
-    limits_.steps.enforce(kStepsForACell * work * cycles_, {}, fmt::format("running this design for {} cycles", cycles_));
+    limits_.steps.enforce(kStepsForACell * work * cycles_, {},
+                          fmt::format("running this design for {} cycles", cycles_));
   }
 
   void check_clock() {
@@ -65,8 +67,9 @@ class Simulation {
     for (const Register& stored : netlist_.registers) {
       const auto is_clock = [&](const Port& port) { return port.is_input && port.bus == Bus{stored.clock}; };
       if (stored.clock != netlist_.registers[0].clock || std::ranges::none_of(netlist_.ports, is_clock)) {
-        throw CompileError(stored.where, "the clock is public, so all registers must take it straight from one input port",
-                           "turn a gated, divided or second clock into an enable: if (CONDITION) q <= d;", Failure::Unsupported);
+        throw CompileError(
+            stored.where, "the clock is public, so all registers must take it straight from one input port",
+            "turn a gated, divided or second clock into an enable: if (CONDITION) q <= d;", Failure::Unsupported);
       }
     }
     for (const Register& stored : netlist_.registers) note_reads(stored.d, stored.where);
@@ -79,34 +82,45 @@ class Simulation {
   }
 
   void declare_inputs() {
-    std::vector<std::string> names;
-    for (const Port& port : netlist_.ports) {
-      if (port.is_input) names.push_back(port.name);
+    std::vector<Port> ports;
+    std::ranges::copy_if(netlist_.ports, std::back_inserter(ports), &Port::is_input);
+    for (const Register& stored : netlist_.registers) {
+      if (!stored.name.empty()) ports.push_back({stored.name, stored.where, stored.q});
     }
+    std::vector<std::string> names;
+    std::ranges::transform(ports, std::back_inserter(names), &Port::name);
     inputs_.expect(names);
-    for (const Port& port : netlist_.ports) {
-      if (port.is_input) declare(port);
+
+    for (const Port& port : ports) {
+      std::vector<NodeId> words = declare(port);
+      if (!words.empty()) wires_.write(port.bus, words[0]);
+      if (words.size() > 1) changing_.emplace_back(port.bus, std::move(words));
     }
   }
 
-  void declare(const Port& port) {
+  /// Its one word, or its word for each cycle. The clock, and anything else that is not read as data, needs none.
+  std::vector<NodeId> declare(const Port& port) {
+    limits_.width.enforce(port.bus.size(), port.where, "this input");
     const WordType type = type_of(port);
     const Integer least = type.is_signed ? Integer(-power_of_two(type.width - 1)) : Integer(0);
     InputDeclaration declaration{port.name, port.where, {}, 0, least, Integer(least + power_of_two(type.width) - 1)};
     if (port.changes) declaration.shape = {cycles_};
-    if (!netlist_.registers.empty()) declaration.advice_on_lists = "to give it a value for each cycle, pass --each-cycle " + port.name;
-    limits_.elements.enforce(declaration.elements() * std::max<size_t>(result_.graph.lanes, 1), port.where, "this input");
+    if (!netlist_.registers.empty())
+      declaration.advice_on_lists = "to give it a value for each cycle, pass --each-cycle " + port.name;
+    limits_.elements.enforce(declaration.elements() * std::max<size_t>(result_.graph.lanes, 1), port.where,
+                             "this input");
     wires_.where = port.where;
 
-    // The clock, or a port that nothing reads, needs no value.
+    std::vector<NodeId> words;
     if (std::ranges::none_of(port.bus, [&](Net net) { return is_read_[net]; })) {
       result_.declarations.push_back(declaration);
     } else if (port.is_public) {
-      std::vector<NodeId>& words = driven_.emplace_back(&port, 0).second;
-      for (const Number& value : result_.declare_public(declaration, inputs_)) words.push_back(wires_.constant(integer_of(value), type.width));
+      for (const Number& value : result_.declare_public(declaration, inputs_))
+        words.push_back(wires_.constant(integer_of(value), type.width));
     } else {
-      driven_.emplace_back(&port, result_.declare_secret(declaration, type, inputs_));
+      words = result_.declare_secret(declaration, type, inputs_);
     }
+    return words;
   }
 
   void settle() {
@@ -121,7 +135,8 @@ class Simulation {
     settle();
     const std::vector<Level> before = wires_.levels;
     for (const Register& stored : netlist_.registers) {
-      for (size_t i = 0; stored.rises == rises && i < stored.q.size(); ++i) wires_.levels[stored.q[i]] = before[stored.d[i]];
+      for (size_t i = 0; stored.rises == rises && i < stored.q.size(); ++i)
+        wires_.levels[stored.q[i]] = before[stored.d[i]];
     }
   }
 
@@ -133,8 +148,8 @@ class Simulation {
   Wires wires_;
   /// By net: whether it is read as data.
   std::vector<bool> is_read_;
-  /// Each input's one word, or its word for each cycle.
-  std::vector<std::pair<const Port*, std::vector<NodeId>>> driven_;
+  /// The inputs that have a word for each cycle.
+  std::vector<std::pair<Bus, std::vector<NodeId>>> changing_;
 };
 
 }  // namespace

@@ -34,6 +34,8 @@ struct Register {
   Bus d, q;
   Net clock = 0;
   bool rises = true;
+  /// Of the secret input that it starts from; empty if it starts from constants.
+  std::string name;
 };
 
 struct Netlist {

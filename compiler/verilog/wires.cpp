@@ -50,7 +50,9 @@ NodeId Wires::constant(const Integer& value, uint32_t width) {
   return found->second;
 }
 
-NodeId Wires::convert(NodeId word, WordType type) { return graph_[word].type == type ? word : apply(Op::Convert, type, {word}); }
+NodeId Wires::convert(NodeId word, WordType type) {
+  return graph_[word].type == type ? word : apply(Op::Convert, type, {word});
+}
 
 NodeId Wires::join(std::span<const Level> bits) {
   const WordType type{static_cast<uint32_t>(bits.size())};

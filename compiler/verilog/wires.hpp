@@ -15,7 +15,8 @@ struct Level {
   bool operator==(const Level&) const = default;
 };
 
-/// A computation is added to the graph only once, so logic whose inputs have not changed costs nothing in a later cycle.
+/// A computation is added to the graph only once, so logic whose inputs have not changed costs nothing in a later
+/// cycle.
 class Wires {
  public:
   Wires(Graph& graph, size_t nets);

@@ -137,7 +137,11 @@ def run_matrix(
             cell_of(record): record
             for record in history
             if record.get("run") == journal.run
-            or (only_missing and record["status"] == "ok" and (record["machine"] == machine if machine else "host" in record))
+            or (
+                only_missing
+                and record["status"] == "ok"
+                and (record["machine"] == machine if machine else "host" in record)
+            )
         }
         waiting = {cell.key: cell for cell in chosen if cell.key not in done}
         if kept := len(chosen) - len(waiting):

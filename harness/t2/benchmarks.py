@@ -22,7 +22,7 @@ SUITE_FOLDER = (Path(__file__).parent / "suite").resolve()
 SEED = 2023
 CELL_SETTINGS = (
     *("ring_degree", "plain_modulus", "batch", "adder", "divider", "results"),
-    *("program", "package", "top", "cycles", "sources"),
+    *("program", "package", "top", "cycles", "sources", "secret_state"),
 )
 # A manifest gives the default of each for its cases, and a variant overrides it.
 SETTINGS = {
@@ -88,6 +88,7 @@ class Cell:
     top: str | None = None
     cycles: int | None = None
     sources: Sequence[str] = ()
+    secret_state: bool = False
 
     def __str__(self) -> str:
         text = f"{self.benchmark} ({self.size}) {self.backend.name} {self.encoding} {self.scheme} -O{self.optimisation}"
@@ -109,7 +110,11 @@ class Cell:
     def describe(self) -> dict[str, Any]:
         """For the record."""
         names = {"name": self.benchmark, "title": self.title, "size": self.size}
-        return names | {"constants": self.constants, "width": self.width} | ({"cycles": self.cycles} if self.cycles else {})
+        return (
+            names
+            | {"constants": self.constants, "width": self.width}
+            | ({"cycles": self.cycles} if self.cycles else {})
+        )
 
     def request(self) -> Request:
         """Without inputs."""
@@ -129,7 +134,12 @@ class Cell:
             adder=self.adder,
             divider=self.divider,
             defines=[f"{name}={value}" for name, value in self.constants.items()],
-            design=Design(self.top, self.cycles, [SUITE_FOLDER / self.benchmark / name for name in self.sources]),
+            design=Design(
+                self.top,
+                self.cycles,
+                [SUITE_FOLDER / self.benchmark / name for name in self.sources],
+                secret_state=self.secret_state,
+            ),
         )
 
     def prepare(self) -> tuple[Request, list[int | float]]:
@@ -140,7 +150,9 @@ class Cell:
         try:
             reference = runpy.run_path(str(path))
             # A design's reference is also told its file, its module and its cycles.
-            constants = self.constants | ({"source": self.source, "top": self.top, "cycles": self.cycles} if self.top else {})
+            constants = self.constants | (
+                {"source": self.source, "top": self.top, "cycles": self.cycles} if self.top else {}
+            )
             inputs = reference["inputs"](np.random.default_rng(SEED), constants)
             wants_constants = "constants" in inspect.signature(reference["outputs"]).parameters
             outputs = reference["outputs"](**inputs, **({"constants": constants} if wants_constants else {}))
@@ -226,7 +238,10 @@ def _sizes(case: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def _size_label(case: dict[str, Any]) -> str:
-    parts = [case.get("size", "").format(**case["constants"], top=case.get("top"), cycles=case.get("cycles")), *case["label"]]
+    parts = [
+        case.get("size", "").format(**case["constants"], top=case.get("top"), cycles=case.get("cycles")),
+        *case["label"],
+    ]
     return ", ".join(parts + [f"{case['width']} bits"] * bool(case["width"]))
 
 

@@ -87,7 +87,15 @@ def damage_in(path: Path) -> Iterator[None]:
     """Whatever goes wrong in reading or following the file is its own fault."""
     try:
         yield
-    except (msgspec.MsgspecError, ValueError, LookupError, TypeError, ArithmeticError, RecursionError, StopIteration) as error:
+    except (
+        msgspec.MsgspecError,
+        ValueError,
+        LookupError,
+        TypeError,
+        ArithmeticError,
+        RecursionError,
+        StopIteration,
+    ) as error:
         raise T2Error(f"{path} is cut short or altered ({error}); copy or compile it again") from None
 
 
@@ -154,10 +162,14 @@ def open_circuit(folder: Path) -> CircuitFiles:
         typed = msgspec.convert(client, Client)
         params = typed.params
         _require(params.backend in all_backends(), f"there is no backend {params.backend!r}")
-        _require((params.plain_modulus is None) == (params.scheme in ("ckks", "cggi")), "its modulus is not its scheme's")
+        _require(
+            (params.plain_modulus is None) == (params.scheme in ("ckks", "cggi")), "its modulus is not its scheme's"
+        )
         _require(all(_is_pattern(placed.secrets) for placed in typed.inputs), "an input does not fill its rows")
         _require(sum(event.count for event in typed.events) <= len(typed.readings), "it prints more than it reads")
     digest = digest_of(client, folder)
     if client.get("digest", digest) != digest:
-        raise T2Error(f"{folder}: {CLIENT} or {SERVER} was cut short or altered after compiling; copy or compile them again")
+        raise T2Error(
+            f"{folder}: {CLIENT} or {SERVER} was cut short or altered after compiling; copy or compile them again"
+        )
     return CircuitFiles(folder, client, digest)

@@ -79,10 +79,16 @@ def _add_design_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("Verilog").add_argument
     each = partial(add, action="append", default=[])
     add("--top", metavar="NAME", help="the module to run (default: the one that no other uses)")
-    add("--cycles", type=_between(1, 2**31 - 1), metavar="N", help="clock cycles before the outputs are read (default: 1)")
+    add(
+        "--cycles",
+        type=_between(1, 2**31 - 1),
+        metavar="N",
+        help="clock cycles before the outputs are read (default: 1)",
+    )
     each("--source", dest="sources", type=Path, metavar="FILE", help="another file of modules (repeatable)")
     each("--public", dest="public_ports", metavar="PORT", help="read this input at compile time (repeatable)")
     each("--each-cycle", metavar="PORT", help="this input has a value for each cycle (repeatable)")
+    add("--secret-state", action="store_true", help="registers start from secret inputs of their own names")
     add("--yosys-seconds", type=_positive, metavar="SECONDS", help=f"Yosys's time limit (default: {YOSYS_SECONDS})")
 
 
@@ -105,7 +111,14 @@ def _add_program_options(parser: ArgumentParser, encodings: Sequence[str] = ENCO
         default=2,
         help="0: operator by operator; 1: all but slot packing; 2: packing too (default)",
     )
-    add("-D", dest="defines", action="append", default=[], metavar="NAME=VALUE", help="override a constant, or a parameter of the top module")
+    add(
+        "-D",
+        dest="defines",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="override a constant, or a parameter of the top module",
+    )
     _add_input_options(parser)
     add("--plain-modulus", type=_between(2, 2**64 - 1), metavar="T", help="wrap integers modulo T")
     add("--precision", type=_between(1, 50), metavar="P", help="bits of precision in fp (default: 20)")
@@ -240,13 +253,21 @@ def make_parser() -> ArgumentParser:
     run = command("run", commands.run_program, "compile, make keys, encrypt, evaluate, decrypt, check and print")
     _add_single_run_options(run)
     run.add_argument("--report", type=Path, metavar="FILE", help="write the run's record as JSON")
-    run.add_argument("--memory-limit", type=_positive, default=memory_bytes() / 1e9, metavar="GB", help="refuse a run that is predicted to need more (default: this machine's)",)
+    run.add_argument(
+        "--memory-limit",
+        type=_positive,
+        default=memory_bytes() / 1e9,
+        metavar="GB",
+        help="refuse a run that is predicted to need more (default: this machine's)",
+    )
 
     explain = command("explain", commands.explain, "show the parameters, layout and predicted time; encrypts nothing")
     _add_single_run_options(explain)
     explain.add_argument("--json", action="store_true", help="print the report's params and circuit")
 
-    project = command("compile", commands.compile_project, "write the circuit, and a standalone project for the library")
+    project = command(
+        "compile", commands.compile_project, "write the circuit, and a standalone project for the library"
+    )
     _add_single_run_options(project)
     project.add_argument(
         "-o", dest="out", type=Path, metavar="DIR", help="default: a folder and a source file beside PROG"
@@ -274,7 +295,12 @@ def make_parser() -> ArgumentParser:
         default=True,
         help="draw the paper's times beside the measured ones",
     )
-    plot.add_argument("--machine", default="", metavar="TEXT", help="part of a processor's or a host's name (default: the newest record's)")
+    plot.add_argument(
+        "--machine",
+        default="",
+        metavar="TEXT",
+        help="part of a processor's or a host's name (default: the newest record's)",
+    )
     plot.add_argument("--results", type=Path, default=Path("results"), metavar="DIR", help="default: results")
     plot.add_argument("--out", type=Path, default=Path("figures"), metavar="DIR", help="default: figures")
 

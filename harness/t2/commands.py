@@ -159,7 +159,12 @@ def run_benchmarks(arguments: Namespace) -> int:
     results = arguments.out / f"{arguments.preset}.jsonl"
     try:
         records = bench.run_matrix(
-            chosen, _measurement(arguments), results, restart=arguments.restart, only_missing=arguments.only_missing, measure=_measurer(arguments.scheduler),
+            chosen,
+            _measurement(arguments),
+            results,
+            restart=arguments.restart,
+            only_missing=arguments.only_missing,
+            measure=_measurer(arguments.scheduler),
         )
     except KeyboardInterrupt:
         say(f"t2: interrupted; the finished records are in {results}, and the same command resumes")
@@ -207,7 +212,9 @@ def export(arguments: Namespace) -> int:
 
 
 def plot(arguments: Namespace) -> int:
-    written = draw(arguments.results, arguments.out, arguments.figures, published=arguments.published, machine=arguments.machine)
+    written = draw(
+        arguments.results, arguments.out, arguments.figures, published=arguments.published, machine=arguments.machine
+    )
     print(*written, sep="\n")
     return DONE
 

@@ -107,7 +107,10 @@ def _call_t2c(flags: Sequence[str], program: Path, inputs: dict[str, Any], folde
         raise T2Error(failure["reason"], failure["status"], shown=ending.messages)
     if ending.status != 0:
         reason = ending.messages.partition("\n")[0] or f"the compiler stopped: {ending.describe()}"
-        raise T2Error(reason.removeprefix("t2c: error: "), "out_of_memory" if ending.messages.endswith("t2c: error: out of memory") else "error")
+        raise T2Error(
+            reason.removeprefix("t2c: error: "),
+            "out_of_memory" if ending.messages.endswith("t2c: error: out of memory") else "error",
+        )
     return ending.messages
 
 
@@ -117,7 +120,7 @@ def _call_compiler(request: Request, folder: Path, extra_flags: Sequence[str], l
         warnings = write_netlist(request.program, request.design, request.defines, folder / "netlist.json", limits)
         flags += ["--netlist", str(folder / "netlist.json")]
     elif request.design != Design():
-        raise T2Error("--top, --cycles, --source, --public and --each-cycle are for Verilog, in a .v or .sv file")
+        raise T2Error("--top, --cycles and the like are for Verilog, in a .v or .sv file")
     return f"{warnings}\n{_call_t2c(flags, request.program, request.inputs, folder, limits)}".strip()
 
 

@@ -9,7 +9,6 @@ from tabulate import tabulate
 
 from t2.checking import Record
 from t2.layout import Number
-
 from t2_plots.style import duration
 
 DEFAULT_DIGITS = 6

@@ -25,6 +25,7 @@ class Design:
     sources: list[Path] = field(default_factory=list)
     public_ports: list[str] = field(default_factory=list)
     each_cycle: list[str] = field(default_factory=list)
+    secret_state: bool = False
     yosys_seconds: float | None = None
 
 
@@ -69,11 +70,12 @@ def _ports(module: dict[str, Any], design: Design, file: str) -> list[dict[str, 
 def write_netlist(program: Path, design: Design, defines: list[str], path: Path, limits: Limits) -> str:
     """Returns Yosys's warnings."""
     yosys.ensure_ready()
+    start = yosys.AS_INPUTS if design.secret_state else yosys.AT_ZERO
     own_limit = Limits(design.yosys_seconds or YOSYS_SECONDS, limits.memory)
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
         try:
             module, file, warnings = yosys.synthesise(
-                [program, *design.sources], design.top, defines, Path(folder), own_limit
+                [program, *design.sources], design.top, defines, start, Path(folder), own_limit
             )
         except T2Error as error:
             if error.status != "timeout":
@@ -85,7 +87,11 @@ def write_netlist(program: Path, design: Design, defines: list[str], path: Path,
         for bit, level in zip(wire["bits"], reversed(wire["attributes"].get("init", "")), strict=False)
         if level == "1" and isinstance(bit, int)
     ]
-    cells = [_cell(cell, file) for cell in module["cells"].values()]
+    # Yosys names a register's cell after its variable and its type.
+    cells = [
+        _cell(cell, file) | ({"name": re.sub(r"\$\w*dff\w*$", "", name)} if design.secret_state else {})
+        for name, cell in module["cells"].items()
+    ]
     netlist = {"ports": _ports(module, design, file), "cells": cells, "ones": ones, "cycles": design.cycles or 0}
     path.write_text(json.dumps(netlist))
     return warnings

@@ -21,28 +21,34 @@ NAME = r"[A-Za-z_][A-Za-z0-9_$]*"
 INTEGER = r"-?[0-9]{1,9}|[0-9]{0,4}'[bodhBODH][0-9a-fA-F_]+"
 # Arithmetic stays whole, for the compiler's own units. These cells, and any on a loop of buses, become gates.
 INTO_GATES = "shift shiftx pow divfloor modfloor eqx nex bmux demux bwmux bweqx"
-SCRIPT = """
-{reading}
-tee -q -o {scratch}/defined ls
-hierarchy -check {top}
-tee -q -o {scratch}/used ls
+FINDING_THE_TOP = f"""
+tee -q -o {SCRATCH}/defined ls
+hierarchy -auto-top
+tee -q -o {SCRATCH}/used ls
+tee -q -o {SCRATCH}/top ls A:top
+"""
+# The two ways for registers to start. A secret one must keep its name, and nothing may be assumed of its value.
+AT_ZERO = "setundef -zero -undriven -init\nopt -nodffe -nosdff"
+AS_INPUTS = "setattr -set keep 1 t:$*dff*\nsetattr -unset init\nsetundef -zero -undriven\nopt -noff -keepdc"
+SYNTHESIS = f"""
 proc
+rename -wire t:$*dff*
 flatten
 delete t:$print t:$check t:$scopeinfo
 check
 memory_collect
 memory_map
+rename -wire t:$*dff*
 async2sync t:$adff t:$aldff t:$dffsr
-setundef -zero -undriven -init
-opt -nodffe -nosdff
+{{start}}
 dffunmap
 scc -select
-select -add {into_gates}
+select -add {" ".join(f"t:${kind}" for kind in INTO_GATES.split())}
 techmap
 select -clear
 setundef -zero -undriven
 opt_clean
-write_json {scratch}/design.json
+write_json {SCRATCH}/design.json
 """
 FATAL_WARNINGS = "conflicting drivers|Driver-driver conflict|is assigned in a block|tri-state"
 IDLE_WARNINGS = "Replacing memory|found logic loop|did not match any"
@@ -67,10 +73,10 @@ def ensure_ready() -> None:
             marker.touch()
 
 
-def _top_options(top: str | None, defines: Sequence[str]) -> str:
-    if top is not None and not re.fullmatch(NAME, top):
+def _elaboration(top: str, defines: Sequence[str]) -> str:
+    if not re.fullmatch(NAME, top):
         raise T2Error(f"--top {top!r} is not a module's name")
-    options = f"-top {top}" if top else "-auto-top"
+    options = f"hierarchy -check -top {top}"
     for define in defines:
         if not (match := re.fullmatch(rf"({NAME})=({INTEGER})", define)):
             raise T2Error(f"-D {define!r} must give a parameter an integer, such as N=8 or MASK=8'hF0")
@@ -111,7 +117,7 @@ def _in_users_terms(messages: str, copies: dict[str, Path]) -> str:
 
 def _refusal(ending: Ending, folder: Path, copies: dict[str, Path]) -> T2Error:
     design = next(iter(copies.values()))
-    found = re.search(r"^(?:(.*?):(\d+)\S*: )?ERROR: (.*)", ending.messages, re.M | re.S)
+    found = re.search(r"^(?:(.*?):(\d+)\S*: )?ERROR: ?(.*)", ending.messages, re.M | re.S)
     if found is None:
         return T2Error(f"{design}: Yosys stopped on this design ({ending.describe()}); it may be too large or too deep")
     reason = _in_users_terms(found[3], copies)
@@ -123,32 +129,36 @@ def _refusal(ending: Ending, folder: Path, copies: dict[str, Path]) -> T2Error:
     return T2Error(reason, shown=f"{copies[found[1]]}:{number}: error: {reason}\n{number:5} | {quoted}")
 
 
-def _check_one_top(folder: Path, design: Path) -> None:
-    defined, used = (re.findall(r"^  (\S+)$", (folder / name).read_text(), re.M) for name in ("defined", "used"))
+def _only_top(folder: Path, design: Path) -> str:
+    defined, used, top = (
+        re.findall(r"^  (\S+)$", (folder / name).read_text(), re.M) for name in ("defined", "used", "top")
+    )
+    if not defined:
+        raise T2Error(f"{design}: there is no module in it")
     # A module with parameters is renamed, with its name between backslashes.
-    if set(defined) - {part for name in used for part in name.split("\\")}:
+    if len(top) != 1 or set(defined) - {part for name in used for part in name.split("\\")}:
         raise T2Error(f"{design}: name the top module with --top; there are {', '.join(defined)}")
+    return str(top[0])
 
 
 def synthesise(
-    sources: Sequence[Path], top: str | None, defines: Sequence[str], folder: Path, limits: Limits
+    sources: Sequence[Path], top: str | None, defines: Sequence[str], start: str, folder: Path, limits: Limits
 ) -> tuple[dict[str, Any], str, str]:
     """The flat top module in Yosys's JSON, the name that it has for the first source, and its warnings."""
-    copies = _copy_sources(sources, folder)
-    script = SCRIPT.format(
-        reading="\n".join(f"read_verilog -noblackbox {'-sv' * name.endswith('.sv')} {name}" for name in copies),
-        scratch=SCRATCH,
-        top=_top_options(top, defines),
-        into_gates=" ".join(f"t:${kind}" for kind in INTO_GATES.split()),
-    )
-    (folder / "script.ys").write_text(script)
-    arguments = ["-q", "-e", FATAL_WARNINGS, "-w", IDLE_WARNINGS, "-s", f"{SCRATCH}/script.ys"]
-    ending = _call(arguments, folder, _mount_folders(sources[0], folder), limits)
-    if ending.status != 0:
-        raise _refusal(ending, folder, copies)
+    copies, mounts = _copy_sources(sources, folder), _mount_folders(sources[0], folder)
+    reading = "".join(f"read_verilog -noblackbox {'-sv' * name.endswith('.sv')} {name}\n" for name in copies)
+
+    def run(script: str) -> str:
+        (folder / "script.ys").write_text(reading + script)
+        arguments = ["-q", "-e", FATAL_WARNINGS, "-w", IDLE_WARNINGS, "-s", f"{SCRATCH}/script.ys"]
+        if (ending := _call(arguments, folder, mounts, limits)).status != 0:
+            raise _refusal(ending, folder, copies)
+        return _in_users_terms(ending.messages, copies)
+
+    # Apart, since Yosys ignores parameters for a top module that it picks itself.
     if top is None:
-        _check_one_top(folder, sources[0])
+        run(FINDING_THE_TOP)
+        top = _only_top(folder, sources[0])
+    warnings = run(_elaboration(top, defines) + SYNTHESIS.format(start=start))
     modules = json.loads((folder / "design.json").read_text(encoding="utf-8", errors="replace"))["modules"].values()
-    if (module := next((module for module in modules if "top" in module["attributes"]), None)) is None:
-        raise T2Error(f"{sources[0]}: there is no module in it")
-    return module, next(iter(copies)), _in_users_terms(ending.messages, copies)
+    return next(module for module in modules if "top" in module["attributes"]), next(iter(copies)), warnings

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from t2_plots.records import PlotError, load_records
+from t2_plots.records import PlotError
 
 __all__ = ["PlotError", "draw"]
 
@@ -11,4 +11,4 @@ def draw(results: Path, out: Path, names: list[str], *, published: bool = True, 
     """Writes each named figure as PNG and PDF; with no names, all that the records allow, and the report."""
     from t2_plots.gallery import write_figures  # noqa: PLC0415 - matplotlib is slow to load
 
-    return write_figures(load_records(results, machine), out, names, published)
+    return write_figures(results, machine, out, names, published)

@@ -60,7 +60,9 @@ class CircuitFigure:
     def draw(self, records: list[Record]) -> Figure:
         panels = [_panel(title, own) for title in self.panels if (own := self._of_panel(title, records))]
         shown = self.own_records(records)
-        return chart(self.heading, f"{self.summary} Measured on {machine_name(shown)}. {reading_guide(shown)}", panels, 2)
+        return chart(
+            self.heading, f"{self.summary} Measured on {machine_name(shown)}. {reading_guide(shown)}", panels, 2
+        )
 
 
 def _panel(title: str, records: list[Record]) -> Panel:
@@ -118,7 +120,9 @@ class CircuitTable:
 def _cell(record: Record | None) -> str:
     if record is None:
         return failure(None)
-    time = duration(record["seconds"]["eval"]) if record["status"] == "ok" else failure(record).removeprefix("skipped, ")
+    time = (
+        duration(record["seconds"]["eval"]) if record["status"] == "ok" else failure(record).removeprefix("skipped, ")
+    )
     return time + (f"\n{record['circuit']['bootstrap']:,} bootstraps" if record["circuit"] else "")
 
 
@@ -147,16 +151,37 @@ FIGURES = [
     CircuitFigure("5.3", "Sequential circuits, in gates", AMORTISED, ISCAS_89, ("bin",)),
     CircuitFigure("6.4", "Combinational circuits, in gates and tables", "One evaluation.", ISCAS_85),
     CircuitFigure("6.5", "Sequential circuits, in gates and tables", AMORTISED, ISCAS_89),
-    CircuitFigure("6.6", "Multipliers", "In gates, tables and digits.", {"The low half of a product": ("multiplier", ".*")}),
+    CircuitFigure(
+        "6.6", "Multipliers", "In gates, tables and digits.", {"The low half of a product": ("multiplier", ".*")}
+    ),
 ]
 TABLES = [
-    CircuitTable("4.2", "Juliet's benchmarks, on 16-bit words", "juliet", {"cpu": "CPU", "gpu": "GPU"}, "on an AWS r5.12xlarge and a Tesla M60, at 80 bits"),
-    CircuitTable("5.1", "Block ciphers", "romeo", {"cpu": "Romeo", "gates": "gate count"}, "on one core of a Core i7-8650U, at 110 bits"),
+    CircuitTable(
+        "4.2",
+        "Juliet's benchmarks, on 16-bit words",
+        "juliet",
+        {"cpu": "CPU", "gpu": "GPU"},
+        "on an AWS r5.12xlarge and a Tesla M60, at 80 bits",
+    ),
+    CircuitTable(
+        "5.1",
+        "Block ciphers",
+        "romeo",
+        {"cpu": "Romeo", "gates": "gate count"},
+        "on one core of a Core i7-8650U, at 110 bits",
+    ),
     CircuitTable(
         "6.1",
         "HELM's benchmarks",
         "helm",
-        {"cpu": "gates", "gpu": "gates, GPU", "gates": "gate count", "lut": "tables", "arithmetic": "arithmetic", "romeo": "Romeo"},
+        {
+            "cpu": "gates",
+            "gpu": "gates, GPU",
+            "gates": "gate count",
+            "lut": "tables",
+            "arithmetic": "arithmetic",
+            "romeo": "Romeo",
+        },
         "on 48 threads of an AWS c5.12xlarge and an A100; Romeo uses one thread",
     ),
 ]

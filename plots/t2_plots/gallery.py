@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from t2_plots import bridging, circuits, core_table, devices, paper, radix, slot_tables, speedups
 from t2_plots.comparison import comparison
-from t2_plots.records import PlotError, Record
+from t2_plots.records import PlotError, Record, load_records
 from t2_plots.report import report
 
 REPORT = "report"
@@ -64,9 +64,23 @@ def _full_name(typed: str, known: Container[str]) -> str:
     return f"{'table' if match[1] or f'table-{match[2]}' in known else 'figure'}-{match[2]}" if match else typed
 
 
-def write_figures(records: list[Record], out: Path, names: list[str], with_published: bool) -> list[Path]:
-    known = exhibits(with_published)
-    possible = [name for name, exhibit in known.items() if exhibit.own_records(records)]
+def _records_to_draw(
+    known: dict[str, Exhibit], records: list[Record], results: Path, machine: str
+) -> dict[str, list[Record]]:
+    """For each figure that has any: the folder's, or its preset's subfolder's if those are more. Never both."""
+    apart = {
+        preset: load_records(results / preset)
+        for preset in {exhibit.preset for exhibit in known.values()}
+        if not machine and any((results / preset).glob("*.jsonl"))
+    }
+    choices = {name: (records, apart.get(exhibit.preset, [])) for name, exhibit in known.items()}
+    fullest = {name: max(own, key=lambda some: len(known[name].own_records(some))) for name, own in choices.items()}
+    return {name: some for name, some in fullest.items() if known[name].own_records(some)}
+
+
+def write_figures(results: Path, machine: str, out: Path, names: list[str], with_published: bool) -> list[Path]:
+    known, records = exhibits(with_published), load_records(results, machine)
+    possible = _records_to_draw(known, records, results, machine)
     wanted = [_full_name(name, known) for name in names] or [*possible, REPORT]
     for name in wanted:
         if name not in (*known, REPORT):
@@ -79,7 +93,7 @@ def write_figures(records: list[Record], out: Path, names: list[str], with_publi
     # Names from records are text, even with a dollar sign.
     with mpl.rc_context({"text.parse_math": False, "hatch.linewidth": 0.5}):
         for name in possible if REPORT in wanted else dict.fromkeys(wanted):
-            figure, image = known[name].draw(records), BytesIO()
+            figure, image = known[name].draw(possible[name]), BytesIO()
             figure.savefig(image, format="png", dpi=DOTS_PER_INCH)
             images[known[name].title] = image.getvalue()
             if name in wanted:

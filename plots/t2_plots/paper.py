@@ -10,6 +10,8 @@ from t2_plots.records import Record, labels_of, size_of
 from t2_plots.style import machine_name
 
 OWN_COMPILER = "T2"
+# These mark the sizes at which chapters 4 and 6 run the same benchmarks.
+LATER_CHAPTERS = {"whole words", "1024-byte message"}
 DOMAINS = {"integer": "Integers", "float": "Reals", "binary": "Words of encrypted bits"}
 
 
@@ -34,7 +36,7 @@ class Subject:
         is_integer = params["encoding"] == "int" or (is_gates and self.with_cggi)
         domains = {"integer": is_integer, "float": params["encoding"] == "fp", "binary": params["encoding"] == "bin"}
         is_wanted = not self.only or (Series.of(record) in self.only and size_of(record) in self.sizes.values())
-        is_own = record["benchmark"]["name"] == self.benchmark and "whole words" not in labels_of(record)
+        is_own = record["benchmark"]["name"] == self.benchmark and LATER_CHAPTERS.isdisjoint(labels_of(record))
         return bool(is_own and domains[self.domain] and is_wanted)
 
 

@@ -97,7 +97,9 @@ def load_records(folder: Path, machine: str = "") -> list[Record]:
         raise PlotError(f"no record is from {machine!r}; there are {'; '.join(sorted(set(map(_origin, records))))}")
     comparable = [record for record in named if record["machine"] == named[-1]["machine"]]
     if left_out := len(named) - len(comparable):
-        print(f"t2: warning: left out {left_out} older records from other machines; --machine picks one", file=sys.stderr)
+        print(
+            f"t2: warning: left out {left_out} older records from other machines; --machine picks one", file=sys.stderr
+        )
     newest: dict[tuple[Any, ...], Record] = {}
     for record in comparable:
         was_measured = newest.get(cell_of(record), {}).get("status") in ("ok", "wrong")

@@ -9,12 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.int64]
-FLIP_FLOPS = [circuitgraph.BlackBox(name, ["CK", "D"], ["Q"]) for name in ("ff", "fflopd")]
+# The variable in which each kind of flip-flop keeps its state.
+VARIABLES = {"ff": "Q", "fflopd": "qi"}
+FLIP_FLOPS = [circuitgraph.BlackBox(name, ["CK", "D"], ["Q"]) for name in VARIABLES]
 INVERTING = ("not", "nand", "nor", "xnor", "1")
 
 
 def _read(constants: dict[str, Any]) -> Any:
-    return circuitgraph.from_file(constants["source"], constants["top"], blackboxes=FLIP_FLOPS, fast=True)
+    first_module = "".join(constants["source"].read_text().partition("endmodule")[:2])
+    return circuitgraph.io.verilog_to_circuit(first_module, constants["top"], blackboxes=FLIP_FLOPS, fast=True)
 
 
 def _gate(kind: str, operands: list[int]) -> int:
@@ -24,14 +27,16 @@ def _gate(kind: str, operands: list[int]) -> int:
 
 
 def inputs(random: np.random.Generator, constants: dict[str, Any]) -> dict[str, Array]:
-    return {name: np.array(random.integers(2)) for name in sorted(_read(constants).inputs())}
+    circuit = _read(constants)
+    state = [f"{name}.{VARIABLES[kind.name]}" for name, kind in circuit.blackboxes.items()]
+    return {name: np.array(random.integers(2)) for name in sorted([*circuit.inputs(), *state])}
 
 
 def outputs(constants: dict[str, Any], **ports: Array) -> Array:
     circuit = _read(constants)
     operands = {name: list(circuit.fanin(name)) for name in circuit.nodes()}
     order = [(name, circuit.type(name)) for name in TopologicalSorter(operands).static_order()]
-    given = {name: int(value) for name, value in ports.items()} | {f"{name}.Q": 0 for name in circuit.blackboxes}
+    given = {name.replace(".qi", ".Q"): int(value) for name, value in ports.items()}
     for _ in range((constants["cycles"] or 0) + 1):
         levels = dict(given)
         for name, kind in order:

@@ -7,7 +7,10 @@ Array = NDArray[np.object_]
 def inputs(random: np.random.Generator, constants: dict[str, int]) -> dict[str, Array]:
     """Python's integers, which do not overflow."""
     shapes = {"key": constants["KEY"] // constants["W"], "block": 2}
-    return {name: random.integers(1 << constants["W"], size=shape, dtype=np.uint64).astype(object) for name, shape in shapes.items()}
+    return {
+        name: random.integers(1 << constants["W"], size=shape, dtype=np.uint64).astype(object)
+        for name, shape in shapes.items()
+    }
 
 
 def outputs(key: Array, block: Array, constants: dict[str, int]) -> Array:

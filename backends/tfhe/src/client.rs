@@ -95,7 +95,6 @@ impl Client {
         Self { parameters, secret, random: EncryptionRandomGenerator::new(seeder.seed(), seeder.as_mut()) }
     }
 
-
     pub fn encrypt(&mut self, value: u64) -> Ciphertext {
         allocate_and_encrypt_new_lwe_ciphertext(
             &self.secret,

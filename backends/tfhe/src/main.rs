@@ -114,7 +114,9 @@ impl Runner {
         let outputs = self.evaluate(&keys, &inputs)?;
         self.decrypt(&client, &outputs);
 
-        for (part, count) in [("keys", keys.bytes()), ("inputs", total_bytes(&inputs)), ("outputs", total_bytes(&outputs))] {
+        for (part, count) in
+            [("keys", keys.bytes()), ("inputs", total_bytes(&inputs)), ("outputs", total_bytes(&outputs))]
+        {
             self.result["bytes"][part] = json!(count);
         }
         let squared_noise: f64 = outputs.iter().map(|output| client.noise(output).powi(2)).sum();
