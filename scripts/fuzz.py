@@ -53,7 +53,8 @@ print b
 eret a
 """
 EXCHANGED = """input EncInt a[2] in 0..3; input int k;
-int main(void) { tstart(); EncInt y = a[0] * a[1] + k, m = {1, 2}; rotate_left(y, 1); tstop(); print_batched(y * m, 2); print(k); return 0; }"""
+int main(void) { tstart(); EncInt y = a[0] * a[1] + k, m = {1, 2}; rotate_left(y, 1); tstop();
+print_batched(y * m, 2); print(k); return 0; }"""
 
 
 def damaged(original: bytes, draw: random.Random, donors: list[bytes]) -> bytes:

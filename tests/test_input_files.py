@@ -61,6 +61,8 @@ def test_named_grids_and_arrays(tmp_path):
         ("v.csv", "1\n2\n3\n", "the first row must name the inputs"),
         ("v.csv", "v;\n1.250;\n2;\n3;\n", "line 2, input v: the point in 1.250 could mark decimals or thousands"),
         ("v.csv", 'v\n"1,250"\n2\n3\n', "line 2, input v: the comma in 1,250 could mark decimals or thousands"),
+        ("v.csv", 'v\n"1,234.5"\n2\n3\n', "input v[0] is 1234.5, outside"),
+        ("v.csv", "v;\n1.234,5;\n2;\n3;\n", "input v[0] is 1234.5, outside"),
         ("v.csv", "v,V\n1,1\n2,2\n3,3\n", "input v is given more than once"),
         ("v.json", '{"v": ' + "[" * 100_000, "nested too deeply"),
         ("v.csv", "", "the file is empty"),

@@ -135,7 +135,9 @@ def test_the_gpu_gets_a_circuit_with_one_table_for_each_rotation():
 
 
 def test_logic_that_does_not_change_is_evaluated_once():
-    source = "module m(input clk, input [7:0] a, b, output reg [7:0] q); always @(posedge clk) q <= q << 1 ^ a * b; endmodule"
+    source = """module m(input clk, input [7:0] a, b, output reg [7:0] q);
+        always @(posedge clk) q <= q << 1 ^ a * b;
+    endmodule"""
     one, two, three = (
         compiled(source, suffix=".v", optimisation=0, design=Design(cycles=cycles))["circuit"]["bootstrap"]
         for cycles in (1, 2, 3)
@@ -157,7 +159,7 @@ def test_logic_that_does_not_change_is_evaluated_once():
         ("reg [3:0] q; always @(posedge clk) q <= 2 * q + a; assign y = q;", {"each_cycle": ["a"]}, 4 + 0 + 3),
         ("reg [3:0] q; always @(posedge clk) q <= q + a; assign y = q;", {"public_ports": ["a"]}, 9 * 1 + 8),
         (
-            "integer i; reg [3:0] n; always @* begin n = 0; for (i = 0; i < 4; i = i + 1) n = n + a[i]; end assign y = n;",
+            "integer i, n; always @* begin n = 0; for (i = 0; i < 4; i = i + 1) n = n + a[i]; end assign y = n;",
             {},
             3,
         ),

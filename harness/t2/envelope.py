@@ -5,8 +5,8 @@ import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedIOBase
 from pathlib import Path
-from typing import BinaryIO
 
 import msgspec
 from msgspec.structs import replace
@@ -38,10 +38,10 @@ def _line(label: Label) -> bytes:
     return msgspec.json.encode(label).ljust(HEADER_BYTES - 1) + b"\n"
 
 
-def _completed(label: Label, file: BinaryIO) -> Label:
+def _completed(label: Label, file: BufferedIOBase) -> Label:
     sized = replace(label, bytes=file.seek(0, os.SEEK_END), sha256="")
     file.seek(HEADER_BYTES)
-    digest = hashlib.file_digest(file, lambda: hashlib.sha256(_line(sized)))  # type: ignore[arg-type]
+    digest = hashlib.file_digest(file, lambda: hashlib.sha256(_line(sized)))
     return replace(sized, sha256=digest.hexdigest())
 
 

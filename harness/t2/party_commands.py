@@ -33,9 +33,7 @@ def _size(path: Path) -> str:
 def keygen(arguments: Namespace) -> int:
     circuit = _open(arguments)
     secret, public = outsourcing.generate_keys(circuit, arguments.keys, cores(), force=arguments.force)
-    say(
-        f"t2: keep {secret} to yourself; the server needs {_size(public)}, and only {CLIENT} and {SERVER} of the circuit"
-    )
+    say(f"t2: keep {secret} to yourself; the server needs only {CLIENT}, {SERVER} and {_size(public)}")
     if any(stored_inputs(circuit.folder).values()):
         say(f"t2: warning: {circuit.folder} also holds the secrets that were known when compiling")
     return DONE

@@ -1,4 +1,4 @@
-"""What `t2 compile` writes: the circuit's files, and a standalone project, which is the circuit as source code, its library's adapter, and a Makefile."""
+"""What `t2 compile` writes: the circuit's files, and a project of source code, an adapter and a Makefile."""
 
 import json
 import shutil

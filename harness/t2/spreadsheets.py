@@ -13,8 +13,17 @@ _REAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 # The mark could separate decimals or thousands.
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 
+# Here there is no doubt which mark separates thousands.
+_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:(,)(?:[0-9]{3},)*[0-9]{3}\.[0-9]+|(\.)(?:[0-9]{3}\.)*[0-9]{3},[0-9]+)")
+
 # A line's number, and its cells.
 Row = tuple[int, list[str]]
+
+
+def _tidied(cell: str) -> str:
+    text = cell.strip().replace("\N{MINUS SIGN}", "-")
+    grouped = _THOUSANDS.fullmatch(text)
+    return text.replace(grouped[1] or grouped[2], "") if grouped else text
 
 
 def _is_number(cell: str) -> bool:
@@ -39,7 +48,7 @@ class Sheet:
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         rows = []
         for record in reader:
-            cells = [cell.strip().replace("\N{MINUS SIGN}", "-") for cell in record]
+            cells = list(map(_tidied, record))
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
