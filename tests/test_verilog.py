@@ -12,6 +12,7 @@ from support import compiled, execute, require, t2, t2_here, targets, values
 from t2.bench import Selection
 from t2.run import run
 from t2.runner import Execution
+from t2.errors import T2Error
 from t2.verilog import Design
 
 ISCAS = {cell.top: cell for cell in Selection("dissertation", ["iscas"], backends=["tfhe"], encodings=["bin"]).cells()}
@@ -129,6 +130,19 @@ def test_a_sequential_design_runs_in_every_encoding_of_words(target):
     assert values(ACCUMULATOR, suffix=".v", **target, **options) == [(1 + 2 * 21) % 16, 2, 3]
 
 
+def test_powers_agree_with_icarus(tmp_path):
+    powers = ["a ** 2", "a ** 5", "a ** b", "3 ** b", "c ** b", "c ** d", "(c | 4'sd1) ** d", "a ** 0"]
+    outputs = [f"y{i}" for i in range(len(powers))]
+    # Zero to a negative power is x.
+    body = "wire signed [3:0] c = a == 0 ? 1 : a; wire signed [2:0] d = b;"
+    body += "".join(f"assign {name} = {power};" for name, power in zip(outputs, powers, strict=True))
+    source = f"module m(input [3:0] a, input [2:0] b, output [9:0] {', '.join(outputs)}); {body} endmodule"
+    (tmp_path / "m.v").write_text(source)
+    inputs = {"a": [i // 8 for i in range(128)], "b": [i % 8 for i in range(128)]}
+    found = execute(source, suffix=".v", inputs=inputs, lanes=128)["outputs"]
+    assert list(map(list, zip(*found, strict=True))) == simulate([tmp_path / "m.v"], "m", inputs, outputs)
+
+
 def test_the_gpu_gets_a_circuit_with_one_table_for_each_rotation():
     circuit = compiled(ACCUMULATOR, "tfhe", ".v", device="gpu", design=Design(cycles=2))["circuit"]
     assert circuit["bootstrap"] == circuit["tables"] > 0
@@ -223,6 +237,7 @@ def test_files_and_names_as_people_have_them(tmp_path):
         ("assign y = a;", ["--public", "y"], "no input port named 'y'"),
         ("assign y = a;", ["--encoding", "int"], "work on words"),
         ("assign y = a;", ["--cycles", "2000000000"], "--limit steps"),
+        ("reg m[0:99999999]; assign y = m[{a, b}];", [], "the memory 'm' exceeds the limit of 16777216 elements"),
         ("integer i; initial for (i = 0; i >= 0; i = i) ; assign y = a;", ["--yosys-seconds", "1"], "--yosys-seconds"),
     ],
 )
@@ -231,3 +246,11 @@ def test_refusal_names_its_cause(tmp_path, body, flags, message):
     finished = t2_here("explain", tmp_path / "d.v", *flags)
     assert finished.returncode == 1
     assert re.search(message, finished.stderr), finished.stderr
+
+
+def test_the_limit_on_a_port_s_width_holds_before_synthesis_and_can_be_raised():
+    source = "module m #(parameter W = 1) (input [W-1:0] a, b, output y); assign y = a < b; endmodule"
+    with pytest.raises(T2Error, match=r"the port '[ab]' exceeds the limit of 1024 bits; .* --limit width=N"):
+        compiled(source, suffix=".v", defines=["W=1000000"])
+    for options in ({"defines": ["W=1024"]}, {"defines": ["W=1025"], "limits": ["width=1025"]}):
+        assert compiled(source, suffix=".v", optimisation=0, **options)["circuit"]["bootstrap"] > 1024

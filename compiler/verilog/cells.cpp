@@ -1,6 +1,7 @@
 #include "compiler/verilog/cells.hpp"
 
 #include <functional>
+#include <ranges>
 
 namespace t2::verilog {
 namespace {
@@ -33,6 +34,24 @@ class Pins {
     const WordType type = op == Op::ShiftLeft ? result() : widest({&cell_.a, &cell_.y});
     if (op == Op::ShiftRightArithmetic && !cell_.is_signed) op = Op::ShiftRight;
     return wires_.apply(op, type, {wires_.read(cell_.a, type), wires_.read(cell_.b)});
+  }
+
+  /// By squaring. Under a negative exponent only 1 and -1 leave anything.
+  NodeId power() {
+    const WordType type = widest({&cell_.a, &cell_.y});
+    const NodeId base = wires_.read(cell_.a, type);
+    const NodeId one = wires_.read({1, 0}, type);
+    NodeId product = one;
+    for (const Net bit : std::views::reverse(cell_.b)) {
+      const NodeId square = wires_.apply(Op::Multiply, type, {product, product});
+      const NodeId more = wires_.apply(Op::Multiply, type, {square, base});
+      product = bit == 0 ? square : wires_.apply(Op::Select, type, {wires_.read({bit}), more, square});
+    }
+    if (!cell_.has_signed_b || cell_.b.back() == 0) return product;
+    const NodeId size = type.is_signed ? wires_.apply(Op::Abs, type, {base}) : base;
+    const NodeId whole =
+        wires_.apply(Op::Select, type, {wires_.apply(Op::Equal, kBit, {size, one}), product, wires_.read({0}, type)});
+    return wires_.apply(Op::Select, type, {wires_.read({cell_.b.back()}), whole, product});
   }
 
   NodeId invert(NodeId bit) { return wires_.apply(Op::Not, kBit, {bit}); }
@@ -99,6 +118,7 @@ NodeId evaluate_cell(const Cell& cell, Wires& wires) {
       {"$mul", [](Pins& pins) { return pins.wrapping(Op::Multiply); }},
       {"$div", [](Pins& pins) { return pins.dividing(Op::Divide); }},
       {"$mod", [](Pins& pins) { return pins.dividing(Op::Remainder); }},
+      {"$pow", [](Pins& pins) { return pins.power(); }},
       {"$shl", [](Pins& pins) { return pins.shift(Op::ShiftLeft); }},
       {"$sshl", [](Pins& pins) { return pins.shift(Op::ShiftLeft); }},
       {"$shr", [](Pins& pins) { return pins.shift(Op::ShiftRight); }},

@@ -92,7 +92,7 @@ Netlist read_netlist(const std::string& path, const Source& source) {
                                    cell.at("rises"), cell.value("name", "")});
     } else if (cell.contains("Y")) {
       netlist.cells.push_back({cell.at("type"), place(cell), bus(cell, "A"), bus(cell, "B"), bus(cell, "S"),
-                               bus(cell, "Y"), cell.at("signed")});
+                               bus(cell, "Y"), cell.at("signed"), cell.at("signed_b")});
     } else if (cell.contains("Q")) {
       throw CompileError(place(cell), "this makes a latch, and only registers on a clock's edge can be run",
                          "assign the variable on every path, or use always @(posedge CLOCK)", Failure::Unsupported);

@@ -27,6 +27,8 @@ struct Cell {
   Location where;
   Bus a, b, s, y;
   bool is_signed = false;
+  /// Only a power's operands may differ in sign.
+  bool has_signed_b = false;
 };
 
 struct Register {

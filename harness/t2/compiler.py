@@ -117,8 +117,9 @@ def _call_t2c(flags: Sequence[str], program: Path, inputs: dict[str, Any], folde
 def _call_compiler(request: Request, folder: Path, extra_flags: Sequence[str], limits: Limits) -> str:
     flags, warnings = [*request.flags(), *extra_flags], ""
     if is_verilog(request.program):
-        warnings = write_netlist(request.program, request.design, request.defines, folder / "netlist.json", limits)
-        flags += ["--netlist", str(folder / "netlist.json")]
+        netlist = folder / "netlist.json"
+        warnings = write_netlist(request.program, request.design, request.defines, netlist, limits, size_limits=request.limits)
+        flags += ["--netlist", str(netlist)]
     elif request.design != Design():
         raise T2Error("--top, --cycles and the like are for Verilog, in a .v or .sv file")
     return f"{warnings}\n{_call_t2c(flags, request.program, request.inputs, folder, limits)}".strip()

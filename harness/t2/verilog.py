@@ -46,7 +46,7 @@ def _place(item: dict[str, Any], file: str) -> dict[str, int]:
 def _cell(cell: dict[str, Any], file: str) -> dict[str, Any]:
     # A gate such as $_AND_ is the cell $and, one bit wide.
     kind = f"${gate[1].lower()}" if (gate := re.fullmatch(r"\$_(\w+)_", cell["type"])) else cell["type"]
-    flags = {"signed": "A_SIGNED", "rises": "CLK_POLARITY"}
+    flags = {"signed": "A_SIGNED", "signed_b": "B_SIGNED", "rises": "CLK_POLARITY"}
     return (
         {"type": kind, **_place(cell, file)}
         | {name: "1" in cell["parameters"].get(parameter, "") for name, parameter in flags.items()}
@@ -67,7 +67,7 @@ def _ports(module: dict[str, Any], design: Design, file: str) -> list[dict[str, 
     ]
 
 
-def write_netlist(program: Path, design: Design, defines: list[str], path: Path, limits: Limits) -> str:
+def write_netlist(program: Path, design: Design, defines: list[str], path: Path, limits: Limits, *, size_limits: list[str]) -> str:
     """Returns Yosys's warnings."""
     yosys.ensure_ready()
     start = yosys.AS_INPUTS if design.secret_state else yosys.AT_ZERO
@@ -75,7 +75,7 @@ def write_netlist(program: Path, design: Design, defines: list[str], path: Path,
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
         try:
             module, file, warnings = yosys.synthesise(
-                [program, *design.sources], design.top, defines, start, Path(folder), own_limit
+                [program, *design.sources], design.top, defines, start, Path(folder), limits=own_limit, size_limits=size_limits
             )
         except T2Error as error:
             if error.status != "timeout":

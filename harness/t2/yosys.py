@@ -20,7 +20,7 @@ SCRATCH = "/t2-scratch"
 NAME = r"[A-Za-z_][A-Za-z0-9_$]*"
 INTEGER = r"-?[0-9]{1,9}|[0-9]{0,4}'[bodhBODH][0-9a-fA-F_]+"
 # Arithmetic stays whole, for the compiler's own units. These cells, and any on a loop of buses, become gates.
-INTO_GATES = "shift shiftx pow divfloor modfloor eqx nex bmux demux bwmux bweqx"
+INTO_GATES = "shift shiftx divfloor modfloor eqx nex bmux demux bwmux bweqx"
 FINDING_THE_TOP = f"""
 tee -q -o {SCRATCH}/defined ls
 hierarchy -auto-top
@@ -30,13 +30,18 @@ tee -q -o {SCRATCH}/top ls A:top
 # The two ways for registers to start. A secret one must keep its name, and nothing may be assumed of its value.
 AT_ZERO = "setundef -zero -undriven -init\nopt -nodffe -nosdff"
 AS_INPUTS = "setattr -set keep 1 t:$*dff*\nsetattr -unset init\nsetundef -zero -undriven\nopt -noff -keepdc"
+# As in t2c, which checks again; past them Yosys itself would take minutes.
+SIZE_LIMITS = {"width": 1024, "elements": 2**24}
+LARGEST_SIZE = 2**31 - 1
 SYNTHESIS = f"""
+select -assert-none A:top x:* %i s:{{too_wide}}:{LARGEST_SIZE} %i
 proc
 rename -wire t:$*dff*
 flatten
 delete t:$print t:$check t:$scopeinfo
 check
 memory_collect
+select -assert-none t:$mem_v2 r:SIZE>{{most_elements}} %i
 memory_map
 rename -wire t:$*dff*
 async2sync t:$adff t:$aldff t:$dffsr
@@ -115,8 +120,20 @@ def _in_users_terms(messages: str, copies: dict[str, Path]) -> str:
     return re.sub(rf"{SCRATCH}/\d+\.s?v", lambda match: str(copies.get(match[0], match[0])), worded)
 
 
-def _refusal(ending: Ending, folder: Path, copies: dict[str, Path]) -> T2Error:
+def _size_limits(given: Sequence[str]) -> dict[str, int]:
+    """t2c reports a malformed one."""
+    matches = filter(None, (re.fullmatch(r"(\w+)=([0-9]{1,20})", limit) for limit in given))
+    return SIZE_LIMITS | {match[1]: min(int(match[2]), LARGEST_SIZE - 1) for match in matches}
+
+
+def _refusal(ending: Ending, folder: Path, copies: dict[str, Path], sizes: dict[str, int]) -> T2Error:
     design = next(iter(copies.values()))
+    if large := re.search(r"selection is not empty: (\S+).*\nSelection contains:\n[^/]*/(.*)", ending.messages):
+        kind, name, unit = ("port", "width", "bits") if large[1] == "A:top" else ("memory", "elements", "elements")
+        return T2Error(
+            f"{design}: the {kind} '{large[2]}' exceeds the limit of {sizes[name]} {unit}; "
+            f"if that is intended, raise the limit with --limit {name}=N"
+        )
     found = re.search(r"^(?:(.*?):(\d+)\S*: )?ERROR: ?(.*)", ending.messages, re.M | re.S)
     if found is None:
         return T2Error(f"{design}: Yosys stopped on this design ({ending.describe()}); it may be too large or too deep")
@@ -142,23 +159,32 @@ def _only_top(folder: Path, design: Path) -> str:
 
 
 def synthesise(
-    sources: Sequence[Path], top: str | None, defines: Sequence[str], start: str, folder: Path, limits: Limits
+    sources: Sequence[Path],
+    top: str | None,
+    defines: Sequence[str],
+    start: str,
+    folder: Path,
+    *,
+    limits: Limits,
+    size_limits: Sequence[str],
 ) -> tuple[dict[str, Any], str, str]:
     """The flat top module in Yosys's JSON, the name that it has for the first source, and its warnings."""
     copies, mounts = _copy_sources(sources, folder), _mount_folders(sources[0], folder)
+    sizes = _size_limits(size_limits)
     reading = "".join(f"read_verilog -noblackbox {'-sv' * name.endswith('.sv')} {name}\n" for name in copies)
 
     def run(script: str) -> str:
         (folder / "script.ys").write_text(reading + script)
         arguments = ["-q", "-e", FATAL_WARNINGS, "-w", IDLE_WARNINGS, "-s", f"{SCRATCH}/script.ys"]
         if (ending := _call(arguments, folder, mounts, limits)).status != 0:
-            raise _refusal(ending, folder, copies)
+            raise _refusal(ending, folder, copies, sizes)
         return _in_users_terms(ending.messages, copies)
 
     # Apart, since Yosys ignores parameters for a top module that it picks itself.
     if top is None:
         run(FINDING_THE_TOP)
         top = _only_top(folder, sources[0])
-    warnings = run(_elaboration(top, defines) + SYNTHESIS.format(start=start))
+    synthesis = SYNTHESIS.format(start=start, too_wide=sizes["width"] + 1, most_elements=sizes["elements"])
+    warnings = run(_elaboration(top, defines) + synthesis)
     modules = json.loads((folder / "design.json").read_text(encoding="utf-8", errors="replace"))["modules"].values()
     return next(module for module in modules if "top" in module["attributes"]), next(iter(copies)), warnings
