@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <bit>
-#include <cmath>
 #include <set>
 
 #include "compiler/lower/lower.hpp"
@@ -11,6 +10,7 @@
 #include "compiler/plan/primes.hpp"
 #include "compiler/plan/work.hpp"
 #include "compiler/ring_forms.hpp"
+#include "compiler/ring_refusals.hpp"
 #include "compiler/units/comparisons.hpp"
 
 namespace t2 {
@@ -46,15 +46,9 @@ class RingSearch {
         least_modulus_(least_modulus) {
     if (graph.domain == Domain::Integer && graph.modulus == 0)
       least_modulus_ = least_exact_modulus(graph, capabilities.largest_modulus_bits);
-    check_given_modulus();
+    check_given_modulus(options.plain_modulus, capabilities);
     if (options.ring_degree != 0) {
-      if (!std::has_single_bit(options.ring_degree) || options.ring_degree < kSmallestRing ||
-          options.ring_degree > capabilities.largest_ring) {
-        throw CompileError({},
-                           fmt::format("the ring degree must be a power of two from {} to {}", kSmallestRing,
-                                       capabilities.largest_ring),
-                           "", Failure::Unsupported);
-      }
+      check_given_ring(options.ring_degree, capabilities);
       first_ring_ = request_.capabilities.largest_ring = options.ring_degree;
     }
     graph_ = tidy(graph);
@@ -73,7 +67,8 @@ class RingSearch {
       // Deep enough circuits fail for that alone. Otherwise the slots were too few, or a given modulus has none
       // in a ring that is large enough.
       if (needed_depth_ && use_slots_of(request_.capabilities.largest_ring)) return bootstrapped();
-      if (static_cast<size_t>(graph_.lanes) > kMostSeparateLanes) refuse_lanes();
+      if (static_cast<size_t>(graph_.lanes) > kMostSeparateLanes)
+        refuse_lanes(graph_.lanes, request_.capabilities.largest_ring, options_);
       graph_ = tidy(separate_lanes(graph_));
     } else if (packs) {
       // First, since a packed plan often rules out the scalar one, which is slow to make.
@@ -84,6 +79,9 @@ class RingSearch {
   }
 
  private:
+  /// The packings that need no larger ring, each with the index of its form.
+  using Settled = std::set<std::pair<size_t, const Packing*>>;
+
   /// The last resort.
   Lowered bootstrapped() {
     const Bootstrapping& set = request_.capabilities.bootstrapping;
@@ -126,23 +124,6 @@ class RingSearch {
   }
 
   Graph tidy(const Graph& graph) const { return t2::tidy(graph, options_.optimisation > 0); }
-
-  void check_given_modulus() const {
-    const uint64_t given = options_.plain_modulus;
-    const RingCapabilities& library = request_.capabilities;
-    const std::string form = library.modulus_step > 1 ? fmt::format(" of the form {}k + 1", library.modulus_step) : "";
-    if (std::bit_width(given) > library.largest_modulus_bits) {
-      throw CompileError({},
-                         fmt::format("--plain-modulus has {} bits, and this library takes at most {}",
-                                     std::bit_width(given), library.largest_modulus_bits),
-                         "", Failure::Unsupported);
-    }
-    if (given != 0 && library.modulus_step != 0 && !(is_prime(given) && (given - 1) % library.modulus_step == 0)) {
-      throw CompileError(
-          {}, fmt::format("this library needs a plaintext modulus that is a prime{}, and {} is not", form, given),
-          fmt::format("the next one is {}", prime_from(given, library.modulus_step)), Failure::Unsupported);
-    }
-  }
 
   /// The user's modulus, or the least prime that is large enough and is 1 modulo `step`.
   uint64_t modulus_for(uint64_t step) const {
@@ -229,38 +210,40 @@ class RingSearch {
 
   /// Each packing of each form goes in the smallest ring that holds it.
   void try_packing(const Graph& graph) {
-    const size_t rows = request_.scheme == Scheme::Ckks ? 1 : 2;
     std::vector<Form> forms;
-    std::set<std::pair<size_t, const Packing*>> settled;
+    Settled settled;
     for (uint32_t ring = first_ring_; ring <= request_.capabilities.largest_ring; ring *= 2) {
       if (!use_slots_of(ring) || (!forms.empty() && !may_hold(forms.back(), ring))) continue;
       try {
         if (forms.empty() || forms[0].graph.modulus != request_.plain_modulus) forms = forms_of(graph);
         for (size_t i = 0; i < forms.size(); ++i) {
-          if (!may_hold(forms[i], ring)) continue;
-          const Terms terms(forms[i].graph, Terms::kShortSum);
-          // Packings often give one circuit, which its size and work tell apart more cheaply than its hash.
-          std::map<std::pair<size_t, double>, bool> outcomes;
-          for (const Packing& packing : kPackings) {
-            if (settled.contains({i, &packing})) continue;
-            const SlotShape shape{rows, ring / 2};
-            const std::optional<Circuit> circuit =
-                packing.merges_shapes ? pack(Terms(forms[i].graph, kLongestMergedSum), shape, request_.scheme, packing)
-                                      : pack(terms, shape, request_.scheme, packing);
-            bool is_settled = true;
-            if (circuit) {
-              const auto [outcome, is_new] =
-                  outcomes.try_emplace({circuit->operations.size(), total_work(*circuit, {request_.scheme, ring})});
-              if (is_new) outcome->second = consider(*circuit, ring, packing.name);
-              is_settled = outcome->second;
-            }
-            if (is_settled) settled.emplace(i, &packing);
-          }
+          if (may_hold(forms[i], ring)) pack_form(forms[i].graph, i, ring, settled);
         }
       } catch (const CompileError&) {
         return;  // Too large under a modulus with slots; the other layouts stand.
       }
       if (settled.size() >= forms.size() * kPackings.size()) return;
+    }
+  }
+
+  /// Tries each packing of one form that is not yet settled.
+  void pack_form(const Graph& graph, size_t form, uint32_t ring, Settled& settled) {
+    const SlotShape shape{request_.scheme == Scheme::Ckks ? 1U : 2U, ring / 2};
+    const Terms terms(graph, Terms::kShortSum);
+    // Packings often give one circuit, which its size and work tell apart more cheaply than its hash.
+    std::map<std::pair<size_t, double>, bool> outcomes;
+    const auto settles = [&](const Packing& packing) {
+      const std::optional<Circuit> circuit =
+          packing.merges_shapes ? pack(Terms(graph, kLongestMergedSum), shape, request_.scheme, packing)
+                                : pack(terms, shape, request_.scheme, packing);
+      if (!circuit) return true;
+      const auto [outcome, is_new] =
+          outcomes.try_emplace({circuit->operations.size(), total_work(*circuit, {request_.scheme, ring})});
+      if (is_new) outcome->second = consider(*circuit, ring, packing.name);
+      return outcome->second;
+    };
+    for (const Packing& packing : kPackings) {
+      if (!settled.contains({form, &packing}) && settles(packing)) settled.emplace(form, &packing);
     }
   }
 
@@ -299,37 +282,7 @@ class RingSearch {
   }
 
   [[noreturn]] void refuse(const std::string& more) const {
-    PlanRequest request = request_;
-    const bool is_real = request.scheme == Scheme::Ckks;
-    request.tolerances = {std::ldexp(1.0L, -options_.precision)};
-    const uint32_t available = available_depth(request);
-    const uint32_t needed = needed_depth_.value_or(0);
-    std::string message =
-        fmt::format("the program needs depth {}, and depth {} is available at {}-bit security with {}", needed,
-                    available, options_.security_bits,
-                    is_real ? fmt::format("{} bits of precision", options_.precision)
-                            : fmt::format("plaintext modulus {}", request.plain_modulus));
-    if (needed <= available)
-      message += is_real ? "; its constants and the sizes of its values use the rest"
-                         : "; its constants and sums use the rest";
-    throw CompileError(
-        deepest_, message + more,
-        is_real ? "lower --precision, narrow the inputs' ranges, use fewer dependent products, or use a "
-                  "backend that bootstraps CKKS"
-                : "--encoding bin has no depth limit under --scheme cggi, or on a backend that bootstraps BGV",
-        Failure::Infeasible);
-  }
-
-  [[noreturn]] void refuse_lanes() const {
-    const uint32_t ring = request_.capabilities.largest_ring;
-    throw CompileError(
-        {},
-        fmt::format("{} lanes, with their rotations, do not fit in a row of slots; the longest has {}", graph_.lanes,
-                    ring / 2),
-        options_.plain_modulus != 0
-            ? "a plaintext modulus gives slots only if it is a prime that is 1 modulo twice the ring degree"
-            : "use fewer lanes; a power of two needs no room for rotations",
-        Failure::Infeasible);
+    refuse_depth(needed_depth_.value_or(0), deepest_, request_, options_, more);
   }
 
   const Options& options_;
