@@ -5,23 +5,15 @@
 //
 // The weak point: a value needed in two layouts is computed in both, unless the packing moves every shared value.
 #include <bit>
-#include <cmath>
 #include <set>
 
 #include "compiler/lower/diagonals.hpp"
 #include "compiler/lower/lower.hpp"
+#include "compiler/lower/pack_costs.hpp"
 #include "compiler/lower/stages.hpp"
 
 namespace t2 {
 namespace {
-
-/// Rough prices, in rotations. Only the width of each fold depends on them.
-struct Prices {
-  double product;
-  double plain_product;
-  double input = 0.15;
-  double sum = 0.03;
-};
 
 /// Guards against programs whose shared work would be repeated exponentially often.
 constexpr size_t kSlotsForEachNode = 64;
@@ -37,10 +29,8 @@ class Packer {
         builder_(graph_, terms.ranges(), Repeats::Shared),
         shape_(shape),
         packing_(packing),
-        prices_(scheme == Scheme::Bfv ? Prices{3.5, 0.5} : Prices{0.4, 0.15}),
-        layout_(packing.moves ? lay_out_stages(terms, shape.row_length) : StagedLayout{output_packs()}) {
-    for (NodeId id = 0; id < graph_.size(); ++id) costs_.push_back(own_cost(id));
-  }
+        costs_(terms, scheme, packing.repeats_shared_work),
+        layout_(packing.moves ? lay_out_stages(terms, shape.row_length) : StagedLayout{output_packs()}) {}
 
   std::optional<Circuit> run() {
     if (layout_.packs.empty()) return std::nullopt;
@@ -83,25 +73,6 @@ class Packer {
   const Home* home_of(NodeId id) const {
     const auto found = layout_.homes.find(id);
     return found != layout_.homes.end() && found->second.pack < wires_.size() ? &found->second : nullptr;
-  }
-
-  double cost_as_operand(NodeId id) const {
-    return !packing_.repeats_shared_work && terms_.is_shared(id) ? 0 : costs_[id];
-  }
-
-  double term_cost(const Term& term) const {
-    return cost_as_operand(term.node) + prices_.sum + (std::abs(term.weight) == 1 ? 0 : prices_.plain_product);
-  }
-
-  double own_cost(NodeId id) const {
-    double cost = terms_.role(id) == Role::Input ? prices_.input : 0;
-    if (terms_.role(id) == Role::Product) {
-      cost = prices_.product;
-      terms_.for_each_operand(id, [&](NodeId factor) { cost += cost_as_operand(factor); });
-    } else if (terms_.role(id) == Role::Sum) {
-      for (const Term& term : terms_.sum(id).terms) cost += term_cost(term);
-    }
-    return std::min(cost, 1e12);
   }
 
   bool holds_only(const Pack& pack, Role role) const {
@@ -164,7 +135,7 @@ class Packer {
   bool gains_by_sharing(const Pack& left, const Pack& right) const {
     for (size_t i = 0; i < left.slots.size(); ++i) {
       const NodeId id = right.slots[i];
-      if (id == kNoNode || home_of(id) != nullptr || cost_as_operand(id) <= 1) continue;
+      if (id == kNoNode || home_of(id) != nullptr || costs_.as_operand(id) <= 1) continue;
       if (packing_.merges_shapes || terms_.shape(id) == terms_.shape(left.slots[i])) return true;
     }
     return false;
@@ -213,7 +184,7 @@ class Packer {
       part(std::max<size_t>(source.period() / period, 1)).add(moved);
     }
     for (const Group& group : in_order_of_cost(std::move(by_shape))) {
-      const size_t fold = best_fold(longest(group), shape_.row_length / period, by_fold.rbegin()->first);
+      const size_t fold = costs_.best_fold(longest(group), shape_.row_length / period, by_fold.rbegin()->first);
       for (size_t first = 0; first < longest(group).size(); first += fold)
         add_chunk(part(fold), chunk(group, pack.nodes.rows, first, fold), pack.nodes, depth);
     }
@@ -236,33 +207,13 @@ class Packer {
     for (auto& [shape, group] : by_shape) {
       const bool splits = packing_.splits_inputs && terms_.role(longest(group)[0].node) == Role::Input;
       for (Group& part : splits ? split_by_weight(std::move(group)) : std::vector<Group>{std::move(group)}) {
-        const double cost = total_cost(longest(part));
+        const double cost = costs_.of(longest(part));
         ordered.emplace(cost, std::move(part));
       }
     }
     std::vector<Group> groups;
     for (auto& [cost, group] : ordered) groups.push_back(std::move(group));
     return groups;
-  }
-
-  double total_cost(const std::vector<Term>& terms) const {
-    double cost = 0;
-    for (const Term& term : terms) cost += term_cost(term);
-    return cost;
-  }
-
-  /// How many terms to lay side by side: each doubling halves their work, and beyond `paid` costs a rotation.
-  size_t best_fold(const std::vector<Term>& terms, size_t room, size_t paid) const {
-    const double each = total_cost(terms) / static_cast<double>(terms.size());
-    const auto cost = [&](size_t fold) {
-      const size_t chunks = (terms.size() + fold - 1) / fold;
-      return static_cast<double>(chunks) * each + std::log2(std::max(fold, paid));
-    };
-    size_t best = 1;
-    for (size_t fold = 2; fold <= room; fold *= 2) {
-      if (cost(fold) < cost(best)) best = fold;
-    }
-    return best;
   }
 
   void add_chunk(WireSum& sum, WeightedPack terms, const Pack& user, size_t depth) {
@@ -281,11 +232,10 @@ class Packer {
   RingBuilder builder_;
   SlotShape shape_;
   const Packing& packing_;
-  Prices prices_;
+  PackCosts costs_;
   StagedLayout layout_;
   /// Of the layout's packs, as far as they are computed.
   std::vector<WireId> wires_;
-  std::vector<double> costs_;
   std::map<Pack, WireId> computed_;
   size_t slots_visited_ = 0;
 };
