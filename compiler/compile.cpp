@@ -11,6 +11,7 @@
 #include "compiler/cggi_search.hpp"
 #include "compiler/choices.hpp"
 #include "compiler/frontend/unroll.hpp"
+#include "compiler/graph/attained_sizes.hpp"
 #include "compiler/graph/ranges.hpp"
 #include "compiler/juliet/juliet.hpp"
 #include "compiler/passes/passes.hpp"
