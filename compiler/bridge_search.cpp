@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "compiler/passes/passes.hpp"
-#include "compiler/units/comparisons.hpp"
+#include "compiler/units/exactness.hpp"
 
 namespace t2 {
 namespace {

@@ -17,7 +17,7 @@
 #include "compiler/passes/passes.hpp"
 #include "compiler/radix_lowering.hpp"
 #include "compiler/ring_search.hpp"
-#include "compiler/units/comparisons.hpp"
+#include "compiler/units/exactness.hpp"
 #include "compiler/verilog/verilog.hpp"
 #include "t2dsl/check.hpp"
 #include "t2dsl/parse.hpp"

@@ -11,7 +11,7 @@
 #include "compiler/plan/work.hpp"
 #include "compiler/ring_forms.hpp"
 #include "compiler/ring_refusals.hpp"
-#include "compiler/units/comparisons.hpp"
+#include "compiler/units/exactness.hpp"
 
 namespace t2 {
 namespace {

@@ -1,8 +1,6 @@
 // What the units that compare integers share: which differences a comparison can meet, and what that asks of a modulus.
 #pragma once
 
-#include <optional>
-
 #include "compiler/graph/graph.hpp"
 
 namespace t2 {
@@ -27,15 +25,5 @@ inline bool is_negative(uint64_t residue, uint64_t modulus) { return residue > (
 
 /// Refuses a modulus that is not prime, and an ordering of too many differences.
 void check_comparable(const Node& node, Residues differences, uint64_t modulus);
-
-/// Leaves room to find a prime of the right form above it.
-uint64_t largest_derived_modulus(uint32_t most_bits);
-
-/// The least modulus under which no value, and no difference that is compared, wraps. Refuses, at the line that
-/// first needs more than `most_bits`, with the bits that the whole program needs.
-uint64_t least_exact_modulus(const Graph& graph, uint32_t most_bits);
-
-/// The fewest bits in which unsigned words give the results of these exact integers, if any do.
-std::optional<uint32_t> least_exact_width(const Graph& graph);
 
 }  // namespace t2
