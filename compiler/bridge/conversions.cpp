@@ -24,7 +24,8 @@ NodeId Conversions::to_residue(std::vector<NodeId> bits, bool is_signed, Locatio
   where_ = where;
   // Bits that only extend a narrower word add nothing.
   const auto is_clear = [&](NodeId bit) {
-    return graph_.constant(bit) != nullptr && graph_.constant(bit)->uniform() && equals(graph_.constant(bit)->fill, 0);
+    const Number* value = graph_.uniform_constant(bit);
+    return value != nullptr && equals(*value, 0);
   };
   is_signed = is_signed && !is_clear(bits.back());
   while (bits.size() > 1 && (is_signed ? bits.back() == bits[bits.size() - 2] : is_clear(bits.back()))) bits.pop_back();

@@ -64,8 +64,8 @@ class Placement {
       case Op::SumLanes: return node.type.width > 1;
       case Op::Xor: return node.type.width > 1 && node.immediate == kOneOperandIsZero;
       case Op::ShiftLeft: {
-        const Row* count = words_.constant(node.args[1]);
-        return count != nullptr && count->uniform() && integer_of(count->fill) < node.type.width;
+        const Number* count = words_.uniform_constant(node.args[1]);
+        return count != nullptr && integer_of(*count) < node.type.width;
       }
       default: return false;
     }
@@ -131,7 +131,6 @@ class Placement {
       const NodeId id = node.args.at(i);
       return in_bits_[id] ? ranges_.of(id, reads_signed(node, id)) : extents_[id];
     };
-    const auto point = [](long double value) { return Interval{value, value}; };
     for (size_t i = node.op == Op::Select ? 1 : 0; i < node.operands().size(); ++i) {
       if (!is_exact(at(i))) return std::nullopt;
     }

@@ -24,9 +24,8 @@ NodeId ResidueLowering::lower(NodeId id) {
   Node node = from_[id];
   if (node.op == Op::Convert)
     return conversions_.to_residue(bits_read_by_(id), from_[node.args[0]].type.is_signed, node.where);
-  for (NodeId& operand : node.args) {
-    if (operand != kNoNode) operand = from_.is_residue(operand) ? lowered_[operand] : bits_read_by_(id)[0];
-  }
+  node = with_operands(
+      node, [&](NodeId operand) { return from_.is_residue(operand) ? lowered_[operand] : bits_read_by_(id)[0]; });
   if (!is_comparison(node.op)) return copy_node(from_, node, to_);
 
   const NodeId is_less = conversions_.is_negative(operand_of(id), node.where);

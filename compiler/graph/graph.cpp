@@ -59,6 +59,11 @@ const Row* Graph::constant(NodeId id) const {
   return nodes[id].op == Op::Constant ? &constants[static_cast<size_t>(nodes[id].immediate)] : nullptr;
 }
 
+const Number* Graph::uniform_constant(NodeId id) const {
+  const Row* row = constant(id);
+  return row != nullptr && row->uniform() ? &row->fill : nullptr;
+}
+
 Number Graph::reduce(Number value, WordType type) const {
   if (type.width > 0) return low_bits(integer_of(value), type.width);
   if (modulus != 0) return residue(integer_of(value), modulus);

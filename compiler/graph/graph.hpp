@@ -139,6 +139,8 @@ struct Graph {
 
   /// Null unless the node is a constant.
   const Row* constant(NodeId id) const;
+  /// Null unless the node is a constant with one value in all its lanes.
+  const Number* uniform_constant(NodeId id) const;
   const SecretInput& input(const Node& node) const { return inputs[static_cast<size_t>(node.immediate)]; }
   /// Whether the node is an integer among words.
   bool is_residue(NodeId id) const {

@@ -3,14 +3,14 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "compiler/graph/rewriter.hpp"
+
 namespace t2 {
 namespace {
 
 /// Below this a long double holds every integer, sums and products included, or is visibly past it.
 constexpr long double kExact = 0x1p63L;
 constexpr Interval kAnything = {-HUGE_VALL, HUGE_VALL};
-
-Interval point(long double value) { return {value, value}; }
 
 class RangeAnalysis {
  public:
@@ -20,10 +20,7 @@ class RangeAnalysis {
     std::unordered_map<Node, NodeId, SameComputation, SameComputation> first_seen;
     for (NodeId id = 0; id < graph_.size(); ++id) {
       // Equal computations share a number, so that (a - b) * (a - b) is a square at every -O level.
-      Node node = graph_[id];
-      for (NodeId& operand : node.args) {
-        if (operand != kNoNode) operand = numbers_[operand];
-      }
+      const Node node = with_operands(graph_[id], [&](NodeId operand) { return numbers_[operand]; });
       numbers_.push_back(first_seen.try_emplace(node, id).first->second);
       const bool is_word = node.type.width > 0;
       ranges_.push_back(is_word ? held(of_word(node), {node.type.width}) : wrapped(of_number(node, ranges_)));

@@ -21,6 +21,7 @@ Ranges analyse_both_ranges(const Graph& graph);
 /// All that a word of this type can stand for.
 Interval whole_range(WordType type);
 
+inline Interval point(long double value) { return {value, value}; }
 Interval hull(Interval a, Interval b);
 /// Of two intervals that hold one value.
 Interval common(Interval a, Interval b);

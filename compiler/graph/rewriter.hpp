@@ -25,18 +25,22 @@ inline NodeId copy_node(const Graph& from, const Node& node, Graph& to) {
   return to.add(node);
 }
 
+/// The node with each operand replaced by `rename(operand)`, first to last.
+template <typename Rename>
+Node with_operands(Node node, Rename rename) {
+  for (NodeId& operand : node.args) {
+    if (operand != kNoNode) operand = rename(operand);
+  }
+  return node;
+}
+
 /// Calls `replace(id, node)` in order, with the node's operands already renamed into `to`, and moves the taps and
 /// the timed work to the nodes that it returns.
 template <typename Replace>
 void rewrite(const Graph& from, Graph& to, Replace replace) {
   std::vector<NodeId> renamed(from.size());
-  for (NodeId id = 0; id < from.size(); ++id) {
-    Node node = from[id];
-    for (NodeId& operand : node.args) {
-      if (operand != kNoNode) operand = renamed[operand];
-    }
-    renamed[id] = replace(id, node);
-  }
+  for (NodeId id = 0; id < from.size(); ++id)
+    renamed[id] = replace(id, with_operands(from[id], [&](NodeId operand) { return renamed[operand]; }));
   for (const Tap& tap : from.taps) to.taps.push_back({renamed[tap.node], tap.lane});
   for (const NodeId id : from.timed) to.timed.push_back(renamed[id]);
 }

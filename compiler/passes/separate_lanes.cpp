@@ -40,7 +40,7 @@ class LaneSeparator {
   }
 
   NodeId build(NodeId id, int64_t lane) {
-    Node node = from_[id];
+    const Node& node = from_[id];
     switch (node.op) {
       case Op::Constant: return to_.add_constant(Row{from_.constant(id)->at(lane)}, node.type, node.where);
       case Op::Input: {
@@ -52,11 +52,7 @@ class LaneSeparator {
       }
       case Op::Rotate: return entry(node.args[0], lane + node.immediate);
       case Op::SumLanes: return sum(node, 0, from_.lanes);
-      default:
-        for (NodeId& operand : node.args) {
-          if (operand != kNoNode) operand = entry(operand, lane);
-        }
-        return to_.add(node);
+      default: return to_.add(with_operands(node, [&](NodeId operand) { return entry(operand, lane); }));
     }
   }
 

@@ -71,8 +71,8 @@ class Simplifier {
   }
 
   bool holds(NodeId id, int64_t value) const {
-    const Row* row = to_.constant(id);
-    return row != nullptr && row->uniform() && row->fill == to_.reduce(number_in(to_.domain, value), to_[id].type);
+    const Number* held = to_.uniform_constant(id);
+    return held != nullptr && *held == to_.reduce(number_in(to_.domain, value), to_[id].type);
   }
   NodeId constant(int64_t value, const Node& like) { return share(to_.add_constant(value, like.type, like.where)); }
   NodeId negated(NodeId id, const Node& like) {

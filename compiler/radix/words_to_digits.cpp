@@ -115,7 +115,7 @@ class DigitLowering {
   std::optional<Dependent> as_dependent(const Node& node) const {
     Dependent result;
     for (const NodeId operand : node.operands()) {
-      if (graph_.constant(operand) != nullptr && graph_.constant(operand)->uniform()) continue;
+      if (graph_.uniform_constant(operand) != nullptr) continue;
       const auto found = dependents_.find(operand);
       if (found == dependents_.end() || (result.source != kNoNode && result.source != found->second.source)) return {};
       result.source = found->second.source;
@@ -145,8 +145,7 @@ class DigitLowering {
 
   Numeral leaf(NodeId id) {
     const uint32_t width = graph_[id].type.width;
-    const Row* row = graph_.constant(id);
-    if (row != nullptr && row->uniform()) return units_.constant(integer_of(row->fill), width);
+    if (const Number* value = graph_.uniform_constant(id)) return units_.constant(integer_of(*value), width);
     Numeral word{{}, width};
     for (uint32_t i = 0; i < units_.digit_count(width); ++i)
       word.digits.push_back(builder_.source(id, i * builder_.bits(), units_.bits_of_digit(i, width)));
@@ -166,10 +165,9 @@ class DigitLowering {
 
   Numeral division(const Node& node) {
     const Numeral& a = words_[node.args[0]];
-    const Row* divisor = graph_.constant(node.args[1]);
-    if (!node.type.is_signed && divisor != nullptr && divisor->uniform() &&
-        mpz_popcount(integer_of(divisor->fill).get_mpz_t()) == 1) {
-      const auto bits = static_cast<uint32_t>(mpz_scan1(integer_of(divisor->fill).get_mpz_t(), 0));
+    const Number* divisor = graph_.uniform_constant(node.args[1]);
+    if (!node.type.is_signed && divisor != nullptr && mpz_popcount(integer_of(*divisor).get_mpz_t()) == 1) {
+      const auto bits = static_cast<uint32_t>(mpz_scan1(integer_of(*divisor).get_mpz_t(), 0));
       return node.op == Op::Divide ? units_.window(a, bits, a.width)
                                    : units_.window(units_.window(a, 0, bits), 0, a.width);
     }

@@ -31,7 +31,7 @@ Interval extent_of(const Word& word) {
   Interval extent;
   for (size_t i = 0; i <= sign; ++i) {
     const long double weight = std::ldexp(i == sign ? -1.0L : 1.0L, static_cast<int>(i));
-    if (word[i] != Bit{}) extent = extent + Interval{weight, weight} * Interval{word[i].is_constant() ? 1.0L : 0.0L, 1};
+    if (word[i] != Bit{}) extent = extent + point(weight) * Interval{word[i].is_constant() ? 1.0L : 0.0L, 1};
   }
   return sign < 62 ? extent : Interval{-HUGE_VALL, HUGE_VALL};
 }
@@ -50,7 +50,7 @@ PooledSums::PooledSums(const Graph& graph, GateBuilder& gates, std::vector<Word>
       extents_(analyse_ranges(graph)) {
   for (const Tap& tap : graph.taps) needs_digits_[tap.node] = true;
   for (const Node& node : graph.nodes) {
-    if (handles(node) && (node.op != Op::Multiply || is_public(node.args[1]))) continue;
+    if (handles(node) && (node.op != Op::Multiply || graph.uniform_constant(node.args[1]) != nullptr)) continue;
     for (const NodeId operand : node.operands()) needs_digits_[operand] = true;
   }
 }
@@ -59,8 +59,6 @@ bool PooledSums::handles(const Node& node) {
   return node.type.width > 0 &&
          (node.op == Op::Add || node.op == Op::Subtract || node.op == Op::Negate || node.op == Op::Multiply);
 }
-
-bool PooledSums::is_public(NodeId id) const { return graph_.constant(id) != nullptr && graph_.constant(id)->uniform(); }
 
 uint32_t PooledSums::needed_width(NodeId id) const { return std::min(bits_for(extents_[id]), graph_[id].type.width); }
 
@@ -113,8 +111,9 @@ BitSum PooledSums::sum_of(NodeId id) {
 
 BitSum PooledSums::product(const Node& node) {
   const auto [a, b, unused] = node.args;
-  if (!is_public(b)) return BitSum(words_[a]).times(gates_, BitSum(words_[b]));
-  const Integer& factor = integer_of(graph_.constant(b)->fill);
+  const Number* constant = graph_.uniform_constant(b);
+  if (constant == nullptr) return BitSum(words_[a]).times(gates_, BitSum(words_[b]));
+  const Integer& factor = integer_of(*constant);
   // Each term is repeated for each digit of the factor, so a long sum is better added up first.
   const auto found = pending_.find(a);
   if (found != pending_.end() && mpz_popcount(factor.get_mpz_t()) > 1 && found->second.size() > needed_width(a))

@@ -23,7 +23,6 @@ class PooledSums {
   bool had_a_choice() const { return had_a_choice_; }
 
  private:
-  bool is_public(NodeId id) const;
   /// For one of the node's users.
   BitSum sum_of(NodeId id);
   BitSum product(const Node& node);

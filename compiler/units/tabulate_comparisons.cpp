@@ -58,8 +58,8 @@ class Tabulator {
   Value lower(NodeId id) {
     const Node& node = from_[id];
     const auto [a, b, c] = node.args;
-    const Row* row = from_.constant(id);
-    if (row != nullptr && row->uniform()) return constant(residue(integer_of(row->fill), modulus_).get_ui());
+    if (const Number* value = from_.uniform_constant(id))
+      return constant(residue(integer_of(*value), modulus_).get_ui());
     if (is_comparison(node.op)) return comparison(node, ranges_[id]);
     if (node.op == Op::Add || node.op == Op::Subtract || node.op == Op::Multiply)
       return combine(node.op, values_[a], values_[b], ranges_[id]);
@@ -73,10 +73,7 @@ class Tabulator {
         return combine(Op::Add, values_[c], gain, ranges_[id]);
       }
     }
-    Node copy = node;
-    for (NodeId& operand : copy.args) {
-      if (operand != kNoNode) operand = node_of(values_[operand]);
-    }
+    const Node copy = with_operands(node, [&](NodeId operand) { return node_of(values_[operand]); });
     return variable(copy_node(from_, copy, to_), ranges_[id]);
   }
 
