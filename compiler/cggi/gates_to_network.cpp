@@ -88,10 +88,7 @@ class NetworkBuilder {
     int offset = 0;
     for (const auto [bit, weight] : count) {
       offset += bit.inverted() ? weight : 0;
-      if (bit.is_constant()) continue;
-      auto place = std::ranges::lower_bound(terms, bit.gate(), {}, &Term::signal);
-      if (place == terms.end() || place->signal != bit.gate()) place = terms.insert(place, {bit.gate(), 0});
-      place->weight += bit.inverted() ? -weight : weight;
+      if (!bit.is_constant()) term_for(terms, bit.gate()).weight += bit.inverted() ? -weight : weight;
     }
     std::erase_if(terms, [](Term term) { return term.weight == 0; });
     Sums ones = 0;

@@ -28,6 +28,11 @@ Sums reachable_sums(std::span<const Term> terms) {
   return sums;
 }
 
+Term& term_for(std::vector<Term>& terms, SignalId signal) {
+  const auto place = std::ranges::lower_bound(terms, signal, {}, &Term::signal);
+  return place != terms.end() && place->signal == signal ? *place : *terms.insert(place, {signal, 0});
+}
+
 RotationId Network::add_rotation(std::vector<Term> terms, NodeId node) {
   const auto id = static_cast<RotationId>(rotations.size());
   rotations.push_back({.node = node});
@@ -87,11 +92,10 @@ void Network::substitute(RotationId id, SignalId signal, Bit by) {
   const int weight = old->weight;
   terms.erase(old);
   if (!by.is_constant()) {
-    auto place = std::ranges::lower_bound(terms, by.gate(), {}, &Term::signal);
-    if (place == terms.end() || place->signal != by.gate()) place = terms.insert(place, {by.gate(), 0});
-    place->weight += by.inverted() ? -weight : weight;
-    if (rotation.wraps) place->weight = std::abs(place->weight) % 2;
-    if (place->weight == 0) terms.erase(place);
+    int& joined = term_for(terms, by.gate()).weight;
+    joined += by.inverted() ? -weight : weight;
+    if (rotation.wraps) joined = std::abs(joined) % 2;
+    if (joined == 0) terms.erase(std::ranges::find(terms, by.gate(), &Term::signal));
   }
   const auto shift = static_cast<unsigned>(least_sum(terms) + (by.inverted() ? weight : 0) - least_sum(rotation.terms));
   for (const SignalId output : rotation.outputs) {

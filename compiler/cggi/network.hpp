@@ -50,6 +50,8 @@ struct Signal {
 int least_sum(std::span<const Term> terms);
 int sum_count(std::span<const Term> terms);
 Sums reachable_sums(std::span<const Term> terms);
+/// Among terms by ascending signal. A missing one is inserted, with no weight.
+Term& term_for(std::vector<Term>& terms, SignalId signal);
 
 class Network {
  public:

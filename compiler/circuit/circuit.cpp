@@ -82,8 +82,7 @@ std::vector<uint32_t> Circuit::depths() const {
   for (const Operation& operation : operations) {
     uint32_t depth = 0;
     for (const WireId operand : operands(operation)) depth = std::max(depth, result[operand]);
-    const bool multiplies = operation.primitive == Primitive::Multiply || operation.primitive == Primitive::Square;
-    result.push_back(depth + (multiplies || operation.rotates_blindly() ? 1 : 0));
+    result.push_back(depth + (operation.multiplies() || operation.rotates_blindly() ? 1 : 0));
   }
   return result;
 }

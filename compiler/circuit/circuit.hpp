@@ -65,6 +65,7 @@ struct Operation {
   long double scale = 1;
 
   std::span<const WireId> operands() const { return {args.begin(), std::ranges::find(args, kNoWire)}; }
+  bool multiplies() const { return primitive == Primitive::Multiply || primitive == Primitive::Square; }
   bool rotates_blindly() const { return primitive == Primitive::Bootstrap || primitive == Primitive::BlindRotate; }
 };
 

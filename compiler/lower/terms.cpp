@@ -55,9 +55,6 @@ bool Terms::is_linear(NodeId id) const {
 
 WeightedSum Terms::flatten(NodeId head, const std::vector<bool>& merged) {
   WeightedSum result;
-  const auto add_constant = [&](Weight a, Weight b) {
-    result.constant = weights_.sum(result.constant, weights_.product(a, b));
-  };
   std::vector<Term> pending = {{1, head}};
   while (!pending.empty()) {
     const auto [weight, node] = pending.back();
@@ -65,16 +62,15 @@ WeightedSum Terms::flatten(NodeId head, const std::vector<bool>& merged) {
     const auto [a, b, unused] = graph_[node].args;
     const Op op = graph_[node].op;
     if (op == Op::Constant) {
-      add_constant(weight, weights_.of(graph_.constant(node)->fill));
+      const Weight value = weights_.of(graph_.constant(node)->fill);
+      result.constant = weights_.sum(result.constant, weights_.product(weight, value));
     } else if (node != head && !merged[node]) {
       if (role(node) != Role::Sum || sum(node).terms.size() > std::min(longest_repeated_, repeats_left_)) {
         result.terms.push_back({weight, node});
         continue;
       }
       repeats_left_ -= sum(node).terms.size();
-      add_constant(weight, sum(node).constant);
-      for (const Term& inner : sum(node).terms)
-        result.terms.push_back({weights_.product(weight, inner.weight), inner.node});
+      write_out({weight, node}, result.constant, result.terms);
     } else if (op == Op::Multiply) {
       const bool first_is_weight = graph_.constant(a) != nullptr;
       const Weight factor = weights_.of(graph_.constant(first_is_weight ? a : b)->fill);
@@ -91,6 +87,12 @@ WeightedSum Terms::flatten(NodeId head, const std::vector<bool>& merged) {
   return result;
 }
 
+void Terms::write_out(Term outer, Weight& constant, std::vector<Term>& terms) const {
+  const WeightedSum& inner = sum(outer.node);
+  constant = weights_.sum(constant, weights_.product(outer.weight, inner.constant));
+  for (const Term& term : inner.terms) terms.push_back({weights_.product(outer.weight, term.weight), term.node});
+}
+
 void Terms::write_out_minor_sums(WeightedSum& whole) const {
   WeightedSum longer{whole.constant};
   size_t added = 0;
@@ -103,8 +105,7 @@ void Terms::write_out_minor_sums(WeightedSum& whole) const {
     }
     added += sum(node).terms.size();
     if (added > whole.terms.size()) return;
-    longer.constant = weights_.sum(longer.constant, weights_.product(weight, sum(node).constant));
-    for (const Term& inner : sum(node).terms) pending.push_back({weights_.product(weight, inner.weight), inner.node});
+    write_out({weight, node}, longer.constant, pending);
   }
   if (added == 0) return;
   collect_like_terms(longer.terms);

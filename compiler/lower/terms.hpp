@@ -65,6 +65,8 @@ class Terms {
 
   bool is_linear(NodeId id) const;
   WeightedSum flatten(NodeId head, const std::vector<bool>& merged);
+  /// Adds the parts of a term whose node is a sum, each times its weight.
+  void write_out(Term outer, Weight& constant, std::vector<Term>& terms) const;
   /// If that at most doubles it. The fewer weights a matrix has, the longer the starts that its rows share.
   void write_out_minor_sums(WeightedSum& whole) const;
   void collect_like_terms(std::vector<Term>& terms) const;

@@ -42,7 +42,7 @@ class BgvEstimator final : public Estimator<Extra> {
   /// Bootstraps each operand that would leave the result too noisy to be bootstrapped itself.
   void make_room(Operation& operation) {
     const Bootstrapping& set = *parameters_.bootstrapping;
-    const bool is_product = operation.primitive == Primitive::Multiply || operation.primitive == Primitive::Square;
+    const bool is_product = operation.multiplies();
     // Products leave some bits to the sums that follow, which would otherwise each need a bootstrap.
     const long double loudest = is_product ? noise_with_spare(set.needs_bits + kBitsForSums) / product_growth()
                                            : noise_with_spare(set.needs_bits + 2);

@@ -59,7 +59,7 @@ WireId Placer::emit(Operation operation, long double noise) {
     wire.quadratic = wire.quadratic || wires_[operand].quadratic;
     wire.depth = std::max(wire.depth, wires_[operand].depth);
   }
-  if (operation.primitive == Primitive::Multiply || operation.primitive == Primitive::Square) {
+  if (operation.multiplies()) {
     wire.quadratic = true;
     ++wire.depth;
   }

@@ -98,9 +98,7 @@ class CkksDigits final : public DigitBuilder {
  private:
   const Operation& at(WireId wire) const { return circuit_.operations[wire]; }
   /// It is relinearised and rescaled only with the sum that it joins.
-  bool is_product(WireId wire) const {
-    return at(wire).primitive == Primitive::Multiply || at(wire).primitive == Primitive::Square;
-  }
+  bool is_product(WireId wire) const { return at(wire).multiplies(); }
   static bool is_whole(double weight) { return weight == std::round(weight); }
 
   WireId place(Primitive primitive, std::initializer_list<WireId> operands, int level, long double scale,
