@@ -19,6 +19,8 @@ struct Public final : Serialiser {
       throw std::runtime_error("unknown parameter set " + parameters.parameter_set);
     context.GenerateBinFHEContext(lbcrypto::LPF_STD128_LMKCDEY, lbcrypto::LMKCDEY);
     lwe = context.GetParams()->GetLWEParams();
+    // The first transform fills tables that the others read without a lock, so it must come before any thread.
+    lbcrypto::NativePoly(context.GetParams()->GetRingGSWParams()->GetPolyParams(), COEFFICIENT, true).SwitchFormat();
   }
 
   void write(const Ciphertext& ciphertext, std::ostream& stream) const override {

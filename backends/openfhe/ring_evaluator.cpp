@@ -13,7 +13,10 @@ struct Constant {
 class RingEvaluator final : public Evaluator {
  public:
   explicit RingEvaluator(std::shared_ptr<const Public> known)
-      : known_(std::move(known)), fhe_(known_->context->GetScheme()) {}
+      : known_(std::move(known)), fhe_(known_->context->GetScheme()) {
+    // The first packing fills tables that the others read without a lock, so it must come before any thread.
+    if (!known_->is_ckks() && known_->parameters.slots > 1) known_->context->MakePackedPlaintext({0});
+  }
 
   const Serialiser& serialiser() const override { return *known_; }
 
