@@ -2,6 +2,7 @@
 // does not.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <istream>
 #include <memory>
@@ -97,8 +98,10 @@ const Native& view(const Handle& handle) {
 /// The ciphertext itself if nothing else holds it, else a copy: either way, safe to change in place.
 template <typename Native>
 std::shared_ptr<Native> own(Ciphertext handle) {
-  return handle.use_count() == 1 ? std::static_pointer_cast<Native>(std::move(handle))
-                                 : std::make_shared<Native>(view<Native>(handle));
+  if (handle.use_count() > 1) return std::make_shared<Native>(view<Native>(handle));
+  // Reading the count does not order this after the reads of a thread that has just let go.
+  std::atomic_thread_fence(std::memory_order_acquire);
+  return std::static_pointer_cast<Native>(std::move(handle));
 }
 
 enum class PlainUse : uint8_t { Add, Multiply };
@@ -109,7 +112,7 @@ class Serialiser {
   virtual ~Serialiser() = default;
 
   virtual void write(const Ciphertext& ciphertext, std::ostream& stream) const = 0;
-  /// Throws unless it fits the parameters.
+  /// Throws unless it fits the parameters, as far as the library lets that be checked.
   virtual Ciphertext read(std::istream& stream) const = 0;
 };
 
