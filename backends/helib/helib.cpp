@@ -12,6 +12,10 @@
 
 #include "runner/adapter.hpp"
 
+#ifndef HELIB_THREADS
+#error "T2 calls HElib from several threads. Install an HElib that has ENABLE_THREADS on, which is its default."
+#endif
+
 namespace t2::runner {
 namespace {
 
