@@ -30,7 +30,7 @@ constexpr uint32_t kDefaultWidth = 8;
 bool is_juliet(const std::filesystem::path& path) { return strcasecmp(path.extension().c_str(), ".jal") == 0; }
 
 void warn_of_wide_conditions(const Graph& graph, std::vector<Diagnostic>& warnings) {
-  const auto is_ternary = [](const Node& node) { return node.op == Op::Select && node.immediate == 1; };
+  const auto is_ternary = [](const Node& node) { return node.op == Op::Select && node.immediate == kWrittenAsTernary; };
   if (std::ranges::none_of(graph.nodes, is_ternary)) return;
   const std::vector<Interval> ranges = analyse_ranges(graph);
   std::map<uint32_t, Location> places;

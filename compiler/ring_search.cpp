@@ -63,6 +63,8 @@ class RingSearch {
       if (packs) try_repacking();
       if (best_) return std::move(*best_);
       if (options_.batch && needed_depth_) refuse("");
+      if (options_.batch && use_slots_of(request_.capabilities.largest_ring))
+        refuse_lanes(graph_.lanes, request_.capabilities.largest_ring, options_);
       if (options_.batch) throw CompileError({}, "this plaintext modulus gives no slots", "", Failure::Unsupported);
       // Deep enough circuits fail for that alone. Otherwise the slots were too few, or a given modulus has none
       // in a ring that is large enough.

@@ -7,6 +7,7 @@ import pytest
 
 from support import compiled, execute, program, values
 from t2.bench import Selection, run_cell
+from t2.errors import T2Error
 from t2.runner import Execution
 
 OPERATIONS = "print_batched(a + b, N); print_batched(a - b, N); print_batched(a * b, N);"
@@ -70,3 +71,9 @@ def test_the_paper_s_cells_match_their_references_in_the_clear():
     assert len(cells) == 18
     for cell in cells:
         assert run_cell(cell, Execution())["status"] == "ok", str(cell)
+
+
+def test_a_batch_that_fits_no_row_blames_its_lanes():
+    source = program("print(sum_lanes(x));", "input EncInt x in 0..1;")
+    with pytest.raises(T2Error, match="131072 lanes, with their rotations, do not fit"):
+        compiled(source, "seal", lanes=131072, batch=True)

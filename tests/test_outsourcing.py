@@ -104,6 +104,16 @@ def test_bootstrapping_keys_travel_too(backend, flags, step):
     assert [float(value) for value in done(*DECRYPT).split()[2:]] == [1, 0]
 
 
+def test_a_fresh_server_may_start_on_several_threads():
+    """OpenFHE fills tables on first use, which key generation hides when both parties are one process."""
+    source = program("print_batched(a & b, 2);", "input EncInt a, b; input int k;")
+    compile_circuit("openfhe", "--scheme", "cggi", "-w", "4", source=source)
+    done(*KEYGEN)
+    done(*ENCRYPT, "--input", "first.json")
+    done(*EVAL, "--threads", "8")
+    assert done(*DECRYPT) == "dec(a&b) = 1 0 \n"
+
+
 @pytest.fixture
 def _exchanged():
     compile_circuit("seal")

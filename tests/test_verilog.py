@@ -10,9 +10,9 @@ import pytest
 from icarus import simulate
 from support import compiled, execute, require, t2, t2_here, targets, values
 from t2.bench import Selection
+from t2.errors import T2Error
 from t2.run import run
 from t2.runner import Execution
-from t2.errors import T2Error
 from t2.verilog import Design
 
 ISCAS = {cell.top: cell for cell in Selection("dissertation", ["iscas"], backends=["tfhe"], encodings=["bin"]).cells()}

@@ -145,8 +145,8 @@ Array Unroller::ternary(const Expr& expr) {
   if (yes.shape != no.shape)
     throw CompileError(expr.where, "an encrypted condition cannot choose between arrays of different lengths");
   for (size_t i = 0; i < yes.cells.size(); ++i) {
-    yes.cells[i].node =
-        graph_.add(Op::Select, word_type(expr.type), {condition.node, yes.cells[i].node, no.cells[i].node}, where, 1);
+    yes.cells[i].node = graph_.add(Op::Select, word_type(expr.type),
+                                   {condition.node, yes.cells[i].node, no.cells[i].node}, where, kWrittenAsTernary);
   }
   return yes;
 }

@@ -54,6 +54,8 @@ enum class Op : uint8_t {
 
 /// As the `immediate` of a sum: in each lane at most one operand is not zero, so the range does not grow.
 constexpr int64_t kOneOperandIsZero = 1;
+/// As the `immediate` of a selection: the program wrote `?:`, so the condition may be any value.
+constexpr int64_t kWrittenAsTernary = 1;
 
 /// All zero for anything but a word. In the word domain, that is a residue.
 struct WordType {

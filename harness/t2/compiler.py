@@ -118,7 +118,9 @@ def _call_compiler(request: Request, folder: Path, extra_flags: Sequence[str], l
     flags, warnings = [*request.flags(), *extra_flags], ""
     if is_verilog(request.program):
         netlist = folder / "netlist.json"
-        warnings = write_netlist(request.program, request.design, request.defines, netlist, limits, size_limits=request.limits)
+        warnings = write_netlist(
+            request.program, request.design, request.defines, netlist, limits, size_limits=request.limits
+        )
         flags += ["--netlist", str(netlist)]
     elif request.design != Design():
         raise T2Error("--top, --cycles and the like are for Verilog, in a .v or .sv file")

@@ -67,7 +67,9 @@ def _ports(module: dict[str, Any], design: Design, file: str) -> list[dict[str, 
     ]
 
 
-def write_netlist(program: Path, design: Design, defines: list[str], path: Path, limits: Limits, *, size_limits: list[str]) -> str:
+def write_netlist(
+    program: Path, design: Design, defines: list[str], path: Path, limits: Limits, *, size_limits: list[str]
+) -> str:
     """Returns Yosys's warnings."""
     yosys.ensure_ready()
     start = yosys.AS_INPUTS if design.secret_state else yosys.AT_ZERO
@@ -75,7 +77,13 @@ def write_netlist(program: Path, design: Design, defines: list[str], path: Path,
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
         try:
             module, file, warnings = yosys.synthesise(
-                [program, *design.sources], design.top, defines, start, Path(folder), limits=own_limit, size_limits=size_limits
+                [program, *design.sources],
+                design.top,
+                defines,
+                start,
+                Path(folder),
+                limits=own_limit,
+                size_limits=size_limits,
             )
         except T2Error as error:
             if error.status != "timeout":
