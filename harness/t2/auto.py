@@ -2,7 +2,6 @@
 
 import math
 import tempfile
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -48,13 +47,9 @@ def alike_requests(request: Request) -> list[Request]:
     return [own, *alike]
 
 
-def _candidates(request: Request) -> Iterator[Request]:
+def _candidates(request: Request) -> list[Request]:
     backends = _backends(request.backend)
-    for encoded in alike_requests(request):
-        for backend in backends:
-            for scheme in backend.encodings.get(str(encoded.encoding), []):
-                if request.scheme in (None, scheme):
-                    yield replace(encoded, backend=backend.name, scheme=scheme)
+    return [candidate for encoded in alike_requests(request) for candidate in encoded.on_each(backends)]
 
 
 def resolve(request: Request) -> Request:

@@ -15,7 +15,7 @@ from tabulate import tabulate
 from t2 import yosys
 from t2.benchmarks import PRESETS, Cell, benchmark_names, cells
 from t2.build import Missing, build_available
-from t2.catalogue import all_backends, libraries
+from t2.catalogue import named_or_libraries
 from t2.checking import Record, compare
 from t2.errors import T2Error
 from t2.forecast import Forecast
@@ -50,7 +50,7 @@ class Selection:
     devices: list[str] = field(default_factory=list)
 
     def cells(self) -> list[Cell]:
-        backends = [all_backends()[name] for name in dict.fromkeys(self.backends)] or libraries()
+        backends = named_or_libraries(self.backends)
         preset = PRESETS[self.preset]
         levels = sorted(set(self.optimisations))
         return [

@@ -17,7 +17,7 @@ from t2.runner import Execution
 
 PRICES_FORMAT = 1
 RING_DEGREES = (8192, 16384)
-# Its slots would take half a minute to set up in the larger ring.
+# For a backend's slow schemes, whose slots would take half a minute to set up in the larger ring.
 SLOW_RING_DEGREES = (8192,)
 MEASUREMENT = Execution(threads=1, repeats=7, repeat_seconds=0.5)
 # A shared machine's speed drifts, so the schemes take turns.
@@ -31,6 +31,7 @@ Sample = tuple[dict[str, float], float]
 
 @dataclass(frozen=True)
 class Probe:
+    # The kind of work that it mostly does, as the compiler names it.
     kind: str
     # Repeated for each i.
     step: str

@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -82,3 +83,8 @@ def all_backends() -> dict[str, Backend]:
 def libraries() -> list[Backend]:
     """The backends that really encrypt."""
     return [backend for backend in all_backends().values() if backend.encrypts]
+
+
+def named_or_libraries(names: Iterable[str]) -> list[Backend]:
+    """Each named backend once; with no names, all the libraries."""
+    return [all_backends()[name] for name in dict.fromkeys(names)] or libraries()

@@ -32,9 +32,13 @@ def expected_values(reference: dict[str, Any]) -> tuple[list[Number], list[float
     return expected, reference["tolerances"] or [0] * len(expected)
 
 
+def without_warm_up(samples: list[float]) -> list[float]:
+    """The first of several evaluations is the warm-up."""
+    return samples[1:] or samples
+
+
 def add_result(record: Record, client: dict[str, Any], reference: dict[str, Any], result: dict[str, Any]) -> None:
-    # The first of several evaluations is the warm-up.
-    samples = result["samples"][1:] or result["samples"]
+    samples = without_warm_up(result["samples"])
     record["seconds"] |= result["seconds"] | {"eval": statistics.median(samples)}
     record |= {"samples": samples, "bytes": result["bytes"], "library": result["library"]}
     record |= {key: result[key] for key in EXTRAS if key in result}

@@ -1,4 +1,4 @@
-"""What each subcommand does. Each returns the exit status."""
+"""What each subcommand does, but for those in party_commands.py. Each returns the exit status."""
 
 import json
 import shlex
@@ -57,6 +57,10 @@ def given_inputs(arguments: Namespace) -> dict[str, Any]:
     return read_inputs(arguments.input, {"public_tape": arguments.public_tape, "private_tape": arguments.private_tape})
 
 
+def _request_with_inputs(arguments: Namespace) -> Request:
+    return replace(_request(arguments), inputs=given_inputs(arguments))
+
+
 def _number_format(arguments: Namespace) -> printing.NumberFormat:
     if not arguments.original_formats:
         return printing.NumberFormat(arguments.printbin, arguments.digits)
@@ -98,7 +102,7 @@ def run_program(arguments: Namespace) -> int:
 
 
 def explain(arguments: Namespace) -> int:
-    request = auto.resolve(replace(_request(arguments), inputs=given_inputs(arguments)))
+    request = auto.resolve(_request_with_inputs(arguments))
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
         client = compile_program(request, Path(folder)).client
     params, circuit = client["params"] | {"threads": arguments.threads or cores()}, client["circuit"]
@@ -111,7 +115,7 @@ def explain(arguments: Namespace) -> int:
 
 def compile_project(arguments: Namespace) -> int:
     # A project runs on one thread.
-    request = auto.resolve(replace(_request(arguments), inputs=given_inputs(arguments), threads=None))
+    request = auto.resolve(replace(_request_with_inputs(arguments), threads=None))
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
         compiled = compile_program(request, Path(folder), "--reference", "--secrets-optional")
         params, program = compiled.client["params"], request.program
@@ -191,7 +195,7 @@ def run_peers(arguments: Namespace) -> int:
 
 def compare_libraries(arguments: Namespace) -> int:
     _check_report_folder(arguments)
-    request = replace(_request(arguments), inputs=given_inputs(arguments))
+    request = _request_with_inputs(arguments)
     entries = compare.measure(request, arguments.backends, _measurement(arguments, arguments.threads))
     records = [record for entry in entries for record in (entry.record, entry.batched) if record]
     if arguments.report:

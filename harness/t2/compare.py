@@ -1,13 +1,12 @@
 """`t2 compare`: one program on every library and encoding that gives its results, ranked."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from tabulate import tabulate
 
 from t2.bench import outcome_text
 from t2.build import build_available
-from t2.catalogue import WORD_ENCODINGS, Backend, all_backends, libraries
+from t2.catalogue import WORD_ENCODINGS, all_backends, named_or_libraries
 from t2.checking import Record
 from t2.compiler import Request
 from t2.errors import T2Error
@@ -103,17 +102,9 @@ def faithful_requests(request: Request) -> list[Request]:
     return faithful
 
 
-def _targets(request: Request, backends: list[Backend]) -> Iterator[Request]:
-    for faithful in faithful_requests(request):
-        for backend in backends:
-            for scheme in backend.encodings.get(str(faithful.encoding), []):
-                if request.scheme in (None, scheme):
-                    yield replace(faithful, backend=backend.name, scheme=scheme)
-
-
 def measure(request: Request, backend_names: list[str], execution: Execution) -> list[Entry]:
-    backends = [all_backends()[name] for name in dict.fromkeys(backend_names)] or libraries()
-    targets = list(_targets(request, backends))
+    backends = named_or_libraries(backend_names)
+    targets = [target for faithful in faithful_requests(request) for target in faithful.on_each(backends)]
     if not targets:
         raise T2Error("no library, scheme and encoding that these flags allow can run the program", "unsupported")
     device = request.device or "cpu"

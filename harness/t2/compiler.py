@@ -3,12 +3,12 @@
 import json
 import tempfile
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from t2.catalogue import DEFAULT_BACKENDS, DEFAULT_BACKENDS_FOR_CIRCUITS, all_backends
+from t2.catalogue import DEFAULT_BACKENDS, DEFAULT_BACKENDS_FOR_CIRCUITS, Backend, all_backends
 from t2.errors import T2Error
 from t2.input_files import for_compiler
 from t2.layout import Number, number
@@ -74,6 +74,13 @@ class Request:
         ]
         flags = [part for flag, value in settings if value is not None for part in (flag, str(value))]
         return flags + [f"--{switch}" for switch in ("insecure", "bootstrap", "batch", "abc") if getattr(self, switch)]
+
+    def on_each(self, backends: Sequence[Backend]) -> Iterator["Request"]:
+        """One for each backend and scheme that holds its encoding, and is its scheme if it names one."""
+        for backend in backends:
+            for scheme in backend.encodings.get(str(self.encoding), []):
+                if self.scheme in (None, scheme):
+                    yield replace(self, backend=backend.name, scheme=scheme)
 
 
 @dataclass(frozen=True)

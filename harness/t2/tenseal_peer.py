@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import tenseal
 
+from t2.checking import without_warm_up
 from t2.runner import Execution
 
 # The smallest rings first, with the sizes of their primes. SEAL refuses any that is under 128-bit security.
@@ -91,5 +92,5 @@ def measure(
                 samples.append(time.perf_counter() - start)
             error = float(np.abs(_decrypted(results) - expected).max())
             if error <= tolerance:
-                yield PeerRun(form, ring_degree, sum(bits), samples[1:] or samples, error)
+                yield PeerRun(form, ring_degree, sum(bits), without_warm_up(samples), error)
                 break

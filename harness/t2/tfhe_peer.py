@@ -8,7 +8,7 @@ from pathlib import Path
 from t2.benchmarks import Cell
 from t2.build import workshop
 from t2.catalogue import all_backends
-from t2.checking import Record
+from t2.checking import Record, without_warm_up
 from t2.errors import T2Error
 from t2.progress import say
 from t2.run import blank_record
@@ -46,7 +46,7 @@ def measure(program: Path, cell: Cell, execution: Execution) -> Record:
     record = blank_record(request, execution)
     record |= {"benchmark": cell.describe(), "outputs": [[result["value"]]]}
     record["params"] |= {"backend": TFHE_PEER, "security_bits": 128, "log2_failure": result["log2_p_fail"]}
-    record["samples"] = result["samples"][1:] or result["samples"]
+    record["samples"] = without_warm_up(result["samples"])
     record["seconds"] = {"keygen": result["keygen"], "eval": statistics.median(record["samples"])}
     record["max_error"] = abs(result["value"] - expected[0])
     if record["max_error"]:
