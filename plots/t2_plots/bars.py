@@ -12,7 +12,16 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from t2_plots.published import Published
 from t2_plots.records import Record, is_unstable
-from t2_plots.style import GREY, LIBRARIES, duration, failure, library_colour, library_name
+from t2_plots.style import (
+    CHARACTERS_AN_INCH,
+    GREY,
+    LIBRARIES,
+    add_title_and_caption,
+    duration,
+    failure,
+    library_colour,
+    library_name,
+)
 
 INCHES_FOR_A_LINE = 0.15
 PANEL_INCHES = 6.6
@@ -175,15 +184,14 @@ def chart(title: str, caption: str, panels: list[Panel], columns: int) -> Figure
     rows = [panels[first : first + columns] for first in range(0, len(panels), columns)]
     heights = [max(panel.height for panel in row) for row in rows]
     width = max(columns * PANEL_INCHES, 9)
-    caption = textwrap.fill(caption, math.floor(width * 14.5))
+    caption = textwrap.fill(caption, math.floor(width * CHARACTERS_AN_INCH))
     inches = sum(heights) * INCHES_FOR_A_LINE + 0.85 * len(rows) + 0.6 + 0.16 * len(caption.splitlines())
     figure = Figure(figsize=(width, inches), layout="constrained")
     grid = figure.add_gridspec(len(rows), columns, height_ratios=heights)
     for index, panel in enumerate(panels):
         axes = figure.add_subplot(grid[index], xscale="log", xlim=(shortest, longest))
         _draw_panel(axes, panel, heights[index // columns])
-    figure.suptitle(title, size=13, weight="bold")
-    figure.supxlabel(caption, size=8.5, x=0.01, ha="left")
+    add_title_and_caption(figure, title, caption)
     return figure
 
 

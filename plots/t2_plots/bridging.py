@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from t2_plots.bars import Group, Line, Panel, Row, Series, chart
 from t2_plots.records import Record, is_unstable, labels_of, seconds_a_slot
-from t2_plots.style import duration, failure, machine_name
+from t2_plots.style import duration, failure, gain_text, machine_name
 
 SIX_BENCHMARKS = tuple(f"bridged_{name}" for name in ("fib", "log", "max", "mux", "pks", "sor"))
 SIGNS = ("unsigned", "signed")
@@ -62,8 +62,7 @@ class BridgingFigure:
         for peer in peers:
             is_baseline = (_variant(peer), peer["params"]["optimisation"]) == (self.baseline, level)
             if is_baseline and peer["status"] == "ok" and peer is not record:
-                gain = self._seconds(peer) / seconds
-                text += f", {gain:,.0f}x" if gain >= 10 else f", {gain:.2g}x"
+                text += f", {gain_text(self._seconds(peer) / seconds)}"
         if not self.baseline:
             text += f", {record['circuit']['mul']:,} products"
         return Line(text, seconds, level)

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from t2_plots.published import published_table
 from t2_plots.records import Record, labels_of
-from t2_plots.style import TFHE_PEER, duration, failure, library_colour, machine_name
+from t2_plots.style import TFHE_PEER, add_title_and_caption, duration, failure, library_colour, machine_name
 from t2_plots.tables import TableRow, table_figure
 
 TABLE_5 = "Radix, table 5: 64-bit operations in CKKS"
@@ -135,6 +135,5 @@ def figure_3(records: list[Record]) -> Figure:
     axes.set_ylim(bottom=0)
     axes.legend()
     axes.grid(alpha=0.3)
-    figure.suptitle(FIGURE_3, size=13, weight="bold")
-    figure.supxlabel(_caption(own, ""), size=8.5, x=0.01, ha="left")
+    add_title_and_caption(figure, FIGURE_3, _caption(own, ""))
     return figure

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from t2_plots import paper
 from t2_plots.bars import Series
 from t2_plots.records import Record, client_seconds, size_of
-from t2_plots.style import byte_count, duration, failure, machine_name
+from t2_plots.style import byte_count, duration, failure, gain_text, machine_name
 from t2_plots.tables import TableRow, table_figure
 
 LARGEST_RATIO = 1000
@@ -82,9 +82,7 @@ def own_records(records: list[Record]) -> list[Record]:
 
 
 def _times(gain: float | None) -> str:
-    if gain is None:
-        return "none"
-    return f"{gain:,.0f}x" if gain >= 10 else f"{gain:.2g}x"
+    return "none" if gain is None else gain_text(gain)
 
 
 def _row(pair: Pair) -> TableRow:

@@ -1,8 +1,13 @@
 """Names, colours and wording that all figures share."""
 
 import re
+from typing import TYPE_CHECKING
 
 from t2_plots.records import Record
+
+# Every command imports this module, and matplotlib is slow to load.
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # Okabe and Ito's colour-blind-safe palette.
 LIBRARIES = {
@@ -13,6 +18,8 @@ LIBRARIES = {
     "tfhe": ("TFHE-rs", "#D55E00"),
 }
 GREY = "#666666"
+# Of a caption.
+CHARACTERS_AN_INCH = 14.5
 # The `backend` in records of TFHE-rs's own integer types.
 TFHE_PEER = "tfhe-rs-integer"
 FAILURES = {
@@ -23,6 +30,11 @@ FAILURES = {
     "timeout": "over the time limit",
     "out_of_memory": "over the memory limit",
 }
+
+
+def add_title_and_caption(figure: "Figure", title: str, caption: str) -> None:
+    figure.suptitle(title, size=13, weight="bold")
+    figure.supxlabel(caption, size=8.5, x=0.01, ha="left")
 
 
 def library_name(backend: str) -> str:
@@ -39,6 +51,10 @@ def duration(seconds: float) -> str:
     if seconds < 0.9995:
         return f"{seconds * 1000:.3g} ms"
     return f"{seconds:.3g} s" if seconds < 100 else f"{seconds:,.0f} s"
+
+
+def gain_text(gain: float) -> str:
+    return f"{gain:,.0f}x" if gain >= 10 else f"{gain:.2g}x"
 
 
 def byte_count(count: float) -> str:

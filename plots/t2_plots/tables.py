@@ -7,9 +7,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-from t2_plots.style import library_colour
-
-CHARACTERS_AN_INCH = 14.5
+from t2_plots.style import CHARACTERS_AN_INCH, add_title_and_caption, library_colour
 
 
 @dataclass(frozen=True)
@@ -38,6 +36,5 @@ def table_figure(title: str, caption: str, rows: list[TableRow], column_inches: 
         cell.PAD = 0.03
         cell.set(edgecolor="white")
         cell.set_text_props(size=8.5, weight="normal" if rows[row].backend else "bold")
-    figure.suptitle(title, size=13, weight="bold")
-    figure.supxlabel(textwrap.fill(caption, int(width * CHARACTERS_AN_INCH)), size=8.5, x=0.01, ha="left")
+    add_title_and_caption(figure, title, textwrap.fill(caption, int(width * CHARACTERS_AN_INCH)))
     return figure
