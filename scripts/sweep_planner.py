@@ -13,7 +13,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from t2.catalogue import Backend, all_backends, libraries
+from t2.catalogue import Backend, named_or_libraries
 from t2.checking import Record
 from t2.compiler import Request, compile_program
 from t2.errors import T2Error
@@ -42,6 +42,12 @@ REAL_CHAIN = CHAIN.format(kind="EncDouble", range=" in 0..1", scaled="y * x * 32
 CUBIC = "input EncInt x;\nint main(void) { print((x * x - 3) * x + 5 * x); return 0; }"
 SMALLEST_RING = 1024
 TRIALS = 3
+
+
+def largest_prime(bits: int, step: int) -> int | None:
+    """Of that many bits, and one more than a multiple of `step`, by Fermat's test."""
+    candidates = range((2**bits - 1) // step * step + 1, 2 ** (bits - 1), -step)
+    return next((n for n in candidates if all(pow(a, n - 1, n) == 1 for a in (2, 3, 5) if a % n)), None)
 
 
 @dataclass(frozen=True)
@@ -73,9 +79,7 @@ class Sweep:
         limits = self.backend.capabilities["schemes"][self.scheme]
         step = max(limits.get("modulus_step", 1), 1)
         for bits in range(1, limits.get("largest_modulus_bits", 59) + 1):
-            candidates = range((2**bits - 1) // step * step + 1, 2 ** (bits - 1), -step)
-            prime = next((n for n in candidates if all(pow(a, n - 1, n) == 1 for a in (2, 3, 5) if a % n)), None)
-            if prime is not None:
+            if prime := largest_prime(bits, step):
                 yield run(self.request(CUBIC, plain_modulus=prime, inputs={"x": prime * 2 // 3}), Execution()).record
 
     def works_in_a_smaller_ring(self, request: Request, ring: int) -> bool:
@@ -126,7 +130,7 @@ def check(backend: Backend, scheme: str) -> bool:
 
 
 if __name__ == "__main__":
-    chosen = [all_backends()[name] for name in sys.argv[1:]] or libraries()
+    chosen = named_or_libraries(sys.argv[1:])
     targets = [
         (backend, scheme) for backend in chosen for scheme in backend.capabilities["schemes"] if scheme != "cggi"
     ]

@@ -1,4 +1,4 @@
-"""Hypothesis strategies for whole programs, with loops over arrays so that packing has work to do."""
+"""Whole programs, from Hypothesis or a seeded generator, with loops over arrays so that packing has work to do."""
 
 from hypothesis import strategies as st
 

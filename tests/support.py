@@ -1,8 +1,10 @@
 """Helpers that the tests share."""
 
 import io
+import json
 import os
 import re
+import runpy
 import subprocess
 import sys
 import tempfile
@@ -16,12 +18,13 @@ from t2.build import ensure_built
 from t2.catalogue import all_backends
 from t2.cli import main
 from t2.compiler import Request, compile_program
-from t2.errors import BackendUnavailableError
+from t2.errors import BackendUnavailableError, T2Error
 from t2.run import run
 from t2.runner import Execution
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "t2dsl" / "examples"
+DISTANCE = (EXAMPLES / "distance.t2", "--input", EXAMPLES / "distance.json")
 
 
 def targets(*encodings, schemes=None, plain=True):
@@ -55,6 +58,19 @@ def program(body, declarations=""):
     return f"{declarations}\nint main(void) {{\n{body}\nreturn 0;\n}}\n"
 
 
+def source_of(benchmark):
+    return (ROOT / "suite" / benchmark / f"{benchmark}.t2").read_text()
+
+
+def reference_of(benchmark):
+    """The `outputs` of its NumPy reference."""
+    return runpy.run_path(ROOT / "suite" / benchmark / "reference.py")["outputs"]
+
+
+def records_in(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
 def _write(folder, source, suffix):
     path = Path(folder, f"program{suffix}")
     path.write_text(source, encoding="utf-8")
@@ -81,6 +97,17 @@ def compiled(source, backend="plain", suffix=".t2", **options):
     """client.json"""
     with tempfile.TemporaryDirectory() as folder:
         return compile_program(Request(_write(folder, source, suffix), backend, **options), Path(folder)).client
+
+
+def is_feasible(source, **options):
+    """False if the program is too deep; any other refusal is raised."""
+    try:
+        compiled(source, **options)
+    except T2Error as refusal:
+        if refusal.status != "infeasible":
+            raise
+        return False
+    return True
 
 
 def t2(*arguments, command="t2", **keywords):

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, require, t2, wait_for
+from support import ROOT, records_in, require, t2, wait_for
 from t2 import benchmarks
 from t2.bench import Selection, outcome_text, run_cell, run_matrix
 from t2.benchmarks import Cell
@@ -28,10 +28,6 @@ from t2.runner import Execution
 
 CHI_SQUARED = ("--benchmark", "chi_squared", "--backend", "seal")
 PLAIN_CELL = replace(Selection("smoke", ["chi_squared"], backends=["seal"]).cells()[0], backend=all_backends()["plain"])
-
-
-def read(path):
-    return [json.loads(line) for line in path.read_text().splitlines()]
 
 
 def is_alive(process_id):
@@ -66,7 +62,7 @@ def test_a_run_is_recorded_shown_and_exported(tmp_path):
     assert (finished.stdout.count(" ok "), finished.stdout.count(" unsupported")) == (3, 3)
     assert "[1/6, " in finished.stderr
     assert " left] chi_squared" in finished.stderr
-    records = read(tmp_path / "smoke.jsonl")
+    records = records_in(tmp_path / "smoke.jsonl")
     assert [(record["params"]["threads"], record["status"]) for record in records] == [
         (1, "ok"),
         (1, "unsupported"),
@@ -85,7 +81,7 @@ def test_a_finished_run_is_measured_again_unless_only_missing(tmp_path):
     t2("bench", *CHI_SQUARED, "--scheme", "bfv", "--out", tmp_path)
     t2("bench", *CHI_SQUARED, "--scheme", "bfv", "--out", tmp_path)
     t2("bench", *CHI_SQUARED, "--encoding", "int", "--only-missing", "--out", tmp_path)
-    assert [record["params"]["scheme"] for record in read(tmp_path / "smoke.jsonl")] == ["bfv", "bfv", "bgv"]
+    assert [record["params"]["scheme"] for record in records_in(tmp_path / "smoke.jsonl")] == ["bfv", "bfv", "bgv"]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT], ids=lambda stop: stop.name)
@@ -111,7 +107,7 @@ def test_a_killed_run_keeps_its_records_leaves_no_runner_and_resumes(tmp_path, s
         bench.send_signal(stop)
     assert bench.returncode == (-stop if stop == signal.SIGKILL else 130)
     wait_for(lambda: not is_alive(child))
-    before = read(results)
+    before = records_in(results)
     assert [record["status"] for record in before] == ["ok"] * 3
 
     with results.open("a") as file:
@@ -119,8 +115,8 @@ def test_a_killed_run_keeps_its_records_leaves_no_runner_and_resumes(tmp_path, s
     resumed = t2("bench", *flags)
     assert (resumed.returncode, resumed.stdout.count(" ok ")) == (0, 4)
     assert "3 of 4 cells are done" in resumed.stderr
-    assert read(results)[:3] == before
-    assert [record["params"]["backend"] for record in read(results)[3:]] == ["tfhe"]
+    assert records_in(results)[:3] == before
+    assert [record["params"]["backend"] for record in records_in(results)[3:]] == ["tfhe"]
     assert (tmp_path / "smoke.cut").read_text() == '{"format": 1, "sta\n'
 
 
@@ -159,7 +155,7 @@ def test_a_faulty_runner_spoils_only_its_own_cell(tmp_path, monkeypatch, fault):
 
     limit = "3" if status == "timeout" else "600"
     code = main(["bench", *CHI_SQUARED, "--out", str(tmp_path), "--time-limit", limit, "--memory-limit", "0.2"])
-    records = read(tmp_path / "smoke.jsonl")
+    records = records_in(tmp_path / "smoke.jsonl")
     assert [record["status"] for record in records] == ["ok", status, "ok"]
     assert reason in records[1]["reason"]
     assert code == (3 if status == "wrong" else 1)
@@ -190,7 +186,7 @@ def test_a_cell_predicted_to_pass_a_limit_is_never_started(tmp_path, monkeypatch
     # The compiler must not be what passes so small a limit.
     monkeypatch.setattr("t2.process._resident_bytes", lambda _: 0)
     assert main(["bench", *cell, *flags, "--out", str(tmp_path)]) == 0
-    (record,) = read(tmp_path / "full.jsonl")
+    (record,) = records_in(tmp_path / "full.jsonl")
     assert (record["status"], record["skipped"], "eval" in record["seconds"]) == (status, True, False)
     assert record["reason"].startswith(reason)
 
@@ -214,7 +210,7 @@ def test_the_peer_is_measured_beside_us_at_the_same_security(tmp_path):
     require("seal")
     chosen = Selection("smoke", ["euclidean_distance"], backends=["seal"], schemes=["bfv", "ckks"])
     run_peers(chosen, Execution(), tmp_path / "peers.jsonl")
-    records = read(tmp_path / "peers.jsonl")
+    records = records_in(tmp_path / "peers.jsonl")
     assert [record["params"]["backend"] for record in records] == ["seal", "tenseal-vector", "tenseal-tensor"] * 2
     for record in records:
         assert (record["status"], record["seconds"]["eval"] > 0) == ("ok", True)
@@ -251,7 +247,7 @@ def new_benchmark(tmp_path, monkeypatch):
 def test_a_new_benchmark_is_one_folder(new_benchmark, tmp_path):
     require("seal")
     assert main(["bench", "--benchmark", "cubes", "--backend", "seal", "--out", str(tmp_path)]) == 0
-    records = read(tmp_path / "smoke.jsonl")
+    records = records_in(tmp_path / "smoke.jsonl")
     assert [(record["benchmark"]["size"], record["status"]) for record in records] == [("n = 2", "ok"), ("n = 3", "ok")]
     assert main(["plot", "--results", str(tmp_path), "--out", str(tmp_path)]) == 0
     assert "<td>Cubes</td>" in (tmp_path / "report.html").read_text()

@@ -10,7 +10,7 @@ import pytest
 
 from cggi_audit import extraction_variance, largest_variance, read_circuit, samples
 from random_programs import word_network
-from support import ROOT, compiled, execute, program, t2, values
+from support import compiled, execute, program, source_of, t2, values
 from t2.catalogue import all_backends
 
 TWO_WORDS = "input EncInt a, b;"
@@ -38,7 +38,7 @@ def test_bootstraps_of_single_operations(expression, width, in_bits, in_tables):
 
 
 def test_a_crc_takes_one_bootstrap_for_each_bit_of_its_result():
-    source = (ROOT / "suite" / "crc32" / "crc32.t2").read_text()
+    source = source_of("crc32")
     assert compiled(source, "tfhe", width=32)["circuit"]["bootstrap"] <= 32
 
 

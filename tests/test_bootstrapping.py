@@ -2,11 +2,11 @@
 
 import pytest
 
-from support import ROOT, compiled, execute, program
+from support import compiled, execute, program, source_of
 from t2.errors import T2Error
 
 CHAIN = program("EncDouble y = x; for (int i = 0; i < 40; i++) y *= x; print(y);", "input EncDouble x in 0..1;")
-SORT = (ROOT / "suite" / "insertion_sort" / "insertion_sort.t2").read_text()
+SORT = source_of("insertion_sort")
 
 
 @pytest.mark.parametrize("backend", ["lattigo", "openfhe"])

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from random_programs import ARITHMETIC_FORMS, WORD_FORMS, layered_program, typed_network, word_network
-from support import compiled, execute, program, t2, targets, values
+from support import compiled, execute, is_feasible, program, t2, targets, values
 from t2.bench import Selection, run_cell
 from t2.errors import T2Error
 from t2.runner import Execution
@@ -173,13 +173,7 @@ def random_words(seed):
 
 def fitting(source, **options):
     """The record, or None if the program is too deep."""
-    try:
-        compiled(source, **options)
-    except T2Error as refusal:
-        if refusal.status != "infeasible":
-            raise
-        return None
-    return execute(source, **options)
+    return execute(source, **options) if is_feasible(source, **options) else None
 
 
 @pytest.mark.parametrize("target", EVERYWHERE)

@@ -3,12 +3,12 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 
-from support import EXAMPLES, require, t2
+from support import DISTANCE, require, t2
 
 
 def test_two_commands_that_start_at_once_share_one_build(tmp_path):
     require("lattigo")
-    flags = [EXAMPLES / "distance.t2", "--input", EXAMPLES / "distance.json", "--backend", "lattigo"]
+    flags = [*DISTANCE, "--backend", "lattigo"]
     environment = os.environ | {"T2_CACHE": str(tmp_path / "my cache")}
     with ThreadPoolExecutor() as pool:
         runs = list(pool.map(lambda _: t2("run", *flags, env=environment), range(2)))

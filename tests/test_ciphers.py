@@ -1,11 +1,9 @@
 """The block ciphers against their designers' test vectors and FIPS 197."""
 
-import runpy
-
 import numpy as np
 import pytest
 
-from support import ROOT, compiled, values
+from support import compiled, reference_of, source_of, values
 
 SMALL_KEY, LARGE_KEY = [0x0100, 0x0908, 0x1110, 0x1918], [0x0706050403020100, 0x0F0E0D0C0B0A0908]
 # The name, the rounds, the key, the plaintext and the ciphertext.
@@ -21,10 +19,6 @@ AES_VECTORS = [
 ]
 
 
-def source_of(name):
-    return (ROOT / "suite" / name / f"{name}.t2").read_text()
-
-
 def check(name, constants, width, key, block, expected, **options):
     """The program, and the benchmark's own reference too."""
     defines = [f"{name}={value}" for name, value in constants.items()]
@@ -32,7 +26,7 @@ def check(name, constants, width, key, block, expected, **options):
         values(source_of(name), width=width, defines=defines, inputs={"key": key, "block": block}, **options)
         == expected
     )
-    outputs = runpy.run_path(ROOT / "suite" / name / "reference.py")["outputs"]
+    outputs = reference_of(name)
     kind = int if name == "aes" else object
     assert outputs(np.array(key, kind), np.array(block, kind), constants).ravel().tolist() == expected
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from support import require, t2_here, wait_for
+from support import records_in, require, t2_here, wait_for
 from t2.build import ensure_built
 from t2.catalogue import all_backends
 from t2_plots.records import cell_of
@@ -73,7 +73,7 @@ def test_every_cell_is_run_once_though_a_worker_is_killed_in_one(cluster, tmp_pa
     assert "share a machine" in messages
     wait_for(lambda: not victim.is_running() or victim.status() == psutil.STATUS_ZOMBIE)
 
-    records = [json.loads(line) for line in (tmp_path / "smoke.jsonl").read_text().splitlines()]
+    records = records_in(tmp_path / "smoke.jsonl")
     assert len(set(map(cell_of, records))) == len(records) == 4
     assert {(record["status"], record["host"]) for record in records} == {("ok", socket.gethostname())}
 

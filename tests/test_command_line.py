@@ -7,10 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import EXAMPLES, program, require, t2, targets
+from support import DISTANCE, EXAMPLES, program, require, t2, targets
 from t2 import cli, run
-
-DISTANCE = (EXAMPLES / "distance.t2", "--input", EXAMPLES / "distance.json")
 
 
 def test_run_prints_results_alone_and_reports_every_field(tmp_path):

@@ -1,10 +1,8 @@
 """`t2 compare`: which encodings are ranked, and how."""
 
-import json
-
 import pytest
 
-from support import EXAMPLES, compiled, program, require, t2
+from support import EXAMPLES, compiled, program, records_in, require, t2
 from t2.compare import faithful_requests
 from t2.compiler import Request
 from t2.errors import T2Error
@@ -69,7 +67,7 @@ def test_rankings(tmp_path):
     )
     assert finished.returncode == 0, finished.stderr
 
-    records = [json.loads(line) for line in report.read_text().splitlines()]
+    records = records_in(report)
     assert {round(record["outputs"][0][0]) for record in records} == {10}
     latency, throughput = (
         [line.split()[1:4] for line in table.splitlines()[3:]] for table in finished.stdout.strip().split("\n\n")

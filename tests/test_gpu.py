@@ -10,7 +10,7 @@ import pytest
 
 from cggi_audit import largest_variance, read_circuit
 from random_programs import word_network
-from support import program, require, t2
+from support import program, records_in, require, t2
 from t2.bench import Selection
 from t2.build import ensure_built
 from t2.bundle import bundled_cells, fill_bundle
@@ -89,7 +89,7 @@ def test_without_a_gpu_nothing_falls_back_to_the_cpu(tmp_path):
     assert (finished.returncode, finished.stdout, "there is no GPU" in finished.stderr) == (1, "", True)
 
     t2("bench", "--backend=tfhe", "--benchmark=crc8", "--device=gpu", "--out", tmp_path, env=NO_GPU)
-    records = [json.loads(line) for line in (tmp_path / "smoke.jsonl").read_text().splitlines()]
+    records = records_in(tmp_path / "smoke.jsonl")
     assert {(record["status"], record["params"]["device"]) for record in records} == {("unsupported", "gpu")}
 
 

@@ -5,11 +5,11 @@ import math
 import numpy as np
 import pytest
 
-from support import ROOT, compiled, execute, program, targets
+from support import compiled, execute, program, source_of, targets
 
 
 def counts(benchmark, **options):
-    return compiled((ROOT / "suite" / benchmark / f"{benchmark}.t2").read_text(), "seal", **options)["circuit"]
+    return compiled(source_of(benchmark), "seal", **options)["circuit"]
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from support import ROOT, compiled, execute, program, require, targets
 from t2.catalogue import all_backends, libraries
 from t2.errors import T2Error
 
+SWEEP = runpy.run_path(ROOT / "scripts" / "sweep_planner.py")
 LARGEST_LOG_QP = {
     128: {1024: 26, 2048: 53, 4096: 106, 8192: 214, 16384: 430, 32768: 868},
     192: {2048: 36, 4096: 73, 8192: 147, 16384: 297, 32768: 597},
@@ -120,11 +121,6 @@ def test_only_the_rotation_keys_used_are_made():
     assert params["rotation_keys"] == [37, params["ring_degree"] // 2 - 1]
 
 
-def largest_prime(bits, step):
-    candidates = range((2**bits - 1) // step * step + 1, 2 ** (bits - 1), -step)
-    return next((n for n in candidates if all(pow(a, n - 1, n) == 1 for a in (2, 3, 5) if a % n)), None)
-
-
 @pytest.mark.parametrize("target", targets("int", plain=False))
 @pytest.mark.parametrize("form", ["prime", "with slots", "power of two"])
 @pytest.mark.slow
@@ -135,7 +131,7 @@ def test_every_size_of_plaintext_modulus(target, form):
         moduli = [2] * (step == 1) if step else [2**bits for bits in range(1, most_bits)]
     else:
         step = 2048 if form == "with slots" else max(step, 1)
-        moduli = list(filter(None, (largest_prime(bits, step) for bits in range(1, most_bits + 1))))
+        moduli = list(filter(None, (SWEEP["largest_prime"](bits, step) for bits in range(1, most_bits + 1))))
     source = program(
         "EncInt y = x * x - 3; print_batched((y * y - x) * y + 5 * y, 2); print(x * -2 + 1);", "input EncInt x;"
     )
@@ -182,7 +178,7 @@ def test_a_long_sum_that_fits_only_when_packed():
 @pytest.mark.parametrize("scheme", ["bfv", "bgv"])
 def test_the_sweep_can_tell_whether_a_smaller_ring_works(scheme, tmp_path):
     require("seal")
-    sweep = runpy.run_path(ROOT / "scripts" / "sweep_planner.py")["Sweep"](all_backends()["seal"], scheme, tmp_path)
+    sweep = SWEEP["Sweep"](all_backends()["seal"], scheme, tmp_path)
     request, record = next(sweep.chains())
     assert record["status"] == "ok"
     assert not sweep.works_in_a_smaller_ring(request, record["params"]["ring_degree"])

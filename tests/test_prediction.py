@@ -5,14 +5,12 @@ import math
 
 import pytest
 
-from support import EXAMPLES, program, require, t2
+from support import DISTANCE, program, require, t2
 from t2 import prices
 from t2.auto import alike_requests
 from t2.calibrate import RING_PROBES, calibrate, fit_prices
 from t2.catalogue import WORD_ENCODINGS, all_backends, libraries
 from t2.compiler import Request
-
-DISTANCE = (EXAMPLES / "distance.t2", "--input", EXAMPLES / "distance.json")
 
 
 def test_explain_shows_the_layout_the_costliest_line_and_a_time(tmp_path):

@@ -7,8 +7,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from random_programs import layered_program, programs
-from support import compiled, execute, targets
-from t2.errors import T2Error
+from support import execute, is_feasible, targets
 
 
 def seeded(examples):
@@ -65,13 +64,8 @@ def layered_records(target, seeds, levels, **settings):
     """For each seed whose program fits at all, its record at each level."""
     for seed in seeds:
         source, options = layered_program(random.Random(seed), target["encoding"])
-        try:
-            compiled(source, optimisation=min(levels), **target, **options, **settings)
-        except T2Error as refusal:
-            if refusal.status != "infeasible":
-                raise
-            continue
-        yield [execute(source, optimisation=level, **target, **options, **settings) for level in levels]
+        if is_feasible(source, optimisation=min(levels), **target, **options, **settings):
+            yield [execute(source, optimisation=level, **target, **options, **settings) for level in levels]
 
 
 @pytest.mark.parametrize("target", targets("int", "fp", "bin", schemes=["bfv", "ckks"]))

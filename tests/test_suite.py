@@ -1,14 +1,12 @@
 """The benchmarks: each against its own reference, and each preset against its promises."""
 
 import itertools
-import json
-import runpy
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from support import ROOT, compiled, require, values
+from support import ROOT, compiled, records_in, reference_of, require, source_of, values
 from t2.bench import Selection, run_cell
 from t2.benchmarks import benchmark_names, cells
 from t2.catalogue import all_backends, libraries
@@ -17,10 +15,6 @@ from t2.runner import Execution
 from t2_plots.records import cell_of
 
 SMOKE, QUICK = Selection("smoke").cells(), Selection("quick").cells()
-
-
-def source_of(name):
-    return (ROOT / "suite" / name / f"{name}.t2").read_text()
 
 
 def circuit_of(cell, folder):
@@ -77,7 +71,7 @@ def test_preset_has_every_library_and_no_cell_twice(preset):
 
 
 def test_the_committed_quick_run_is_whole_and_sound():
-    records = [json.loads(line) for line in (ROOT / "results" / "quick.jsonl").read_text().splitlines()]
+    records = records_in(ROOT / "results" / "quick.jsonl")
     assert {record["status"] for record in records} <= {"ok", "infeasible", "unsupported"}
     assert all(record.get("good_bits", 10) >= 10 for record in records)
     ran = {cell_of(record)[0:3:2] for record in records if record["status"] == "ok"}
@@ -87,7 +81,7 @@ def test_the_committed_quick_run_is_whole_and_sound():
 
 def test_crc_references_give_the_catalogued_check_values():
     for name, check in (("crc8", 0xF4), ("crc32", 0xCBF43926)):
-        assert runpy.run_path(ROOT / "suite" / name / "reference.py")["outputs"](np.array(list(b"123456789"))) == check
+        assert reference_of(name)(np.array(list(b"123456789"))) == check
 
 
 @pytest.mark.parametrize("name", ["insertion_sort", "batcher_sort"])
