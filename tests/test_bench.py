@@ -261,6 +261,8 @@ def test_a_new_benchmark_is_one_folder(new_benchmark, tmp_path):
         ('"smoke"', '"smok"', "no preset named 'smok'"),
         ("constants =", "width = [8]\nconstants =", "differ in length"),
         ("[[case]]", "[[case]", "line 3"),
+        ("{N}", "{}", "index 0"),
+        ("{N}", "{N.rows}", "'rows'"),
     ],
 )
 def test_a_faulty_manifest_is_named(new_benchmark, capsys, old, new, message):

@@ -196,7 +196,7 @@ def cells(benchmark: str, preset: str, backends: list[Backend], optimisations: l
         ]
     except KeyError as error:
         raise T2Error(f"{path}: {error} is missing") from None
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, IndexError, AttributeError) as error:
         raise T2Error(f"{path}: {error}") from None
 
 
