@@ -22,20 +22,21 @@ LITERALS = "literals"
 # The runner's own entry point and scheduler, which the generated code replaces.
 RUNNER_ONLY = {"main", "exchange", "executor", "schedule", "engine", "gpu", "backend"}
 
+# Paths reach the shell through its environment, so that it runs no part of a folder's name.
 BUILD = {
     "cmake": """\
 \tcmake -S {backend} -B build -C library.cmake -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS=-march=native >&2
 \tcmake --build build --parallel $$(nproc) >&2""",
     "go": "\tcd {backend} && go build -buildvcs=false -o ../build/runner .",
     "cargo": """\
-\tcd {backend} && RUSTFLAGS="-C target-cpu=native" cargo build --release --locked --target-dir "$(CARGO_TARGET_DIR)"
-\tmkdir -p build && cp "$(CARGO_TARGET_DIR)/release/runner" build/""",
+\tcd {backend} && RUSTFLAGS="-C target-cpu=native" cargo build --release --locked --target-dir "$$CARGO_TARGET_DIR"
+\tmkdir -p build && cp "$$CARGO_TARGET_DIR/release/runner" build/""",
 }
 MAKEFILE = """\
 # `make run` builds the program, then makes keys, encrypts INPUT, evaluates on one thread, decrypts and prints.
 INPUT ?= inputs.json
 CARGO_TARGET_DIR ?= $(CURDIR)/build/cargo
-export INPUT
+export INPUT CARGO_TARGET_DIR
 .PHONY: all run
 .SILENT:
 

@@ -175,7 +175,9 @@ def parts(circuit: Circuit, language: Language, program: Path) -> Iterator[tuple
         for operation in circuit.operations[first : first + OPERATIONS_IN_A_PART]:
             if operation["line"] != line:
                 line = operation["line"]
-                body.append(f"// {as_comment(program.name)}:{line}: {as_comment(lines[line - 1])}")
+                # A program that came through a pipe cannot be read again.
+                text = as_comment("".join(lines[line - 1 : line]))
+                body.append(f"// {as_comment(program.name)}:{line}: {text}")
             body.append(language.statement(circuit, operation))
         name = f"part{number}"
         yield name, language.part.format(name=name, body="".join(f"{language.indent}{text}\n" for text in body))

@@ -91,7 +91,7 @@ def write_figures(results: Path, machine: str, out: Path, names: list[str], with
     out.mkdir(parents=True, exist_ok=True)
     written, images = [], {}
     # Names from records are text, even with a dollar sign.
-    with mpl.rc_context({"text.parse_math": False, "hatch.linewidth": 0.5}):
+    with mpl.rc_context({"text.parse_math": False, "text.usetex": False, "hatch.linewidth": 0.5}):
         for name in possible if REPORT in wanted else dict.fromkeys(wanted):
             figure, image = known[name].draw(possible[name]), BytesIO()
             figure.savefig(image, format="png", dpi=DOTS_PER_INCH)
