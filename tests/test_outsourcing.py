@@ -289,3 +289,11 @@ def test_stored_keys_and_ciphertexts_still_open(folder):
     if Path("keys/public").exists():
         done(*EVAL)
         assert done(*DECRYPT) == "dec(a*b) = 6\n"
+
+
+def test_stored_secrets_are_private_even_in_a_file_that_was_not():
+    Path("circuit").mkdir()
+    Path("circuit/inputs.json").write_text("{}")
+    Path("circuit/inputs.json").chmod(0o644)
+    compile_circuit("plain", "--input", "first.json")
+    assert stat.S_IMODE(Path("circuit/inputs.json").stat().st_mode) == 0o600

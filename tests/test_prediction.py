@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 
 import pytest
 
@@ -103,3 +104,12 @@ def test_auto_shows_the_programs_own_fault(tmp_path):
     (tmp_path / "a.t2").write_text(program("print(y);"))
     finished = t2("run", tmp_path / "a.t2", "--encoding", "auto")
     assert (finished.returncode, "a.t2:3:7" in finished.stderr) == (1, True)
+
+
+def test_damaged_prices_are_named(tmp_path):
+    (tmp_path / "prices").mkdir()
+    (tmp_path / "prices" / "seal.json").write_text('{"seco')
+    (tmp_path / "p.t2").write_text(program("EncInt x = 3; print(x * x);"))
+    finished = t2("explain", tmp_path / "p.t2", "--backend", "seal", env=os.environ | {"T2_CACHE": str(tmp_path)})
+    assert finished.returncode == 1
+    assert "seal.json is damaged" in finished.stderr

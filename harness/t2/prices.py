@@ -7,6 +7,7 @@ from typing import Any
 
 from t2.cache import cache_folder
 from t2.catalogue import Backend, all_backends
+from t2.errors import T2Error
 
 # At bootstrapping, when it is kept busy.
 CORES_IN_A_GPU = 1000
@@ -22,7 +23,10 @@ def _prices(name: str) -> dict[str, dict[str, float]]:
     backend = all_backends()[name]
     for path in (own_prices_file(backend), backend.folder / "prices.json"):
         if path.exists():
-            return dict(json.loads(path.read_bytes())["seconds"])
+            try:
+                return dict(json.loads(path.read_bytes())["seconds"])
+            except (ValueError, KeyError, TypeError):
+                raise T2Error(f"{path} is damaged; delete it, or run `t2 calibrate {name}`") from None
     return {}
 
 

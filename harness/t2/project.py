@@ -139,6 +139,7 @@ def _write_client_side(compiled: Compiled, number_format: NumberFormat, folder: 
     (folder / CLIENT).write_text(json.dumps(client | {"digest": digest_of(client, folder)}) + "\n")
     if inputs or not (folder / "inputs.json").exists():
         (folder / "inputs.json").touch(0o600)
+        (folder / "inputs.json").chmod(0o600)
         (folder / "inputs.json").write_text(json.dumps(for_compiler(inputs)) + "\n")
 
 
