@@ -128,7 +128,7 @@ def _size_limits(given: Sequence[str]) -> dict[str, int]:
 
 def _refusal(ending: Ending, folder: Path, copies: dict[str, Path], sizes: dict[str, int]) -> T2Error:
     design = next(iter(copies.values()))
-    if large := re.search(r"selection is not empty: (\S+).*\nSelection contains:\n[^/]*/(.*)", ending.messages):
+    if large := re.search(r"selection is not empty: (\S+).*\nSelection contains:\n[^/]*/\\?(.*)", ending.messages):
         kind, name, unit = ("port", "width", "bits") if large[1] == "A:top" else ("memory", "elements", "elements")
         return T2Error(
             f"{design}: the {kind} '{large[2]}' exceeds the limit of {sizes[name]} {unit}; "
