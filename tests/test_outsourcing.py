@@ -292,8 +292,7 @@ def test_stored_keys_and_ciphertexts_still_open(folder):
 
 
 def test_stored_secrets_are_private_even_in_a_file_that_was_not():
-    Path("circuit").mkdir()
-    Path("circuit/inputs.json").write_text("{}")
+    compile_circuit("plain")
     Path("circuit/inputs.json").chmod(0o644)
     compile_circuit("plain", "--input", "first.json")
     assert stat.S_IMODE(Path("circuit/inputs.json").stat().st_mode) == 0o600
