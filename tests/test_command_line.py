@@ -139,3 +139,11 @@ def test_a_missing_toolchain_skips_its_backend_with_advice(tmp_path):
     assert "rustup.rs" in finished.stderr
     assert "go.dev" in t2("doctor", env=environment).stdout
     assert t2("setup", "lattigo", env=environment).returncode == 1
+
+
+@pytest.mark.parametrize("backend", ["helib", "seal"])
+def test_a_run_leaves_the_working_folder_alone(tmp_path, backend):
+    require(backend)
+    (tmp_path / "p.t2").write_text(program("EncInt x = 1; print(x & x);"))
+    assert t2("run", "p.t2", "--backend", backend, "-w", "1", cwd=tmp_path).stdout == "dec(x&x) = 1\n"
+    assert [path.name for path in tmp_path.iterdir()] == ["p.t2"]

@@ -48,7 +48,8 @@ def execute(runner: Path, folder: Path, job: dict[str, Any], execution: Executio
                 if line.endswith("\n"):
                     raise T2Error(f"the runner printed what is no message: {line.strip()[:200]}") from None
 
-        ending = supervise([runner, folder], limits, follow, lambda: bar.update(0))
+        # In that folder, since HElib empties a file named helib.log wherever it starts.
+        ending = supervise([runner, folder.resolve()], limits, follow, lambda: bar.update(0), folder=folder)
 
     if result and ending.status == 0:
         return result
