@@ -114,6 +114,7 @@ class CircuitTable:
             rows.append(TableRow([row["title"], *ours, *theirs], "tfhe"))
         caption = f"Measured on {machine_name(shown)}, at 128-bit security, on one thread unless marked."
         caption += f" Published in Gouert's dissertation (2024), {self.source}." * with_published
+        caption += " Its programs and netlists were not the same as ours." * with_published
         return table_figure(self.heading, caption, rows, [2.1, *[1.65] * len(columns), *[1.05] * len(published)])
 
 
@@ -134,7 +135,10 @@ def _published_cell(row: dict[str, str], key: str) -> str:
 
 ISCAS_85 = {"ISCAS'85": ("iscas", r"c\d+")}
 ISCAS_89 = {"ISCAS'89, for each cycle": ("iscas", r"s\d+, 10 cycles")}
-AMORTISED = "A tenth of the time for ten cycles, from registers at zero and with the inputs held."
+AMORTISED = (
+    "A tenth of the time for ten cycles, from a secret state and with the inputs held. "
+    "Logic that reaches no output by then is not run, and a limit is for all ten."
+)
 FIGURES = [
     CircuitFigure(
         "4.7",
