@@ -22,6 +22,7 @@ def run_with(tmp_path, files, *arguments):
     "files",
     [
         {"v.json": '\ufeff{"v": [1.5, -2, 3]}', "rest.json": REST},
+        {"v.json": '{"v": [1.5, "-2", " 3 "]}', "rest.json": REST},
         {"all.csv": "v,m,x,k\n1.5,1,5,2\n-2,2,,\n3,3\n,4,,\n"},
         {"all.csv": '\ufeffv;m;x;k\r\n1,5;1;"5";2,0\r\n\r\n-2;2;;\r\n3;3;;\r\n;4;;\r\n;;;\r\n'},
         {"all.csv": "Measurements\n\nv,m,x,k\n1.5,1,5,2\n-2,2\n3,3\n,4\n"},
@@ -48,6 +49,7 @@ def test_named_grids_and_arrays(tmp_path):
         ("v.json", '{"v": [1, 2]}', "input v has 2 values, but 3 are needed"),
         ("v.json", '{"v": [1, [2], 3]}', "input v[1] is a list"),
         ("v.json", '{"v": [1, NaN, 3]}', "input v[1] is not a number"),
+        ("v.json", '{"v": [1, "0 2", 3]}', "input v[1] is not a number"),
         ("v.json", '{"v": [1, null, 3]}', "input v[1] is not a number"),
         ("v.json", '{"v": 1}', "input v must be a list of 3 values"),
         ("v.json", "{}", "input v was not supplied"),

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 #include <set>
+#include <sstream>
 
 #include "compiler/graph/hash.hpp"
 
@@ -17,6 +18,13 @@ namespace {
 using nlohmann::json;
 
 bool is_column(const json& value) { return value.is_object() && value.contains("flat") && value["flat"].is_array(); }
+
+/// GMP alone would skip the spaces within a text, and read "1 2" as 12.
+bool read_integer(const std::string& text, Integer& result) {
+  std::istringstream words(text);
+  std::string first, second;
+  return words >> first && !(words >> second) && result.set_str(first, 10) == 0;
+}
 
 class InputReader {
  public:
@@ -97,7 +105,7 @@ class InputReader {
     } else if (value.is_boolean()) {
       result = number_in(is_real ? Domain::Real : Domain::Integer, value.get<bool>() ? 1 : 0);
     } else if (!value.is_structured() &&
-               exact.set_str(value.is_string() ? value.get<std::string>() : value.dump(), 10) == 0) {
+               read_integer(value.is_string() ? value.get<std::string>() : value.dump(), exact)) {
       result = is_real ? Number(exact.get_d()) : Number(exact);
     } else {
       refuse(value.is_array() ? "is a list, but one number is needed" : "is not a number");
