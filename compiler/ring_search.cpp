@@ -62,10 +62,7 @@ class RingSearch {
       try_bit_slots();
       if (packs) try_repacking();
       if (best_) return std::move(*best_);
-      if (options_.batch && needed_depth_) refuse("");
-      if (options_.batch && use_slots_of(request_.capabilities.largest_ring))
-        refuse_lanes(graph_.lanes, request_.capabilities.largest_ring, options_);
-      if (options_.batch) throw CompileError({}, "this plaintext modulus gives no slots", "", Failure::Unsupported);
+      if (options_.batch) refuse_batching();
       // Deep enough circuits fail for that alone. Otherwise the slots were too few, or a given modulus has none
       // in a ring that is large enough.
       if (needed_depth_ && use_slots_of(request_.capabilities.largest_ring)) return bootstrapped();
@@ -285,6 +282,13 @@ class RingSearch {
 
   [[noreturn]] void refuse(const std::string& more) const {
     refuse_depth(needed_depth_.value_or(0), deepest_, request_, options_, more);
+  }
+
+  [[noreturn]] void refuse_batching() {
+    if (needed_depth_) refuse("");
+    if (use_slots_of(request_.capabilities.largest_ring))
+      refuse_lanes(graph_.lanes, request_.capabilities.largest_ring, options_);
+    throw CompileError({}, "this plaintext modulus gives no slots", "", Failure::Unsupported);
   }
 
   const Options& options_;

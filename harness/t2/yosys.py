@@ -30,7 +30,7 @@ tee -q -o {SCRATCH}/top ls A:top
 # The two ways for registers to start. A secret one must keep its name, and nothing may be assumed of its value.
 AT_ZERO = "setundef -zero -undriven -init\nopt -nodffe -nosdff"
 AS_INPUTS = "setattr -set keep 1 t:$*dff*\nsetattr -unset init\nsetundef -zero -undriven\nopt -noff -keepdc"
-# As in t2c, which checks again; past them Yosys itself would take minutes.
+# The defaults of `--limit`. They are checked before t2c sees the design, as past them Yosys would take minutes.
 SIZE_LIMITS = {"width": 1024, "elements": 2**24}
 LARGEST_SIZE = 2**31 - 1
 SYNTHESIS = f"""
