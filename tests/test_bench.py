@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from support import ROOT, records_in, require, t2, wait_for
-from t2 import benchmarks
+from t2 import benchmarks, machine
 from t2.bench import Selection, outcome_text, run_cell, run_matrix
 from t2.benchmarks import Cell
 from t2.build import ensure_built
@@ -272,3 +272,16 @@ def test_a_faulty_manifest_is_named(new_benchmark, capsys, old, new, message):
     error = capsys.readouterr().err
     assert str(manifest) in error
     assert message in error
+
+
+@pytest.mark.parametrize(
+    ("listed", "recorded"),
+    [
+        ("AMD EPYC", "AMD EPYC (family 25, model 1)"),
+        ("Intel(R) Xeon(R) Processor @ 2.60GHz", "Intel(R) Xeon(R) Processor @ 2.60GHz (family 25, model 1)"),
+        ("AMD EPYC 7763 64-Core Processor", "AMD EPYC 7763 64-Core Processor"),
+    ],
+)
+def test_a_processor_without_a_model_number_is_told_from_other_generations(monkeypatch, listed, recorded):
+    monkeypatch.setattr(machine, "processor_field", {"model name": listed, "cpu family": "25", "model": "1"}.get)
+    assert machine.describe_machine()["processor"] == recorded

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shutil
 import subprocess
 from functools import cache
@@ -18,6 +19,14 @@ def processor_field(name: str) -> str:
     return ""
 
 
+def processor_name() -> str:
+    """A cloud gives processors of several generations one name, such as "AMD EPYC", with no model number."""
+    name = processor_field("model name")
+    if not name or not processor_field("cpu family") or re.search(r"\d{3}", name):
+        return name or platform.machine()
+    return f"{name} (family {processor_field('cpu family')}, model {processor_field('model')})"
+
+
 def cores() -> int:
     return len(os.sched_getaffinity(0))
 
@@ -28,7 +37,7 @@ def memory_bytes() -> int:
 
 def describe_machine() -> dict[str, object]:
     return {
-        "processor": processor_field("model name") or platform.machine(),
+        "processor": processor_name(),
         "cores": cores(),
         "memory_gib": round(memory_bytes() / 2**30),
         "system": f"{platform.system()} {platform.machine()}",
