@@ -147,3 +147,8 @@ def test_a_run_leaves_the_working_folder_alone(tmp_path, backend):
     (tmp_path / "p.t2").write_text(program("EncInt x = 1; print(x & x);"))
     assert t2("run", "p.t2", "--backend", backend, "-w", "1", cwd=tmp_path).stdout == "dec(x&x) = 1\n"
     assert [path.name for path in tmp_path.iterdir()] == ["p.t2"]
+
+
+def test_the_command_starts_without_the_libraries_that_are_slow_to_load():
+    finished = t2("-c", "import sys, t2.cli; print(*sys.modules)", command="python")
+    assert {"t2.cli", "numpy", "matplotlib", "distributed"} & set(finished.stdout.split()) == {"t2.cli"}

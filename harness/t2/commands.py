@@ -17,7 +17,6 @@ from tabulate import tabulate
 from t2 import auto, bench, build, compare, peers, printing, yosys
 from t2.bundle import write_bundle
 from t2.cache import cache_folder
-from t2.calibrate import calibrate
 from t2.catalogue import Backend, all_backends, libraries
 from t2.checking import Record
 from t2.compiler import Request, compile_program
@@ -254,6 +253,8 @@ def setup(arguments: Namespace) -> int:
 
 
 def calibrate_prices(arguments: Namespace) -> int:
+    from t2.calibrate import calibrate  # noqa: PLC0415 - it loads NumPy, which would slow the start of every command
+
     built = [backend for backend in libraries() if build.runner_path(backend).exists()]
     backends = [all_backends()[name] for name in arguments.backends] or built
     if not backends:
