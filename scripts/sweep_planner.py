@@ -1,14 +1,17 @@
 """Holds the planner against the libraries at real security: every depth that fits, and every size of modulus.
 
-It takes too long for CI. Run it as `.venv/bin/python scripts/sweep_planner.py [BACKEND...]`.
+It takes too long for CI. Run it as `.venv/bin/python scripts/sweep_planner.py [--out DIR] [BACKEND...]`.
 """
 
+import argparse
+import csv
 import json
 import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -17,7 +20,7 @@ from t2.catalogue import Backend, named_or_libraries
 from t2.checking import Record
 from t2.compiler import Request, compile_program
 from t2.errors import T2Error
-from t2.machine import cores
+from t2.machine import commit, cores
 from t2.progress import say
 from t2.run import run
 from t2.runner import Execution
@@ -110,29 +113,52 @@ def fits_levelled(request: Request) -> bool:
             return False
 
 
-def check(backend: Backend, scheme: str) -> bool:
+def row_of(record: Record, depth: int | None = None, is_smallest: bool | None = None) -> dict[str, Any]:
+    """A run without a depth tries a modulus."""
+    return {
+        "depth": depth,
+        **{key: record["params"].get(key) for key in ("plain_modulus", "ring_degree", "log_qp")},
+        "status": record["status"],
+        "planned_noise_budget": record["circuit"].get("planned_noise_budget"),
+        **{key: record.get(key) for key in ("noise_budget", "max_error", "reason")},
+        "is_smallest_ring": is_smallest,
+        "commit": commit(),
+    }
+
+
+def check(out: Path, backend: Backend, scheme: str) -> bool:
     with tempfile.TemporaryDirectory() as folder:
-        sweep = Sweep(backend, scheme, Path(folder))
-        chains = list(sweep.chains())
-        records = [record for _, record in chains]
-        summary = f"{backend.name} {scheme}: depths 1 to {len(chains)}"
+        sweep, rows = Sweep(backend, scheme, Path(folder)), []
+        forces = backend.name == "seal" and scheme != "ckks"
+        for depth, (request, record) in enumerate(sweep.chains(), 1):
+            is_smallest = (
+                not sweep.works_in_a_smaller_ring(request, record["params"]["ring_degree"]) if forces else None
+            )
+            rows.append(row_of(record, depth, is_smallest))
+        depths = len(rows)
         if scheme != "ckks":
-            if backend.name == "seal":
-                smaller = sum(sweep.works_in_a_smaller_ring(r, record["params"]["ring_degree"]) for r, record in chains)
-                summary += f", the smallest ring that works in {len(chains) - smaller}"
-            records += sweep.moduli()
-            summary += f", {len(records) - len(chains)} moduli"
-            margins = [r["noise_budget"] - r["circuit"]["planned_noise_budget"] for r in records if "noise_budget" in r]
-            summary += f", measured budget at least {min(margins):+.1f} bits from the planned"
-    failures = [record for record in records if record["status"] != "ok"]
-    print(f"{summary}; {len(failures)} failed", *(record["reason"] for record in failures), sep="\n  ", flush=True)
+            rows += map(row_of, sweep.moduli())
+    with (out / f"{backend.name}-{scheme}.csv").open("w", newline="") as file:
+        table = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+        table.writeheader()
+        table.writerows(rows)
+    failures = [row["reason"] for row in rows if row["status"] != "ok"]
+    summary = f"{backend.name} {scheme}: depths 1 to {depths}, {len(rows) - depths} moduli; {len(failures)} failed"
+    print(summary, *failures, sep="\n  ", flush=True)
     return not failures
 
 
 if __name__ == "__main__":
-    chosen = named_or_libraries(sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("backends", nargs="*", metavar="BACKEND")
+    parser.add_argument("--out", type=Path, default=Path("out/planner"), help="for one table of runs for each scheme")
+    options = parser.parse_args()
     targets = [
-        (backend, scheme) for backend in chosen for scheme in backend.capabilities["schemes"] if scheme != "cggi"
+        (backend, scheme)
+        for backend in named_or_libraries(options.backends)
+        for scheme in backend.capabilities["schemes"]
+        if scheme != "cggi"
     ]
+    options.out.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(cores()) as pool:
-        sys.exit(not all(list(pool.map(check, *zip(*targets, strict=True)))))
+        sys.exit(not all(list(pool.map(partial(check, options.out), *zip(*targets, strict=True)))))
