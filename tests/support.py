@@ -27,13 +27,17 @@ EXAMPLES = ROOT / "t2dsl" / "examples"
 DISTANCE = (EXAMPLES / "distance.t2", "--input", EXAMPLES / "distance.json")
 
 
+def marks_of(backend, scheme):
+    return [pytest.mark.slow] * (scheme in backend.slow_schemes)
+
+
 def targets(*encodings, schemes=None, plain=True):
     """Every backend and scheme that has one of the encodings, as keyword arguments for `execute`."""
     return [
         pytest.param(
             {"backend": name, "encoding": encoding, "scheme": scheme},
             id=f"{name}-{encoding}-{scheme}",
-            marks=[pytest.mark.slow] * (scheme in backend.slow_schemes),
+            marks=marks_of(backend, scheme),
         )
         for name, backend in all_backends().items()
         if plain or backend.encrypts

@@ -38,6 +38,7 @@ def test_a_shallow_program_runs_under_the_bootstrapping_chain(backend, scheme):
     assert (record["outputs"], record["circuit"]["bootstrap"]) == ([[pytest.approx(9)]], 0)
 
 
+@pytest.mark.slow
 def test_bits_are_sorted_across_bootstraps():
     options = {"width": 4, "optimisation": 0, "bootstrap": True, "insecure": True, "defines": ["N=5"]}
     record = execute(SORT, "helib", inputs={"unsorted": [13, 2, 9, 15, 7]}, **options)
@@ -45,6 +46,7 @@ def test_bits_are_sorted_across_bootstraps():
     assert record["circuit"]["bootstrap"] > 5
 
 
+@pytest.mark.slow
 def test_bits_bootstrap_lane_by_lane_and_across_wide_sums():
     source = program(
         "EncInt y = ~x; rotate_left(y, 1); for (int i = 0; i < 30; i++) {"

@@ -50,6 +50,7 @@ def test_bits_to_a_residue(target, kind, level):
         assert converted == [number % 65537 for number in numbers]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["Uint", "Sint"])
 @pytest.mark.parametrize("target", EVERYWHERE)
 def test_a_residue_to_bits_by_the_listings(target, kind):
@@ -58,6 +59,7 @@ def test_a_residue_to_bits_by_the_listings(target, kind):
     assert convert("EncMod x", f"Enc{kind}<4>", residues, plain_modulus=17, optimisation=0, **target) == list(numbers)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["Uint", "Sint"])
 @pytest.mark.parametrize("target", EVERYWHERE)
 def test_a_residue_to_bits_by_interpolation(target, kind):
@@ -191,6 +193,7 @@ def test_random_programs_print_what_bin_does(target):
     assert with_bridges >= 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", EVERYWHERE)
 def test_random_programs_typed_by_hand(target):
     ran = 0
@@ -206,6 +209,7 @@ def paper_cells(benchmark, backend):
     return Selection("bridging", [benchmark], backends=[backend]).cells()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["fib", "log", "max", "mux", "pks", "sor"])
 def test_automatic_bridges_cost_what_those_by_hand_do_and_less_than_bits(name):
     costs = {}

@@ -39,6 +39,7 @@ def test_simon_and_speck_both_ways(name, rounds, key, plaintext, ciphertext):
     check(name, constants | {"DECRYPT": 1}, width, key, ciphertext, plaintext, encoding="lut")
 
 
+@pytest.mark.slow
 def test_simon_encrypted():
     name, rounds, *vector = VECTORS[0]
     check(name, {"W": 16, "ROUNDS": rounds}, 16, *vector, backend="tfhe")

@@ -14,6 +14,7 @@ OPERATIONS = "print_batched(a + b, N); print_batched(a - b, N); print_batched(a 
 DIVISION = "print_batched(a / b, N); print_batched(a % b, N);"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("level", [0, 1])
 @pytest.mark.parametrize("kind", ["EncUint<4>", "EncSint<3>"])
 @pytest.mark.parametrize("scheme", ["cggi", "bfv"])
@@ -38,6 +39,7 @@ def test_the_flags_choose_the_circuit(level):
     assert len({circuit("a / b", 4, divider=divider)["hash"] for divider in ("restoring", "non-restoring")}) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("lanes", "width"), [(256, 2), (630, 5), (756, 2), (1024, 2), (1800, 1)])
 def test_helib_fills_every_slot_modulo_2(lanes, width):
     rng = random.Random(lanes)
@@ -66,6 +68,7 @@ def test_lanes_that_rotate_take_no_slots_modulo_2():
     assert [slots("x += 1;"), slots("rotate_left(x, 1);")] == [256, 1]
 
 
+@pytest.mark.slow
 def test_the_paper_s_cells_match_their_references_in_the_clear():
     cells = [cell for cell in Selection("arithmetic", backends=["plain"]).cells() if cell.scheme == "bfv"]
     assert len(cells) == 18

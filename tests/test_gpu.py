@@ -41,6 +41,7 @@ def run_script(bundle, *flags):
     return subprocess.run(command, capture_output=True, text=True, env=NO_GPU, check=False)
 
 
+@pytest.mark.slow
 def test_waves_are_split_evenly_over_gpus(bundle, tmp_path):
     finished = run_script(bundle, "--rehearse", "2", "--out", tmp_path)
     assert finished.returncode == 0, finished.stdout + finished.stderr

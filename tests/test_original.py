@@ -65,7 +65,7 @@ DEFECTS = {
 @pytest.mark.parametrize(
     ("body", "expected", "target"),
     [
-        pytest.param(body, expected, target.values[0], id=f"{name}-{target.id}")
+        pytest.param(body, expected, target.values[0], id=f"{name}-{target.id}", marks=target.marks)
         for name, (body, encodings, expected) in DEFECTS.items()
         for target in targets(*encodings.split())
         if target.values[0]["scheme"] != "bgv" or target.values[0]["backend"] == "helib"

@@ -81,6 +81,7 @@ def test_the_server_needs_no_secret_key_and_one_key_set_serves_many_inputs(targe
         assert done(*DECRYPT) == f"dec(y*a) = {printed} \n1\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("backend", "flags", "step"),
     [
@@ -104,6 +105,7 @@ def test_bootstrapping_keys_travel_too(backend, flags, step):
     assert [float(value) for value in done(*DECRYPT).split()[2:]] == [1, 0]
 
 
+@pytest.mark.slow
 def test_a_fresh_server_may_start_on_several_threads():
     """OpenFHE fills tables on first use, which key generation hides when both parties are one process."""
     source = program("print_batched(a & b, 2);", "input EncInt a, b; input int k;")

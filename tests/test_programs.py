@@ -16,9 +16,8 @@ def cases():
             (options,) = target.values
             if options["backend"] == "plain" or "// plain only" not in source:
                 for level in (0, 1, 2) if options["backend"] == "plain" else (0, 2):
-                    yield pytest.param(
-                        source, options | {"optimisation": level}, id=f"{path.stem}-{target.id}-O{level}"
-                    )
+                    name = f"{path.stem}-{target.id}-O{level}"
+                    yield pytest.param(source, options | {"optimisation": level}, id=name, marks=target.marks)
 
 
 @pytest.mark.parametrize(("source", "options"), list(cases()))

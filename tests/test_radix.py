@@ -34,6 +34,7 @@ def bootstraps(expression, width=64, declarations="input EncInt a, b, c;", **opt
     return compiled(source, "lattigo", width=width, **CKKS | options)["circuit"]["bootstrap"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("level", [0, 1])
 @pytest.mark.parametrize(("kind", "numbers"), [("EncUint<5>", range(32)), ("EncSint<5>", range(-16, 16))])
 @pytest.mark.parametrize("target", IN_THE_CLEAR)
@@ -42,6 +43,7 @@ def test_every_operator_for_all_operands(target, kind, numbers, level):
     assert in_lanes(forms, kind, itertools.product(numbers, repeat=2), optimisation=level, **target)["max_error"] == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", IN_THE_CLEAR)
 def test_random_programs_agree_with_the_reference_interpreter(target):
     ran = 0
@@ -61,6 +63,7 @@ def test_no_sum_on_cggi_passes_the_noise_bound(level):
         assert largest_variance(client, operations) <= client["params"]["largest_norm"] ** 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ENCRYPTED)
 def test_every_operator_encrypted(target):
     forms = FORMS + ["a / b", "a % b"] * (target["scheme"] == "cggi")
@@ -80,6 +83,7 @@ def test_the_worst_64_bit_cases_in_every_slot_of_a_small_ring(level):
     assert (record["params"]["slots"], record["margin_bits"] > 20) == (512, True)
 
 
+@pytest.mark.slow
 def test_a_chain_of_products_does_not_drift():
     def margin(steps):
         source = program(
@@ -155,6 +159,7 @@ def test_a_power_of_two_divides():
     assert in_lanes(["a / 32", "a % 32", "a % 1"], "EncUint<12>", [(3001, 0)], **CKKS)["outputs"] == [[93], [25], [0]]
 
 
+@pytest.mark.slow
 def test_the_paper_s_cells_match_their_references_in_the_clear():
     for cell in Selection("radix", backends=["plain"], encodings=["radix"], optimisations=[2]).cells():
         if cell.scheme == "cggi" or cell.width == 8 or cell.size.startswith("comparison"):

@@ -32,6 +32,7 @@ def test_circuit_in_the_clear_agrees_at_every_level(target, data):
         assert outputs[0] == outputs[1] == outputs[2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", [target for target in targets("bridged", "radix") if "plain" in target.id])
 @seeded(20)
 @given(st.data())
@@ -43,6 +44,7 @@ def test_other_encodings_of_words_agree_with_timers_and_lanes(target, data):
     assert outputs == execute(source, encoding="bin", **options)["outputs"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", targets("int", "fp", plain=False))
 @seeded(12)
 @given(st.data())

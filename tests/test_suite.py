@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from support import ROOT, compiled, records_in, reference_of, require, source_of, values
+from support import ROOT, compiled, marks_of, records_in, reference_of, require, source_of, values
 from t2.bench import Selection, run_cell
 from t2.benchmarks import benchmark_names, cells
 from t2.catalogue import all_backends, libraries
@@ -30,7 +30,12 @@ def in_the_clear():
                 yield str(cell), cell
 
 
-@pytest.mark.parametrize("cell", [*SMOKE, *dict(in_the_clear()).values()], ids=str)
+@pytest.mark.parametrize(
+    "cell",
+    [pytest.param(cell, marks=marks_of(cell.backend, cell.scheme)) for cell in SMOKE]
+    + [pytest.param(cell, marks=pytest.mark.slow) for cell in dict(in_the_clear()).values()],
+    ids=str,
+)
 def test_cell_matches_its_numpy_reference(cell):
     require(cell.backend.name)
     record = run_cell(cell, Execution(threads=2))
@@ -47,6 +52,7 @@ def test_the_dissertation_s_sizes_match_their_references_in_the_clear(cell):
     assert record["status"] == "ok", record["reason"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(set(benchmark_names()) - {cell.benchmark for cell in SMOKE}))
 def test_each_other_benchmark_runs_encrypted(name):
     cell = next(cell for cell in QUICK if cell.benchmark == name and cell.backend.name in ("seal", "tfhe"))
@@ -55,6 +61,7 @@ def test_each_other_benchmark_runs_encrypted(name):
     assert record["status"] == "ok", record["reason"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", ["smoke", "quick"])
 def test_gate_circuits_are_small(preset, tmp_path):
     for cell in Selection(preset, schemes=["cggi"]).cells():
@@ -84,6 +91,7 @@ def test_crc_references_give_the_catalogued_check_values():
         assert reference_of(name)(np.array(list(b"123456789"))) == check
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["insertion_sort", "batcher_sort"])
 @pytest.mark.parametrize("length", [4, 7, 8])
 def test_sorting_networks_sort_every_input(name, length):
