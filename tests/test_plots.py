@@ -28,6 +28,10 @@ def records():
     return load_records(ROOT / "results")
 
 
+def records_of(preset):
+    return load_records(ROOT / "results" / preset)
+
+
 def find(records, name, size, backend, scheme, width=None):
     wanted = (name, size, backend, scheme, 2)
     return next(
@@ -128,7 +132,7 @@ def test_figures_say_when_hosts_are_several_and_can_take_another_machine(records
 
 
 def test_the_later_chapters_show_measured_cells_beside_published_ones():
-    records = load_records(ROOT / "results" / "dissertation")
+    records = records_of("dissertation")
 
     def cell(name, size):
         own = (record for record in records if record["params"]["encoding"] == "lut")
@@ -249,7 +253,8 @@ def test_the_overview_shows_tables_at_the_size_of_the_bits(records):
     assert sizes["bits"] == sizes["lookup tables"]
 
 
-def test_the_bridging_figures_show_measured_times_and_gains(records):
+def test_the_bridging_figures_show_measured_times_and_gains():
+    records = records_of("bridging")
     bits, bridged = (
         record["seconds"]["eval"]
         for encoding in ("bin", "bridged")
@@ -262,14 +267,16 @@ def test_the_bridging_figures_show_measured_times_and_gains(records):
     assert "-O0: refused as impractical" in texts("bridging-figure-2", records)
 
 
-def test_published_rows_are_labelled_and_can_be_left_out(records):
+def test_published_rows_are_labelled_and_can_be_left_out():
     for name in ("bridging-table-1", "arithmetic-table-1", "radix-table-5", "radix-table-6", "radix-table-7"):
+        records = records_of(name.split("-")[0])
         shown = [any(text.startswith("Published") for text in texts(name, records, flag)) for flag in (True, False)]
         assert shown == [True, False], name
-    assert {"80-bit", "128-bit"} <= set(" ".join(texts("arithmetic-table-1", records)).split())
+    assert {"80-bit", "128-bit"} <= set(" ".join(texts("arithmetic-table-1", records_of("arithmetic"))).split())
 
 
-def test_the_radix_tables_give_the_lanes_from_which_ckks_wins(records):
+def test_the_radix_tables_give_the_lanes_from_which_ckks_wins():
+    records = records_of("radix")
     ckks, peer = (
         find(records, "radix_arithmetic", size, backend, scheme, 64)["seconds"]["eval"]
         for size, backend, scheme in [
@@ -282,8 +289,8 @@ def test_the_radix_tables_give_the_lanes_from_which_ckks_wins(records):
     assert int(shown[gain + 1]) - 1 < ckks / peer <= int(shown[gain + 1])
 
 
-def test_shifts_are_drawn_by_their_length(records):
-    base = find(records, "radix_arithmetic", "sum, 16384 lanes", "lattigo", "ckks")
+def test_shifts_are_drawn_by_their_length():
+    base = find(records_of("radix"), "radix_arithmetic", "sum, 16384 lanes", "lattigo", "ckks")
     shifts = [
         base
         | {"seconds": {"eval": 64 - steps}}

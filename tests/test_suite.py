@@ -78,7 +78,7 @@ def test_preset_has_every_library_and_no_cell_twice(preset):
 
 
 def test_the_committed_quick_run_is_whole_and_sound():
-    records = records_in(ROOT / "results" / "quick.jsonl")
+    records = records_in(ROOT / "results" / "epyc" / "quick.jsonl")
     assert {record["status"] for record in records} <= {"ok", "infeasible", "unsupported"}
     assert all(record.get("good_bits", 10) >= 10 for record in records)
     ran = {cell_of(record)[0:3:2] for record in records if record["status"] == "ok"}
