@@ -10,7 +10,7 @@ import pytest
 
 from cggi_audit import extraction_variance, largest_variance, read_circuit, samples
 from random_programs import word_network
-from support import compiled, execute, program, source_of, t2, values
+from support import ROOT, compiled, execute, program, source_of, t2, values
 from t2.catalogue import all_backends
 
 TWO_WORDS = "input EncInt a, b;"
@@ -35,6 +35,25 @@ def only_set(folder, published):
 def test_bootstraps_of_single_operations(expression, width, in_bits, in_tables):
     assert bootstraps(f"print({expression});", width=width) <= in_bits
     assert bootstraps(f"print({expression});", width=width, encoding="lut") <= in_tables
+
+
+@pytest.mark.parametrize(
+    ("title", "source", "width"),
+    [
+        ("32-bit sum", program("print(a + b);", TWO_WORDS), 32),
+        ("32-bit `<`", program("print(a < b);", TWO_WORDS), 32),
+        ("Wrapping 8-bit product", program("print(a * b);", TWO_WORDS), 8),
+        ("Wrapping 32-bit product", program("print(a * b);", TWO_WORDS), 32),
+        ("CRC-32 of four bytes", source_of("crc32"), 32),
+    ],
+    ids=["sum", "less", "short product", "long product", "crc"],
+)
+def test_the_manual_states_the_compiler_s_counts(title, source, width):
+    counts = (
+        compiled(source, "tfhe", width=width, encoding=encoding, optimisation=level)["circuit"]["bootstrap"]
+        for encoding, level in [("bin", 0), ("bin", 2), ("lut", 2)]
+    )
+    assert f"| {title} | {' | '.join(f'{count:,}' for count in counts)} |" in (ROOT / "docs" / "results.md").read_text()
 
 
 def test_a_crc_takes_one_bootstrap_for_each_bit_of_its_result():
