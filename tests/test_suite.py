@@ -77,6 +77,12 @@ def test_preset_has_every_library_and_no_cell_twice(preset):
     assert preset == "smoke" or {cell.benchmark for cell in chosen} == set(benchmark_names())
 
 
+@pytest.mark.parametrize(("asked", "levels"), [([], {0}), ([0, 2], {0}), ([2], set())])
+def test_a_rotation_is_never_timed_where_the_optimiser_drops_it(asked, levels):
+    chosen = Selection("full", ["core_arithmetic"], ["rotation"], optimisations=asked).cells()
+    assert {cell.optimisation for cell in chosen} == levels
+
+
 def test_the_committed_quick_run_is_whole_and_sound():
     records = records_in(ROOT / "results" / "epyc" / "quick.jsonl")
     assert {record["status"] for record in records} <= {"ok", "infeasible", "unsupported"}

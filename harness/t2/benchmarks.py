@@ -170,7 +170,7 @@ class Cell:
 
 
 def cells(benchmark: str, preset: str, backends: list[Backend], optimisations: list[int]) -> list[Cell]:
-    """On one thread of the CPU. Without `optimisations`, at the levels of the case or else of the preset."""
+    """On one thread of the CPU."""
     path = SUITE_FOLDER / benchmark / "manifest.toml"
     try:
         manifest = tomllib.loads(path.read_text(encoding="utf-8-sig"))
@@ -192,7 +192,7 @@ def cells(benchmark: str, preset: str, backends: list[Backend], optimisations: l
             if preset in variant["presets"]
             for case in _sizes(variant)
             for encoding, scheme, backend in _targets(case, preset, backends)
-            for level in optimisations or case.get("optimisations", PRESETS[preset].optimisations)
+            for level in _levels(case, preset, optimisations)
         ]
     except KeyError as error:
         raise T2Error(f"{path}: {error} is missing") from None
@@ -235,6 +235,13 @@ def _sizes(case: dict[str, Any]) -> Iterator[dict[str, Any]]:
         sized = case | {"constants": constants, "width": width}
         named = [key for key in ("width", "lanes", "plain_modulus") if isinstance(sized.get(key), str)]
         yield sized | {key: constants.get(sized[key]) for key in named}
+
+
+def _levels(case: dict[str, Any], preset: str, wanted: list[int]) -> list[int]:
+    """A case that names its levels runs at no other, since there the optimiser may drop what it times."""
+    if "optimisations" in case:
+        return [level for level in case["optimisations"] if level in wanted or not wanted]
+    return wanted or list(PRESETS[preset].optimisations)
 
 
 def _size_label(case: dict[str, Any]) -> str:
