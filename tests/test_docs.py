@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, require
+from support import ROOT, require, t2
 from t2.bench import Selection
 from t2.benchmarks import PRESETS, SETTINGS
 from t2.cli import make_parser
@@ -86,3 +86,11 @@ def test_links(page):
 def test_the_presets_have_as_many_cells_as_stated():
     stated = re.findall(r"^\| `(\w+)` \| ([\d,]+) \|", (ROOT / "docs" / "benchmarks.md").read_text(), re.M)
     assert dict(stated) == {name: f"{len(Selection(name).cells()):,}" for name in PRESETS}
+
+
+def test_the_stated_ratios_are_those_of_the_records():
+    printed = t2(ROOT / "scripts" / "ratios.py", command="python")
+    assert printed.returncode == 0, printed.stderr
+    stated = (ROOT / "docs" / "results.md").read_text()
+    assert "|" in printed.stdout
+    assert [line for line in printed.stdout.splitlines() if line not in stated] == []
