@@ -10,7 +10,8 @@ mypy harness/t2 plots/t2_plots
 for file in suite/*/reference.py scripts/*.py t2dsl/examples/*/*.py; do mypy --no-error-summary "$file"; done
 
 step "Go"
-test -z "$(gofmt -l backends/lattigo | tee /dev/stderr)"
+unformatted=$(gofmt -l backends/lattigo)
+[ -z "$unformatted" ] || { echo "$unformatted" >&2; exit 1; }
 (cd backends/lattigo && go vet ./...)
 
 step "Rust"
