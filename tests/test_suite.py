@@ -83,6 +83,15 @@ def test_a_rotation_is_never_timed_where_the_optimiser_drops_it(asked, levels):
     assert {cell.optimisation for cell in chosen} == levels
 
 
+def test_a_size_may_name_the_width_as_it_is_listed():
+    def sizes(wanted):
+        return {cell.size for cell in Selection("radix", sizes=[wanted], backends=["lattigo"]).cells()}
+
+    assert sizes("product, 16384 lanes, 64 bits") == {"product, 16384 lanes, 64 bits"}
+    assert sizes("32 bits") == {"product, 16384 lanes, 32 bits"}
+    assert sizes("32") == set()
+
+
 def test_the_committed_quick_run_is_whole_and_sound():
     records = records_in(ROOT / "results" / "epyc" / "quick.jsonl")
     assert {record["status"] for record in records} <= {"ok", "infeasible", "unsupported"}

@@ -64,12 +64,17 @@ class Selection:
         ]
 
     def _allows(self, cell: Cell) -> bool:
-        label = size_of({"benchmark": cell.describe()})
         return (
             cell.encoding in (self.encodings or [cell.encoding])
             and cell.scheme in (self.schemes or PRESETS[self.preset].schemes or [cell.scheme])
-            and any(re.search(rf"(?<!\w){re.escape(wanted)}(?!\w)", label) for wanted in self.sizes or [label])
+            and any(_has_size(cell, wanted) for wanted in self.sizes or [cell.size])
         )
+
+
+def _has_size(cell: Cell, wanted: str) -> bool:
+    """A bare number never means the width, which varies with the size."""
+    label = size_of({"benchmark": cell.describe()}) if wanted.isdigit() else cell.size
+    return re.search(rf"(?<!\w){re.escape(wanted)}(?!\w)", label) is not None
 
 
 def unmeasured(cell: Cell, execution: Execution, error: T2Error) -> Record:
