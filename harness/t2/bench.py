@@ -67,7 +67,7 @@ class Selection:
         return (
             cell.encoding in (self.encodings or [cell.encoding])
             and cell.scheme in (self.schemes or PRESETS[self.preset].schemes or [cell.scheme])
-            and any(_has_size(cell, wanted) for wanted in self.sizes or [cell.size])
+            and (not self.sizes or any(_has_size(cell, wanted) for wanted in self.sizes))
         )
 
 
