@@ -10,7 +10,9 @@
 #include <random>
 #include <sstream>
 
+#include "helib_keys.hpp"
 #include "runner/adapter.hpp"
+#include "runner/key_checks.hpp"
 
 #ifndef HELIB_THREADS
 #error "T2 calls HElib from several threads. Install an HElib that has ENABLE_THREADS on, which is its default."
@@ -52,6 +54,8 @@ helib::Context* make_bootstrapping_context(const Parameters& given) {
 helib::Context* make_context(const Parameters& given) {
   // Otherwise its warnings leave a helib.log in the user's folder.
   helib::helog.setLogToStderr();
+  if (given.scheme != Scheme::Bgv && given.scheme != Scheme::Ckks)
+    throw std::runtime_error(std::string("HElib has no scheme ") + (given.scheme == Scheme::Bfv ? "'bfv'" : "'cggi'"));
   if (given.chain.secret_weight != 0) return make_bootstrapping_context(given);
   const auto order = static_cast<long>(given.chain.cyclotomic_order);
   const auto digits = static_cast<long>(given.chain.digits);
@@ -237,7 +241,9 @@ class HelibClient final : public Client {
   }
 
   HelibClient(const Parameters& parameters, std::istream& secret_key)
-      : known_(std::make_shared<Public>(parameters)), secret_(helib::SecKey::readFrom(secret_key, *known_->context)) {
+      : known_(std::make_shared<Public>(parameters)),
+        secret_(
+            read_key(kSecretKey, secret_key, [&] { return helib::SecKey::readFrom(secret_key, *known_->context); })) {
     seed_from_the_system();
     known_->keys = std::make_unique<helib::PubKey>(secret_);
   }
@@ -286,6 +292,18 @@ class HelibClient final : public Client {
     return known_->is_ckks() ? std::nullopt : std::optional(view<Ctxt>(ciphertext).capacity() - 1);
   }
 
+  /// The estimate travels with the ciphertext and need not be true, so in BGV the noise is also measured.
+  bool is_spent(const Ciphertext& ciphertext) override {
+    const auto& native = view<Ctxt>(ciphertext);
+    if (!native.isCorrect()) return true;
+    if (known_->is_ckks()) return false;
+    NTL::ZZX message;
+    NTL::ZZX phase;
+    secret_.Decrypt(message, native, phase);
+    const double largest = NTL::log(std::max(helib::largestCoeff(phase), NTL::ZZ(1)));
+    return (known_->context->logOfProduct(native.getPrimeSet()) - largest) / std::log(2.0) - 1 < kLeastNoiseBudget;
+  }
+
   size_t public_key_bytes() const override { return size_of(*known_->keys); }
   size_t bytes(const Ciphertext& ciphertext) const override { return size_of(view<Ctxt>(ciphertext)); }
 
@@ -313,7 +331,15 @@ std::unique_ptr<Client> load_client(const Parameters& parameters, std::istream& 
 
 std::unique_ptr<Evaluator> load_evaluator(const Parameters& parameters, std::istream& public_keys) {
   const auto known = std::make_shared<Public>(parameters);
-  known->keys = std::make_unique<helib::PubKey>(helib::PubKey::readFrom(public_keys, *known->context));
+  // HElib compares the context of the keys with this one.
+  known->keys = read_key("the set of evaluation keys", public_keys, [&] {
+    return std::make_unique<helib::PubKey>(helib::PubKey::readFrom(public_keys, *known->context));
+  });
+  if (parameters.refresh_slots > 0) check_bootstrapping_keys(*known->keys);
+  if (parameters.relinearisation_key) check_matrix(kRelinearisationKey, *known->keys, helib::SKHandle(2, 1));
+  // Without its own key, HElib would make a rotation from several others, and pass the planned noise.
+  for (const int steps : parameters.rotation_keys)
+    check_matrix(rotation_key_name(steps), *known->keys, helib::SKHandle(1, known->automorphism(steps)));
   return std::make_unique<HelibEvaluator>(known);
 }
 

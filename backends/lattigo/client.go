@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"math/big"
 	"math/bits"
@@ -39,7 +40,8 @@ func newScheme(given Parameters) *Scheme {
 	if given.SpecialPrime != 0 {
 		special = []uint64{given.SpecialPrime}
 	}
-	if given.Scheme == "ckks" {
+	switch given.Scheme {
+	case "ckks":
 		logScale := int(math.Round(math.Log2(must(given.InputScale.Float64()))))
 		scheme.real = must(ckks.NewParametersFromLiteral(
 			ckks.ParametersLiteral{
@@ -47,10 +49,12 @@ func newScheme(given Parameters) *Scheme {
 				P: slices.Concat(special, given.LookUp.SpecialPrimes), LogDefaultScale: logScale,
 			}))
 		scheme.ring, scheme.reals = scheme.real.Parameters, ckks.NewEncoder(scheme.real, 53)
-	} else {
+	case "bfv", "bgv":
 		scheme.modular = must(bgv.NewParametersFromLiteral(
 			bgv.ParametersLiteral{LogN: logN, Q: given.Primes, P: special, PlaintextModulus: given.PlainModulus}))
 		scheme.ring, scheme.integers = scheme.modular.Parameters, bgv.NewEncoder(scheme.modular)
+	default:
+		check(fmt.Errorf("this library has no scheme '%s'", given.Scheme))
 	}
 	if given.RefreshSlots > 0 {
 		scheme.refreshing = newRefreshing(scheme)
@@ -156,9 +160,25 @@ func (client *Client) noiseBudget(ciphertext *rlwe.Ciphertext) float64 {
 		coefficients[i] = new(big.Int)
 	}
 	ring.PolyToBigintCentered(phase, 1, coefficients)
-	largest := 0
+	largest := big.NewInt(1)
 	for _, coefficient := range coefficients {
-		largest = max(largest, coefficient.BitLen())
+		if coefficient.CmpAbs(largest) > 0 {
+			largest.Abs(coefficient)
+		}
 	}
-	return float64(ring.Modulus().BitLen() - largest - 1)
+	return log2(ring.Modulus()) - 1 - log2(largest)
+}
+
+// log2 takes integers beyond the range of a float64.
+func log2(value *big.Int) float64 {
+	mantissa := new(big.Float)
+	exponent := new(big.Float).SetInt(value).MantExp(mantissa)
+	fraction, _ := mantissa.Float64()
+	return float64(exponent) + math.Log2(fraction)
+}
+
+// isSpent says whether the noise can be seen to have reached the message, which in CKKS it cannot. Noise that has
+// overflowed wraps around, and so measures as a budget just above 0. Every plan leaves 2 bits.
+func (client *Client) isSpent(ciphertext *rlwe.Ciphertext) bool {
+	return client.integers != nil && client.noiseBudget(ciphertext) < 1
 }

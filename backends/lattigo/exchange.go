@@ -2,9 +2,11 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/tuneinsight/lattigo/v6/circuits/ckks/bootstrapping"
@@ -23,21 +25,36 @@ func appendTo[T io.WriterTo](path string, objects ...T) {
 	check(file.Close())
 }
 
-func readFrom[T io.ReaderFrom](path, what string, objects ...T) {
+// refuse tells the harness which of the folder's files is at fault, so that it can give the user's name for it.
+func refuse(path string, reason error) {
+	send(object{"refused": filepath.Base(path), "reason": reason.Error()})
+	check(reason)
+}
+
+// payloadOf reads a file of keys or ciphertexts, past the first line. The file stays open until the runner ends.
+func payloadOf(path string) *bufio.Reader {
+	reader := bufio.NewReader(must(os.Open(path)))
+	must(reader.ReadString('\n'))
+	return reader
+}
+
+func readObject(reader *bufio.Reader, into io.ReaderFrom) (err error) {
 	// Lattigo panics on some malformed lengths.
 	defer func() {
 		if fault := recover(); fault != nil {
-			check(fmt.Errorf("%s are not valid: %v", what, fault))
+			err = fmt.Errorf("%v", fault)
 		}
 	}()
-	file := must(os.Open(path))
-	defer file.Close()
-	reader := bufio.NewReader(file)
-	must(reader.ReadString('\n'))
-	for _, object := range objects {
-		if _, err := object.ReadFrom(reader); err != nil {
-			panic(err)
-		}
+	_, err = into.ReadFrom(reader)
+	return err
+}
+
+func readKey(path string, reader *bufio.Reader, name string, into io.ReaderFrom) {
+	if _, err := reader.Peek(1); err == io.EOF {
+		refuse(path, fmt.Errorf("%s is missing", name))
+	}
+	if err := readObject(reader, into); err != nil {
+		refuse(path, fmt.Errorf("%s has other parameters, or is incomplete (%w)", name, err))
 	}
 }
 
@@ -50,31 +67,36 @@ func (client *Client) save(secretPath, publicPath string) {
 }
 
 func loadClient(given Parameters, path string) *Client {
-	secret := new(rlwe.SecretKey)
-	readFrom(path, "the keys", secret)
-	return newClient(newScheme(given), secret)
+	scheme, secret := newScheme(given), new(rlwe.SecretKey)
+	readKey(path, payloadOf(path), "the secret key", secret)
+	if !wholeChain(scheme.ring).holds(secret.Value) {
+		refuse(path, errors.New("the secret key has other parameters"))
+	}
+	return newClient(scheme, secret)
 }
 
 func loadPublicKeys(given Parameters, path string) *Scheme {
-	scheme := newScheme(given)
+	scheme, reader := newScheme(given), payloadOf(path)
 	scheme.keys = rlwe.NewMemEvaluationKeySet(nil)
-	keys := []io.ReaderFrom{scheme.keys}
+	readKey(path, reader, "the set of evaluation keys", scheme.keys)
 	if scheme.refreshing != nil {
 		scheme.refreshing.keys = new(bootstrapping.EvaluationKeys)
-		keys = append(keys, scheme.refreshing.keys)
+		readKey(path, reader, "the bootstrapping key", scheme.refreshing.keys)
 	}
-	readFrom(path, "the keys", keys...)
+	if err := scheme.checkKeys(); err != nil {
+		refuse(path, err)
+	}
 	return scheme
 }
 
 func (scheme *Scheme) loadCiphertexts(path string, count int) []*Ciphertext {
-	ciphertexts := make([]*Ciphertext, count)
+	ciphertexts, reader := make([]*Ciphertext, count), payloadOf(path)
 	for i := range ciphertexts {
 		ciphertexts[i] = new(Ciphertext)
-	}
-	readFrom(path, "the ciphertexts", ciphertexts...)
-	for i, ciphertext := range ciphertexts {
-		if !scheme.fits(ciphertext) {
+		if err := readObject(reader, ciphertexts[i]); err != nil {
+			check(fmt.Errorf("ciphertext %d is not valid: %w", i+1, err))
+		}
+		if !scheme.fits(ciphertexts[i]) {
 			check(fmt.Errorf("ciphertext %d is not valid: it has other parameters", i+1))
 		}
 	}

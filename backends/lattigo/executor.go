@@ -10,10 +10,27 @@ import (
 	"github.com/tuneinsight/lattigo/v6/ring/ringqp"
 )
 
-const (
-	preparedBytes  = 1 << 30
-	betweenReports = 250 * time.Millisecond
-)
+const betweenReports = 250 * time.Millisecond
+
+// operandCounts has every operation that this runner knows.
+var operandCounts = map[string]int{
+	"input": 0, "barrier": 0, "add": 2, "subtract": 2, "multiply": 2, "negate": 1, "square": 1, "add_plain": 1,
+	"multiply_plain": 1, "upscale": 1, "rotate": 1, "relinearise": 1, "rescale": 1, "drop_level": 1, "refresh": 1,
+	"blind_rotate": 1, "extract": 1,
+}
+
+// checkOperation comes before a run, which would wait for ever for an unknown operation with no operands.
+func checkOperation(operation Operation, given Parameters) error {
+	count, isKnown := operandCounts[operation.Op]
+	looksUp := operation.Op == "blind_rotate" || operation.Op == "extract"
+	if !isKnown || looksUp && given.LookUp.Slots == 0 || operation.Op == "refresh" && given.RefreshSlots == 0 {
+		return fmt.Errorf("this scheme has no '%s'", operation.Op)
+	}
+	if len(operation.Args) != count {
+		return fmt.Errorf("'%s' has %d operands, not %d", operation.Op, len(operation.Args), count)
+	}
+	return nil
+}
 
 // Executor evaluates a circuit on a pool of goroutines, releasing each ciphertext after its last use.
 type Executor struct {
@@ -21,12 +38,14 @@ type Executor struct {
 	evaluator *Evaluator
 	prepared  []rlwe.Operand
 	users     [][]int
+	// How many operations have a constant that did not fit, and so is encoded in every run.
+	unprepared int
 }
 
-// newExecutor encodes public constants ahead, as many as fit in a fixed amount of memory.
-func newExecutor(circuit Circuit, evaluator *Evaluator) *Executor {
+// newExecutor encodes public constants ahead, until they fill the given bytes.
+func newExecutor(circuit Circuit, evaluator *Evaluator, room int) *Executor {
 	count := len(circuit.Operations)
-	executor := &Executor{circuit, evaluator, make([]rlwe.Operand, count), make([][]int, count)}
+	executor := &Executor{circuit, evaluator, make([]rlwe.Operand, count), make([][]int, count), 0}
 	type use struct {
 		op       string
 		constant int64
@@ -35,6 +54,7 @@ func newExecutor(circuit Circuit, evaluator *Evaluator) *Executor {
 	encoded := map[use]rlwe.Operand{}
 	bytes := 0
 	for i, operation := range circuit.Operations {
+		check(checkOperation(operation, evaluator.given))
 		for _, arg := range operation.Args {
 			executor.users[arg] = append(executor.users[arg], i)
 		}
@@ -42,13 +62,16 @@ func newExecutor(circuit Circuit, evaluator *Evaluator) *Executor {
 			continue
 		}
 		key := use{operation.Op, operation.With, circuit.Operations[operation.Args[0]].Position, operation.Position}
-		if encoded[key] == nil && bytes < preparedBytes {
+		if encoded[key] == nil && bytes < room {
 			encoded[key] = executor.constant(i)
 			if plaintext, ok := encoded[key].(*rlwe.Plaintext); ok {
 				bytes += plaintext.BinarySize()
 			}
 		}
 		executor.prepared[i] = encoded[key]
+		if encoded[key] == nil {
+			executor.unprepared++
+		}
 	}
 	return executor
 }
@@ -206,7 +229,7 @@ func (state *run) work() {
 }
 
 func (state *run) compute(index int, operands []wire, mayOverwrite bool) *Ciphertext {
-	if len(operands) == 0 {
+	if state.Operations[index].Op == "input" {
 		return state.inputs[state.Operations[index].With]
 	}
 	out := operands[0].ciphertext

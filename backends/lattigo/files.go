@@ -7,7 +7,10 @@ import (
 	"path/filepath"
 )
 
-const circuitFormat = 1
+const (
+	circuitFormat = 1
+	preparedBytes = 1 << 30
+)
 
 // Parameters is the "params" object of a circuit.
 type Parameters struct {
@@ -80,6 +83,8 @@ type Job struct {
 	Threads       int
 	Repeats       int
 	RepeatSeconds float64 `json:"repeat_seconds"`
+	// The memory for constants that are encoded ahead of evaluation.
+	PreparedBytes int `json:"prepared_bytes"`
 	// The one step to take, through files; empty for all four in memory.
 	Step string
 	// How many ciphertexts that step reads.
@@ -101,6 +106,7 @@ func readCircuit(folder string) (circuit Circuit) {
 }
 
 func readJob(folder string) (job Job) {
+	job.PreparedBytes = preparedBytes
 	check(json.Unmarshal(must(os.ReadFile(filepath.Join(folder, "job.json"))), &job))
 	checkFormat(job.Format)
 	return job

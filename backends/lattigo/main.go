@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 )
@@ -69,7 +70,8 @@ func (runner *runner) encrypt(client *Client) (inputs []*Ciphertext) {
 func (runner *runner) evaluate(scheme *Scheme, inputs []*Ciphertext) []*Ciphertext {
 	job, circuit := runner.job, readCircuit(runner.folder)
 	var executor *Executor
-	runner.timed("prepare", func() { executor = newExecutor(circuit, newEvaluator(scheme)) })
+	runner.timed("prepare", func() { executor = newExecutor(circuit, newEvaluator(scheme), job.PreparedBytes) })
+	runner.result["unprepared_constants"] = executor.unprepared
 
 	send(object{"step": "eval"})
 	report := func(done int) { send(object{"step": "eval", "done": done, "total": len(circuit.Operations)}) }
@@ -130,9 +132,15 @@ func (runner *runner) run() {
 		appendTo(file("out"), runner.evaluate(scheme, scheme.loadCiphertexts(file("in"), job.Ciphertexts))...)
 	case "decrypt":
 		client := loadClient(job.Params, file("secret"))
-		runner.decrypt(client, client.loadCiphertexts(file("in"), job.Ciphertexts))
-	default:
+		ciphertexts := client.loadCiphertexts(file("in"), job.Ciphertexts)
+		if spent := slices.IndexFunc(ciphertexts, client.isSpent); spent >= 0 {
+			refuse(file("in"), fmt.Errorf("the noise budget of ciphertext %d is spent", spent+1))
+		}
+		runner.decrypt(client, ciphertexts)
+	case "":
 		runner.takeAllSteps()
+	default:
+		check(fmt.Errorf("unknown step '%s'", job.Step))
 	}
 }
 

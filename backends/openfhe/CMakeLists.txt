@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(t2_openfhe LANGUAGES CXX)
 
 include(../runner/runner.cmake)
-set(ring ring.cpp ring_client.cpp ring_evaluator.cpp refresh.cpp)
+set(ring ring.cpp ring_client.cpp ring_evaluator.cpp ring_keys.cpp refresh.cpp)
 t2_add_runner(runner ${ring} gates.cpp)
 # OpenFHE's headers are most of the work of compiling a file, so these share them.
 set_source_files_properties(${ring} PROPERTIES UNITY_GROUP ring)

@@ -3,7 +3,11 @@
 
 #include <binfhecontext.h>
 
+#include <array>
+
 #include "openfhe/archive.hpp"
+#include "openfhe/gate_keys.hpp"
+#include "runner/key_checks.hpp"
 
 namespace t2::runner {
 namespace {
@@ -15,9 +19,14 @@ using lbcrypto::LWECiphertextImpl;
 /// Everything that both sides know.
 struct Public final : Serialiser {
   explicit Public(const Parameters& parameters) {
-    if (parameters.parameter_set != "LPF_STD128_LMKCDEY")
+    if (parameters.parameter_set == "LPF_STD128") {
+      context.GenerateBinFHEContext(lbcrypto::LPF_STD128, lbcrypto::GINX);
+    } else if (parameters.parameter_set == "LPF_STD128_LMKCDEY") {
+      // The compiler does not pick this set, but stored circuits and keys name it.
+      context.GenerateBinFHEContext(lbcrypto::LPF_STD128_LMKCDEY, lbcrypto::LMKCDEY);
+    } else {
       throw std::runtime_error("unknown parameter set " + parameters.parameter_set);
-    context.GenerateBinFHEContext(lbcrypto::LPF_STD128_LMKCDEY, lbcrypto::LMKCDEY);
+    }
     lwe = context.GetParams()->GetLWEParams();
     // The first transform fills tables that the others read without a lock, so it must come before any thread.
     lbcrypto::NativePoly(context.GetParams()->GetRingGSWParams()->GetPolyParams(), COEFFICIENT, true).SwitchFormat();
@@ -50,13 +59,31 @@ class GateEvaluator final : public Evaluator {
       const LWECiphertext bit = std::static_pointer_cast<LWECiphertextImpl>(operands.at(i));
       return combination.weights.at(i) < 0 ? known_->context.EvalNOT(bit) : bit;
     };
-    if (combination.table.empty()) return literal(0);
-    if (operands.size() != 2) throw std::runtime_error("BinFHE takes gates of two inputs");
-    return known_->context.EvalBinGate(combination.table.at(1) == 1 ? lbcrypto::XOR : lbcrypto::AND, literal(0),
-                                       literal(1));
+    if (combination.table.empty()) {
+      if (!sums_literals(combination, 1)) throw std::runtime_error("OpenFHE's only 'linear' is a bit or its inverse");
+      return literal(0);
+    }
+    return known_->context.EvalBinGate(gate_of(combination), literal(0), literal(1));
   }
 
  private:
+  /// Whether the sum is of `count` terms, each a bit x or its inverse 1 - x.
+  static bool sums_literals(const Combination& sum, ptrdiff_t count) {
+    const ptrdiff_t inverses = std::ranges::count(sum.weights, -1);
+    return std::ssize(sum.weights) == count && inverses + std::ranges::count(sum.weights, 1) == count &&
+           sum.offset == inverses && !sum.parity;
+  }
+
+  static lbcrypto::BINGATE gate_of(const Combination& combination) {
+    if (sums_literals(combination, 2) && combination.table.size() >= 3) {
+      // Two bits sum to at most 2, so later entries do not matter.
+      const std::array entries = {combination.table[0], combination.table[1], combination.table[2]};
+      if (entries == std::array{0, 0, 1}) return lbcrypto::AND;
+      if (entries == std::array{0, 1, 0}) return lbcrypto::XOR;
+    }
+    throw std::runtime_error("OpenFHE's only 'bootstrap' is an AND or an XOR of two bits");
+  }
+
   std::shared_ptr<const Public> known_;
 };
 
@@ -82,6 +109,14 @@ class GateClient final : public Client {
     lbcrypto::LWEPlaintext bit = 0;
     known_->context.Decrypt(secret_, std::static_pointer_cast<const LWECiphertextImpl>(ciphertext), &bit);
     return {static_cast<Scalar>(bit)};
+  }
+
+  /// A bit lies at 0 or 4 sixteenths of the modulus. A gate's noise stays within one and a half of either, by more
+  /// than ten standard deviations.
+  bool is_spent(const Ciphertext& ciphertext) override {
+    lbcrypto::LWEPlaintext sixteenths = 0;
+    known_->context.Decrypt(secret_, std::static_pointer_cast<const LWECiphertextImpl>(ciphertext), &sixteenths, 16);
+    return sixteenths == 2 || (sixteenths > 5 && sixteenths < 15);
   }
 
   size_t public_key_bytes() const override {
@@ -117,14 +152,18 @@ std::unique_ptr<Client> generate_gate_keys(const Parameters& parameters) {
 
 std::unique_ptr<Client> load_gate_client(const Parameters& parameters, std::istream& secret_key) {
   lbcrypto::LWEPrivateKey secret;
-  restore(secret_key, secret);
-  return std::make_unique<GateClient>(std::make_shared<Public>(parameters), secret);
+  const auto known = std::make_shared<Public>(parameters);
+  read_key(kSecretKey, secret_key, [&] { restore(secret_key, secret); });
+  require_shape(kSecretKey, secret && secret->GetLength() == known->lwe->Getn());
+  return std::make_unique<GateClient>(known, secret);
 }
 
 std::unique_ptr<Evaluator> load_gate_evaluator(const Parameters& parameters, std::istream& public_keys) {
   const auto known = std::make_shared<Public>(parameters);
   lbcrypto::RingGSWBTKey keys;
-  restore(public_keys, keys.BSkey, keys.KSkey);
+  read_key("the bootstrapping key or the key-switching key", public_keys,
+           [&] { restore(public_keys, keys.BSkey, keys.KSkey); });
+  check_gate_keys(keys, *known->context.GetParams());
   known->context.BTKeyLoad(keys);
   return std::make_unique<GateEvaluator>(known);
 }

@@ -18,6 +18,20 @@ uint32_t slots(const Parameters& parameters) {
   return std::max(static_cast<uint32_t>(parameters.refresh_slots), kFewestSlots);
 }
 
+using Algorithms = fhe::SchemeBase<fhe::DCRTPoly>;
+
+std::vector<int32_t> listed_rotations(const Algorithms& algorithms, uint32_t slot_count, uint32_t order);
+
+/// OpenFHE keeps its list of a bootstrap's rotations private, and looks for their keys inside an OpenMP loop, where a
+/// missing one aborts the process. An explicit instantiation may name private members, and so can reach that list.
+template <auto Bootstrapper, auto List>
+struct RotationList {
+  friend std::vector<int32_t> listed_rotations(const Algorithms& algorithms, uint32_t slot_count, uint32_t order) {
+    return (dynamic_cast<fhe::FHECKKSRNS&>(*(algorithms.*Bootstrapper)).*List)(slot_count, order);
+  }
+};
+template struct RotationList<&Algorithms::m_FHE, &fhe::FHECKKSRNS::FindBootstrapRotationIndices>;
+
 }  // namespace
 
 std::vector<uint64_t> whole_chain(const Parameters& parameters) {
@@ -42,6 +56,10 @@ void set_up(const Parameters& parameters, const fhe::CryptoContext<fhe::DCRTPoly
   std::dynamic_pointer_cast<fhe::CryptoParametersRNS>(context->GetCryptoParameters())
       ->SetSecretKeyDist(fhe::SPARSE_ENCAPSULATED);
   context->EvalBootstrapSetup(transform_levels(), {0, 0}, slots(parameters));
+}
+
+std::vector<int32_t> rotations(const Parameters& parameters, const fhe::CryptoContext<fhe::DCRTPoly>& context) {
+  return listed_rotations(*context->GetScheme(), slots(parameters), context->GetCyclotomicOrder());
 }
 
 void generate_keys(const Parameters& parameters, const fhe::PrivateKey<fhe::DCRTPoly>& secret) {

@@ -21,6 +21,10 @@ std::vector<uint64_t> whole_chain(const Parameters& parameters);
 /// What a context needs before it can bootstrap, apart from keys.
 void set_up(const Parameters& parameters, const lbcrypto::CryptoContext<lbcrypto::DCRTPoly>& context);
 
+/// The steps of the rotations that a bootstrap makes. The context must have been set up.
+std::vector<int32_t> rotations(const Parameters& parameters,
+                               const lbcrypto::CryptoContext<lbcrypto::DCRTPoly>& context);
+
 /// The context keeps them, the relinearisation key among them.
 void generate_keys(const Parameters& parameters, const lbcrypto::PrivateKey<lbcrypto::DCRTPoly>& secret);
 

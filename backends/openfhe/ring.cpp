@@ -1,8 +1,7 @@
-// The context, encoding, and the files of keys and ciphertexts.
+// The context, encoding, and the files of ciphertexts.
 #include "openfhe/ring.hpp"
 
 #include <bit>
-#include <span>
 
 #include "openfhe/archive.hpp"
 
@@ -59,30 +58,26 @@ fhe::CryptoContext<DCRTPoly> make_context(const Parameters& given, fhe::SCHEME s
   return context;
 }
 
-void save_key(std::ostream& stream, const fhe::EvalKey<DCRTPoly>& key) {
-  archive(stream, key->GetAVector(), key->GetBVector());
-}
-
-fhe::EvalKey<DCRTPoly> load_key(std::istream& stream, const fhe::CryptoContext<DCRTPoly>& context) {
-  std::vector<DCRTPoly> a;
-  std::vector<DCRTPoly> b;
-  restore(stream, a, b);
-  const auto key = std::make_shared<fhe::EvalKeyRelinImpl<DCRTPoly>>(context);
-  key->SetAVector(std::move(a));
-  key->SetBVector(std::move(b));
-  key->SetKeyTag(kKeyTag);
-  return key;
-}
-
 }  // namespace
 
+bool has_primes(const DCRTPoly& polynomial, std::span<const Prime> primes) {
+  return std::ranges::equal(polynomial.GetAllElements(), primes, [](const fhe::NativePoly& tower, const Prime& prime) {
+    return !tower.IsEmpty() && tower.GetLength() == prime->GetRingDimension() && *tower.GetParams() == *prime;
+  });
+}
+
 Public::Public(const Parameters& given) : parameters(given), modulus(given.plain_modulus) {
-  if (given.scheme == Scheme::Bfv) {
-    context = make_context<fhe::CryptoParametersBFVRNS, fhe::SchemeBFVRNS>(given, fhe::BFVRNS_SCHEME, modulus);
-  } else if (given.scheme == Scheme::Bgv) {
-    context = make_context<BgvParameters, fhe::SchemeBGVRNS>(given, fhe::BGVRNS_SCHEME, modulus);
-  } else {
-    context = make_context<CkksParameters, fhe::SchemeCKKSRNS>(given, fhe::CKKSRNS_SCHEME, scale_bits());
+  switch (given.scheme) {
+    case Scheme::Bfv:
+      context = make_context<fhe::CryptoParametersBFVRNS, fhe::SchemeBFVRNS>(given, fhe::BFVRNS_SCHEME, modulus);
+      break;
+    case Scheme::Bgv:
+      context = make_context<BgvParameters, fhe::SchemeBGVRNS>(given, fhe::BGVRNS_SCHEME, modulus);
+      break;
+    case Scheme::Ckks:
+      context = make_context<CkksParameters, fhe::SchemeCKKSRNS>(given, fhe::CKKSRNS_SCHEME, scale_bits());
+      break;
+    case Scheme::Cggi: throw std::logic_error("CGGI has no ring context");
   }
 }
 
@@ -138,12 +133,7 @@ Ciphertext Public::read(std::istream& stream) const {
 
   const auto& chain = context->GetElementParams()->GetParams();
   const size_t primes = parts.empty() ? 0 : parts[0].GetNumOfElements();
-  const auto fits = [&](const DCRTPoly& part) {
-    const auto has_prime = [&](const fhe::NativePoly& tower, const auto& prime) {
-      return !tower.IsEmpty() && tower.GetLength() == parameters.ring_degree && *tower.GetParams() == *prime;
-    };
-    return std::ranges::equal(part.GetAllElements(), std::span(chain).first(primes), has_prime);
-  };
+  const auto fits = [&](const DCRTPoly& part) { return has_primes(part, std::span(chain).first(primes)); };
   if (parts.size() < 2 || parts.size() > 3 || primes == 0 || primes > chain.size() || !std::ranges::all_of(parts, fits))
     throw std::runtime_error("it has other parameters");
 
@@ -153,30 +143,6 @@ Ciphertext Public::read(std::istream& stream) const {
   native->SetScalingFactor(factor);
   native->SetSlots(slots);
   return std::make_shared<Scaled>(native, Scalar{high} + low);
-}
-
-void Public::save_keys(std::ostream& stream) const {
-  archive(stream, uint64_t{relinearisation_keys.size()}, uint64_t{rotation_keys->size()});
-  for (const auto& key : relinearisation_keys) save_key(stream, key);
-  for (const auto& [index, key] : *rotation_keys) {
-    archive(stream, index);
-    save_key(stream, key);
-  }
-}
-
-void Public::load_keys(std::istream& stream) {
-  uint64_t relinearisations = 0;
-  uint64_t rotations = 0;
-  restore(stream, relinearisations, rotations);
-  while (relinearisations-- > 0) relinearisation_keys.push_back(load_key(stream, context));
-  for (uint32_t index = 0; rotations-- > 0;) {
-    restore(stream, index);
-    (*rotation_keys)[index] = load_key(stream, context);
-  }
-  if (!rotation_keys->empty()) context->InsertEvalAutomorphismKey(rotation_keys, kKeyTag);
-  if (parameters.refresh_slots == 0) return;
-  context->InsertEvalMultKey(relinearisation_keys, kKeyTag);
-  refreshing::set_up(parameters, context);
 }
 
 }  // namespace t2::runner::ring

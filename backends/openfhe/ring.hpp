@@ -6,6 +6,8 @@
 
 #include <openfhe.h>
 
+#include <span>
+
 #include "openfhe/refresh.hpp"
 
 namespace t2::runner::ring {
@@ -13,10 +15,14 @@ namespace t2::runner::ring {
 namespace fhe = lbcrypto;
 using fhe::DCRTPoly;
 using Native = fhe::Ciphertext<DCRTPoly>;
+using Prime = std::shared_ptr<fhe::ILNativeParams>;
 using Keys = std::map<uint32_t, fhe::EvalKey<DCRTPoly>>;
 
 /// OpenFHE finds a ciphertext's keys by this. A process has only one set.
 constexpr const char* kKeyTag = "t2";
+
+/// Whether it has a whole residue for each of these primes, and no others.
+bool has_primes(const DCRTPoly& polynomial, std::span<const Prime> primes);
 
 struct Scaled {
   Scaled(Native native, Scalar scale) : native(std::move(native)), scale(scale) {}

@@ -2,6 +2,7 @@
 #include "openfhe/archive.hpp"
 #include "openfhe/gates.hpp"
 #include "openfhe/ring.hpp"
+#include "runner/key_checks.hpp"
 
 namespace t2::runner {
 namespace {
@@ -34,7 +35,8 @@ class RingClient final : public Client {
       : known_(std::make_shared<Public>(parameters)),
         secret_(std::make_shared<fhe::PrivateKeyImpl<DCRTPoly>>(known_->context)) {
     DCRTPoly element;
-    restore(secret_key, element);
+    read_key(kSecretKey, secret_key, [&] { restore(secret_key, element); });
+    require_shape(kSecretKey, has_primes(element, known_->context->GetElementParams()->GetParams()));
     secret_->SetPrivateElement(std::move(element));
     secret_->SetKeyTag(kKeyTag);
   }
@@ -83,7 +85,13 @@ class RingClient final : public Client {
     for (size_t i = parts.size() - 1; i-- > 0;) phase = phase * secret + parts[i];
     if (known_->parameters.scheme == Scheme::Bfv) phase *= NativeInteger(known_->modulus);
     phase.SetFormat(COEFFICIENT);
-    return phase.GetModulus().GetMSB() - 1 - std::log2(std::max(phase.Norm(), 1.0));
+
+    const auto whole = phase.CRTInterpolate();
+    const fhe::BigInteger& modulus = whole.GetModulus();
+    fhe::BigInteger largest(1);
+    for (uint32_t i = 0; i < whole.GetLength(); ++i)
+      largest = std::max(largest, std::min(whole[i], modulus - whole[i]));
+    return log2_of(modulus) - 1 - log2_of(largest);
   }
 
   size_t public_key_bytes() const override {
@@ -98,6 +106,12 @@ class RingClient final : public Client {
   }
 
  private:
+  /// A long chain of primes is beyond the range of a double.
+  static double log2_of(const fhe::BigInteger& value) {
+    const uint32_t dropped = std::max(value.GetMSB(), 60U) - 60;
+    return std::log2((value >> static_cast<uint16_t>(dropped)).ConvertToDouble()) + dropped;
+  }
+
   /// BGV decrypts by rescaling down to one prime, and takes each of the others to be 1 modulo t.
   uint64_t decryption_correction(const Scaled& ciphertext) const {
     if (known_->parameters.scheme != Scheme::Bgv) return 1;

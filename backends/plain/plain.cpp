@@ -90,7 +90,7 @@ class PlainEvaluator final : public Evaluator {
   Ciphertext upscale(Ciphertext a, int64_t /*factor*/, Position /*to*/) const override { return a; }
 
   Ciphertext combine(const std::vector<Ciphertext>& operands, const Combination& combination) const override {
-    if (has_slots_) return look_up(operands.at(0), combination.table);
+    if (has_slots_) return Evaluator::combine(operands, combination);
     Scalar sum = combination.offset;
     for (size_t i = 0; i < operands.size(); ++i) sum += combination.weights.at(i) * view<Pattern>(operands[i]).first();
     if (combination.parity) sum = std::fmod(sum, 2);
@@ -102,13 +102,19 @@ class PlainEvaluator final : public Evaluator {
     return std::make_shared<Pattern>(Pattern{{{sum}}});
   }
 
- private:
-  /// Discrete CKKS takes the nearest integer, modulo the table's length.
-  static Ciphertext look_up(const Ciphertext& a, const std::vector<int>& table) {
-    if (table.empty()) return a;
-    return slot_by_slot(a, a, [&](Scalar x, Scalar) { return table.at(residue(std::round(x), table.size())); });
+  Ciphertext blind_rotate(const std::vector<Ciphertext>& operands, const Combination& sum) const override {
+    return has_slots_ ? operands.at(0) : combine(operands, sum);
   }
 
+  Ciphertext extract(const Ciphertext& rotated, const Combination& combination) const override {
+    if (!has_slots_) return combine({rotated}, combination);
+    // Discrete CKKS takes the nearest integer, modulo the table's length.
+    const std::vector<int>& table = combination.table;
+    return slot_by_slot(rotated, rotated,
+                        [&](Scalar x, Scalar) { return table.at(residue(std::round(x), table.size())); });
+  }
+
+ private:
   static Scalar rounded(Scalar value) { return static_cast<double>(value); }
 
   template <typename Apply>

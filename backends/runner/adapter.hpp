@@ -147,15 +147,24 @@ class Evaluator {
   /// CKKS, for a library that steers by such bounds: no slot is larger than `bound`.
   virtual Ciphertext bounded(Ciphertext /*a*/, double /*bound*/) const { missing("bounded"); }
   // NOLINTEND(performance-unnecessary-value-param)
-  virtual Ciphertext combine(const std::vector<Ciphertext>& /*operands*/, const Combination& /*combination*/) const {
-    missing("combine");
+  /// `bootstrap` if the combination has a table, and `linear` if it has none.
+  virtual Ciphertext combine(const std::vector<Ciphertext>& /*operands*/, const Combination& combination) const {
+    missing(combination.table.empty() ? "linear" : "bootstrap");
   }
+  /// Rotates once by a sum, so that `extract` can give several tables of it.
+  virtual Ciphertext blind_rotate(const std::vector<Ciphertext>& /*operands*/, const Combination& /*sum*/) const {
+    missing("blind_rotate");
+  }
+  virtual Ciphertext extract(const Ciphertext& /*rotated*/, const Combination& /*table*/) const { missing("extract"); }
 
  private:
   [[noreturn]] static void missing(const std::string& primitive) {
     throw std::runtime_error("this scheme has no '" + primitive + "'");
   }
 };
+
+/// Noise that has overflowed wraps around, and so measures as a budget just above 0. Every plan leaves 2 bits.
+constexpr double kLeastNoiseBudget = 1;
 
 /// It holds the secret key.
 class Client {
@@ -172,12 +181,17 @@ class Client {
   virtual std::vector<Scalar> decrypt(const Ciphertext& ciphertext) = 0;
   /// BFV and BGV: the bits by which noise could still grow.
   virtual std::optional<double> noise_budget(const Ciphertext& /*ciphertext*/) { return std::nullopt; }
+  /// Whether the noise can be seen to have reached the message, so that decrypting would give wrong values.
+  virtual bool is_spent(const Ciphertext& ciphertext) {
+    return noise_budget(ciphertext).value_or(kLeastNoiseBudget) < kLeastNoiseBudget;
+  }
   /// Serialised and uncompressed.
   virtual size_t public_key_bytes() const = 0;
   virtual size_t bytes(const Ciphertext& ciphertext) const = 0;
 };
 
-/// Each adapter defines these. Keys come from the system's randomness.
+/// Each adapter defines these. Keys come from the system's randomness. Loading throws `UnfitKey` unless every key
+/// that the parameters call for is there, and has their shape.
 std::unique_ptr<Client> generate_keys(const Parameters& parameters);
 std::unique_ptr<Client> load_client(const Parameters& parameters, std::istream& secret_key);
 std::unique_ptr<Evaluator> load_evaluator(const Parameters& parameters, std::istream& public_keys);

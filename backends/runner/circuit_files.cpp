@@ -10,6 +10,7 @@ namespace {
 using nlohmann::json;
 
 constexpr int kFormat = 1;
+constexpr size_t kPreparedBytes = size_t{1} << 30U;
 
 void check_format(const json& document) {
   if (document.at("format") != kFormat)
@@ -20,6 +21,13 @@ std::vector<Pattern> patterns(const json& list) {
   std::vector<Pattern> result;
   for (const json& rows : list) result.push_back({rows.get<std::vector<std::vector<Scalar>>>()});
   return result;
+}
+
+template <typename Value>
+Value named(const std::map<std::string, Value>& known, const std::string& kind, const std::string& name) {
+  const auto found = known.find(name);
+  if (found == known.end()) throw std::runtime_error("unknown " + kind + " '" + name + "'");
+  return found->second;
 }
 
 Primitive primitive_named(const std::string& name) {
@@ -39,12 +47,18 @@ Primitive primitive_named(const std::string& name) {
       {"drop_level", Primitive::DropLevel},
       {"upscale", Primitive::Upscale},
       {"refresh", Primitive::Refresh},
-      {"linear", Primitive::Combine},
-      {"bootstrap", Primitive::Combine},
-      {"blind_rotate", Primitive::Combine},
-      {"extract", Primitive::Combine},
+      {"linear", Primitive::Linear},
+      {"bootstrap", Primitive::Bootstrap},
+      {"blind_rotate", Primitive::BlindRotate},
+      {"extract", Primitive::Extract},
   };
-  return primitives.at(name);
+  return named(primitives, "operation", name);
+}
+
+Step step_of(const json& job) {
+  static const std::map<std::string, Step> steps = {
+      {"keygen", Step::Keygen}, {"encrypt", Step::Encrypt}, {"eval", Step::Eval}, {"decrypt", Step::Decrypt}};
+  return job.contains("step") ? named(steps, "step", job["step"]) : Step::All;
 }
 
 Parameters parameters_from(const json& params) {
@@ -52,7 +66,7 @@ Parameters parameters_from(const json& params) {
       {"bfv", Scheme::Bfv}, {"bgv", Scheme::Bgv}, {"ckks", Scheme::Ckks}, {"cggi", Scheme::Cggi}};
   const json chain = params.value("chain", json::object());
   return {
-      .scheme = schemes.at(params.at("scheme")),
+      .scheme = named(schemes, "scheme", params.at("scheme")),
       .ring_degree = params.at("ring_degree"),
       .primes = params.value("primes", std::vector<uint64_t>()),
       .special_prime = params.value("special_prime", uint64_t{0}),
@@ -108,7 +122,8 @@ Job read_job(const std::filesystem::path& folder) {
           job.at("threads"),
           job.at("repeats"),
           job.at("repeat_seconds"),
-          job.value("step", ""),
+          job.value("prepared_bytes", kPreparedBytes),
+          step_of(job),
           job.value("ciphertexts", size_t{0})};
 }
 

@@ -23,8 +23,14 @@ enum class Primitive : uint8_t {
   DropLevel,
   Upscale,
   Refresh,
-  Combine,
+  Linear,
+  Bootstrap,
+  BlindRotate,
+  Extract,
 };
+
+/// `All` takes the four steps in memory, and each of the others takes one through files.
+enum class Step : uint8_t { All, Keygen, Encrypt, Eval, Decrypt };
 
 struct Operation {
   Primitive primitive = Primitive::Input;
@@ -51,8 +57,9 @@ struct Job {
   /// Evaluation repeats until it has run this often, or for this long.
   size_t repeats = 1;
   double repeat_seconds = 0;
-  /// The one step to take, through files; empty for all four in memory.
-  std::string step;
+  /// The memory for constants that are encoded ahead of evaluation.
+  size_t prepared_bytes = 0;
+  Step step = Step::All;
   /// How many ciphertexts that step reads.
   size_t ciphertexts = 0;
 };

@@ -10,7 +10,6 @@
 namespace t2::runner {
 namespace {
 
-constexpr size_t kPreparedBytes = size_t{1} << 30U;
 constexpr double kSecondsBetweenReports = 0.25;
 
 }  // namespace
@@ -119,7 +118,8 @@ class Executor::Run {
   Evaluation evaluation_;
 };
 
-Executor::Executor(const Circuit& circuit, const Evaluator& evaluator, const Parameters& parameters)
+Executor::Executor(const Circuit& circuit, const Evaluator& evaluator, const Parameters& parameters,
+                   size_t prepared_bytes)
     : circuit_(circuit),
       evaluator_(evaluator),
       is_ckks_(parameters.scheme == Scheme::Ckks),
@@ -132,11 +132,12 @@ Executor::Executor(const Circuit& circuit, const Evaluator& evaluator, const Par
     for (const uint32_t arg : operation.args) users_.at(arg).push_back(i);
     if (operation.primitive != Primitive::AddPlain && operation.primitive != Primitive::MultiplyPlain) continue;
     Plaintext& plaintext = encoded[{operation.with, operation.primitive, plaintext_position(operation)}];
-    if (!plaintext && bytes < kPreparedBytes) {
+    if (!plaintext && bytes < prepared_bytes) {
       plaintext = encode(operation);
       bytes += sizeof(uint64_t) * parameters.ring_degree * (operation.position.level + 1);
     }
     prepared_[i] = plaintext;
+    if (!plaintext) ++unprepared_constants_;
   }
 }
 
@@ -170,30 +171,42 @@ Plaintext Executor::encode(const Operation& operation) const {
                            plaintext_position(operation));
 }
 
+/// An adapter tells `linear` from `bootstrap` by the table, so that must agree with the operation's name.
+const Combination& Executor::combination(const Operation& operation, const std::string& name, bool has_table) const {
+  const Combination& found = circuit_.combinations.at(static_cast<size_t>(operation.with));
+  if (found.table.empty() == has_table)
+    throw std::runtime_error("'" + name + (has_table ? "' needs a table" : "' takes no table"));
+  return found;
+}
+
 Ciphertext Executor::apply(size_t index, std::vector<Ciphertext> operands) const {
   const Operation& operation = circuit_.operations[index];
-  if (operation.primitive == Primitive::Combine)
-    return evaluator_.combine(operands, circuit_.combinations.at(static_cast<size_t>(operation.with)));
-
   const Position to = operation.position;
   const auto plaintext = [&] { return prepared_[index] ? prepared_[index] : encode(operation); };
-  Ciphertext& a = operands.at(0);
+  const auto a = [&] { return std::move(operands.at(0)); };
   switch (operation.primitive) {
-    case Primitive::Add: return evaluator_.add(std::move(a), operands.at(1));
-    case Primitive::Subtract: return evaluator_.subtract(std::move(a), operands.at(1));
-    case Primitive::Negate: return evaluator_.negate(std::move(a));
-    case Primitive::Multiply: return evaluator_.multiply(std::move(a), operands.at(1), to);
-    case Primitive::Square: return evaluator_.square(std::move(a), to);
-    case Primitive::AddPlain: return evaluator_.add_plain(std::move(a), plaintext());
-    case Primitive::MultiplyPlain: return evaluator_.multiply_plain(std::move(a), plaintext(), to);
-    case Primitive::Rotate: return evaluator_.rotate(std::move(a), static_cast<int>(operation.with));
-    case Primitive::Relinearise: return evaluator_.relinearise(std::move(a));
-    case Primitive::Rescale: return evaluator_.rescale(std::move(a), to);
-    case Primitive::DropLevel: return evaluator_.drop_level(std::move(a), to);
-    case Primitive::Upscale: return evaluator_.upscale(std::move(a), operation.with, to);
-    case Primitive::Refresh: return evaluator_.refresh(std::move(a));
-    default: throw std::runtime_error("this operation takes no operands");
+    case Primitive::Add: return evaluator_.add(a(), operands.at(1));
+    case Primitive::Subtract: return evaluator_.subtract(a(), operands.at(1));
+    case Primitive::Negate: return evaluator_.negate(a());
+    case Primitive::Multiply: return evaluator_.multiply(a(), operands.at(1), to);
+    case Primitive::Square: return evaluator_.square(a(), to);
+    case Primitive::AddPlain: return evaluator_.add_plain(a(), plaintext());
+    case Primitive::MultiplyPlain: return evaluator_.multiply_plain(a(), plaintext(), to);
+    case Primitive::Rotate: return evaluator_.rotate(a(), static_cast<int>(operation.with));
+    case Primitive::Relinearise: return evaluator_.relinearise(a());
+    case Primitive::Rescale: return evaluator_.rescale(a(), to);
+    case Primitive::DropLevel: return evaluator_.drop_level(a(), to);
+    case Primitive::Upscale: return evaluator_.upscale(a(), operation.with, to);
+    case Primitive::Refresh: return evaluator_.refresh(a());
+    case Primitive::Linear: return evaluator_.combine(operands, combination(operation, "linear", false));
+    case Primitive::Bootstrap: return evaluator_.combine(operands, combination(operation, "bootstrap", true));
+    case Primitive::BlindRotate:
+      return evaluator_.blind_rotate(operands, combination(operation, "blind_rotate", false));
+    case Primitive::Extract: return evaluator_.extract(a(), combination(operation, "extract", true));
+    case Primitive::Input:
+    case Primitive::Barrier: break;
   }
+  throw std::runtime_error("'input' and 'barrier' take no operands");
 }
 
 }  // namespace t2::runner

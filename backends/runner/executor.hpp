@@ -25,8 +25,11 @@ struct Evaluation {
 
 class Executor {
  public:
-  /// Encodes public constants ahead, as many as fit in a fixed amount of memory.
-  Executor(const Circuit& circuit, const Evaluator& evaluator, const Parameters& parameters);
+  /// Encodes public constants ahead, until they fill `prepared_bytes`.
+  Executor(const Circuit& circuit, const Evaluator& evaluator, const Parameters& parameters, size_t prepared_bytes);
+
+  /// The operations whose constant did not fit, and so is encoded in every run.
+  size_t unprepared_constants() const { return unprepared_constants_; }
 
   /// `report` gets the number of finished operations, a few times a second.
   Evaluation run(const std::vector<Ciphertext>& inputs, size_t threads,
@@ -38,12 +41,14 @@ class Executor {
   bool is_rotated_often(size_t index) const;
   Position plaintext_position(const Operation& operation) const;
   Plaintext encode(const Operation& operation) const;
+  const Combination& combination(const Operation& operation, const std::string& name, bool has_table) const;
   Ciphertext apply(size_t index, std::vector<Ciphertext> operands) const;
 
   const Circuit& circuit_;
   const Evaluator& evaluator_;
   bool is_ckks_;
   std::vector<Plaintext> prepared_;
+  size_t unprepared_constants_ = 0;
   std::vector<std::vector<uint32_t>> users_;
 };
 

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "runner/executor.hpp"
+#include "runner/key_checks.hpp"
 
 namespace t2::runner {
 namespace {
@@ -11,6 +12,12 @@ namespace {
 using nlohmann::json;
 
 void send(const json& message) { std::cout << message << '\n' << std::flush; }
+
+/// Tells the harness which of the folder's files is at fault, so that it can give the user's name for it.
+[[noreturn]] void refuse(const std::string& file, const std::string& reason) {
+  send({{"refused", file}, {"reason", reason}});
+  throw std::runtime_error(reason);
+}
 
 size_t peak_rss() {
   std::ifstream status("/proc/self/status");
@@ -41,10 +48,12 @@ class Runner {
   explicit Runner(std::filesystem::path folder) : folder_(std::move(folder)), job_(read_job(folder_)) {}
 
   json run() {
-    if (job_.step.empty()) {
-      take_all_steps();
-    } else {
-      take_one_step();
+    switch (job_.step) {
+      case Step::All: take_all_steps(); break;
+      case Step::Keygen: save_new_keys(); break;
+      case Step::Encrypt: encrypt_to_file(); break;
+      case Step::Eval: evaluate_file(); break;
+      case Step::Decrypt: decrypt_file(); break;
     }
     return result_;
   }
@@ -76,7 +85,9 @@ class Runner {
 
   std::vector<Ciphertext> evaluate(const Evaluator& evaluator, const std::vector<Ciphertext>& inputs) {
     const Circuit circuit = read_circuit(folder_);
-    const Executor executor = timed("prepare", [&] { return Executor(circuit, evaluator, job_.parameters); });
+    const Executor executor =
+        timed("prepare", [&] { return Executor(circuit, evaluator, job_.parameters, job_.prepared_bytes); });
+    result_["unprepared_constants"] = executor.unprepared_constants();
     send({{"step", "eval"}});
     Evaluation evaluation;
     const Stopwatch repeating;
@@ -129,22 +140,43 @@ class Runner {
                         {"peak_rss", peak}};
   }
 
-  void take_one_step() {
-    if (job_.step == "keygen") {
-      std::ofstream secret_key = end_of(folder_ / "secret");
-      std::ofstream public_keys = end_of(folder_ / "public");
-      keygen()->save(secret_key, public_keys);
-      secret_key.close();
-      return public_keys.close();
+  void save_new_keys() {
+    std::ofstream secret_key = end_of(folder_ / "secret");
+    std::ofstream public_keys = end_of(folder_ / "public");
+    keygen()->save(secret_key, public_keys);
+    secret_key.close();
+    public_keys.close();
+  }
+
+  template <typename Load>
+  auto load_keys(const char* file, Load load) const {
+    std::ifstream keys = payload_of(folder_ / file);
+    try {
+      return load(job_.parameters, keys);
+    } catch (const UnfitKey& error) {
+      refuse(file, error.what());
     }
-    std::ifstream keys = payload_of(folder_ / (job_.step == "eval" ? "public" : "secret"));
-    if (job_.step == "eval") {
-      const std::unique_ptr<Evaluator> evaluator = load_evaluator(job_.parameters, keys);
-      return write(evaluator->serialiser(), evaluate(*evaluator, read(evaluator->serialiser())));
+  }
+
+  void encrypt_to_file() {
+    const std::unique_ptr<Client> client = load_keys("secret", load_client);
+    write(client->serialiser(), encrypt(*client));
+  }
+
+  void evaluate_file() {
+    const std::unique_ptr<Evaluator> evaluator = load_keys("public", load_evaluator);
+    write(evaluator->serialiser(), evaluate(*evaluator, read(evaluator->serialiser())));
+  }
+
+  /// Nothing checks these values afterwards, so a result that can be seen to be wrong is refused.
+  void decrypt_file() {
+    const std::unique_ptr<Client> client = load_keys("secret", load_client);
+    const std::vector<Ciphertext> ciphertexts = read(client->serialiser());
+    for (size_t i = 0; i < ciphertexts.size(); ++i) {
+      if (client->is_spent(ciphertexts[i]))
+        refuse("in", "the noise budget of ciphertext " + std::to_string(i + 1) + " is spent");
     }
-    const std::unique_ptr<Client> client = load_client(job_.parameters, keys);
-    if (job_.step == "encrypt") return write(client->serialiser(), encrypt(*client));
-    decrypt(*client, read(client->serialiser()));
+    decrypt(*client, ciphertexts);
   }
 
   std::vector<Ciphertext> read(const Serialiser& serialiser) const {

@@ -13,6 +13,8 @@ function(t2_add_runner name)
   endif()
   add_executable(${name} ${ARGN} ${driver} ${here}/circuit_files.cpp)
   target_compile_features(${name} PRIVATE cxx_std_20)
+  # An operation that a switch leaves out must stop the build.
+  target_compile_options(${name} PRIVATE -Werror=switch)
   target_include_directories(${name} PRIVATE ${here}/..)
   target_link_libraries(${name} PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
 endfunction()

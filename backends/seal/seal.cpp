@@ -2,6 +2,7 @@
 #include <seal/seal.h>
 
 #include "runner/adapter.hpp"
+#include "runner/key_checks.hpp"
 
 namespace t2::runner {
 namespace {
@@ -23,9 +24,18 @@ struct Public final : Serialiser {
     }
   }
 
+  static seal::scheme_type native_scheme(Scheme scheme) {
+    switch (scheme) {
+      case Scheme::Bfv: return seal::scheme_type::bfv;
+      case Scheme::Bgv: return seal::scheme_type::bgv;
+      case Scheme::Ckks: return seal::scheme_type::ckks;
+      case Scheme::Cggi: break;
+    }
+    throw std::runtime_error("SEAL has no scheme 'cggi'");
+  }
+
   static seal::SEALContext make_context(const Parameters& parameters) {
-    const std::array schemes = {seal::scheme_type::bfv, seal::scheme_type::bgv, seal::scheme_type::ckks};
-    seal::EncryptionParameters native(schemes.at(static_cast<size_t>(parameters.scheme)));
+    seal::EncryptionParameters native(native_scheme(parameters.scheme));
     std::vector<seal::Modulus> primes(parameters.primes.begin(), parameters.primes.end());
     if (parameters.special_prime != 0) primes.emplace_back(parameters.special_prime);
     native.set_poly_modulus_degree(parameters.ring_degree);
@@ -35,6 +45,7 @@ struct Public final : Serialiser {
   }
 
   bool is_ckks() const { return parameters.scheme == Scheme::Ckks; }
+  uint32_t automorphism(int steps) const { return context.key_context_data()->galois_tool()->get_elt_from_step(steps); }
 
   /// One value for every slot is a constant polynomial, which needs no batching.
   seal::Plaintext encode(const Pattern& values, Position at) const {
@@ -125,7 +136,7 @@ class SealEvaluator final : public Evaluator {
   }
 
   Ciphertext rotate(Ciphertext a, int steps) const override {
-    const uint32_t element = known_->context.key_context_data()->galois_tool()->get_elt_from_step(steps);
+    const uint32_t element = known_->automorphism(steps);
     return change(std::move(a),
                   [&](seal::Ciphertext& x) { seal_.apply_galois_inplace(x, element, known_->rotation_keys); });
   }
@@ -209,6 +220,16 @@ class SealClient final : public Client {
     return decryptor_.invariant_noise_budget(view<seal::Ciphertext>(ciphertext));
   }
 
+  /// SEAL subtracts whole numbers of bits, so it can give 1 for noise that fills a modulus just above a power of two.
+  bool is_spent(const Ciphertext& ciphertext) override {
+    const std::optional<double> budget = noise_budget(ciphertext);
+    if (!budget) return false;
+    const auto level = known_->context.get_context_data(view<seal::Ciphertext>(ciphertext).parms_id());
+    double rounding = level->total_coeff_modulus_bit_count();
+    for (const seal::Modulus& prime : level->parms().coeff_modulus()) rounding -= std::log2(prime.value());
+    return *budget - rounding < kLeastNoiseBudget / 2;
+  }
+
   size_t public_key_bytes() const override {
     return size_of(known_->relinearisation_keys) + size_of(known_->rotation_keys);
   }
@@ -246,14 +267,22 @@ std::unique_ptr<Client> generate_keys(const Parameters& parameters) {
 std::unique_ptr<Client> load_client(const Parameters& parameters, std::istream& secret_key) {
   const auto known = std::make_shared<Public>(parameters);
   seal::SecretKey secret;
-  secret.load(known->context, secret_key);
+  read_key(kSecretKey, secret_key, [&] { secret.load(known->context, secret_key); });
   return std::make_unique<SealClient>(known, std::move(secret));
 }
 
 std::unique_ptr<Evaluator> load_evaluator(const Parameters& parameters, std::istream& public_keys) {
   const auto known = std::make_shared<Public>(parameters);
-  if (parameters.relinearisation_key) known->relinearisation_keys.load(known->context, public_keys);
-  if (!parameters.rotation_keys.empty()) known->rotation_keys.load(known->context, public_keys);
+  // SEAL checks the shape of each key that it loads, but not which keys there are.
+  if (parameters.relinearisation_key) {
+    read_key(kRelinearisationKey, public_keys, [&] { known->relinearisation_keys.load(known->context, public_keys); });
+    require_present(kRelinearisationKey, known->relinearisation_keys.has_key(2));
+  }
+  if (!parameters.rotation_keys.empty())
+    read_key(rotation_key_name(parameters.rotation_keys[0]), public_keys,
+             [&] { known->rotation_keys.load(known->context, public_keys); });
+  for (const int steps : parameters.rotation_keys)
+    require_present(rotation_key_name(steps), known->rotation_keys.has_key(known->automorphism(steps)));
   return std::make_unique<SealEvaluator>(known);
 }
 

@@ -8,7 +8,7 @@ from t2.layout import Number, by_print, join_outputs, number, place_secrets
 
 Record = dict[str, Any]
 # What a runner may report besides the usual.
-EXTRAS = ("noise_budget", "fresh_noise_budget", "noise_variance", "waves", "raw_rate")
+EXTRAS = ("noise_budget", "fresh_noise_budget", "noise_variance", "waves", "raw_rate", "unprepared_constants")
 
 
 def job_for(client: dict[str, Any], inputs: list[list[list[Number]]]) -> dict[str, Any]:

@@ -125,6 +125,18 @@ class CircuitFiles:
     def backend(self) -> Backend:
         return all_backends()[self.client["params"]["backend"]]
 
+    def _has_key_for(self, operation: Operation) -> bool:
+        """A runner checks the keys that the parameters list, so no operation may need another."""
+        params = self.client["params"]
+        match operation.op:
+            case "rotate":
+                return operation.immediate in params.get("rotation_keys", [])
+            case "relinearise":
+                return bool(params.get("relinearisation_key"))
+            case "refresh":
+                return bool(params.get("refresh_slots"))
+        return True
+
     def check_operations(self) -> None:
         """So that no runner waits for, or indexes, what is not there."""
         with damage_in(self.folder / SERVER), (self.folder / SERVER).open("rb") as file:
@@ -140,8 +152,11 @@ class CircuitFiles:
 
             for operation in map(msgspec.json.Decoder(Operation).decode, file):
                 name, index = operation.op, operation.immediate
-                fits = (name in OPERANDS or name in COMBINING) and (name not in limits or 0 <= index < limits[name])
-                if fits and are_values(operation.args):
+                if name not in OPERANDS and name not in COMBINING:
+                    raise ValueError(f"line {len(has_value) + 2} has the unknown operation {name!r}")
+                if not self._has_key_for(operation):
+                    raise ValueError(f"{CLIENT} lists no key for the {name!r} on line {len(has_value) + 2}")
+                if (name not in limits or 0 <= index < limits[name]) and are_values(operation.args):
                     count = len(header.combinations[index].weights) if name in COMBINING else OPERANDS[name]
                     if len(operation.args) == count:
                         has_value.append(name != "barrier")

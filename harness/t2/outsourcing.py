@@ -18,12 +18,21 @@ from t2.compiler import checked_secrets
 from t2.envelope import INPUTS, PUBLIC_KEYS, RESULT, SECRET_KEY, Label, verify, writing
 from t2.errors import T2Error
 from t2.layout import Number, by_print, join_outputs, place_secrets
+from t2.printing import unprepared_constants
 from t2.process import Limits
+from t2.progress import say
 from t2.project import LITERALS, stored_inputs
-from t2.runner import Execution, execute
+from t2.runner import Execution, RefusedFileError, execute
 
 # Within a folder of keys.
 PLACES = {SECRET_KEY: Path("secret", "key"), PUBLIC_KEYS: Path("public", "keys")}
+
+
+def _spent(result: Path, reason: str) -> T2Error:
+    return T2Error(
+        f"{result} would decrypt to wrong values: {reason}. Check that the server ran this circuit, unchanged, with "
+        "these keys; if it did, make new keys and start again. Do not tell an untrusted server that this failed"
+    )
 
 
 def _take_step(circuit: CircuitFiles, step: str, files: dict[str, Path], threads: int, **job: object) -> dict[str, Any]:
@@ -33,7 +42,15 @@ def _take_step(circuit: CircuitFiles, step: str, files: dict[str, Path], threads
         for name, path in (files | {SERVER: circuit.folder / SERVER}).items():
             Path(folder, name).symlink_to(path.resolve())
         whole = job_for(circuit.client, []) | {"step": step} | job
-        return execute(runner, Path(folder), whole, Execution(threads), Limits())
+        try:
+            return execute(runner, Path(folder), whole, Execution(threads), Limits())
+        except RefusedFileError as refusal:
+            if refusal.file == "in":
+                raise _spent(files["in"], refusal.reason) from None
+            raise T2Error(
+                f"wrong keys: {files[refusal.file]} does not fit {circuit.folder}: {refusal.reason}. "
+                "Use the keys that `t2 keygen` made for this circuit"
+            ) from None
 
 
 def _open_keys(keys: Path, kind: str, circuit: CircuitFiles) -> tuple[Path, Label]:
@@ -112,15 +129,26 @@ def evaluate(circuit: CircuitFiles, keys: Path, given: Path, out: Path, threads:
     with writing(out, replace(label, kind=RESULT)) as draft:
         files = {"public": public, "in": given, "out": draft}
         result = _take_step(circuit, "eval", files, threads, ciphertexts=len(circuit.client["inputs"]))
+    if count := result.get("unprepared_constants"):
+        say(f"t2: note: {unprepared_constants(count)}")
     with damage_in(circuit.folder / CLIENT):
         return result["samples"][0], timers_of(circuit.client, result["barriers"], result["samples"][0])
 
 
+def _check_digits(outputs: list[list[float]], digit_bits: int, result: Path) -> None:
+    """A runner cannot see the noise of CKKS, but `radix` leaves every slot that is read very near a digit."""
+    for position, slots in enumerate(outputs, 1):
+        if not all(0 <= round(slot) < 1 << digit_bits and abs(slot - round(slot)) <= 1 / 4 for slot in slots):
+            raise _spent(result, f"the noise budget of ciphertext {position} is spent")
+
+
 def decrypt(circuit: CircuitFiles, keys: Path, given: Path) -> list[list[Number]]:
-    """One list for each print."""
+    """One list for each print. Raises if the result's noise can be seen to have reached its values."""
     secret, label = _open_keys(keys, SECRET_KEY, circuit)
     _check_ciphertexts(given, RESULT, circuit, keys, label)
     files = {"secret": secret, "in": given}
     result = _take_step(circuit, "decrypt", files, 1, ciphertexts=len(circuit.client["outputs"]))
     with damage_in(circuit.folder / CLIENT):
+        if "look_up" in circuit.client["params"]:
+            _check_digits(result["outputs"], circuit.client["params"]["digit_bits"], given)
         return by_print(circuit.client, join_outputs(circuit.client, result["outputs"]))

@@ -58,7 +58,18 @@ def summary(record: Record) -> str:
         f"{params['backend']}, {params['encoding']} under {params['scheme'].upper()}: "
         f"keys {duration(seconds['keygen'])}, eval {duration(seconds['eval'])}; matches the reference interpreter"
     )
-    return f"{text} to within {record['max_error']:.2g}" if params["encoding"] == "fp" else text
+    if params["encoding"] == "fp":
+        text += f" to within {record['max_error']:.2g}"
+    if count := record.get("unprepared_constants"):
+        text += f"\nt2: note: {unprepared_constants(count)}"
+    return text
+
+
+def unprepared_constants(count: int) -> str:
+    return (
+        f"the evaluation's time includes encoding a constant {_counted(count, 'time')}, "
+        "since the constants did not all fit in the 1 GiB that is encoded ahead"
+    )
 
 
 def _modulus(params: dict[str, Any]) -> str:

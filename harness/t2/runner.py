@@ -16,6 +16,16 @@ STEPS = {
     "eval": "evaluating",
     "decrypt": "decrypting",
 }
+# The memory for constants that are encoded in `prepare`. The rest are encoded in `eval`, each time that they are used.
+PREPARED_BYTES = 1 << 30
+
+
+class RefusedFileError(T2Error):
+    """A runner will not use one of its folder's files: `secret`, `public` or `in`."""
+
+    def __init__(self, file: str, reason: str) -> None:
+        super().__init__(reason)
+        self.file = file
 
 
 @dataclass(frozen=True)
@@ -32,7 +42,7 @@ class Execution:
 def execute(runner: Path, folder: Path, job: dict[str, Any], execution: Execution, limits: Limits) -> dict[str, Any]:
     """The runner's result; see docs/formats.md."""
     settings = {"threads": execution.threads, "repeats": execution.repeats, "repeat_seconds": execution.repeat_seconds}
-    (folder / "job.json").write_text(json.dumps(job | settings))
+    (folder / "job.json").write_text(json.dumps(job | settings | {"prepared_bytes": PREPARED_BYTES}))
     result: dict[str, Any] = {}
     with progress_bar("starting") as bar:
 
@@ -40,6 +50,8 @@ def execute(runner: Path, folder: Path, job: dict[str, Any], execution: Executio
             try:
                 message = json.loads(line)
                 result.update(message.get("result", {}))
+                if "refused" in message:
+                    raise RefusedFileError(message["refused"], message["reason"])
                 if "step" in message:
                     share = f" {message['done'] / message['total']:.0%}" if "done" in message else ""
                     bar.set_description_str(STEPS[message["step"]] + share, refresh=False)
