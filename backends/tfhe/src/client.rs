@@ -4,15 +4,24 @@ use anyhow::{Result, bail};
 use tfhe::core_crypto::prelude::*;
 use tfhe::shortint::ClassicPBSParameters;
 use tfhe::shortint::parameters::v0_11::classic::gaussian::p_fail_2_minus_64::ks_pbs as v0_11;
-use tfhe::shortint::parameters::v1_1;
+use tfhe::shortint::parameters::{ModulusSwitchType, v1_1, v1_4};
 
 /// The words of an LWE ciphertext, or of the GLWE accumulator that a shared blind rotation leaves.
 pub type Ciphertext = Vec<u64>;
 
 pub fn parameter_set(name: &str) -> Result<ClassicPBSParameters> {
     Ok(match name {
+        "V1_4_PARAM_MESSAGE_1_CARRY_1_KS_PBS_GAUSSIAN_2M128" => {
+            v1_4::V1_4_PARAM_MESSAGE_1_CARRY_1_KS_PBS_GAUSSIAN_2M128
+        }
+        "V1_4_PARAM_MESSAGE_1_CARRY_2_KS_PBS_GAUSSIAN_2M128" => {
+            v1_4::V1_4_PARAM_MESSAGE_1_CARRY_2_KS_PBS_GAUSSIAN_2M128
+        }
+        "V1_4_PARAM_MESSAGE_1_CARRY_3_KS_PBS_GAUSSIAN_2M128" => {
+            v1_4::V1_4_PARAM_MESSAGE_1_CARRY_3_KS_PBS_GAUSSIAN_2M128
+        }
+        // The compiler picks none of these, but stored circuits and keys name them.
         "V1_1_PARAM_MESSAGE_1_CARRY_1_KS_PBS_GAUSSIAN_2M64" => v1_1::V1_1_PARAM_MESSAGE_1_CARRY_1_KS_PBS_GAUSSIAN_2M64,
-
         "V0_11_PARAM_MESSAGE_1_CARRY_2_KS_PBS_GAUSSIAN_2M64" => {
             v0_11::V0_11_PARAM_MESSAGE_1_CARRY_2_KS_PBS_GAUSSIAN_2M64
         }
@@ -21,6 +30,17 @@ pub fn parameter_set(name: &str) -> Result<ClassicPBSParameters> {
         }
         _ => bail!("unknown parameter set {name}"),
     })
+}
+
+/// Whether the set's chance of failure rests on the centred modulus switch, which halves the rounding's variance.
+pub fn centres_modulus_switch(parameters: &ClassicPBSParameters) -> bool {
+    match parameters.modulus_switch_noise_reduction_params {
+        ModulusSwitchType::Standard => false,
+        ModulusSwitchType::CenteredMeanNoiseReduction => true,
+        ModulusSwitchType::DriftTechniqueNoiseReduction(_) => {
+            unreachable!("`parameter_set` has no set with a drift key")
+        }
+    }
 }
 
 /// How many values a ciphertext can hold, below its padding bit.
@@ -120,5 +140,11 @@ impl Client {
     pub fn noise(&self, ciphertext: &Ciphertext) -> f64 {
         let error = self.phase(ciphertext).wrapping_sub(self.decrypt(ciphertext) * step(&self.parameters));
         error as i64 as f64 / 2f64.powi(64)
+    }
+
+    /// Whether it has less than one bit of noise budget left, or has run over into its padding bit.
+    pub fn is_spent(&self, ciphertext: &Ciphertext) -> bool {
+        let half_step = step(&self.parameters) as f64 / 2f64.powi(65);
+        self.noise(ciphertext).abs() > half_step / 2.0 || self.decrypt(ciphertext) >= value_count(&self.parameters)
     }
 }

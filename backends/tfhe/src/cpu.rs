@@ -3,7 +3,7 @@
 use tfhe::core_crypto::algorithms::slice_algorithms::slice_wrapping_sub_scalar_mul_assign;
 use tfhe::core_crypto::prelude::*;
 
-use crate::client::{Ciphertext, PublicKeys};
+use crate::client::{Ciphertext, PublicKeys, centres_modulus_switch};
 use crate::tables::Tables;
 
 pub struct Cpu<'a> {
@@ -49,10 +49,17 @@ impl<'a> Cpu<'a> {
     pub fn rotate(&self, tables: &Tables, indices: &[usize], sums: &[u64]) -> Vec<Ciphertext> {
         let (size, degree) = (self.bootstrapping.glwe_size(), self.bootstrapping.polynomial_size());
         let modulus = tables.parameters.ciphertext_modulus;
+        // The centred switch also subtracts half a coefficient, which puts each value in the very middle of its part
+        // of the test vector. That holds for shared rotations and parities too, whose parts end at the same places.
+        let switch_modulus = if centres_modulus_switch(&tables.parameters) {
+            lwe_ciphertext_centered_binary_modulus_switch::<u64, usize, Vec<u64>>
+        } else {
+            lwe_ciphertext_modulus_switch::<u64, usize, Vec<u64>>
+        };
         let switched: Vec<_> = self
             .switch_keys(&sums.chunks(tables.lwe_size().0).collect::<Vec<_>>())
             .into_iter()
-            .map(|small| lwe_ciphertext_modulus_switch(small, degree.to_blind_rotation_input_modulus_log()))
+            .map(|small| switch_modulus(small, degree.to_blind_rotation_input_modulus_log()))
             .collect();
 
         let count = GlweCiphertextCount(indices.len());

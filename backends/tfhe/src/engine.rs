@@ -21,9 +21,25 @@ impl Layout {
         Self { devices: count, streams: 1, largest_wave: 8 }
     }
 
-    /// Summing and copying a wave takes the host about twice as long as the GPU's part, so several overlap.
+    /// Several waves overlap, so that the GPU works on one while the host sums and copies the others.
     pub fn gpus(count: usize) -> Self {
         Self { devices: count, streams: 4, largest_wave: 1056 }
+    }
+
+    /// The most rotations that a device takes as one wave while it has streams to spare: 264 on a GPU.
+    fn part(self) -> usize {
+        self.largest_wave / self.streams
+    }
+
+    /// Splits what is ready evenly over the devices, and each device's share evenly into parts for its streams.
+    pub fn wave_size(self, ready: usize) -> usize {
+        let share = ready.div_ceil(self.devices);
+        share.div_ceil(share.div_ceil(self.part()).clamp(1, self.streams)).min(self.largest_wave)
+    }
+
+    /// A busy device takes no smaller wave, since that would hold a stream nearly as long as a whole part does.
+    pub fn smallest_overlap(self) -> usize {
+        self.part() / 4
     }
 }
 

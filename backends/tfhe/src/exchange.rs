@@ -6,12 +6,29 @@ use std::io::{BufRead, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Error, Result, anyhow};
 use runner::client::{Client, PublicKeys, lwe_size};
+use serde_json::json;
 use tfhe::core_crypto::prelude::*;
 use tfhe::shortint::ClassicPBSParameters;
 
 use crate::schedule::Wire;
+
+/// Tells the harness which of the folder's files is at fault, so that it can give the user's name for it.
+pub fn refusal(file: &str, reason: &str) -> Error {
+    println!("{}", json!({"refused": file, "reason": reason}));
+    anyhow!("{reason}")
+}
+
+/// Keys carry no shape, so their length is all that shows whether they are of another parameter set.
+fn check_length(folder: &Path, file: &str, keys: &str, wanted: usize) -> Result<()> {
+    let opened = File::open(folder.join(file))?;
+    let found = opened.metadata()?.len() as usize - BufReader::new(opened).skip_until(b'\n')?;
+    if found == wanted {
+        return Ok(());
+    }
+    Err(refusal(file, &format!("{keys} must have {wanted} bytes in this parameter set, not {found}")))
+}
 
 fn append<'a>(path: &Path, parts: impl IntoIterator<Item = &'a [u64]>) -> Result<()> {
     let mut file = BufWriter::new(OpenOptions::new().append(true).open(path)?);
@@ -37,6 +54,7 @@ pub fn save_keys(folder: &Path, client: &Client, keys: &PublicKeys) -> Result<()
 
 pub fn load_client(folder: &Path, parameters: ClassicPBSParameters) -> Result<Client> {
     let mut secret = LweSecretKey::new_empty_key(0, lwe_size(&parameters).to_lwe_dimension());
+    check_length(folder, "secret", "the secret key", size_of_val(secret.as_ref()))?;
     fill(&folder.join("secret"), [secret.as_mut()])?;
     Ok(Client::new(parameters, secret))
 }
@@ -44,11 +62,13 @@ pub fn load_client(folder: &Path, parameters: ClassicPBSParameters) -> Result<Cl
 pub fn load_public_keys(folder: &Path, parameters: ClassicPBSParameters) -> Result<PublicKeys> {
     let ClassicPBSParameters { lwe_dimension: small, ciphertext_modulus: modulus, polynomial_size, .. } = parameters;
     let (large, size) = (lwe_size(&parameters).to_lwe_dimension(), parameters.glwe_dimension.to_glwe_size());
-    let mut key_switching = LweKeyswitchKey::new(0, parameters.ks_base_log, parameters.ks_level, large, small, modulus);
-    let mut bootstrapping =
+    let key_switching = LweKeyswitchKey::new(0, parameters.ks_base_log, parameters.ks_level, large, small, modulus);
+    let bootstrapping =
         LweBootstrapKey::new(0, size, polynomial_size, parameters.pbs_base_log, parameters.pbs_level, small, modulus);
-    fill(&folder.join("public"), [key_switching.as_mut(), bootstrapping.as_mut()])?;
-    Ok(PublicKeys { parameters, key_switching, bootstrapping })
+    let mut keys = PublicKeys { parameters, key_switching, bootstrapping };
+    check_length(folder, "public", "the key-switching key and the bootstrapping key", keys.bytes())?;
+    fill(&folder.join("public"), [keys.key_switching.as_mut(), keys.bootstrapping.as_mut()])?;
+    Ok(keys)
 }
 
 pub fn save_ciphertexts(folder: &Path, ciphertexts: &[Wire]) -> Result<()> {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 
 const CIRCUIT_FORMAT: u32 = 1;
@@ -33,7 +33,10 @@ pub enum Primitive {
 
 impl Primitive {
     pub fn rotates(self) -> bool {
-        matches!(self, Self::Bootstrap | Self::BlindRotate)
+        match self {
+            Self::Bootstrap | Self::BlindRotate => true,
+            Self::Input | Self::Barrier | Self::Linear | Self::Extract => false,
+        }
     }
 }
 
@@ -52,6 +55,32 @@ pub struct Circuit {
     pub outputs: Vec<usize>,
     #[serde(skip)]
     pub operations: Vec<Operation>,
+}
+
+impl Circuit {
+    /// Later code tells operations apart by their tables and operands, so those must agree with their names.
+    fn check(&self, operation: &Operation) -> Result<()> {
+        let has_table = || -> Result<bool> {
+            Ok(!self.combinations.get(operation.with).context("it names no combination")?.table.is_empty())
+        };
+        let is_accumulator = |&arg: &usize| self.operations.get(arg).is_some_and(|of| of.op == Primitive::BlindRotate);
+        match operation.op {
+            Primitive::Input | Primitive::Barrier => {}
+            Primitive::Linear => ensure!(!has_table()?, "'linear' takes no table"),
+            Primitive::BlindRotate => ensure!(!has_table()?, "'blind_rotate' takes no table"),
+            Primitive::Bootstrap => ensure!(has_table()?, "'bootstrap' needs a table"),
+            Primitive::Extract => {
+                ensure!(has_table()?, "'extract' needs a table");
+                ensure!(
+                    matches!(&operation.args[..], [arg] if is_accumulator(arg)),
+                    "'extract' needs a 'blind_rotate'"
+                );
+                return Ok(());
+            }
+        }
+        ensure!(!operation.args.iter().any(is_accumulator), "only 'extract' can read a 'blind_rotate'");
+        Ok(())
+    }
 }
 
 #[derive(Deserialize)]
@@ -102,6 +131,9 @@ pub fn read_circuit(folder: &Path) -> Result<Circuit> {
     let mut circuit = Circuit::deserialize(&mut reader)?;
     check_format(circuit.format)?;
     circuit.operations = reader.into_iter().collect::<Result<_, _>>()?;
+    for (index, operation) in circuit.operations.iter().enumerate() {
+        circuit.check(operation).map_err(|fault| anyhow!("line {} of server.jsonl: {fault}", index + 2))?;
+    }
     Ok(circuit)
 }
 

@@ -140,7 +140,14 @@ impl Runner {
                 exchange::save_ciphertexts(&folder, &self.evaluate(&keys, &given()?)?)
             }
             Step::Decrypt => {
-                self.decrypt(&exchange::load_client(&folder, parameters)?, &given()?);
+                let (client, ciphertexts) = (exchange::load_client(&folder, parameters)?, given()?);
+                if let Some(spent) = ciphertexts.iter().position(|ciphertext| client.is_spent(ciphertext)) {
+                    return Err(exchange::refusal(
+                        "in",
+                        &format!("the noise budget of ciphertext {} is spent", spent + 1),
+                    ));
+                }
+                self.decrypt(&client, &ciphertexts);
                 Ok(())
             }
         }

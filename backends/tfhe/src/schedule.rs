@@ -44,8 +44,8 @@ pub struct Schedule<'a> {
     /// Operations whose operands have just come.
     enabled: Vec<usize>,
     ready: BinaryHeap<Reverse<usize>>,
-    /// One device's part of what was ready when a wave last ended.
-    share: usize,
+    /// Chosen for what was ready when a wave last ended.
+    wave_size: usize,
     waves_under_way: Vec<usize>,
 
     pub finished: usize,
@@ -79,7 +79,7 @@ impl<'a> Schedule<'a> {
             barrier: 0,
             enabled: Vec::new(),
             ready: BinaryHeap::new(),
-            share: 0,
+            wave_size: 0,
             waves_under_way: vec![0; layout.devices],
             finished: 0,
             barriers: Vec::new(),
@@ -100,13 +100,13 @@ impl<'a> Schedule<'a> {
     /// The least busy devices go first, and a busy one takes only a wave that is worth overlapping.
     pub fn has_wave_for(&self, device: usize) -> bool {
         let under_way = self.waves_under_way[device];
-        let fewest = if under_way == 0 { 1 } else { self.layout.largest_wave / self.layout.streams };
+        let fewest = if under_way == 0 { 1 } else { self.layout.smallest_overlap() };
         self.ready.len() >= fewest && self.waves_under_way.iter().all(|&other| other >= under_way)
     }
 
     pub fn start_wave(&mut self, device: usize) -> Vec<Task> {
         let mut wave = Vec::new();
-        while wave.len() < self.share.min(self.layout.largest_wave)
+        while wave.len() < self.wave_size
             && let Some(Reverse(index)) = self.ready.pop()
         {
             wave.push(Task { index, operands: self.operands(index) });
@@ -167,7 +167,7 @@ impl<'a> Schedule<'a> {
             }
             self.barrier += 1;
         }
-        self.share = self.ready.len().div_ceil(self.layout.devices);
+        self.wave_size = self.layout.wave_size(self.ready.len());
     }
 
     fn enable(&mut self, index: usize) {
@@ -179,7 +179,9 @@ impl<'a> Schedule<'a> {
                 self.tables.sum(operation.with, &self.operands(index), &mut sum);
                 self.finish(index, Arc::new(sum));
             }
-            _ => self.ready.push(Reverse(index)),
+            Primitive::Bootstrap | Primitive::BlindRotate => self.ready.push(Reverse(index)),
+            Primitive::Barrier => unreachable!("`advance` passes barriers"),
+            Primitive::Extract => unreachable!("the wave of a blind rotation extracts its tables"),
         }
     }
 }
