@@ -15,7 +15,12 @@ from t2.bench import Selection
 from t2.build import ensure_built
 from t2.bundle import bundled_cells, fill_bundle
 from t2.catalogue import all_backends
+from t2.checking import make_job
+from t2.compiler import Request, compile_program
 from t2.errors import T2Error
+from t2.layout import join_outputs
+from t2.process import Limits
+from t2.runner import Execution, execute
 from t2_plots.records import cell_of
 
 NO_GPU = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
@@ -32,13 +37,15 @@ def bundle(tmp_path_factory):
     }
     folder = tmp_path_factory.mktemp("bundle")
     fill_bundle(ensure_built(all_backends()["tfhe"]), cells, folder)
+    (folder / "architecture").write_text("sm_90")
+    (folder / "cuda").write_text("13")
     return folder
 
 
-def run_script(bundle, *flags):
+def run_script(bundle, *flags, env=NO_GPU):
     # Without site-packages, as on a bare machine.
     command = [sys.executable, "-S", bundle / "run.py", *flags]
-    return subprocess.run(command, capture_output=True, text=True, env=NO_GPU, check=False)
+    return subprocess.run(command, capture_output=True, text=True, env=env, check=False)
 
 
 @pytest.mark.slow
@@ -50,6 +57,51 @@ def test_waves_are_split_evenly_over_gpus(bundle, tmp_path):
     assert record["waves"] == [[1, record["circuit"]["bootstrap"] / 2]] * 2
     assert "gpu" not in cell_of(record)
     assert t2("plot", "--results", tmp_path, "--out", tmp_path).returncode == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("width", "waves"), [(264, 1), (266, 2)])
+def test_a_wave_wider_than_a_part_is_split_so_that_its_parts_overlap(width, waves, tmp_path):
+    require("tfhe")
+    (tmp_path / "p.t2").write_text(program("print(a & b);", "input EncInt a, b;"))
+    request = Request(tmp_path / "p.t2", "tfhe", width=width, inputs={"a": 2**width - 2, "b": 2**width - 3})
+    compiled = compile_program(request, tmp_path, "--reference")
+    job = make_job(compiled.client, compiled.reference()) | {"rehearsed_gpus": 1}
+    result = execute(ensure_built(all_backends()["tfhe"]), tmp_path, job, Execution(threads=2), Limits())
+    assert result["waves"] == [[waves, width]]
+    assert join_outputs(compiled.client, result["outputs"]) == [2**width - 4]
+
+
+def with_driver(folder, version):
+    """An environment whose NVIDIA driver is a mock, with one GPU and this version of CUDA."""
+    (folder / "driver.cpp").write_text(f"""extern "C" {{
+      int cuDriverGetVersion(int* version) {{ *version = {version}; return 0; }}
+      int cuInit() {{ return 0; }}
+      int cuDeviceGetCount(int* count) {{ *count = 1; return 0; }}
+      int cuDeviceGet() {{ return 0; }}
+      int cuDeviceGetName() {{ return 0; }}
+      int cuDeviceGetAttribute(int* value, int attribute) {{ *value = attribute == 75 ? 9 : 0; return 0; }}
+    }}""")
+    subprocess.run(["c++", "-shared", "-fPIC", "driver.cpp", "-o", "libcuda.so.1"], cwd=folder, check=True)
+    # With no installed nvcc, the toolkit is the pinned one.
+    return os.environ | {"LD_LIBRARY_PATH": str(folder), "CUDACXX": str(folder / "no nvcc")}
+
+
+def test_an_old_driver_is_refused_before_anything_is_built_or_run(bundle, tmp_path):
+    (tmp_path / "p.t2").write_text(program("EncInt a = 3; print(a * a);"))
+    old = with_driver(tmp_path, 12080)
+    for finished in (
+        run_script(bundle, "--out", tmp_path, env=old),
+        t2("run", tmp_path / "p.t2", "--backend", "tfhe", "--device", "gpu", env=old),
+    ):
+        assert (finished.returncode, finished.stdout) == (1, "")
+        assert (
+            "it runs CUDA 12.8, and the GPU runner is for CUDA 13, which needs driver 580 or later" in finished.stderr
+        )
+
+    # This bundle holds the CPU's runner, which is reached once the driver is new enough.
+    finished = run_script(bundle, "--out", tmp_path, env=with_driver(tmp_path, 13000))
+    assert "this runner was not built for the gpu" in finished.stdout
 
 
 def test_the_script_stops_at_its_time_limit(bundle, tmp_path):

@@ -13,7 +13,7 @@ from t2 import cuda
 from t2.cache import cache_folder, digest, unpacked
 from t2.catalogue import BACKENDS_FOLDER, Backend
 from t2.errors import BackendUnavailableError
-from t2.gpus import visible_architecture
+from t2.gpus import require_driver, visible_architecture
 from t2.machine import installed_program, processor_field
 from t2.progress import say
 from t2.toolchains import TOOLCHAINS, build_command, cmake_configure, run_step
@@ -45,7 +45,9 @@ def runner_path(backend: Backend, architecture: str | None = None) -> Path:
     if backend.toolchain == "bundled":
         return installed_program("t2", f"t2-{backend.name}")
     sources = digest((path.name, (BACKENDS_FOLDER / path).read_bytes()) for path in source_files(backend))
-    return workshop(backend) / (architecture or "") / f"runner-{sources}"
+    # The driver is checked against the toolkit's version, so a runner from another toolkit must not be taken.
+    device = f"{architecture}-cuda{cuda.major_version(backend)}" if architecture else ""
+    return workshop(backend) / device / f"runner-{sources}"
 
 
 def ensure_built(backend: Backend, architecture: str | None = None, *, rebuild: bool = False) -> Path:
@@ -75,7 +77,11 @@ def ensure_built(backend: Backend, architecture: str | None = None, *, rebuild: 
 
 
 def runner_for(backend: Backend, device: str) -> Path:
-    return ensure_built(backend, visible_architecture() if device == "gpu" else None)
+    if device != "gpu":
+        return ensure_built(backend)
+    architecture = visible_architecture()
+    require_driver(cuda.major_version(backend))
+    return ensure_built(backend, architecture)
 
 
 def build_available(wanted: Iterable[tuple[Backend, str]]) -> Missing:

@@ -6,6 +6,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
+from t2 import cuda
 from t2.bench import Selection
 from t2.benchmarks import Cell
 from t2.build import ensure_built
@@ -66,8 +67,10 @@ def fill_bundle(runner: Path, cells: dict[str, list[Cell]], folder: Path) -> Non
 
 def write_bundle(architecture: str, folder: Path) -> int:
     """Returns its size in bytes."""
-    runner = ensure_built(all_backends()[BACKEND], architecture)
+    backend = all_backends()[BACKEND]
+    runner = ensure_built(backend, architecture)
     say("t2: compiling the bundle's circuits")
     fill_bundle(runner, bundled_cells(), folder)
     (folder / "architecture").write_text(architecture)
+    (folder / "cuda").write_text(str(cuda.major_version(backend)))
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())

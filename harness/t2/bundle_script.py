@@ -13,7 +13,7 @@ from pathlib import Path
 
 from t2.checking import Record, add_result, make_job
 from t2.errors import T2Error
-from t2.gpus import visible_architecture, visible_gpus
+from t2.gpus import require_driver, visible_architecture, visible_gpus
 from t2.machine import cores, describe_machine
 
 HERE = Path(__file__).resolve().parent
@@ -96,6 +96,12 @@ def run_all(options: Namespace, circuits: Path, deadline: float) -> int:
     return 3 if "wrong" in statuses else int(bool(statuses - {"ok"}))
 
 
+def check_machine() -> None:
+    if (found := visible_architecture()) != (built := (HERE / "architecture").read_text()):
+        raise T2Error(f"this bundle is for {built}, and the GPU is {found}; make another with ARCH={found}")
+    require_driver(int((HERE / "cuda").read_text()))
+
+
 def main() -> int:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("results"), metavar="DIR", help="default: results")
@@ -105,8 +111,8 @@ def main() -> int:
     deadline = time.monotonic() + options.time_limit
     if options.rehearse is not None and not 1 <= options.rehearse <= 16:
         parser.error("--rehearse takes 1 to 16 GPUs")
-    if not options.rehearse and (found := visible_architecture()) != (built := (HERE / "architecture").read_text()):
-        raise T2Error(f"this bundle is for {built}, and the GPU is {found}; make another with ARCH={found}")
+    if not options.rehearse:
+        check_machine()
     with tempfile.TemporaryDirectory(prefix="t2-") as folder, tarfile.open(HERE / "circuits.tar.xz") as archive:
         archive.extractall(folder, filter="data")
         return run_all(options, Path(folder), deadline)

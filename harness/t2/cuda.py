@@ -7,6 +7,7 @@ that a key switch and a bootstrap need are compiled here.
 import json
 import os
 import platform
+import re
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,7 @@ from pathlib import Path
 
 from t2.cache import unpacked
 from t2.catalogue import Backend
-from t2.errors import T2Error
+from t2.errors import BackendUnavailableError, T2Error
 from t2.machine import cores
 from t2.toolchains import run_step
 
@@ -36,8 +37,23 @@ FLAGS = ["-O3", "-std=c++17", "-rdc=true", "--expt-relaxed-constexpr", "--use_fa
 LIBRARIES = ["-lcudart_static", "-lcudadevrt", "-l:libgomp.a", "-l:libstdc++.a", "-ldl", "-lrt", "-lpthread", "-lc"]
 
 
+def _installed_nvcc() -> str | None:
+    return shutil.which(os.environ.get("CUDACXX", "nvcc"))
+
+
+def major_version(backend: Backend) -> int:
+    """Of the CUDA toolkit that a build would use. It downloads nothing."""
+    if nvcc := _installed_nvcc():
+        described = subprocess.run([nvcc, "--version"], capture_output=True, text=True, check=False).stdout
+    else:
+        described = " ".join(package.requirement for package in backend.cuda_packages)
+    if found := re.search(r"(?:release |nvcc==)(\d+)\.", described):
+        return int(found[1])
+    raise BackendUnavailableError(f"`{nvcc} --version` names no release of CUDA; set CUDACXX to NVIDIA's nvcc")
+
+
 def _nvcc(backend: Backend) -> Path:
-    if installed := shutil.which(os.environ.get("CUDACXX", "nvcc")):
+    if installed := _installed_nvcc():
         return Path(installed).resolve()
     folder = unpacked("cuda", backend.cuda_packages)
     for program in folder.rglob("bin/*"):

@@ -7,6 +7,8 @@ from functools import cache
 from t2.errors import BackendUnavailableError
 
 CAPABILITY_MAJOR, CAPABILITY_MINOR = 75, 76
+# The first driver for each major version of CUDA. Any minor version of the toolkit runs on it.
+FIRST_DRIVERS = {11: 450, 12: 525, 13: 580}
 
 
 @dataclass(frozen=True)
@@ -19,14 +21,30 @@ def _none_because(cause: str) -> BackendUnavailableError:
     return BackendUnavailableError(f"there is no GPU to run on: {cause}")
 
 
+def _driver() -> ctypes.CDLL:
+    try:
+        return ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        raise _none_because("NVIDIA's driver (libcuda.so.1) is not installed") from None
+
+
+def require_driver(cuda: int) -> None:
+    """Raises unless the driver can run a program that was built with this major version of CUDA."""
+    version = ctypes.c_int()
+    _driver().cuDriverGetVersion(ctypes.byref(version))
+    major, minor = divmod(version.value // 10, 100)
+    if major < cuda:
+        needed = f"driver {FIRST_DRIVERS[cuda]} or later" if cuda in FIRST_DRIVERS else "a newer driver"
+        raise BackendUnavailableError(
+            f"NVIDIA's driver is too old: it runs CUDA {major}.{minor}, and the GPU runner is for CUDA {cuda}, which "
+            f"needs {needed}. Update the driver, or build with CUDACXX set to the nvcc of CUDA {major}"
+        )
+
+
 @cache
 def visible_gpus() -> list[Gpu]:
     """Never empty. The driver honours CUDA_VISIBLE_DEVICES."""
-    try:
-        driver = ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        raise _none_because("NVIDIA's driver (libcuda.so.1) is not installed") from None
-    count = ctypes.c_int()
+    driver, count = _driver(), ctypes.c_int()
     if (status := driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count))) or count.value == 0:
         raise _none_because(f"NVIDIA's driver sees none (CUDA status {status})")
 
