@@ -8,19 +8,15 @@ from pathlib import Path
 
 import pytest
 
+from parties import DECRYPT, ENCRYPT, EVAL, KEYGEN, done, payload_of, refusal, reseal
 from support import ROOT, program, require, t2, targets
 from support import t2_here as here
-from t2 import envelope
 from t2.errors import T2Error
 
 SOURCE = program(
     "EncInt y = a * b + k; rotate_left(y, 1); tstart(); print_batched(y * a, 2); tstop(); print(k);",
     "input EncInt a in 0..3, b in 0..3; input int k;",
 )
-KEYGEN = ("keygen", "circuit", "--keys", "keys")
-ENCRYPT = ("encrypt", "circuit", "--keys", "keys", "-o", "sent")
-EVAL = ("eval", "circuit", "--keys", "keys/public", "sent", "-o", "result")
-DECRYPT = ("decrypt", "circuit", "--keys", "keys", "result")
 
 
 @pytest.fixture(autouse=True)
@@ -29,19 +25,6 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     Path("public.json").write_text('{"k": 1}')
     Path("first.json").write_text('{"a": [1, 2], "b": [3, 0]}')
     Path("second.csv").write_text("A;b;k\n1;1;1\n3;2\n")
-
-
-def done(*arguments):
-    finished = here(*arguments)
-    assert finished.returncode == 0, finished.stderr
-    return finished.stdout
-
-
-def refusal(*arguments):
-    finished = here(*arguments)
-    assert (finished.returncode, finished.stdout) == (1, "")
-    assert not list(Path().rglob("*.unfinished"))
-    return finished.stderr
 
 
 def compile_circuit(backend, *flags, source=SOURCE, out="circuit"):
@@ -237,12 +220,7 @@ def test_nonsense_with_a_right_checksum_is_refused_by_the_runner(backend):
     compile_circuit(backend, *["--encoding", "fp"] * (backend != "tfhe"))
     done(*KEYGEN)
     done(*ENCRYPT, "--input", "first.json")
-    half = Path("sent").read_bytes()[512:1512]
-    with (
-        envelope.writing(Path("sent"), envelope.verify(Path("sent"), envelope.INPUTS)) as draft,
-        draft.open("ab") as file,
-    ):
-        file.write(half)
+    reseal("sent", payload_of("sent")[:1000])
     assert "not valid" in refusal(*EVAL)
     assert not Path("result").exists()
 
@@ -280,9 +258,14 @@ def test_the_other_languages_are_outsourced_alike(name, source, inputs, printed)
     assert t2(*DECRYPT).stdout == printed + "\n"
 
 
-@pytest.mark.parametrize(
-    "folder", sorted((ROOT / "tests" / "released").glob("exchange-*/*")), ids=lambda path: path.name
-)
+STORED = sorted((ROOT / "tests" / "released").glob("exchange-*/*"))
+
+
+def stored_name(folder):
+    return f"{folder.parent.name}-{folder.name}"
+
+
+@pytest.mark.parametrize("folder", STORED, ids=stored_name)
 def test_stored_keys_and_ciphertexts_still_open(folder):
     require(folder.name)
     shutil.copytree(folder, ".", dirs_exist_ok=True)
@@ -291,6 +274,24 @@ def test_stored_keys_and_ciphertexts_still_open(folder):
     if Path("keys/public").exists():
         done(*EVAL)
         assert done(*DECRYPT) == "dec(a*b) = 6\n"
+
+
+@pytest.mark.parametrize(
+    "folder",
+    [
+        pytest.param(folder, id=stored_name(folder), marks=[pytest.mark.slow] * (folder.name == "openfhe"))
+        for folder in STORED
+        if not (folder / "keys" / "public").exists()
+    ],
+)
+def test_stored_circuits_run_in_the_parameter_sets_that_they_name(folder):
+    require(folder.name)
+    shutil.copytree(folder / "circuit", "circuit")
+    Path("a.json").write_text('{"a": 3, "b": 2}')
+    done(*KEYGEN)
+    done(*ENCRYPT, "--input", "a.json")
+    done(*EVAL)
+    assert done(*DECRYPT) == "dec(a*b) = 6\n"
 
 
 def test_stored_secrets_are_private_even_in_a_file_that_was_not():
