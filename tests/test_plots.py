@@ -111,14 +111,14 @@ def test_figures_take_one_machine_s_newest_secure_measurement(records, tmp_path,
         [
             record | {"seconds": record["seconds"] | {"eval": 99}, "date": "2020-01-01"},
             record,
-            record | {"machine": {"processor": "another"}, "date": "2000-01-01"},
+            record | {"machine": record["machine"] | {"processor": "another"}, "date": "2000-01-01"},
             record | {"params": record["params"] | {"insecure": True}, "date": "2999-01-01"},
-            record | {"status": "timeout", "skipped": True, "date": "2040-01-01"},
+            record | {"status": "timeout", "reason": "too slow", "skipped": True, "date": "2040-01-01"},
         ],
     )
     assert load_records(tmp_path) == [record]
     assert "left out 1 older records" in capsys.readouterr().err
-    save(tmp_path, [record | {"status": "wrong", "date": "2050-01-01"}], "later.jsonl")
+    save(tmp_path, [record | {"status": "wrong", "reason": "it differs", "date": "2050-01-01"}], "later.jsonl")
     assert [record["status"] for record in load_records(tmp_path)] == ["wrong"]
 
 
@@ -174,8 +174,8 @@ def test_plot_says_what_is_wrong(records, tmp_path):
     save(tmp_path, [find(records, "euclidean_distance", "n = 64", "seal", "bfv")])
     assert "no record belongs to figure-3.5" in complaint("Fig. 3.5")
     assert "there is no figure named 'figure-3.13'" in complaint("3.13")
-    (tmp_path / "cut.jsonl").write_text('{"format": 1, "sta')
-    assert "cut.jsonl:1: this line is not a benchmark record" in complaint()
+    (tmp_path / "new.jsonl").write_text('{"format": 2}')
+    assert "new.jsonl:1: record format 2 needs a newer T2" in complaint()
 
 
 @pytest.fixture

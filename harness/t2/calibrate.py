@@ -9,6 +9,7 @@ import numpy as np
 
 from t2.catalogue import Backend
 from t2.compiler import Request
+from t2.drafts import drafting
 from t2.errors import T2Error
 from t2.machine import describe_machine
 from t2.prices import own_prices_file
@@ -104,8 +105,7 @@ def calibrate(backend: Backend) -> Path:
     seconds = {scheme: fit_prices(own) for scheme, own in samples.items()}
     path = own_prices_file(backend)
     path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_suffix(".unfinished")
-    unfinished.write_text(
-        json.dumps({"format": PRICES_FORMAT, "machine": describe_machine(), "seconds": seconds}, indent=1) + "\n"
-    )
-    return unfinished.replace(path)
+    prices = {"format": PRICES_FORMAT, "machine": describe_machine(), "seconds": seconds}
+    with drafting(path) as draft:
+        draft.write_text(json.dumps(prices, indent=1) + "\n")
+    return path

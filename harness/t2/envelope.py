@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
@@ -11,6 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from t2.drafts import drafting
 from t2.errors import T2Error
 
 FORMAT = 1
@@ -75,6 +75,19 @@ def verify(path: Path, kind: str) -> Label:
     return label
 
 
+def kind_of(start: bytes) -> str | None:
+    """What a file with these first bytes holds, if it is one of these."""
+    kinds = (SECRET_KEY, PUBLIC_KEYS, INPUTS, RESULT)
+    return next((kind for kind in kinds if start.startswith(MAGIC + kind.encode())), None)
+
+
+def kind_in(path: Path) -> str | None:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return kind_of(file.read(HEADER_BYTES))
+
+
 def _check_replaceable(path: Path, kind: str) -> None:
     if not path.parent.is_dir():
         raise T2Error(f"there is no folder {path.parent}")
@@ -82,29 +95,18 @@ def _check_replaceable(path: Path, kind: str) -> None:
         return
     if not path.is_file():
         raise T2Error(f"{path} exists and is not a file; name one for {kind}")
-    with path.open("rb") as file:
-        start = file.read(HEADER_BYTES)
-    for other in {SECRET_KEY, PUBLIC_KEYS, INPUTS, RESULT} - {kind}:
-        if start.startswith(MAGIC + other.encode()):
-            raise T2Error(f"{path} holds {other}, which would be lost; name another file")
+    if (other := kind_in(path)) not in (None, kind):
+        raise T2Error(f"{path} holds {other}, which would be lost; name another file")
 
 
 @contextmanager
 def writing(path: Path, label: Label) -> Iterator[Path]:
     """A draft for a runner to append to. It takes the place of `path` only when it is whole."""
     _check_replaceable(path, label.kind)
-    path = path.resolve()
-    draft = path.with_name(f".t2-{uuid.uuid4().hex[:12]}.unfinished")
-    try:
-        draft.touch(0o600 if label.kind == SECRET_KEY else 0o666, exist_ok=False)
+    with drafting(path, 0o600 if label.kind == SECRET_KEY else 0o666) as draft:
         draft.write_bytes(_line(label))
         yield draft
         with draft.open("r+b") as file:
             line = _line(_completed(label, file))
             file.seek(0)
             file.write(line)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -4,15 +4,65 @@ import json
 import statistics
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
+
+import msgspec
 
 NEWEST_FORMAT = 1
 # Of the median, between the quartiles.
 WIDEST_STABLE_SPREAD = 0.2
 # Runs with one of these parameters are tests, not measurements.
 NOT_FOR_FIGURES = ("insecure", "rehearsed_gpus")
+MOST_LINES_NAMED = 10
 
 Record = dict[str, Any]
+Amount = Annotated[float, msgspec.Meta(ge=0)]
+
+
+class _Params(msgspec.Struct):
+    backend: str
+    encoding: str
+    scheme: str
+    optimisation: int
+    threads: int
+    device: str
+
+
+class _Benchmark(msgspec.Struct):
+    name: str
+    title: str
+    size: str
+    width: int | None
+    constants: dict[str, Any]
+
+
+class _Machine(msgspec.Struct):
+    processor: str
+    cores: int
+    memory_gib: float
+
+
+class _Record(msgspec.Struct):
+    """The fields that readers rely on in every record, with their types."""
+
+    status: Literal["ok", "wrong", "unsupported", "infeasible", "timeout", "out_of_memory", "error"]
+    date: str
+    params: _Params
+    benchmark: _Benchmark
+    machine: _Machine
+    circuit: dict[str, Any]
+    seconds: dict[str, Amount]
+    bytes: dict[str, Amount]
+    samples: list[Amount] = []
+
+
+# What a finished run has besides, by the part of its record. A peer's record has no circuit, and only `eval` of these.
+_MEASURED = {
+    "seconds": {"compile", "keygen", "eval"},
+    "bytes": {"keys", "inputs"},
+    "params": {"ring_degree", "slots", "log_qp"},
+    "circuit": {"bootstrap", "depth", "input_ciphertexts"},
+}
 
 
 class PlotError(Exception):
@@ -56,20 +106,34 @@ def is_unstable(record: Record) -> bool:
     return spread(record) > WIDEST_STABLE_SPREAD
 
 
+def _is_whole(record: Record) -> bool:
+    checked = msgspec.convert(record, _Record)
+    if checked.status != "ok":
+        return "reason" in record
+    needed = _MEASURED if checked.circuit else {"seconds": {"eval"}}
+    return all(names <= record[part].keys() for part, names in needed.items())
+
+
+def _parse(line: bytes, place: str) -> Record | None:
+    try:
+        record: Record = json.loads(line)
+        if record["format"] > NEWEST_FORMAT:
+            raise PlotError(f"{place}: record format {record['format']} needs a newer T2")
+        return record if _is_whole(record) else None
+    except (ValueError, KeyError, TypeError, RecursionError, msgspec.ValidationError):
+        return None
+
+
 def _read(path: Path) -> list[Record]:
-    records = []
-    for number, line in enumerate(path.read_bytes().splitlines(), 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-            if record["format"] > NEWEST_FORMAT:
-                raise PlotError(f"{path}:{number}: record format {record['format']} needs a newer T2")
-            _ = cell_of(record), size_of(record), record["date"], record["machine"], record["status"]
-        except (ValueError, KeyError, TypeError):
-            raise PlotError(f"{path}:{number}: this line is not a benchmark record") from None
-        records.append(record)
-    return records
+    """Damaged lines are reported and skipped, and stay in the file."""
+    lines = enumerate(path.read_bytes().splitlines(), 1)
+    parsed = {number: _parse(line, f"{path}:{number}") for number, line in lines if line.strip()}
+    damaged = [number for number, record in parsed.items() if record is None]
+    for number in damaged[:MOST_LINES_NAMED]:
+        print(f"t2: warning: {path}:{number}: skipped this line, which is not a benchmark record", file=sys.stderr)
+    if further := damaged[MOST_LINES_NAMED:]:
+        print(f"t2: warning: {path}: skipped {len(further)} more such lines", file=sys.stderr)
+    return list(filter(None, parsed.values()))
 
 
 def read_folder(folder: Path) -> list[Record]:
