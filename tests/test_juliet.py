@@ -161,3 +161,42 @@ def test_error_is_located(tmp_path, line, message):
 )
 def test_a_bad_tape_is_named(tmp_path, tape, message):
     assert message in run_file(tmp_path, "eread x\neret x", tape).stderr
+
+
+TWO_WORDS = "eread x\neread y\neadd x, x, y\neret x"
+
+
+@pytest.mark.parametrize(
+    ("tape", "message"),
+    [
+        ("1,000\n2,000\n", "line 1: 1,000 could be one number or several"),
+        ('7\n"1,000"\n', "line 2: 1,000 could be one number or several"),
+        ("1,200, 2,250", "line 1: 1,200 could be one number or several"),
+        ("1 000\n2 000\n", "line 1: 1 000 could be one number or several"),
+        ("1\N{NARROW NO-BREAK SPACE}200\n7\n", "could be one number or several"),
+        ("7\n1.000\n", "line 2: the point in 1.000 could mark decimals or thousands"),
+        ("1.200\n7\n", "line 1: '1.200' is not an integer"),
+    ],
+)
+def test_a_tape_that_could_hold_thousands_is_refused_with_the_fix(tmp_path, tape, message):
+    finished = run_file(tmp_path, TWO_WORDS, tape, "-w", "16")
+    assert (finished.returncode, finished.stdout) == (1, "")
+    assert message in finished.stderr
+    assert "write 1000" in finished.stderr or "write 1200" in finished.stderr
+
+
+@pytest.mark.parametrize(
+    ("tape", "width", "is_warned"),
+    [
+        ("17 200", 16, False),
+        ("17, 200", 16, False),
+        ("17,200,96", 16, False),
+        ("17,200\n3,4", 16, False),
+        ("17.0\n200.000", 32, False),
+        (",0\n0,17\n1,200\n", 8, False),
+        ("17,200", 8, True),
+    ],
+)
+def test_a_tape_whose_marks_are_clear_is_read(tmp_path, tape, width, is_warned):
+    finished = run_file(tmp_path, TWO_WORDS, tape, "-w", width)
+    assert (finished.stdout, "could" in finished.stderr) == ("dec(x) = 217\n", is_warned)

@@ -34,7 +34,7 @@ std::string digest_of(const std::vector<Number>& values);
 
 class Inputs {
  public:
-  /// Reads the JSON object that docs/formats.md describes. An empty path supplies nothing.
+  /// Reads the JSON object that docs/inputs.md describes. An empty path supplies nothing.
   Inputs(const std::string& path, bool secrets_required);
   ~Inputs();
 
@@ -43,7 +43,8 @@ class Inputs {
   /// How many values a list or a column has; empty if the input is absent.
   std::optional<size_t> length(const std::string& name) const;
   bool has(const std::string& name) const;
-  /// Refuses any other name. A spreadsheet's heading may differ from its name in letter case.
+  /// Refuses any other name, but for a spreadsheet's further columns, which are left out with a warning.
+  /// A heading may differ from its input's name in letter case.
   void expect(const std::vector<std::string>& declared);
   /// For a circuit that is already compiled: all its secrets, in order. Refuses a public input that has changed.
   std::vector<Number> secrets_for(const std::vector<InputDeclaration>& declarations);

@@ -6,7 +6,9 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from t2.auto import AUTO
 from t2.errors import T2Error
+from t2.program_options import ENCODINGS, SCHEMES
 from t2.progress import say
 
 LIBRARY_FLAGS = {name: name for name in ("seal", "lattigo", "helib", "tfhe", "openfhe")} | {"palisade": "openfhe"}
@@ -20,6 +22,7 @@ PINNED = {
     "security": int,
     "lanes": int,
 }
+CHOICES = {"scheme": SCHEMES, "encoding": (*ENCODINGS, AUTO)}
 
 _SCHEME = re.compile(r"scheme_type::(bfv|bgv|ckks)|\b(bfv|bgv|ckks)\.[A-Z]|(BFV|BGV|CKKS)(?:rns|RNS|\b)")
 _MODULUS = re.compile(
@@ -55,17 +58,24 @@ def _read_config(path: Path) -> dict[str, Any]:
     try:
         pinned = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        pinned = {} if path.suffix == ".toml" else _read_snippet(text)
+        pinned = {} if path.suffix.lower() == ".toml" else _read_snippet(text)
         if not pinned:
             raise T2Error(f"{path}: this is neither TOML ({error}) nor code that names a scheme or a modulus") from None
         taken = " and ".join(f"{name.replace('_', ' ')} {value}" for name, value in pinned.items())
         say(f"t2: {path} is code for the original T2: took {taken} from it, and derived the rest")
-    for name, value in pinned.items():
+    checked: dict[str, Any] = {}
+    for written, value in pinned.items():
+        name = written.lower()
         if name not in PINNED:
-            raise T2Error(f"{path}: cannot pin {name!r}; choose from {', '.join(PINNED)}")
+            raise T2Error(f"{path}: cannot pin {written!r}; choose from {', '.join(PINNED)}")
+        if name in checked:
+            raise T2Error(f"{path}: {name} is given more than once")
         if type(value) is not PINNED[name]:
             raise T2Error(f"{path}: {name} must be {'an integer' if PINNED[name] is int else 'a string'}")
-    return pinned
+        checked[name] = str(value).lower() if name in CHOICES else value
+        if name in CHOICES and checked[name] not in CHOICES[name]:
+            raise T2Error(f"{path}: there is no {name} {value!r}; choose from {', '.join(CHOICES[name])}")
+    return checked
 
 
 def _read_snippet(text: str) -> dict[str, Any]:
