@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import EXAMPLES, compiled, program, records_in, require, t2
+from support import EXAMPLES, compiled, program, records_in, require, t2, t2_here
 from t2.compare import faithful_requests
 from t2.compiler import Request
 from t2.errors import T2Error
@@ -45,6 +45,34 @@ def test_a_program_that_only_words_can_express(tmp_path):
 def test_a_program_that_nothing_can_run_gets_the_compiler_s_message(tmp_path):
     with pytest.raises(T2Error, match="'y'"):
         encodings(tmp_path, "print(y);")
+
+
+@pytest.mark.parametrize(
+    ("flags", "ranked"),
+    [
+        ("--encoding int --encoding fp", {("int", "bfv"), ("int", "bgv"), ("fp", "ckks")}),
+        ("--encoding fp --encoding fp", {("fp", "ckks")}),
+        ("--encoding int --encoding fp --scheme bgv --scheme ckks", {("int", "bgv"), ("fp", "ckks")}),
+        ("--encoding int --encoding fp --config c.toml", {("int", "bgv")}),
+        ("--scheme bfv --config c.toml", {("int", "bfv")}),
+    ],
+)
+def test_repeated_encodings_and_schemes_add_up(tmp_path, monkeypatch, flags, ranked):
+    require("seal")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "p.t2").write_text(program("EncInt x = 3; print(x + x);"))
+    (tmp_path / "c.toml").write_text('encoding = "int"\nscheme = "bgv"')
+    finished = t2_here("compare", "p.t2", "--backend", "seal", *flags.split(), "--report", "all.jsonl")
+    assert finished.returncode == 0, finished.stderr
+    records = records_in(tmp_path / "all.jsonl")
+    assert {(record["params"]["encoding"], record["params"]["scheme"]) for record in records} == ranked
+
+
+def test_a_named_encoding_that_gives_other_values_takes_part_with_a_warning(tmp_path, capsys):
+    (tmp_path / "p.t2").write_text(program("print(x - 9 < 0);", "input EncInt x in 0..9;"))
+    requests = faithful_requests(Request(tmp_path / "p.t2", inputs={"x": 7}), ["int", "bin"])
+    assert [request.encoding for request in requests] == ["int", "bin"]
+    assert "prints other values in bin than in int" in capsys.readouterr().err
 
 
 def test_a_batched_circuit_has_one_instance_in_each_slot():

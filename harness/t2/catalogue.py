@@ -28,12 +28,23 @@ class Package:
 
 
 @dataclass(frozen=True)
+class Advisory:
+    """Why the releases of a library before `least_version` are worth a warning."""
+
+    least_version: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Backend:
     name: str
     title: str
     toolchain: str
     cmake_package: str = ""
     packages: list[Package] = field(default_factory=list)
+    # Of the library in those packages.
+    pinned_version: str = ""
+    advisory: Advisory | None = None
     cuda_packages: list[Package] = field(default_factory=list)
     # Set for a library that T2 cannot install itself.
     install_hint: str = ""
@@ -76,6 +87,8 @@ def all_backends() -> dict[str, Backend]:
         fields = tomllib.loads(path.read_text(encoding="utf-8"))
         for key in ("packages", "cuda_packages"):
             fields[key] = [Package(**package) for package in fields.get(key, [])]
+        if "advisory" in fields:
+            fields["advisory"] = Advisory(**fields["advisory"])
         found[path.parent.name] = Backend(path.parent.name, **fields)
     return found
 

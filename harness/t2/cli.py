@@ -73,7 +73,10 @@ def _add_limit_options(parser: ArgumentParser, seconds: int) -> None:
 def _add_compare_options(parser: ArgumentParser) -> None:
     add_program_options(parser)
     add = parser.add_argument
-    add("--backend", dest="backends", choices=LIBRARIES, action="append", default=[], help="only these (repeatable)")
+    for name, choices in (("backend", LIBRARIES), ("encoding", ENCODINGS), ("scheme", SCHEMES)):
+        add(f"--{name}", dest=f"{name}s", choices=choices, action="append", default=[], help="only these (repeatable)")
+    # A configuration file may pin these.
+    parser.set_defaults(encoding=None, scheme=None)
     add("--threads", type=between(1, 1024), default=1, metavar="N", help="default: 1, which compares libraries fairly")
     add("--report", type=Path, metavar="FILE", help="write every record, as JSON Lines")
     _add_limit_options(parser, 60)

@@ -5,6 +5,7 @@ import shlex
 import sys
 import tempfile
 from argparse import Namespace
+from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import fields, replace
 from functools import partial
@@ -15,24 +16,28 @@ from typing import Any, TypeVar
 from tabulate import tabulate
 
 from t2 import auto, bench, build, compare, peers, printing, yosys
+from t2.advisories import warning_about
+from t2.benchmarks import SUITE_FOLDER
 from t2.bundle import write_bundle
 from t2.cache import cache_folder
 from t2.catalogue import Backend, all_backends, libraries
 from t2.checking import Record
 from t2.compiler import Request, compile_program
+from t2.envelope import kind_in
 from t2.errors import BackendUnavailableError, T2Error
 from t2.export import write_csv
 from t2.forecast import check_memory
 from t2.gpus import visible_architecture, visible_gpus
-from t2.input_files import read_inputs
+from t2.input_files import name_and_path, read_inputs
 from t2.machine import cores
 from t2.original_flags import apply_config
+from t2.overwriting import refuse_to_replace
 from t2.progress import say
-from t2.project import write_folder, write_single_file
+from t2.project import project_files, single_file, write_folder, write_single_file
 from t2.run import FEWEST_GOOD_BITS, RECORD_FORMAT, blank_record, failed, good_bits, run
 from t2.runner import Execution
 from t2.toolchains import TOOLCHAINS
-from t2.verilog import Design
+from t2.verilog import Design, files_of, is_verilog
 from t2_plots import draw
 from t2_plots.records import is_unstable, read_folder
 
@@ -56,6 +61,19 @@ def given_inputs(arguments: Namespace) -> dict[str, Any]:
     return read_inputs(arguments.input, {"public_tape": arguments.public_tape, "private_tape": arguments.private_tape})
 
 
+def input_paths(arguments: Namespace) -> list[Path]:
+    """The files that `given_inputs` reads."""
+    tapes = filter(None, (arguments.public_tape, arguments.private_tape))
+    return [*(name_and_path(argument)[1] for argument in arguments.input), *tapes]
+
+
+def _files_read(arguments: Namespace) -> list[Path]:
+    """By a command that compiles a program."""
+    program = arguments.program
+    sources = files_of(program, _filled(Design, arguments)) if is_verilog(program) else [program]
+    return [*sources, *input_paths(arguments), *filter(None, [arguments.config])]
+
+
 def _request_with_inputs(arguments: Namespace) -> Request:
     return replace(_request(arguments), inputs=given_inputs(arguments))
 
@@ -67,15 +85,26 @@ def _number_format(arguments: Namespace) -> printing.NumberFormat:
     return printing.NumberFormat(bits, 1 if arguments.digits is None else arguments.digits)
 
 
-def _check_report_folder(arguments: Namespace) -> None:
+def _check_report(arguments: Namespace) -> None:
     """Before the work, which would otherwise be lost."""
-    if arguments.report and not arguments.report.parent.is_dir():
-        raise T2Error(f"--report: there is no folder {arguments.report.parent}")
+    if (report := arguments.report) is None:
+        return
+    if not report.parent.is_dir():
+        raise T2Error(f"--report: there is no folder {report.parent}")
+    if report.is_dir():
+        raise T2Error(f"--report: {report} is a folder; name a file")
+    refuse_to_replace(_files_read(arguments), [report], "--report")
+    _spare_keys(report)
+
+
+def _spare_keys(output: Path) -> None:
+    if kind := kind_in(output):
+        raise T2Error(f"{output} holds {kind}, which would be lost; name another file")
 
 
 def run_program(arguments: Namespace) -> int:
+    _check_report(arguments)
     request, execution = _request(arguments), Execution(arguments.threads or cores())
-    _check_report_folder(arguments)
     try:
         resolved = auto.resolve(replace(request, inputs=given_inputs(arguments)))
         outcome = run(resolved, execution, lambda record: check_memory(record, arguments.memory_limit * 1e9))
@@ -113,14 +142,19 @@ def explain(arguments: Namespace) -> int:
 
 
 def compile_project(arguments: Namespace) -> int:
+    read = _files_read(arguments)
+    if arguments.out:
+        refuse_to_replace(read, project_files(arguments.out), "-o")
     # A project runs on one thread.
     request = auto.resolve(replace(_request_with_inputs(arguments), threads=None))
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
         compiled = compile_program(request, Path(folder), "--reference", "--secrets-optional")
         params, program = compiled.client["params"], request.program
         out = arguments.out or program.with_name(f"{program.stem}-{params['backend']}")
-        obstacle = write_folder(compiled, program, _number_format(arguments), out)
-        if arguments.out is None and not obstacle:
+        beside = None if arguments.out else single_file(compiled, program)
+        refuse_to_replace(read, filter(None, [beside]), "-o")
+        obstacle = write_folder(compiled, program, _number_format(arguments), out, read)
+        if beside:
             say(f"t2: wrote {write_single_file(compiled, program)}")
     if arguments.debug:
         say(printing.explanation(params, compiled.client["circuit"], program))
@@ -152,6 +186,10 @@ def _measurer(scheduler: str | None) -> bench.Measurer:
     return partial(measure_on, scheduler)
 
 
+def _spare_suite(written: Iterable[Path], flag: str) -> None:
+    refuse_to_replace(SUITE_FOLDER.rglob("*"), written, flag)
+
+
 def run_benchmarks(arguments: Namespace) -> int:
     chosen = _filled(bench.Selection, arguments).cells()
     if not chosen:
@@ -160,6 +198,7 @@ def run_benchmarks(arguments: Namespace) -> int:
         print(*chosen, sep="\n")
         return DONE
     results = arguments.out / f"{arguments.preset}.jsonl"
+    _spare_suite([results], "--out")
     try:
         records = bench.run_matrix(
             chosen,
@@ -182,20 +221,24 @@ def run_peers(arguments: Namespace) -> int:
     if arguments.peer == "tenseal":
         chosen = bench.Selection("speedups", backends=["seal"], schemes=["bfv", "ckks"], optimisations=[2])
         results = (arguments.out or Path("results/peers")) / "peers.jsonl"
-        records = peers.run_peers(chosen, execution, results)
+        measure = peers.run_peers
     else:
         chosen = bench.Selection("radix", backends=["tfhe"], encodings=["lut", "radix"], optimisations=[2])
         results = (arguments.out or Path("results")) / "radix-peer.jsonl"
-        records = peers.run_tfhe_peer(chosen, execution, results)
+        measure = peers.run_tfhe_peer
+    _spare_suite([results], "--out")
+    records = measure(chosen, execution, results)
     print(peers.table(records))
     say(f"t2: records added to {results}")
     return _verdict(records)
 
 
 def compare_libraries(arguments: Namespace) -> int:
-    _check_report_folder(arguments)
-    request = _request_with_inputs(arguments)
-    entries = compare.measure(request, arguments.backends, _measurement(arguments, arguments.threads))
+    _check_report(arguments)
+    request, execution = _request_with_inputs(arguments), _measurement(arguments, arguments.threads)
+    entries = compare.measure(
+        request, arguments.backends, execution, encodings=arguments.encodings, schemes=arguments.schemes
+    )
     records = [record for entry in entries for record in (entry.record, entry.batched) if record]
     if arguments.report:
         arguments.report.write_text("".join(json.dumps(record) + "\n" for record in records))
@@ -206,6 +249,9 @@ def compare_libraries(arguments: Namespace) -> int:
 
 
 def export(arguments: Namespace) -> int:
+    if arguments.out:
+        refuse_to_replace(arguments.results.glob("*.jsonl"), [arguments.out], "-o")
+        _spare_keys(arguments.out)
     records = read_folder(arguments.results)
     if not records:
         raise T2Error(f"{arguments.results} holds no records")
@@ -215,6 +261,9 @@ def export(arguments: Namespace) -> int:
 
 
 def plot(arguments: Namespace) -> int:
+    read = [*arguments.results.glob("*.jsonl"), *arguments.results.glob("*/*.jsonl")]
+    figures = [path for suffix in ("png", "pdf", "html") for path in arguments.out.glob(f"*.{suffix}")]
+    refuse_to_replace(read, figures, "--out")
     written = draw(
         arguments.results, arguments.out, arguments.figures, published=arguments.published, machine=arguments.machine
     )
@@ -265,6 +314,7 @@ def calibrate_prices(arguments: Namespace) -> int:
 
 
 def bundle(arguments: Namespace) -> int:
+    _spare_suite([*arguments.out.glob("*"), *arguments.out.glob("t2/*")], "-o")
     size = write_bundle(arguments.gpu or "sm_90", arguments.out)
     say(f"t2: wrote {size / 1e6:.1f} MB; copy {arguments.out} to the GPU machine, and run its run.py there")
     return DONE
@@ -285,6 +335,8 @@ def _condition(backend: Backend) -> str:
 def doctor(_: Namespace) -> int:
     rows = [(backend.name, ", ".join(backend.encodings), _condition(backend)) for backend in all_backends().values()]
     print(tabulate(rows, ("backend", "encodings", "state")))
+    for warning in filter(None, map(warning_about, libraries())):
+        print(f"\nWarning: {warning}")
     try:
         print(f"\nGPUs: {', '.join(f'{gpu.name} ({gpu.architecture})' for gpu in visible_gpus())}")
     except BackendUnavailableError as error:

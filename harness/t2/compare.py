@@ -1,5 +1,6 @@
 """`t2 compare`: one program on every library and encoding that gives its results, ranked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tabulate import tabulate
@@ -71,8 +72,11 @@ def _agree(meant: Outcome, other: Outcome, width: int | None) -> bool:
     )
 
 
-def faithful_requests(request: Request) -> list[Request]:
-    """One for each encoding in which the program prints, for these inputs, what it does in its own."""
+def faithful_requests(request: Request, named: Sequence[str] = ()) -> list[Request]:
+    """One for each encoding in which the program prints, for these inputs, what it does in its own.
+
+    If encodings are `named`, only they take part, and even where they print other values.
+    """
     names = list(all_backends()[DEBUGGING_BACKEND].encodings)
     as_given = _in_the_clear(request)
     if request.encoding:
@@ -90,21 +94,43 @@ def faithful_requests(request: Request) -> list[Request]:
     # Exact integers fit below the derived modulus, and so in as many bits.
     width = request.width or (params["plain_modulus"].bit_length() if params["encoding"] == "int" else None)
     faithful = []
-    for name in names:
+    for name in named or names:
         candidate = _in_encoding(request, name, width)
         outcome = _in_the_clear(candidate)
         if outcome.error:
             say(f"t2: leaving out {name}: {outcome.error.reason}")
-        elif not _agree(meant, outcome, candidate.width):
-            say(f"t2: leaving out {name}: the program prints other values there than in {params['encoding']}")
-        else:
+        elif _agree(meant, outcome, candidate.width):
             faithful.append(candidate)
+        elif named:
+            say(f"t2: warning: the program prints other values in {name} than in {params['encoding']}")
+            faithful.append(candidate)
+        else:
+            say(f"t2: leaving out {name}: the program prints other values there than in {params['encoding']}")
     return faithful
 
 
-def measure(request: Request, backend_names: list[str], execution: Execution) -> list[Entry]:
-    backends = named_or_libraries(backend_names)
-    targets = [target for faithful in faithful_requests(request) for target in faithful.on_each(backends)]
+def targets_of(
+    request: Request, backend_names: list[str], encodings: Sequence[str] = (), schemes: Sequence[str] = ()
+) -> list[Request]:
+    """One for each library, encoding and scheme. Named encodings and schemes take the place of the request's own."""
+    encodings, backends = list(dict.fromkeys(encodings)), named_or_libraries(backend_names)
+    if encodings:
+        request = replace(request, encoding=encodings[0] if len(encodings) == 1 else None)
+    if schemes:
+        request = replace(request, scheme=None)
+    targets = (target for faithful in faithful_requests(request, encodings) for target in faithful.on_each(backends))
+    return [target for target in targets if not schemes or target.scheme in schemes]
+
+
+def measure(
+    request: Request,
+    backend_names: list[str],
+    execution: Execution,
+    *,
+    encodings: Sequence[str] = (),
+    schemes: Sequence[str] = (),
+) -> list[Entry]:
+    targets = targets_of(request, backend_names, encodings, schemes)
     if not targets:
         raise T2Error("no library, scheme and encoding that these flags allow can run the program", "unsupported")
     device = request.device or "cpu"

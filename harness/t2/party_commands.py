@@ -5,9 +5,9 @@ from pathlib import Path
 
 from t2 import outsourcing, printing
 from t2.circuit_files import CLIENT, SERVER, CircuitFiles, damage_in, open_circuit
-from t2.commands import DONE, given_inputs
-from t2.errors import T2Error
+from t2.commands import DONE, given_inputs, input_paths
 from t2.machine import cores
+from t2.overwriting import refuse_to_replace
 from t2.progress import say
 from t2.project import stored_inputs
 from t2_plots.style import byte_count, duration
@@ -20,10 +20,9 @@ def _open(arguments: Namespace) -> CircuitFiles:
     return circuit
 
 
-def _check_output(arguments: Namespace, *others: str | Path | None) -> None:
-    read = [arguments.circuit / name for name in (CLIENT, SERVER, "inputs.json")] + [Path(p) for p in others if p]
-    if any(path.resolve() == arguments.out.resolve() for path in read):
-        raise T2Error(f"-o {arguments.out} would replace a file that this command reads")
+def _circuit_paths(arguments: Namespace) -> list[Path]:
+    """Keys and ciphertexts are not among these: the label of each keeps a file of another kind from replacing it."""
+    return [arguments.circuit / name for name in (CLIENT, SERVER, "inputs.json")]
 
 
 def _size(path: Path) -> str:
@@ -31,6 +30,8 @@ def _size(path: Path) -> str:
 
 
 def keygen(arguments: Namespace) -> int:
+    written = [arguments.keys / place for place in outsourcing.PLACES.values()]
+    refuse_to_replace(_circuit_paths(arguments), written, "--keys")
     circuit = _open(arguments)
     secret, public = outsourcing.generate_keys(circuit, arguments.keys, cores(), force=arguments.force)
     say(f"t2: keep {secret} to yourself; the server needs only {CLIENT}, {SERVER} and {_size(public)}")
@@ -40,16 +41,16 @@ def keygen(arguments: Namespace) -> int:
 
 
 def encrypt(arguments: Namespace) -> int:
-    files = [*arguments.input, arguments.public_tape, arguments.private_tape]
-    _check_output(arguments, *files, *(named.partition("=")[2] for named in arguments.input))
-    inputs = given_inputs(arguments) if any(files) else None
+    files = input_paths(arguments)
+    refuse_to_replace([*_circuit_paths(arguments), *files], [arguments.out], "-o")
+    inputs = given_inputs(arguments) if files else None
     outsourcing.encrypt(_open(arguments), arguments.keys, inputs, arguments.out)
     say(f"t2: wrote {_size(arguments.out)}")
     return DONE
 
 
 def evaluate(arguments: Namespace) -> int:
-    _check_output(arguments)
+    refuse_to_replace(_circuit_paths(arguments), [arguments.out], "-o")
     seconds, timers = outsourcing.evaluate(
         _open(arguments), arguments.keys, arguments.ciphertexts, arguments.out, arguments.threads or cores()
     )

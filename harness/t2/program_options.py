@@ -2,7 +2,7 @@
 
 import math
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -59,11 +59,10 @@ def add_format_options(parser: ArgumentParser) -> None:
     parser.add_argument("--digits", type=between(0, 30), metavar="D", help="decimals of a printed real (default: 6)")
 
 
-def add_program_options(parser: ArgumentParser, encodings: Sequence[str] = ENCODINGS) -> None:
+def add_program_options(parser: ArgumentParser) -> None:
+    """All but --backend, --encoding and --scheme, of which `compare` takes several and the other commands one."""
     add = parser.add_argument
     add("program", type=Path, metavar="PROG", help="a source file: T2DSL, Verilog (.v, .sv) or Juliet assembly (.jal)")
-    add("--encoding", choices=encodings, help="what an encrypted value is (default: from the program)")
-    add("--scheme", choices=SCHEMES, help="default: the library's first for the encoding")
     add("-w", dest="width", type=between(1, 2**31 - 1), metavar="W", help="bits of an EncInt word; implies bin")
     add(
         "-O",
@@ -98,8 +97,10 @@ def add_program_options(parser: ArgumentParser, encodings: Sequence[str] = ENCOD
 
 
 def add_single_run_options(parser: ArgumentParser) -> None:
-    add_program_options(parser, [*ENCODINGS, AUTO])
+    add_program_options(parser)
     add = parser.add_argument
+    add("--encoding", choices=[*ENCODINGS, AUTO], help="what an encrypted value is (default: from the program)")
+    add("--scheme", choices=SCHEMES, help="default: the library's first for the encoding")
     add(
         "--backend",
         choices=[*all_backends(), AUTO],

@@ -2,17 +2,20 @@
 
 import json
 import shutil
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from t2.build import require_library, source_files
-from t2.catalogue import BACKENDS_FOLDER, WORD_ENCODINGS, Backend, all_backends
+from t2.catalogue import BACKENDS_FOLDER, WORD_ENCODINGS, Backend, all_backends, libraries
 from t2.circuit_files import CLIENT, SERVER, digest_of
 from t2.compiler import Compiled
+from t2.drafts import drafting
 from t2.errors import BackendUnavailableError, T2Error
 from t2.input_files import for_compiler, read_inputs
 from t2.layout import number
+from t2.overwriting import refuse_to_replace
 from t2.printing import NumberFormat
 from t2.source_code import BANNER, LANGUAGES, Circuit, main_function, parts, source_file
 
@@ -68,13 +71,45 @@ def _why_no_project(client: dict[str, Any]) -> str | None:
     return f"a project's words have at most {WIDEST_WORD} bits" if max(widths, default=0) > WIDEST_WORD else None
 
 
-def write_folder(compiled: Compiled, program: Path, number_format: NumberFormat, folder: Path) -> str | None:
-    """The circuit's files, and a project around them. Returns why there is no project, if there is none."""
+def project_files(folder: Path) -> list[Path]:
+    """What a project for any library may replace or remove in a folder, but for its inputs.json."""
+    files = [folder / name for name in (CLIENT, SERVER, "Makefile", "library.cmake")]
+    for backend in libraries():
+        code, suffix = _code_folder(backend, folder), LANGUAGES[backend.toolchain].suffix
+        files += [folder / path for path in source_files(backend)]
+        files += [code / f"main{suffix}", *code.resolve().glob(f"part[0-9]*{suffix}")]
+    return files
+
+
+def single_file(compiled: Compiled, program: Path) -> Path | None:
+    """Where the original T2 put the whole circuit. A circuit that gets no project gets no such file either."""
+    if _why_no_project(compiled.client):
+        return None
+    return program.with_suffix(LANGUAGES[all_backends()[compiled.client["params"]["backend"]].toolchain].suffix)
+
+
+def write_folder(
+    compiled: Compiled, program: Path, number_format: NumberFormat, folder: Path, read: Sequence[Path] = ()
+) -> str | None:
+    """The circuit's files, and a project around them. Returns why there is no project, if there is none.
+
+    Nothing is written if that would change one of the files in `read`.
+    """
+    client, secrets = _client_side(compiled, number_format)
+    stored = folder.resolve() / "inputs.json"
+    # Compiling again from a project's own inputs.json leaves it as it is.
+    stores_secrets = not stored.exists() or (bool(secrets) and not _holds(stored, secrets))
+    refuse_to_replace(read, project_files(folder) + [folder / stored.name] * stores_secrets, "-o")
     if folder.exists() and any(folder.iterdir()) and not (folder / SERVER).exists():
         raise T2Error(f"{folder} is not empty and holds no earlier project; name another folder")
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copy(compiled.folder / SERVER, folder)
-    _write_client_side(compiled, number_format, folder)
+    (folder / CLIENT).write_text(json.dumps(client | {"digest": digest_of(client, folder)}) + "\n")
+    if stores_secrets:
+        with drafting(stored, 0o600) as draft:
+            draft.write_text(json.dumps(secrets) + "\n")
+    elif secrets:
+        stored.chmod(0o600)
     if obstacle := _why_no_project(compiled.client):
         # An earlier project's would run its old code on this circuit's inputs.
         (folder / "Makefile").unlink(missing_ok=True)
@@ -111,7 +146,7 @@ def _write_project(compiled: Compiled, program: Path, folder: Path) -> None:
 
 
 def write_single_file(compiled: Compiled, program: Path) -> Path:
-    """The whole circuit beside its program, where the original T2 put it."""
+    """The whole circuit, beside its program."""
     params = compiled.client["params"]
     language = LANGUAGES[all_backends()[params["backend"]].toolchain]
     path = program.with_suffix(language.suffix)
@@ -123,7 +158,15 @@ def write_single_file(compiled: Compiled, program: Path) -> Path:
     return path
 
 
-def _write_client_side(compiled: Compiled, number_format: NumberFormat, folder: Path) -> None:
+def _holds(path: Path, value: object) -> bool:
+    try:
+        return bool(json.loads(path.read_bytes()) == value)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _client_side(compiled: Compiled, number_format: NumberFormat) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What client.json holds but for its digest, and what inputs.json holds."""
     client: dict[str, Any] = compiled.client | {"print": asdict(number_format)}
     inputs = {}
     if (compiled.folder / "reference.json").exists():
@@ -136,11 +179,7 @@ def _write_client_side(compiled: Compiled, number_format: NumberFormat, folder: 
                     iter(secrets[declared["first_secret"] :]),
                     declared["shape"] + [declared["lanes"]] * (declared["lanes"] > 0),
                 )
-    (folder / CLIENT).write_text(json.dumps(client | {"digest": digest_of(client, folder)}) + "\n")
-    if inputs or not (folder / "inputs.json").exists():
-        (folder / "inputs.json").touch(0o600)
-        (folder / "inputs.json").chmod(0o600)
-        (folder / "inputs.json").write_text(json.dumps(for_compiler(inputs)) + "\n")
+    return client, for_compiler(inputs)
 
 
 def _nest(values: Any, shape: list[int]) -> Any:

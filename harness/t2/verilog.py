@@ -1,9 +1,11 @@
 """From a Verilog design to the netlist that t2c reads; docs/formats.md describes it."""
 
 import json
+import os
 import re
 import tempfile
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +33,27 @@ class Design:
 
 def is_verilog(program: Path) -> bool:
     return program.suffix.lower() in SUFFIXES
+
+
+def files_of(program: Path, design: Design) -> list[Path]:
+    """The sources, and each file that a string in one of these files names, as `include and $readmemh do.
+
+    Any string counts, since a macro or a parameter may carry a name to where it is used.
+    """
+    files = {path.resolve(): path for path in (program, *design.sources)}
+    waiting = list(files.values())
+    while waiting:
+        if not (source := waiting.pop()).is_file():
+            continue
+        text = source.read_text(encoding="utf-8", errors="replace")
+        names = set(re.findall(r'//[^\n]*|/\*.*?\*/|"((?:[^"\\\n]|\\.)*)"', text, re.S))
+        for folder, name in product((program.resolve().parent, source.parent), names):
+            path = folder / name.lstrip("/")
+            # Unlike Path.is_file, this takes a string that is too long for a name.
+            if os.path.isfile(path) and path.resolve() not in files:  # noqa: PTH113
+                files[path.resolve()] = path
+                waiting.append(path)
+    return list(files.values())
 
 
 def _nets(bits: list[int | str]) -> list[int]:
