@@ -44,13 +44,17 @@ std::vector<Bridged> placements(const Graph& graph, uint64_t largest_modulus, co
 }  // namespace
 
 std::pair<Lowered, Bridged> lower_bridged(const Graph& graph, bool by_hand, Scheme scheme,
-                                          const RingCapabilities& capabilities, const Options& options) {
+                                          const RingCapabilities& capabilities, const Options& options,
+                                          SearchState& state) {
   const auto lower = [&](const Bridged& bridged) {
-    return std::pair(lower_to_ring(bridged.graph, scheme, capabilities, {}, options, bridged.least_modulus), bridged);
+    return lower_to_ring(bridged.graph, scheme, capabilities, {}, options, state, bridged.least_modulus);
   };
   const uint64_t largest_modulus =
       options.plain_modulus != 0 ? options.plain_modulus : largest_derived_modulus(capabilities.largest_modulus_bits);
-  if (by_hand) return lower(keep_bridges(graph, largest_modulus));
+  if (by_hand) {
+    const Bridged bridged = keep_bridges(graph, largest_modulus);
+    return {lower(bridged).value(), bridged};
+  }
 
   std::optional<std::pair<Lowered, Bridged>> best;
   std::exception_ptr first_refusal;
@@ -58,8 +62,10 @@ std::pair<Lowered, Bridged> lower_bridged(const Graph& graph, bool by_hand, Sche
     if (best && rough_size(bridged.graph) > std::max(kManyGates, kHopelessRatio * rough_size(best->second.graph)))
       continue;
     try {
-      auto candidate = lower(bridged);
-      if (!best || candidate.first.plan.cost() <= best->first.plan.cost()) best = std::move(candidate);
+      std::optional<Lowered> candidate = lower(bridged);
+      if (!candidate || candidate->plan.cost() > state.ceiling) continue;
+      state.ceiling = candidate->plan.cost();
+      best.emplace(std::move(*candidate), bridged);
     } catch (const CompileError&) {
       if (!first_refusal) first_refusal = std::current_exception();
     }

@@ -52,7 +52,7 @@ class CggiSearch {
     const auto [steps, rotations] = schedule(circuit);
     if (const std::pair time(steps * set.cost, rotations); time < best_time_) {
       best_time_ = time;
-      best_ = {{.scheme = Scheme::Cggi, .ring_degree = set.ring_degree, .published = set}, std::move(circuit)};
+      best_ = plan_cggi(std::move(circuit), set);
     }
     return steps * at_once_ > 1.5 * rotations;
   }

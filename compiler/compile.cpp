@@ -46,6 +46,15 @@ void warn_of_wide_conditions(const Graph& graph, std::vector<Diagnostic>& warnin
   }
 }
 
+/// The planner keeps noise within its share of the chance. That leaves too many bootstraps, or too weak a set.
+void check_failure(const Plan& plan, double allowed) {
+  if (plan.log2_failure <= allowed) return;
+  throw CompileError({},
+                     fmt::format("the program's {} bootstraps may fail with a chance of 2^{:.1f}, and T2 allows 2^{}",
+                                 plan.circuit.bootstraps(), plan.log2_failure, allowed),
+                     "", Failure::Infeasible);
+}
+
 /// A program in any of the languages, with its encoding settled. T2DSL is also parsed and checked.
 class FrontEnd {
  public:
@@ -123,15 +132,25 @@ Compiled compile(const Source& source, const std::vector<Target>& targets, const
   const auto [target, scheme] = choose_target(targets, encoding, options);
   reject_idle_flags(target, encoding, scheme, options);
 
+  options.announce("unrolling the program");
   Compiled result{target, encoding, front_end.run(warnings)};
   const Graph& graph = result.program.graph;
   warn_of_wide_conditions(graph, warnings);
+  if (options.for_a_server && result.program.sized_secret) {
+    warnings.push_back({*result.program.sized_secret,
+                        "this literal is a secret, but the parameters follow from its size, so the server can tell "
+                        "about how large it is",
+                        "declare the secrets with their ranges, as in `input EncInt x in 0..100000;`, and pass them "
+                        "with --input"});
+  }
   if (encoding == Encoding::Fp) {
     for (const long double size : attained_sizes(graph))
       result.tolerances.push_back(std::ldexp(std::max(size, 1.0L), -options.precision));
   }
 
+  options.announce("building the circuit");
   Lowered lowered;
+  SearchState search(options);
   if (encoding == Encoding::Radix) {
     lowered = scheme == Scheme::Cggi ? lower_to_cggi_digits(graph, target.cggi.at(options.device), options)
                                      : lower_to_ckks_digits(graph, target.rings.at(scheme).digits, options);
@@ -139,13 +158,15 @@ Compiled compile(const Source& source, const std::vector<Target>& targets, const
     lowered = lower_to_cggi(graph, encoding, target.cggi.at(options.device), options);
   } else if (encoding == Encoding::Bridged) {
     std::tie(lowered, result.bridged) =
-        lower_bridged(graph, front_end.names_residues(), scheme, target.rings.at(scheme), options);
+        lower_bridged(graph, front_end.names_residues(), scheme, target.rings.at(scheme), options, search);
   } else {
-    lowered = lower_to_ring(graph, scheme, target.rings.at(scheme), result.tolerances, options);
+    lowered = lower_to_ring(graph, scheme, target.rings.at(scheme), result.tolerances, options, search).value();
   }
+  check_failure(lowered.plan, scheme == Scheme::Cggi ? kLog2Failure : target.rings.at(scheme).log2_failure);
   result.hash = std::move(lowered.hash);
   result.plan = std::move(lowered.plan);
   result.layout = lowered.layout;
+  result.untried = std::move(search.untried);
   return result;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "compiler/bridge/bridged.hpp"
 #include "compiler/frontend/unrolled.hpp"
 #include "compiler/options.hpp"
@@ -18,6 +20,8 @@ struct Compiled {
   std::string hash;
   Plan plan;
   std::string_view layout;
+  /// The layouts that the search had no budget left for.
+  std::set<std::string_view> untried;
   /// In `bridged`, the program with its residues.
   std::optional<Bridged> bridged;
 };

@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 #include <fstream>
 #include <functional>
+#include <iostream>
 
 #include "compiler/emit/emit.hpp"
 
@@ -35,16 +36,18 @@ std::pair<std::string, std::string> split_assignment(const std::string& flag, co
 
 void set_limit(Limits& limits, const std::string& assignment) {
   const auto [name, value] = split_assignment("--limit", assignment);
-  for (Limit* limit : {&limits.source, &limits.nesting, &limits.steps, &limits.elements, &limits.outputs,
-                       &limits.operations, &limits.width}) {
+  for (Limit* limit : {&limits.source, &limits.nesting, &limits.steps, &limits.elements, &limits.live, &limits.outputs,
+                       &limits.operations, &limits.search, &limits.width}) {
     // Wires, bits and source offsets are numbered in 32 bits.
     const uint64_t ceiling = limit == &limits.steps ? UINT64_MAX : INT32_MAX;
     if (limit->name == name && CLI::detail::lexical_cast(value, limit->most) && limit->most <= ceiling) return;
   }
-  throw CLI::ValidationError(
-      "--limit",
-      "expected source, nesting, steps, elements, outputs, operations or width, '=', and a count below 2^31");
+  throw CLI::ValidationError("--limit",
+                             "expected source, nesting, steps, elements, live, outputs, operations, search or width, "
+                             "'=', and a count below 2^31");
 }
+
+void print_stage(std::string_view stage) { std::cout << stage << '\n' << std::flush; }
 
 void declare_options(CLI::App& app, Invocation& invocation) {
   Options& options = invocation.options;
@@ -80,6 +83,8 @@ void declare_options(CLI::App& app, Invocation& invocation) {
   app.add_flag("--secrets", invocation.wants_secrets, "only write the checked secrets; the program is a client.json");
   app.add_option("--netlist", options.netlist_path, "what Yosys made of a Verilog program")->check(CLI::ExistingFile);
   app.add_flag("--secrets-optional", options.secrets_optional, "write the reference only if every secret is known");
+  app.add_flag("--for-a-server", options.for_a_server, "warn of what the circuit shows of the secrets");
+  app.add_flag_callback("--progress", [&] { options.announce = print_stage; }, "name each stage on standard output");
   app.add_option("--plain-modulus", options.plain_modulus, "wrap integers at this modulus")
       ->check(CLI::Range(uint64_t{2}, UINT64_MAX));
   app.add_option("--precision", options.precision, "bits of precision in fp")->check(CLI::Range(1, 50));
@@ -115,6 +120,23 @@ std::string read_program(const std::string& path, const Limit& limit) {
   return text;
 }
 
+/// Refuses to write over a file that is read.
+void keep_inputs(const Invocation& invocation) {
+  std::vector<std::string> read = invocation.targets;
+  read.insert(read.end(), {invocation.program, invocation.options.inputs_path, invocation.options.netlist_path});
+  std::vector<std::string_view> written = {"client.json", "server.jsonl", "reference.json"};
+  if (invocation.wants_meaning) written = {"meaning.json"};
+  if (invocation.wants_secrets) written = {"secrets.json"};
+  written.emplace_back("failure.json");
+  for (const std::string_view name : written) {
+    for (const std::string& path : read) {
+      std::error_code absent;
+      if (fs::equivalent(path, invocation.output / name, absent))
+        throw std::runtime_error(fmt::format("{} is an input, and -o would replace it; name another folder", path));
+    }
+  }
+}
+
 int compile_to_files(const Invocation& invocation) {
   const Options& options = invocation.options;
   Source source(invocation.program, "");
@@ -122,6 +144,7 @@ int compile_to_files(const Invocation& invocation) {
   const auto show_warnings = [&] {
     for (const Diagnostic& warning : warnings) fmt::print(stderr, "{}", source.render("warning", warning));
   };
+  keep_inputs(invocation);
   fs::create_directories(invocation.output);
   try {
     if (invocation.wants_secrets) {
@@ -139,6 +162,7 @@ int compile_to_files(const Invocation& invocation) {
     }
     const Compiled compiled = compile(source, targets, options, warnings);
     show_warnings();
+    options.announce("writing the circuit");
     write_client(compiled, source, options, invocation.output / "client.json");
     write_server(compiled, source, invocation.output / "server.jsonl");
     if (options.wants_reference && compiled.program.has_all_secrets)

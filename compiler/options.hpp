@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "compiler/target.hpp"
@@ -41,6 +42,10 @@ struct Options {
   /// A folder for passing files to other programs.
   std::string scratch;
   Limits limits;
+  /// Whether the circuit is to be handed to a server, which the user is then warned about.
+  bool for_a_server = false;
+  /// Is told each stage as it starts, in a few words.
+  std::function<void(std::string_view)> announce = [](std::string_view) {};
 };
 
 }  // namespace t2

@@ -4,6 +4,7 @@
 
 #include "compiler/lower/lane_windows.hpp"
 #include "compiler/passes/passes.hpp"
+#include "compiler/plan/failure.hpp"
 #include "compiler/plan/primes.hpp"
 #include "compiler/radix/builders.hpp"
 #include "compiler/radix/words_to_digits.hpp"
@@ -14,9 +15,12 @@ namespace {
 /// Two dependent products, and the fractions of their carries.
 constexpr uint32_t kLevelsForDigits = 3;
 
-Lowered lowered(Parameters parameters, Circuit circuit, std::string_view layout) {
-  std::string hash = circuit.hash();
-  return {std::move(hash), {std::move(parameters), std::move(circuit)}, layout};
+/// Digits survive twice the error that their builder allows a rescaling, which is passed this rarely at a root.
+constexpr double kLog2NoisyDraw = -90;
+
+Lowered lowered(Plan plan, std::string_view layout) {
+  std::string hash = plan.circuit.hash();
+  return {std::move(hash), std::move(plan), layout};
 }
 
 }  // namespace
@@ -28,10 +32,9 @@ Lowered lower_to_cggi_digits(const Graph& graph, const CggiCapabilities& capabil
   const bool optimises = options.optimisation > 0;
   const Graph words = tidy(separate_lanes(tidy(graph, optimises)), optimises);
   const auto builder = radix::cggi_digits(words, set);
-  Parameters parameters{.scheme = Scheme::Cggi, .ring_degree = set.ring_degree, .published = set};
-  parameters.digit_bits = builder->bits();
-  return lowered(parameters, radix::words_to_digits(words, *builder, {optimises}),
-                 "one digit of 2 bits in each ciphertext");
+  Plan plan = plan_cggi(radix::words_to_digits(words, *builder, {optimises}), set);
+  plan.parameters.digit_bits = builder->bits();
+  return lowered(std::move(plan), "one digit of 2 bits in each ciphertext");
 }
 
 Lowered lower_to_ckks_digits(const Graph& graph, const DigitChain& chain, const Options& options) {
@@ -66,8 +69,11 @@ Lowered lower_to_ckks_digits(const Graph& graph, const DigitChain& chain, const 
 
   const auto builder = radix::ckks_digits(words, parameters, chain);
   parameters.digit_bits = builder->bits();
-  return lowered(parameters, radix::words_to_digits(words, *builder, {optimises, false}),
-                 "one digit of 4 bits in each ciphertext, with its lanes in the slots");
+  Plan plan{parameters, radix::words_to_digits(words, *builder, {optimises, false})};
+  plan.log2_failure = chance_of_either(
+      chance_of_any(noise_draws(plan.circuit.operations.size(), parameters.ring_degree), kLog2NoisyDraw),
+      chance_of_any(static_cast<double>(plan.circuit.bootstraps()), chain.log2_failure));
+  return lowered(std::move(plan), "one digit of 4 bits in each ciphertext, with its lanes in the slots");
 }
 
 }  // namespace t2

@@ -6,8 +6,30 @@
 #include <cmath>
 
 #include "compiler/plan/primes.hpp"
+#include "compiler/units/exactness.hpp"
 
 namespace t2 {
+namespace {
+
+/// Each remedy keeps the program's results.
+std::string remedy_for_depth(const Graph& graph, const Options& options) {
+  const std::string pinned = options.ring_degree != 0 ? "leave out --ring-degree, " : "";
+  if (graph.domain == Domain::Real) {
+    return pinned +
+           "lower --precision, narrow the inputs' ranges, use fewer dependent products, or use a backend that "
+           "bootstraps CKKS";
+  }
+  const std::string fewer = pinned + "use fewer dependent products";
+  if (graph.domain == Domain::Word && graph.modulus == 0) {
+    return fmt::format("{}, or use --encoding bin --scheme cggi{}, which has no depth limit", fewer,
+                       options.plain_modulus != 0 ? " without --plain-modulus" : "");
+  }
+  if (const std::string words = way_to_words(graph, "--encoding bin --scheme cggi"); !words.empty())
+    return fmt::format("{}, or {}, which has no depth limit", fewer, words);
+  return fewer + "; words have no depth limit under --scheme cggi, but they wrap at a power of two";
+}
+
+}  // namespace
 
 void check_given_modulus(uint64_t given, const RingCapabilities& library) {
   const std::string form = library.modulus_step > 1 ? fmt::format(" of the form {}k + 1", library.modulus_step) : "";
@@ -31,7 +53,7 @@ void check_given_ring(uint32_t given, const RingCapabilities& library) {
       Failure::Unsupported);
 }
 
-void refuse_depth(uint32_t needed, Location where, PlanRequest request, const Options& options,
+void refuse_depth(const Graph& graph, uint32_t needed, Location where, PlanRequest request, const Options& options,
                   const std::string& more) {
   const bool is_real = request.scheme == Scheme::Ckks;
   request.tolerances = {std::ldexp(1.0L, -options.precision)};
@@ -43,12 +65,7 @@ void refuse_depth(uint32_t needed, Location where, PlanRequest request, const Op
   if (needed <= available)
     message +=
         is_real ? "; its constants and the sizes of its values use the rest" : "; its constants and sums use the rest";
-  throw CompileError(where, message + more,
-                     is_real
-                         ? "lower --precision, narrow the inputs' ranges, use fewer dependent products, or use a "
-                           "backend that bootstraps CKKS"
-                         : "--encoding bin has no depth limit under --scheme cggi, or on a backend that bootstraps BGV",
-                     Failure::Infeasible);
+  throw CompileError(where, message + more, remedy_for_depth(graph, options), Failure::Infeasible);
 }
 
 void refuse_lanes(int64_t lanes, uint32_t largest_ring, const Options& options) {

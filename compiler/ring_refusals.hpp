@@ -1,6 +1,7 @@
 // Why a ring scheme cannot run a program, in terms that its author can act on.
 #pragma once
 
+#include "compiler/graph/graph.hpp"
 #include "compiler/options.hpp"
 #include "compiler/plan/plan.hpp"
 
@@ -11,8 +12,8 @@ void check_given_modulus(uint64_t given, const RingCapabilities& library);
 void check_given_ring(uint32_t given, const RingCapabilities& library);
 
 /// Gives the depth that `request` has room for beside the depth needed, and ends the message with `more`.
-[[noreturn]] void refuse_depth(uint32_t needed, Location where, PlanRequest request, const Options& options,
-                               const std::string& more);
+[[noreturn]] void refuse_depth(const Graph& graph, uint32_t needed, Location where, PlanRequest request,
+                               const Options& options, const std::string& more);
 [[noreturn]] void refuse_lanes(int64_t lanes, uint32_t largest_ring, const Options& options);
 
 }  // namespace t2

@@ -21,6 +21,10 @@ constexpr size_t kMostSeparateLanes = 1024;
 /// Beyond this many nodes, a program's own lanes fill the slots well enough.
 constexpr size_t kMostNodesToRepack = 250'000;
 constexpr size_t kLongestMergedSum = 64;
+/// In the budget's units, for each node or operation: to make a form, to start a packing of it, and to plan a circuit.
+constexpr uint64_t kWorkToForm = 100;
+constexpr uint64_t kWorkToPack = 10;
+constexpr uint64_t kWorkToPlan = 100;
 
 constexpr std::array kPackings = {
     Packing{.name = "packed by shape", .repeats_shared_work = true},
@@ -39,8 +43,10 @@ constexpr std::string_view kLanesLayout = "one value in each ciphertext, with it
 class RingSearch {
  public:
   RingSearch(const Graph& graph, Scheme scheme, const RingCapabilities& capabilities,
-             const std::vector<long double>& tolerances, const Options& options, uint64_t least_modulus)
+             const std::vector<long double>& tolerances, const Options& options, SearchState& state,
+             uint64_t least_modulus)
       : options_(options),
+        state_(state),
         request_{scheme, capabilities, options.insecure ? 0 : options.security_bits, options.optimisation > 0,
                  0,      tolerances},
         least_modulus_(least_modulus) {
@@ -54,14 +60,14 @@ class RingSearch {
     graph_ = tidy(graph);
   }
 
-  Lowered run() {
+  std::optional<Lowered> run() {
     if (options_.bootstrap) return bootstrapped();
     const bool packs = options_.optimisation >= 2 && !options_.batch;
     if (graph_.uses_lanes() || options_.batch) {
       try_lanes();
       try_bit_slots();
       if (packs) try_repacking();
-      if (best_) return std::move(*best_);
+      if (best_ || is_outbid_) return std::move(best_);
       if (options_.batch) refuse_batching();
       // Deep enough circuits fail for that alone. Otherwise the slots were too few, or a given modulus has none
       // in a ring that is large enough.
@@ -74,7 +80,7 @@ class RingSearch {
       try_packing(graph_);
     }
     try_scalars();
-    return best_ ? std::move(*best_) : bootstrapped();
+    return best_ || is_outbid_ ? std::move(best_) : bootstrapped();
   }
 
  private:
@@ -143,6 +149,7 @@ class RingSearch {
 
   void try_scalars() {
     request_.plain_modulus = modulus_for(std::max<uint64_t>(request_.capabilities.modulus_step, 1));
+    options_.announce("planning one value in each ciphertext");
     const auto try_rings = [&](const Circuit& circuit) {
       uint32_t ring = first_ring_;
       while (ring <= request_.capabilities.largest_ring && !consider(circuit, ring, kScalarLayout)) ring *= 2;
@@ -150,18 +157,22 @@ class RingSearch {
     for (const Form& form : forms_of(graph_)) {
       try_rings(*lower_node_by_node(form.graph, 1));
       if (options_.optimisation == 0) continue;
-      // In one slot, the packer only collects like terms.
-      if (const auto collected = pack(Terms(form.graph, Terms::kShortSum), {}, request_.scheme, {}))
+      // In one slot, the packer only collects like terms. Its work is in line with the graph, and needs no bound.
+      SearchBudget unbounded(UINT32_MAX);
+      if (const auto collected =
+              pack(Terms(form.graph, Terms::kShortSum), {}, {}, {{request_.scheme, first_ring_}, ceiling(), unbounded}))
         try_rings(*collected);
     }
   }
 
   void try_lanes() {
+    options_.announce("planning lanes in slots");
     const Graph rotations = expand_lane_sums(graph_);
     for (uint32_t ring = first_ring_; ring <= request_.capabilities.largest_ring; ring *= 2) {
       if (!use_slots_of(ring)) continue;
       bool all_settled = true;
       for (const Form& form : forms_of(rotations)) {
+        least_depth_ = std::min(least_depth_.value_or(form.depth), form.depth);
         const std::optional<Circuit> circuit = lower_node_by_node(form.graph, ring / 2);
         all_settled = circuit && consider(*circuit, ring, kLanesLayout) && all_settled;
       }
@@ -197,6 +208,7 @@ class RingSearch {
 
   /// Few lanes leave most slots empty, so the packer takes each lane as a value of its own.
   void try_repacking() {
+    if (least_depth_ && cannot_win(*least_depth_, least_ring(*least_depth_))) return;
     Graph small = graph_;
     small.size_limit.most = std::min(small.size_limit.most, kMostNodesToRepack);
     try {
@@ -212,14 +224,24 @@ class RingSearch {
     std::vector<Form> forms;
     Settled settled;
     for (uint32_t ring = first_ring_; ring <= request_.capabilities.largest_ring; ring *= 2) {
-      if (!use_slots_of(ring) || (!forms.empty() && !may_hold(forms.back(), ring))) continue;
+      if (!forms.empty() && cannot_win(forms.back().depth, ring)) return;
+      if (!use_slots_of(ring) || (!forms.empty() && !may_hold(forms.back().depth, ring))) continue;
       try {
-        if (forms.empty() || forms[0].graph.modulus != request_.plain_modulus) forms = forms_of(graph);
+        if (forms.empty() || forms[0].graph.modulus != request_.plain_modulus) {
+          // A form's size is known only once it has been made under some modulus.
+          for (const Form& form : forms) state_.budget.spend(kWorkToForm * form.graph.size());
+          forms = forms_of(graph);
+        }
         for (size_t i = 0; i < forms.size(); ++i) {
-          if (may_hold(forms[i], ring)) pack_form(forms[i].graph, i, ring, settled);
+          state_.budget.cover(forms[i].graph.size());
+          if (!cannot_win(forms[i].depth, ring) && may_hold(forms[i].depth, ring))
+            pack_form(forms[i].graph, i, ring, settled);
         }
       } catch (const CompileError&) {
         return;  // Too large under a modulus with slots; the other layouts stand.
+      } catch (const SearchBudget::Spent&) {
+        state_.untried.insert("packed in a larger ring");
+        return;
       }
       if (settled.size() >= forms.size() * kPackings.size()) return;
     }
@@ -228,35 +250,60 @@ class RingSearch {
   /// Tries each packing of one form that is not yet settled.
   void pack_form(const Graph& graph, size_t form, uint32_t ring, Settled& settled) {
     const SlotShape shape{request_.scheme == Scheme::Ckks ? 1U : 2U, ring / 2};
-    const Terms terms(graph, Terms::kShortSum);
+    std::optional<Terms> terms;
     // Packings often give one circuit, which its size and work tell apart more cheaply than its hash.
     std::map<std::pair<size_t, double>, bool> outcomes;
     const auto settles = [&](const Packing& packing) {
-      const std::optional<Circuit> circuit =
-          packing.merges_shapes ? pack(Terms(graph, kLongestMergedSum), shape, request_.scheme, packing)
-                                : pack(terms, shape, request_.scheme, packing);
+      options_.announce(fmt::format("trying values {}, in the ring {}", packing.name, ring));
+      state_.budget.spend(kWorkToPack * graph.size());
+      if (!terms) terms.emplace(graph, Terms::kShortSum);
+      const Allowance allowance{{request_.scheme, ring}, ceiling(), state_.budget};
+      const std::optional<Circuit> circuit = packing.merges_shapes
+                                                 ? pack(Terms(graph, kLongestMergedSum), shape, packing, allowance)
+                                                 : pack(*terms, shape, packing, allowance);
       if (!circuit) return true;
       const auto [outcome, is_new] =
           outcomes.try_emplace({circuit->operations.size(), total_work(*circuit, {request_.scheme, ring})});
-      if (is_new) outcome->second = consider(*circuit, ring, packing.name);
-      return outcome->second;
+      if (!is_new) return outcome->second;
+      state_.budget.spend(kWorkToPlan * circuit->operations.size());
+      return outcome->second = consider(*circuit, ring, packing.name);
     };
     for (const Packing& packing : kPackings) {
-      if (!settled.contains({form, &packing}) && settles(packing)) settled.emplace(form, &packing);
+      try {
+        if (settled.contains({form, &packing}) || !settles(packing)) continue;
+      } catch (const SearchBudget::Spent&) {
+        state_.untried.insert(packing.name);
+      }
+      settled.emplace(form, &packing);
     }
   }
 
+  /// The cost that a candidate must not pass.
+  double ceiling() const { return std::min(best_ ? best_cost_ : HUGE_VAL, state_.ceiling); }
+
+  /// From its depth alone, whatever its layout, in this ring or a larger one.
+  bool cannot_win(uint32_t depth, uint32_t ring) const {
+    return least_work_of_depth(depth, {request_.scheme, ring}) > ceiling();
+  }
+
   /// A quick test that spares packing for a ring that is far too small.
-  bool may_hold(const Form& form, uint32_t ring) const {
+  bool may_hold(uint32_t depth, uint32_t ring) const {
     PlanRequest loosest = request_;
     loosest.tolerances = {1};
     // A chain of squares is the noisiest of its depth, so one level is forgiven.
-    return holds_depth(loosest, ring, form.depth > 1 ? form.depth - 1 : form.depth);
+    return holds_depth(loosest, ring, depth > 1 ? depth - 1 : depth);
+  }
+
+  /// The first with slots that may hold the depth, or else the largest.
+  uint32_t least_ring(uint32_t depth) {
+    uint32_t ring = first_ring_;
+    while (ring < request_.capabilities.largest_ring && !(use_slots_of(ring) && may_hold(depth, ring))) ring *= 2;
+    return ring;
   }
 
   /// Whether the circuit needs no larger ring: it fits in this one, or cannot win even here.
   bool consider(const Circuit& circuit, uint32_t ring, std::string_view layout) {
-    if (best_ && total_work(circuit, {request_.scheme, ring}) > best_->plan.cost()) return true;
+    if (total_work(circuit, {request_.scheme, ring}) > ceiling()) return is_outbid_ = true;
     std::optional<Plan> plan = plan_in_ring(circuit, request_, ring);
     if (!plan) {
       if (layout == kScalarLayout || layout == kLanesLayout) note_too_deep(circuit);
@@ -276,12 +323,15 @@ class RingSearch {
     const auto rank = [](const Plan& planned, std::string_view kind) {
       return std::pair(planned.cost(), kind != kScalarLayout);
     };
-    if (!best_ || rank(plan, layout) < rank(best_->plan, best_->layout))
-      best_ = {circuit.hash(), std::move(plan), layout};
+    if (best_ && rank(plan, layout) >= rank(best_->plan, best_->layout)) return;
+    best_cost_ = plan.cost();
+    best_ = {circuit.hash(), std::move(plan), layout};
   }
 
   [[noreturn]] void refuse(const std::string& more) const {
-    refuse_depth(needed_depth_.value_or(0), deepest_, request_, options_, more);
+    refuse_depth(
+        graph_, needed_depth_.value_or(0), deepest_, request_, options_,
+        more + (state_.untried.empty() ? "" : "; some layouts were not tried, and --limit search=N lets them be"));
   }
 
   [[noreturn]] void refuse_batching() {
@@ -292,11 +342,17 @@ class RingSearch {
   }
 
   const Options& options_;
+  SearchState& state_;
   PlanRequest request_;
   Graph graph_;
   uint64_t least_modulus_;
   uint32_t first_ring_ = kSmallestRing;
   std::optional<Lowered> best_;
+  double best_cost_ = 0;
+  /// Whether a candidate was dropped for its cost, so that there is nothing to refuse.
+  bool is_outbid_ = false;
+  /// Of the forms with their lanes in slots.
+  std::optional<uint32_t> least_depth_;
   /// Of the last circuit that did not fit.
   std::optional<uint32_t> needed_depth_;
   Location deepest_;
@@ -304,9 +360,10 @@ class RingSearch {
 
 }  // namespace
 
-Lowered lower_to_ring(const Graph& graph, Scheme scheme, const RingCapabilities& capabilities,
-                      const std::vector<long double>& tolerances, const Options& options, uint64_t least_modulus) {
-  return RingSearch(graph, scheme, capabilities, tolerances, options, least_modulus).run();
+std::optional<Lowered> lower_to_ring(const Graph& graph, Scheme scheme, const RingCapabilities& capabilities,
+                                     const std::vector<long double>& tolerances, const Options& options,
+                                     SearchState& state, uint64_t least_modulus) {
+  return RingSearch(graph, scheme, capabilities, tolerances, options, state, least_modulus).run();
 }
 
 }  // namespace t2

@@ -16,6 +16,11 @@ const std::map<std::string, Scheme>& schemes_by_name();
 std::string name_of(Encoding encoding);
 std::string name_of(Scheme scheme);
 
+/// No plan fails with a greater chance than 2 to this power.
+constexpr double kLog2Failure = -40;
+/// Of one bootstrap, where a backend does not say.
+constexpr double kUsualLog2Failure = -64;
+
 /// The one chain under which a library bootstraps a scheme. docs/backends.md explains each field, here and below.
 struct Bootstrapping {
   std::string description;
@@ -24,6 +29,7 @@ struct Bootstrapping {
   uint32_t log_qp = 0;
   uint32_t security_bits = 128;
   size_t most_slots = 1;
+  double log2_failure = kUsualLog2Failure;
 
   // CKKS
   uint32_t scale_bits = 0;
@@ -60,6 +66,7 @@ struct DigitChain {
   uint32_t special_primes = 0;
   uint32_t special_bits = 0;
   int precision_bits = 0;
+  double log2_failure = kUsualLog2Failure;
 };
 
 struct RingCapabilities {
@@ -67,6 +74,7 @@ struct RingCapabilities {
   uint32_t largest_modulus_bits = 59;
   uint64_t modulus_step = 0;
   int spare_bits = 2;
+  double log2_failure = kLog2Failure;
 
   bool centred_plaintexts = true;
   bool centred_rounding = true;
@@ -90,6 +98,7 @@ struct CggiSet {
   int values = 4;
   int largest_norm = 3;
   double cost = 1;
+  double log2_failure = kUsualLog2Failure;
 };
 
 struct CggiCapabilities {

@@ -96,6 +96,7 @@ Type Checker::check_builtin(Expr& call) {
       const Type first = check_scalar(*arguments[0]);
       const Type type = mix(first, arguments.size() > 1 ? check_scalar(*arguments[1]) : first, call.where);
       if (type.encrypted()) require_exact(feature, call.where);
+      for (const Expr* argument : arguments) meet(*argument, type);
       return type;
     }
     case Builtin::RotateBitsLeft:
@@ -109,8 +110,11 @@ Type Checker::check_builtin(Expr& call) {
       if (!options_.has_lanes)
         throw CompileError(call.where, "'sum_lanes' needs a fixed number of lanes", "pass --lanes L");
       return check_encrypted(*arguments[0], call);
-    default: return {};
+    case Builtin::TimerStart:
+    case Builtin::TimerStop: return {};
+    case Builtin::None: break;
   }
+  throw std::logic_error("not a builtin");
 }
 
 }  // namespace t2

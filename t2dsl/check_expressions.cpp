@@ -12,6 +12,12 @@ std::string encrypted_operator(Operator op) { return fmt::format("'{}' on an enc
 
 bool is_bitwise(Operator op) { return op >= Operator::Remainder && op <= Operator::ShiftRightLogical; }
 
+/// A public value stays an `int`, as in C, however narrow the word that shifts it.
+Type shifted_by_word(const Expr& value, Type count) {
+  const bool is_unsigned = value.kind == ExprKind::Literal && (value.literal.is_unsigned || value.literal.wide != 0);
+  return {is_unsigned ? Base::EncUint : Base::EncSint, std::max(count.width, 64U)};
+}
+
 }  // namespace
 
 Type Checker::check_expr(Expr& expr, Type wanted) { return expr.type = infer(expr, wanted); }
@@ -19,7 +25,9 @@ Type Checker::check_expr(Expr& expr, Type wanted) { return expr.type = infer(exp
 Type Checker::infer(Expr& expr, Type wanted) {
   const std::vector<Expr*>& operands = expr.operands;
   switch (expr.kind) {
-    case ExprKind::Literal: return expr.type;
+    case ExprKind::Literal:
+      if (expr.literal.wide != 0) loose_wide_literals_[expr.literal.wide] = expr.where;
+      return expr.type;
     case ExprKind::Name: return check_name(expr);
     case ExprKind::Index: return check_index(expr, wanted);
     case ExprKind::Size:
@@ -80,6 +88,7 @@ void Checker::check_public_integer(Expr& expr, std::string_view role) {
 void Checker::check_assignable(Expr& value, Type target) {
   if (value.kind != ExprKind::List) {
     require_convertible(check_expr(value, target), target, value.where);
+    meet(value, target);
     return;
   }
   value.type = target;
@@ -93,6 +102,7 @@ void Checker::check_assignable(Expr& value, Type target) {
       throw CompileError(item->where, "the items of a batch must be public");
     } else {
       require_convertible(item->type, target, item->where);
+      meet(*item, target);
     }
   }
 }
@@ -181,6 +191,14 @@ Type Checker::mix(Type a, Type b, Location where) const {
   return common;
 }
 
+void Checker::meet(const Expr& expr, Type type) {
+  if (type.width == 0 || expr.type.encrypted()) return;
+  if (expr.kind == ExprKind::Literal) loose_wide_literals_.erase(expr.literal.wide);
+  if (expr.kind == ExprKind::Unary && expr.op == Operator::Negate) meet(*expr.operands[0], type);
+  if (expr.kind != ExprKind::Ternary) return;
+  for (const Expr* arm : expr.operands | std::views::drop(1)) meet(*arm, type);
+}
+
 Type Checker::check_binary(Expr& expr, Type left, Type right) {
   const Operator op = expr.op;
   if (left.encrypted() || right.encrypted()) {
@@ -191,6 +209,10 @@ Type Checker::check_binary(Expr& expr, Type left, Type right) {
   }
   expr.operand_type = mix(left, right, expr.where);
   if (is_shift(op) && left.encrypted()) expr.operand_type = left;
+  if (is_shift(op) && !left.encrypted() && right.width > 0 && right.base != Base::EncInt)
+    expr.operand_type = shifted_by_word(*expr.operands[0], right);
+  meet(*expr.operands[0], expr.operand_type);
+  if (!is_shift(op)) meet(*expr.operands[1], expr.operand_type);
   if (is_bitwise(op) && expr.operand_type.base == Base::Double) {
     throw CompileError(expr.where, fmt::format("'{}' needs integers, not double", spelling(op)));
   }
@@ -208,8 +230,10 @@ Type Checker::check_ternary(Expr& expr, Type wanted) {
   Type result = yes == no ? yes.element() : common_type(yes.element(), no.element());
   if (condition.encrypted()) result = chosen_by_secret(result, condition, wanted);
   result.rank = yes.rank;
-  require_convertible(yes, result, expr.operands[1]->where);
-  require_convertible(no, result, expr.operands[2]->where);
+  for (const Expr* arm : expr.operands | std::views::drop(1)) {
+    require_convertible(arm->type, result, arm->where);
+    meet(*arm, result);
+  }
   return result;
 }
 
@@ -218,6 +242,7 @@ Type Checker::check_cast(Expr& expr) {
   const Type from = check_scalar(*expr.operands[0], to);
   if (to.base == Base::Void) throw CompileError(expr.where, "cannot cast to void");
   if (from.encrypted() && !to.encrypted()) require_convertible(from, to, expr.where);
+  meet(*expr.operands[0], to);
   return to;
 }
 
@@ -239,7 +264,9 @@ void Checker::require_words(const std::string& feature, Location where) const {
   throw CompileError(
       where,
       fmt::format("{} is not available in the {} encoding", feature, options_.domain == Domain::Real ? "fp" : "int"),
-      "the bin encoding has it: use --encoding bin -w WIDTH", Failure::Unsupported);
+      options_.domain == Domain::Real ? "the bin encoding has it, on EncInt: use --encoding bin -w WIDTH"
+                                      : "the bin encoding has it: use --encoding bin -w WIDTH",
+      Failure::Unsupported);
 }
 
 }  // namespace t2

@@ -78,6 +78,11 @@ void Checker::check_program() {
   }
   for (Function& function : program_.functions) check_function(function);
 
+  if (!loose_wide_literals_.empty()) {
+    throw CompileError(loose_wide_literals_.begin()->second, "this integer does not fit in 64 bits",
+                       "only a word can take a wider one: assign it to one, or cast it, as in (EncUint<128>) LITERAL");
+  }
+
   const auto main = functions_.find("main");
   if (main == functions_.end()) throw CompileError({}, "the program has no `int main(void)`");
   program_.main = main->second;
@@ -195,7 +200,10 @@ void Checker::check_input(Variable& variable) {
   if (variable.low == nullptr) return;
   const bool is_real =
       variable.type.base == Base::Double || (variable.type.encrypted() && options_.domain == Domain::Real);
-  for (Expr* bound : {variable.low, variable.high}) check_assignable(*bound, {is_real ? Base::Double : Base::Int});
+  for (Expr* bound : {variable.low, variable.high}) {
+    check_assignable(*bound, {is_real ? Base::Double : Base::Int});
+    meet(*bound, variable.type);
+  }
 }
 
 Type Checker::resolve(const TypeSyntax& written, Location where) {
@@ -232,8 +240,12 @@ Type Checker::resolve_element(const TypeSyntax& written, Location where) {
       limits_.width.enforce(static_cast<uint64_t>(width->integer), written.width->where, "this width");
       return {written.base, static_cast<uint32_t>(width->integer)};
     }
-    default: return {written.base};
+    case Base::Void:
+    case Base::Boolean:
+    case Base::Int:
+    case Base::Double: break;
   }
+  return {written.base};
 }
 
 std::optional<PublicValue> Checker::constant_value(const Expr& expr) const {

@@ -1,6 +1,7 @@
 // The type checker's state, shared by its three files: statements, expressions and calls.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <unordered_map>
 
@@ -52,6 +53,8 @@ class Checker {
   Type check_ternary(Expr& expr, Type wanted);
   Type check_cast(Expr& expr);
   Type mix(Type a, Type b, Location where) const;
+  /// Says that `expr` is converted to `type`, which lets a literal be as wide as a word.
+  void meet(const Expr& expr, Type type);
   Type chosen_by_secret(Type value, Type chooser, Type wanted) const;
   void require_convertible(Type from, Type to, Location where) const;
   void require_exact(const std::string& feature, Location where) const;
@@ -68,6 +71,8 @@ class Checker {
   std::vector<std::unordered_map<std::string, const Variable*>> scopes_;
   std::unordered_map<std::string, Function*> functions_;
   std::unordered_map<const Variable*, PublicValue> constants_;
+  /// By number, the literals beyond 64 bits that have not met a word.
+  std::map<uint32_t, Location> loose_wide_literals_;
   Function* function_ = nullptr;
   /// Globals with a lower slot are in scope.
   size_t visible_globals_ = 0;

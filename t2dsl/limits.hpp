@@ -30,8 +30,11 @@ struct Limits {
   Limit nesting{"nesting", "nested levels", 10'000};
   Limit steps{"steps", "unrolling steps", 200'000'000};
   Limit elements{"elements", "elements", 1U << 24U};
+  Limit live{"live", "elements in all arrays together", 1U << 28U};
   Limit outputs{"outputs", "printed values", 1U << 20U};
   Limit operations{"operations", "operations", 20'000'000};
+  /// Past this the compiler tries no more layouts, and keeps the best so far.
+  Limit search{"search", "units of work for each node", 1000};
   Limit width{"width", "bits", 1024};
 };
 

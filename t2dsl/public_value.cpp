@@ -15,7 +15,8 @@ bool compare(Operator op, Number a, Number b) {
     case Operator::Less: return a < b;
     case Operator::LessEqual: return a <= b;
     case Operator::Greater: return a > b;
-    default: return a >= b;
+    case Operator::GreaterEqual: return a >= b;
+    default: throw std::logic_error("not a comparison");
   }
 }
 
@@ -24,7 +25,8 @@ double real_arithmetic(Operator op, double a, double b) {
     case Operator::Add: return a + b;
     case Operator::Subtract: return a - b;
     case Operator::Multiply: return a * b;
-    default: return a / b;
+    case Operator::Divide: return a / b;
+    default: throw std::logic_error("not an operator on reals");
   }
 }
 
@@ -43,7 +45,8 @@ uint64_t integer_arithmetic(Operator op, int64_t a, int64_t b) {
     case Operator::Xor: return x ^ y;
     case Operator::ShiftLeft: return y < 64 ? x << y : 0;
     case Operator::ShiftRightLogical: return y < 64 ? x >> y : 0;
-    default: return static_cast<uint64_t>(a >> std::min<int64_t>(b, 63));
+    case Operator::ShiftRight: return static_cast<uint64_t>(a >> std::min<int64_t>(b, 63));
+    default: throw std::logic_error("not an operator on integers");
   }
 }
 
@@ -77,7 +80,10 @@ PublicValue apply_public(Operator op, PublicValue a, PublicValue b, Location whe
 PublicValue apply_public(Operator op, PublicValue a) {
   if (op == Operator::LogicalNot) return of_truth(!a.truth());
   if (op == Operator::Complement) return PublicValue::of_integer(~a.integer);
-  return apply_public(Operator::Subtract, {}, a, {});
+  if (op != Operator::Negate) throw std::logic_error("not a unary operator");
+  PublicValue negated = apply_public(Operator::Subtract, {}, a, {});
+  negated.wide = a.wide;
+  return negated;
 }
 
 }  // namespace t2

@@ -47,6 +47,9 @@ struct PublicValue {
   bool is_real = false;
   /// A literal of 2^63 or more: negative as an `int`, but positive beside an encrypted operand.
   bool is_unsigned = false;
+  /// For a literal beyond 64 bits, its number among the program's, from 1; `integer` is then only its sign. The
+  /// checker lets such a literal meet nothing but a word.
+  uint32_t wide = 0;
 
   static PublicValue of_integer(int64_t value) { return {.integer = value}; }
   static PublicValue of_real(double value) { return {.real = value, .is_real = true}; }

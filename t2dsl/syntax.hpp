@@ -120,6 +120,12 @@ struct Function {
   uint32_t frame_size = 0;
 };
 
+/// An integer literal beyond 64 bits.
+struct WideLiteral {
+  std::string digits;
+  int radix = 10;
+};
+
 /// Owns every node, so that no destructor recurses over a deep tree.
 struct Program {
   std::deque<Expr> expressions;
@@ -127,6 +133,7 @@ struct Program {
   std::deque<Variable> variables;
   std::deque<Function> functions;
   std::vector<Variable*> globals;
+  std::vector<WideLiteral> wide_literals;
   const Function* main = nullptr;
 
   /// Whether `base` is named in any declaration, cast or `new`.

@@ -67,8 +67,12 @@ Expr* TreeBuilder::integer(Location where) {
   }
   uint64_t value = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, radix);
-  if (error == std::errc::result_out_of_range) throw CompileError(where, "this integer does not fit in 64 bits");
-  if (error != std::errc() || end != digits.end()) throw CompileError(where, "this is not a valid number");
+  if (error == std::errc::invalid_argument || end != digits.end())
+    throw CompileError(where, "this is not a valid number");
+  if (error == std::errc::result_out_of_range) {
+    program_.wide_literals.push_back({std::string(digits), radix});
+    return literal(where, {.integer = 1, .wide = static_cast<uint32_t>(program_.wide_literals.size())}, Base::Int);
+  }
   const auto wrapped = static_cast<int64_t>(value);
   return literal(where, {.integer = wrapped, .is_unsigned = wrapped < 0}, Base::Int);
 }

@@ -160,7 +160,8 @@ class Placement {
         if (from.width < node.type.width && !at(0).within(whole_range(from))) return std::nullopt;
         return at(0);
       }
-      default: return at(0);
+      case Op::Rotate: return at(0);
+      default: throw std::logic_error("this operation has no modular form");
     }
   }
 

@@ -78,7 +78,12 @@ class NetworkBuilder {
         return lookup(id, gates_.counts[gates_.gates[a.gate()].position],
                       [&](int sum) { return (static_cast<unsigned>(sum) >> gate.position) % 2 == 1; });
       case GateKind::Rotate: throw std::logic_error("CGGI has no lanes");
-      default: return;
+      case GateKind::Sum: throw std::logic_error("only rings have sums of bits");
+      // These take no rotation of their own.
+      case GateKind::False:
+      case GateKind::Source:
+      case GateKind::Barrier:
+      case GateKind::Count: return;
     }
   }
 

@@ -33,6 +33,7 @@ class Hasher {
     add(pattern.rows);
     add_all(pattern.slots);
   }
+  void add(const std::shared_ptr<const Constant>& constant) { add(constant->values); }
   void add(const Operation& operation) {
     add(operation.primitive, operation.args[0], operation.args[1], operation.args[2], operation.immediate);
   }
@@ -99,7 +100,7 @@ std::vector<WireId> Circuit::outputs() const {
 size_t Circuit::longest_period() const {
   size_t longest = 1;
   for (const auto& input : inputs) longest = std::max(longest, input.period());
-  for (const auto& constant : constants) longest = std::max(longest, constant.period());
+  for (const auto& constant : constants) longest = std::max(longest, constant->values.period());
   return longest;
 }
 
@@ -122,11 +123,10 @@ long double largest_size(const Pattern<Number>& constant) {
 }
 
 int64_t Interner::constant(Circuit& circuit, Pattern<Number> values) {
-  const auto [found, is_new] = constants_.try_emplace(std::move(values).shortest(), std::ssize(constants_));
-  if (is_new) {
-    circuit.constants.push_back(found->first);
-    circuit.constant_sizes.push_back(largest_size(found->first));
-  }
+  const long double size = largest_size(values);
+  const auto [found, is_new] = constants_.try_emplace(
+      std::make_shared<const Constant>(Constant{std::move(values).shortest(), size}), std::ssize(constants_));
+  if (is_new) circuit.constants.push_back(found->first);
   return found->second;
 }
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -101,6 +102,12 @@ struct Pattern {
 
 long double largest_size(const Pattern<Number>& constant);
 
+struct Constant {
+  Pattern<Number> values;
+  /// Of its largest slot, which the planner asks for again and again.
+  long double size = 0;
+};
+
 /// What the client puts in one slot: a secret, one bit of it or the digit that starts there, or zero.
 struct SecretSlot {
   int64_t secret = -1;
@@ -131,9 +138,8 @@ struct Reading {
 struct Circuit {
   std::vector<Operation> operations;
   std::vector<Pattern<SecretSlot>> inputs;
-  std::vector<Pattern<Number>> constants;
-  /// Of each constant's largest slot, which the planner asks for again and again.
-  std::vector<long double> constant_sizes;
+  /// They can be most of its size, so all plans of a circuit share them.
+  std::vector<std::shared_ptr<const Constant>> constants;
   std::vector<Combination> combinations;
   std::vector<Reading> readings;
   std::vector<WireId> long_lists;
@@ -151,10 +157,10 @@ struct Circuit {
                                     : std::span(long_lists).subspan(operation.list_start, operation.list_size);
   }
   const Pattern<Number>& constant(const Operation& operation) const {
-    return constants[static_cast<size_t>(operation.immediate)];
+    return constants[static_cast<size_t>(operation.immediate)]->values;
   }
   long double constant_size(const Operation& operation) const {
-    return constant_sizes[static_cast<size_t>(operation.immediate)];
+    return constants[static_cast<size_t>(operation.immediate)]->size;
   }
   size_t count(Primitive primitive) const {
     return static_cast<size_t>(std::ranges::count(operations, primitive, &Operation::primitive));
@@ -181,7 +187,13 @@ class Interner {
   int64_t combination(Circuit& circuit, const Combination& combination);
 
  private:
-  std::map<Pattern<Number>, int64_t> constants_;
+  struct ByValues {
+    bool operator()(const std::shared_ptr<const Constant>& a, const std::shared_ptr<const Constant>& b) const {
+      return a->values < b->values;
+    }
+  };
+
+  std::map<std::shared_ptr<const Constant>, int64_t, ByValues> constants_;
   std::map<Combination, int64_t> combinations_;
 };
 

@@ -22,6 +22,7 @@ WireId RingBuilder::emit(Primitive primitive, std::initializer_list<WireId> oper
 
 WireId RingBuilder::input(Pattern<SecretSlot> layout) {
   circuit_.inputs.push_back(std::move(layout).shortest());
+  slots_ += circuit_.inputs.back().slots.size();
   return emit(Primitive::Input, {}, HUGE_VAL, std::ssize(circuit_.inputs) - 1);
 }
 
@@ -58,9 +59,13 @@ void RingBuilder::holds(WireId wire, std::span<const NodeId> nodes) {
 int64_t RingBuilder::intern(Pattern<Number> constant) {
   // The residue nearest to zero adds the least noise.
   for (Number& value : constant.slots) {
-    if (graph_.modulus != 0) value = centred(integer_of(value), graph_.modulus);
+    if (graph_.modulus != 0 && mpz_cmpabs_ui(integer_of(value).get_mpz_t(), (graph_.modulus - 1) / 2) > 0)
+      value = centred(integer_of(value), graph_.modulus);
   }
-  return interner_.constant(circuit_, std::move(constant));
+  const size_t known = circuit_.constants.size();
+  const int64_t index = interner_.constant(circuit_, std::move(constant));
+  if (circuit_.constants.size() > known) slots_ += circuit_.constants.back()->values.slots.size();
+  return index;
 }
 
 Circuit RingBuilder::finish(std::vector<Reading> readings) {

@@ -34,6 +34,9 @@ class RingBuilder {
   void holds(WireId wire, std::span<const NodeId> nodes);
 
   size_t size() const { return circuit_.operations.size(); }
+  /// In all inputs and constants.
+  size_t slots() const { return slots_; }
+  const Circuit& circuit() const { return circuit_; }
   Circuit finish(std::vector<Reading> readings);
 
  private:
@@ -47,6 +50,7 @@ class RingBuilder {
   std::span<const Interval> ranges_;
   Circuit circuit_;
   Interner interner_;
+  size_t slots_ = 0;
   Location where_;
 };
 

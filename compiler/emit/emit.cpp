@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/os.h>
 
+#include <cmath>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -60,6 +61,8 @@ Json describe_parameters(const Compiled& compiled, const Options& options) {
       {"log_qp", parameters.log_qp()},
       {"plain_modulus", parameters.plain_modulus != 0 ? Json(parameters.plain_modulus) : Json()},
       {"security_bits", options.insecure || !compiled.target.encrypts ? 0 : options.security_bits},
+      // Rounded up, so that it stays a bound.
+      {"log2_failure", std::ceil(10 * compiled.plan.log2_failure) / 10},
       {"slots", parameters.slots()},
       {"insecure", options.insecure},
       {"optimisation", options.optimisation},
@@ -182,7 +185,7 @@ void write_server(const Compiled& compiled, const Source& source, const std::fil
       {"format", kCircuitFormat},
       {"hash", compiled.hash},
       {"constants",
-       to_array(circuit.constants, [](const Pattern<Number>& constant) { return to_rows(constant, to_json); })},
+       to_array(circuit.constants, [](const auto& constant) { return to_rows(constant->values, to_json); })},
       {"combinations", to_array(circuit.combinations,
                                 [](const Combination& combination) {
                                   return Json{{"weights", combination.weights},

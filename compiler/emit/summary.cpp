@@ -107,8 +107,8 @@ Json summarise_circuit(const Compiled& compiled, const Source& source) {
   // Without rotations no slot affects another, so each period of the layout could hold other inputs.
   const Parameters& parameters = compiled.plan.parameters;
   const auto has_two_rows = [](const auto& pattern) { return pattern.rows > 1; };
-  const bool spans_rows =
-      std::ranges::any_of(circuit.inputs, has_two_rows) || std::ranges::any_of(circuit.constants, has_two_rows);
+  const bool spans_rows = std::ranges::any_of(circuit.inputs, has_two_rows) ||
+                          std::ranges::any_of(circuit.constants, has_two_rows, &Constant::values);
   const bool repeats =
       parameters.batches() && !parameters.bootstrapping && circuit.count(Primitive::Rotate) + circuit.bootstraps() == 0;
   described["instances"] =
@@ -117,6 +117,7 @@ Json summarise_circuit(const Compiled& compiled, const Source& source) {
   described["cost_unit"] = compiled.plan.parameters.scheme == Scheme::Cggi ? "bootstraps" : "transforms of 4096 words";
   if (compiled.plan.parameters.plain_modulus != 0) described["planned_noise_budget"] = compiled.plan.noise_budget;
   described["layout"] = describe_layout(compiled);
+  if (!compiled.untried.empty()) described["untried_layouts"] = compiled.untried;
   if (compiled.bridged) described["bridges"] = describe_bridges(compiled, prune(compiled.bridged->graph), source);
   add_work(compiled.plan, source, described);
   return described;

@@ -30,12 +30,12 @@ Array Unroller::call_function(const Function& function, std::vector<Array> argum
     storage.contents = fit(std::move(arguments[i]), storage.declared, where);
   }
   execute(*function.body);
-  std::optional<Array> returned = std::move(frames_.back().returned);
-  frames_.pop_back();
-  if (!returned && function.result.base != Base::Void && &function != program_.main) {
+  if (!frames_.back().returned && function.result.base != Base::Void && &function != program_.main) {
     throw CompileError(function.where, fmt::format("'{}' reached its end without returning a value", function.name));
   }
-  return std::move(returned).value_or(Array{{}, {Cell{}}});
+  Array returned = std::move(frames_.back().returned).value_or(Array::of({}));
+  frames_.pop_back();
+  return returned;
 }
 
 Cell Unroller::call_builtin(const Expr& expr) {
@@ -60,7 +60,9 @@ Cell Unroller::call_builtin(const Expr& expr) {
     }
     case Builtin::SumLanes:
       return Cell::of(graph_.add(Op::SumLanes, word_type(expr.type), {scalar(*expr.operands[0]).node}, expr.where));
-    default:
+    case Builtin::None: throw std::logic_error("not a builtin");
+    case Builtin::ReduceNoise:
+    case Builtin::MatchParams:
       // The planner places rescaling itself, so the hints only evaluate their arguments.
       for (const Expr* argument : expr.operands) discard(*argument);
   }
@@ -90,6 +92,7 @@ void Unroller::print(const Expr& expr) {
   const Expr& operand = *expr.operands[0];
   const Array array = value(operand);
   Print printed{std::string(source_.slice(operand.where)), operand.type, expr.builtin == Builtin::PrintBatched};
+  printed.where = operand.where;
   std::erase_if(printed.text, [](unsigned char character) { return character <= ' '; });
 
   const int64_t lanes = printed.batched ? integer(*expr.operands[1]) : 1;
@@ -100,7 +103,8 @@ void Unroller::print(const Expr& expr) {
   }
   printed_ += std::max<uint64_t>(array.cells.size() * static_cast<uint64_t>(lanes), 1);
   limits_.outputs.enforce(printed_, expr.where, "the output");
-  for (const Cell& cell : array.cells) {
+  for (size_t i = 0; i < array.cells.size(); ++i) {
+    const Cell& cell = array.cells[i];
     if (cell.encrypted()) {
       for (int64_t lane = 0; lane < lanes; ++lane, ++printed.taps) graph_.taps.push_back({cell.node, lane});
     } else {

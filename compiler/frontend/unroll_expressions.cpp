@@ -40,17 +40,19 @@ Cell Unroller::scalar(const Expr& expr) {
 }
 
 Array Unroller::value(const Expr& expr) {
-  if (expr.type.rank == 0) return {{}, {scalar(expr)}};
+  if (expr.type.rank == 0) return Array::of(scalar(expr));
   const Nested nested(*this, expr.where);
   switch (expr.kind) {
     case ExprKind::New: return zeros(lengths(expr.written), expr.type, expr.where);
     case ExprKind::Ternary: return ternary(expr);
     case ExprKind::Assign: return assign(expr);
     case ExprKind::Call: return call(expr);
-    default: {
+    case ExprKind::Name:
+    case ExprKind::Index: {
       Storage temporary;
       return load(locate(expr, temporary), expr.type, expr.where);
     }
+    default: throw std::logic_error("not an array");
   }
 }
 
@@ -61,7 +63,13 @@ NodeId Unroller::lift(const Cell& cell, Type type, Location where) {
 
 Cell Unroller::binary(const Expr& expr, const Cell& left, const Cell& right) {
   const Type type = expr.operand_type;
-  if (!type.encrypted()) return {apply_public(expr.op, left.value, right.value, expr.where)};
+  if (!type.encrypted()) {
+    if (expr.op == Operator::ShiftLeft && left.value.truth() && right.value.integer >= 64) {
+      words_.warn({expr.where, "an int has 64 bits, so this shift gives 0",
+                   "for a wider word, cast first, as in (EncUint<128>) 1 << COUNT"});
+    }
+    return {apply_public(expr.op, left.value, right.value, expr.where)};
+  }
 
   const NodeId a = lift(left, type, expr.operands[0]->where);
   const Location second = expr.operands[1]->where;
@@ -126,13 +134,11 @@ Cell Unroller::cast(const Expr& expr) {
 
 Array Unroller::ternary(const Expr& expr) {
   const auto arm = [&](size_t operand) {
-    Array array = value(*expr.operands[operand]);
-    const Location where = expr.operands[operand]->where;
-    for (Cell& cell : array.cells) {
-      cell =
-          expr.type.encrypted() ? Cell::of(lift(cell, expr.type, where)) : assigned_cell(cell, expr.type, &expr, where);
-    }
-    return array;
+    const Expr& chosen = *expr.operands[operand];
+    return converted(value(chosen), chosen.type, expr.type, chosen.where, [&](const Cell& cell) {
+      return expr.type.encrypted() ? Cell::of(lift(cell, expr.type, chosen.where))
+                                   : assigned_cell(cell, expr.type, &expr, chosen.where);
+    });
   };
   Cell condition = scalar(*expr.operands[0]);
   if (!condition.encrypted()) return arm(condition.value.truth() ? 1 : 2);
@@ -145,8 +151,9 @@ Array Unroller::ternary(const Expr& expr) {
   if (yes.shape != no.shape)
     throw CompileError(expr.where, "an encrypted condition cannot choose between arrays of different lengths");
   for (size_t i = 0; i < yes.cells.size(); ++i) {
-    yes.cells[i].node = graph_.add(Op::Select, word_type(expr.type),
-                                   {condition.node, yes.cells[i].node, no.cells[i].node}, where, kWrittenAsTernary);
+    const NodeId chosen = graph_.add(Op::Select, word_type(expr.type),
+                                     {condition.node, yes.cells[i].node, no.cells[i].node}, where, kWrittenAsTernary);
+    set(yes, i, Cell::of(chosen), where);
   }
   return yes;
 }

@@ -29,16 +29,15 @@ PublicValue public_value(const Number& number) {
 Array Unroller::assigned(const Expr& expr, Type type, std::span<const size_t> lengths, const void* owner) {
   if (expr.kind == ExprKind::List) {
     const Nested nested(*this, expr.where);
-    return type.rank > 0 ? assigned_list(expr, type, lengths, owner) : Array{{}, {Cell::of(batch(expr, type, owner))}};
+    return type.rank > 0 ? assigned_list(expr, type, lengths, owner) : Array::of(Cell::of(batch(expr, type, owner)));
   }
   // A public arm stays public until here, so that it becomes a secret like any other assigned value.
   if (expr.kind == ExprKind::Ternary && !expr.operands[0]->type.encrypted() && expr.type == type) {
     const Nested nested(*this, expr.where);
     return assigned(*expr.operands[scalar(*expr.operands[0]).value.truth() ? 1 : 2], type, lengths, owner);
   }
-  Array array = fit(value(expr), lengths, expr.where);
-  for (Cell& cell : array.cells) cell = assigned_cell(cell, type, owner, expr.where);
-  return array;
+  return converted(fit(value(expr), lengths, expr.where), expr.type, type, expr.where,
+                   [&](const Cell& cell) { return assigned_cell(cell, type, owner, expr.where); });
 }
 
 Array Unroller::assigned_list(const Expr& list, Type type, std::span<const size_t> lengths, const void* owner) {
@@ -48,14 +47,17 @@ Array Unroller::assigned_list(const Expr& list, Type type, std::span<const size_
   if (count > shape[0]) {
     throw CompileError(list.where, fmt::format("this list has {} items, but the array has {}", count, shape[0]));
   }
-  std::vector<Cell> cells;
+  std::vector<Cells> rows;
   for (const Expr* item : list.operands) {
-    const Array row = assigned(*item, type.row(), std::span(shape).subspan(1), owner);
+    Array row = assigned(*item, type.row(), std::span(shape).subspan(1), owner);
     std::ranges::copy(row.shape, shape.begin() + 1);
-    cells.insert(cells.end(), row.cells.begin(), row.cells.end());
+    rows.push_back(std::move(row.cells));
   }
   Array array = zeros(std::move(shape), type, list.where);
-  std::ranges::copy(cells, array.cells.begin());
+  size_t next = 0;
+  for (const Cells& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) set(array, next++, row[i], list.where);
+  }
   return array;
 }
 
@@ -79,7 +81,7 @@ NodeId Unroller::batch(const Expr& list, Type type, const void* owner) {
 
   Row row{number_in(graph_.domain, 0)};
   for (Number& value : values) row.listed.emplace_back(std::ssize(row.listed), std::move(value));
-  return graph_.add_constant(std::move(row), word_type(type), list.where);
+  return words_.constant(std::move(row), type, list.where);
 }
 
 NodeId Unroller::fresh_secret(std::span<const Number> values, bool fills, Type type, const void* owner,
@@ -90,6 +92,7 @@ NodeId Unroller::fresh_secret(std::span<const Number> values, bool fills, Type t
   Interval& range = graph_.secret_ranges[shared->second];
   const WordType word = word_type(type);
   if (word.width > 0) range = whole_range(word);
+  if (word.width == 0 && !result_.sized_secret) result_.sized_secret = where;
 
   const SecretInput input{static_cast<uint32_t>(result_.secrets.size()),
                           fills ? 0 : static_cast<uint32_t>(values.size()), shared->second};
@@ -124,8 +127,7 @@ std::pair<Number, Number> Unroller::input_range(const Variable& variable) {
 
   const auto bound = [&](const Expr& expr) -> Number {
     const PublicValue value = scalar(expr).value;
-    if (is_real) return value.as_real();
-    return value.is_unsigned ? Integer(static_cast<uint64_t>(value.integer)) : Integer(value.integer);
+    return is_real ? Number(value.as_real()) : Number(words_.exact(value));
   };
   const Number low = bound(*variable.low);
   const Number high = bound(*variable.high);
@@ -139,7 +141,9 @@ std::pair<Number, Number> Unroller::input_range(const Variable& variable) {
       throw CompileError(where,
                          fmt::format("the range {}..{} does not fit in {} bits", to_text(low), to_text(high),
                                      is_word ? type.width : 64),
-                         type.base == Base::EncInt ? "pass a larger -w" : "");
+                         type.base == Base::EncInt
+                             ? fmt::format("pass -w {}", least_word({approximate(low), approximate(high)}).width)
+                             : "");
     }
   }
   return {low, high};
@@ -147,18 +151,19 @@ std::pair<Number, Number> Unroller::input_range(const Variable& variable) {
 
 void Unroller::declare_input(const Variable& variable, Storage& storage) {
   storage.contents = zeros(storage.declared, variable.type, variable.where);
-  std::vector<Cell>& cells = storage.contents.cells;
+  Array& array = storage.contents;
+  size_t next = 0;
   const auto [low, high] = input_range(variable);
   const InputDeclaration declaration{variable.name, variable.where, storage.declared, 0, low, high};
   if (!variable.type.encrypted()) {
-    std::ranges::transform(result_.declare_public(declaration, inputs_), cells.begin(),
-                           [](const Number& value) { return Cell{public_value(value)}; });
+    for (const Number& value : result_.declare_public(declaration, inputs_))
+      set(array, next++, {public_value(value)}, variable.where);
     return;
   }
-  limits_.elements.enforce(cells.size() * std::max<size_t>(graph_.lanes, 1), variable.where,
+  limits_.elements.enforce(array.cells.size() * std::max<size_t>(graph_.lanes, 1), variable.where,
                            "this input, with its lanes,");
-  std::ranges::transform(result_.declare_secret(declaration, word_type(variable.type), inputs_), cells.begin(),
-                         Cell::of);
+  for (const NodeId node : result_.declare_secret(declaration, word_type(variable.type), inputs_))
+    set(array, next++, Cell::of(node), variable.where);
 }
 
 }  // namespace t2

@@ -16,8 +16,9 @@ Unroller::Unroller(const Program& program, const Source& source, Graph blank, In
       source_(source),
       inputs_(inputs),
       limits_(limits),
+      warnings_(warnings),
       result_{.graph = std::move(blank)},
-      words_(graph_, warnings),
+      words_(graph_, warnings, program.wide_literals),
       literals_are_secret_(!program.has_inputs()),
       globals_(program.globals.size()) {}
 
@@ -37,6 +38,8 @@ Unrolled Unroller::run() {
     if (!too_much || loops_.empty()) throw;
     throw CompileError(busiest_loop(), "this loop may never end: " + error.diagnostic.message, error.diagnostic.note);
   }
+  if (auto warning = find_wrapping(program_, result_, words_.negative_constants(), limits_))
+    warnings_.push_back(std::move(*warning));
   return std::move(result_);
 }
 
@@ -124,7 +127,7 @@ void Unroller::branch(NodeId condition, Location where, const std::function<void
     for (const auto& [key, overwritten] : branches_.back().overwritten) {
       const auto [storage, before] = overwritten;
       Outcome& outcome = outcomes.try_emplace(key, Outcome{storage, {before, before}}).first->second;
-      outcome.by_arm.at(arm) = std::exchange(storage->contents.cells[key.second].node, before);
+      outcome.by_arm.at(arm) = std::exchange(storage->contents.cells.for_writing(key.second).node, before);
     }
     branches_.pop_back();
   }

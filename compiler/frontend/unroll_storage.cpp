@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <utility>
 
 #include "compiler/frontend/unroller.hpp"
 
@@ -31,9 +32,20 @@ Array Unroller::zeros(std::vector<size_t> shape, Type type, Location where) {
     limits_.elements.enforce(length, where, "this array");
     limits_.elements.enforce(count *= length, where, "this array");
   }
-  spend(count, where);
   const Cell zero = type.encrypted() ? Cell::of(lift({}, type, where)) : assigned_cell({}, type, nullptr, where);
-  return {std::move(shape), std::vector<Cell>(count, zero)};
+  Array array{std::move(shape), Cells(count, zero, arrays_)};
+  account(where);
+  return array;
+}
+
+void Unroller::account(Location where) {
+  limits_.live.enforce(arrays_.live, where, "with this array, the program");
+  spend(std::exchange(arrays_.work, 0), where);
+}
+
+void Unroller::set(Array& array, size_t index, const Cell& cell, Location where) {
+  array.cells.for_writing(index) = cell;
+  account(where);
 }
 
 Array Unroller::fit(Array array, std::span<const size_t> lengths, Location where) const {
@@ -115,7 +127,7 @@ void Unroller::index(Place& place, const Cell& position, const Expr& expr) {
 }
 
 Cell Unroller::load(const Place& place, size_t element, Type type, Location where) {
-  const std::vector<Cell>& cells = place.storage->contents.cells;
+  const Cells& cells = place.storage->contents.cells;
   if (!place.scan) return cells[place.offset + element];
   std::vector<std::pair<NodeId, NodeId>> candidates;
   for (const auto& [condition, offset] : *place.scan) {
@@ -125,11 +137,11 @@ Cell Unroller::load(const Place& place, size_t element, Type type, Location wher
 }
 
 Array Unroller::load(const Place& place, Type type, Location where) {
-  Array array{{place.shape().begin(), place.shape().end()}};
-  const size_t count = count_elements(array.shape);
-  spend(count, where);
-  array.cells.reserve(count);
-  for (size_t i = 0; i < count; ++i) array.cells.push_back(load(place, i, type, where));
+  const size_t count = count_elements(place.shape());
+  Array array{{place.shape().begin(), place.shape().end()},
+              place.scan ? Cells(count, {}, arrays_) : place.storage->contents.cells.slice(place.offset, count)};
+  account(where);
+  for (size_t i = 0; place.scan && i < count; ++i) set(array, i, load(place, i, type, where), where);
   return array;
 }
 
@@ -146,15 +158,14 @@ void Unroller::store(const Place& place, size_t element, const Cell& cell, Locat
 }
 
 void Unroller::write(Storage& storage, size_t offset, const Cell& cell, Location where) {
-  Cell& target = storage.contents.cells[offset];
-  if (!branches_.empty() && storage.serial < branches_.back().first_serial) {
+  if (is_outside_branch(storage)) {
     if (!cell.encrypted()) {
       refuse_under_secret(fmt::format("assignment to public '{}'", storage.variable->name), where,
                           fmt::format("make '{}' encrypted, or declare it inside the branch", storage.variable->name));
     }
-    branches_.back().overwritten.try_emplace({storage.serial, offset}, &storage, target.node);
+    branches_.back().overwritten.try_emplace({storage.serial, offset}, &storage, storage.contents.cells[offset].node);
   }
-  target = cell;
+  set(storage.contents, offset, cell, where);
 }
 
 Array Unroller::assign(const Expr& expr) {
@@ -167,14 +178,11 @@ Array Unroller::assign(const Expr& expr) {
   const auto wanted = std::span(is_whole ? storage.declared : storage.contents.shape).last(expr.type.rank);
   Array array = assigned(*expr.operands[1], expr.type, std::vector(wanted.begin(), wanted.end()), storage.variable);
   const Place place = locate(*expr.operands[0], unused);
-  if (is_whole && array.shape != storage.contents.shape) {
-    if (!branches_.empty() && storage.serial < branches_.back().first_serial) {
-      refuse_under_secret("change of length", expr.where, "give the array its length before the branch");
-    }
-    storage.contents = array;
-    return array;
-  }
+  if (is_whole && !is_outside_branch(storage)) return storage.contents = std::move(array);
+  if (is_whole && array.shape != storage.contents.shape)
+    refuse_under_secret("change of length", expr.where, "give the array its length before the branch");
   array = fit(std::move(array), place.shape(), expr.where);
+  spend(expr.type.rank > 0 ? array.cells.size() : 0, expr.where);
   for (size_t i = 0; i < array.cells.size(); ++i) store(place, i, array.cells[i], expr.where);
   return array;
 }

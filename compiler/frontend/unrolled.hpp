@@ -14,6 +14,7 @@ struct Print {
   /// The values of a public operand. An encrypted one takes the next `taps` taps of the graph.
   std::vector<Number> values;
   size_t taps = 0;
+  Location where;
 };
 
 /// One `tstop`: the time between two barriers, counted from 1. Barrier 0 is the start of evaluation.
@@ -31,6 +32,8 @@ struct Unrolled {
   std::vector<Number> secrets;
   bool has_all_secrets = true;
   std::vector<InputDeclaration> declarations;
+  /// The first secret literal whose range, and so the parameters, follow from its size.
+  std::optional<Location> sized_secret;
 
   /// The values, in row order.
   std::vector<Number> declare_public(InputDeclaration declaration, const Inputs& inputs);

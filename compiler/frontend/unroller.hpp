@@ -4,24 +4,18 @@
 #include <functional>
 #include <unordered_map>
 
+#include "compiler/frontend/cells.hpp"
 #include "compiler/frontend/unroll.hpp"
 #include "compiler/frontend/word_builder.hpp"
 
 namespace t2 {
 
-/// A public value, or the node of an encrypted one.
-struct Cell {
-  PublicValue value;
-  NodeId node = kNoNode;
-
-  static Cell of(NodeId node) { return {.node = node}; }
-  bool encrypted() const { return node != kNoNode; }
-};
-
 /// A value of any rank; a single one has no shape and one cell.
 struct Array {
   std::vector<size_t> shape;
-  std::vector<Cell> cells;
+  Cells cells;
+
+  static Array of(const Cell& single) { return {{}, Cells(single)}; }
 };
 
 /// The length of a dimension that follows what is assigned.
@@ -111,6 +105,17 @@ class Unroller {
   // Storage
   std::vector<size_t> lengths(const TypeSyntax& written);
   Array zeros(std::vector<size_t> shape, Type type, Location where);
+  /// Holds the arrays made and copied so far against the limits.
+  void account(Location where);
+  void set(Array& array, size_t index, const Cell& cell, Location where);
+  /// Applies `change` to each element of a value of type `from`. An array that has the wanted type stays shared.
+  template <typename Change>
+  Array converted(Array array, Type from, Type to, Location where, Change change) {
+    if (from.rank > 0 && from == to) return array;
+    spend(from.rank > 0 ? array.cells.size() : 0, where);
+    for (size_t i = 0; i < array.cells.size(); ++i) set(array, i, change(array.cells[i]), where);
+    return array;
+  }
   Array fit(Array array, std::span<const size_t> lengths, Location where) const;
   Storage& bind(const Variable& variable);
   void declare(const Variable& variable);
@@ -120,6 +125,10 @@ class Unroller {
   Cell load(const Place& place, size_t element, Type type, Location where);
   Array load(const Place& place, Type type, Location where);
   void store(const Place& place, size_t element, const Cell& cell, Location where);
+  /// Whether an encrypted condition is open, and the variable was declared before it.
+  bool is_outside_branch(const Storage& storage) const {
+    return !branches_.empty() && storage.serial < branches_.back().first_serial;
+  }
   void write(Storage& storage, size_t offset, const Cell& cell, Location where);
   Array assign(const Expr& expr);
 
@@ -146,12 +155,14 @@ class Unroller {
   const Source& source_;
   Inputs& inputs_;
   const Limits& limits_;
+  std::vector<Diagnostic>& warnings_;
   Unrolled result_;
   Graph& graph_ = result_.graph;
   WordBuilder words_;
   /// Without `input` declarations, assigning a public value to an encrypted variable makes a secret.
   bool literals_are_secret_;
 
+  ArrayUse arrays_;
   std::vector<Storage> globals_;
   struct Frame {
     const Function* function;

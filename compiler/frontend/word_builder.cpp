@@ -2,24 +2,46 @@
 
 #include <fmt/core.h>
 
+#include "compiler/graph/ranges.hpp"
+
 namespace t2 {
+
+void WordBuilder::warn(const Diagnostic& warning) {
+  if (warned_.insert(warning.where.begin).second) warnings_.push_back(warning);
+}
+
+Integer WordBuilder::exact(PublicValue value) const {
+  if (value.wide == 0)
+    return value.is_unsigned ? Integer(static_cast<uint64_t>(value.integer)) : Integer(value.integer);
+  const WideLiteral& literal = wide_literals_[value.wide - 1];
+  return Integer(literal.digits, literal.radix) * value.integer;
+}
 
 Number WordBuilder::number(PublicValue value, Type type, Location where) {
   if (graph_.domain == Domain::Real) return value.as_real();
-  Integer exact = value.is_unsigned ? Integer(static_cast<uint64_t>(value.integer)) : Integer(value.integer);
-  if (type.width > 0) {
-    const Integer half = power_of_two(type.width - 1);
-    const bool fits = exact >= -half && exact < (type.base == Base::EncSint ? half : Integer(2 * half));
-    if (!fits && warned_.insert(where.begin).second) {
-      warnings_.push_back({where, fmt::format("{} does not fit in {} bits, so only its low bits are kept",
-                                              exact.get_str(), type.width)});
-    }
-  }
-  return exact;
+  Integer integer = exact(value);
+  if (type.width == 0) return integer;
+  const Integer half = power_of_two(type.width - 1);
+  if (integer >= -half && integer < (type.base == Base::EncSint ? half : Integer(2 * half))) return integer;
+  if (value.wide != 0)
+    throw CompileError(
+        where, fmt::format("this integer does not fit in {}",
+                           type.base == Base::EncInt ? fmt::format("{} bits", type.width) : name_of(type.element())));
+  if (!warned_.contains(where.begin))
+    warn({where,
+          fmt::format("{} does not fit in {} bits, so only its low bits are kept", integer.get_str(), type.width)});
+  return integer;
 }
 
 NodeId WordBuilder::constant(PublicValue value, Type type, Location where) {
-  return graph_.add_constant(Row{number(value, type, where)}, word_type(type), where);
+  return constant(Row{number(value, type, where)}, type, where);
+}
+
+NodeId WordBuilder::constant(Row row, Type type, Location where) {
+  const Interval written = range_of_row(row);
+  const NodeId node = graph_.add_constant(std::move(row), word_type(type), where);
+  if (type.width > 0 && written.low < 0) negative_constants_[node] = written;
+  return node;
 }
 
 NodeId WordBuilder::convert(NodeId value, WordType type, Location where) {

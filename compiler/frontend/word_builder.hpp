@@ -3,8 +3,7 @@
 
 #include <set>
 
-#include "compiler/graph/graph.hpp"
-#include "t2dsl/public_value.hpp"
+#include "compiler/frontend/wrapping.hpp"
 
 namespace t2 {
 
@@ -12,11 +11,19 @@ inline WordType word_type(Type type) { return {type.width, type.base == Base::En
 
 class WordBuilder {
  public:
-  WordBuilder(Graph& graph, std::vector<Diagnostic>& warnings) : graph_(graph), warnings_(warnings) {}
+  WordBuilder(Graph& graph, std::vector<Diagnostic>& warnings, std::span<const WideLiteral> wide_literals = {})
+      : graph_(graph), warnings_(warnings), wide_literals_(wide_literals) {}
 
+  /// Only the first warning at each place is kept.
+  void warn(const Diagnostic& warning);
+  const NegativeConstants& negative_constants() const { return negative_constants_; }
+
+  /// The integer that a public value stands for beside an encrypted one.
+  Integer exact(PublicValue value) const;
   /// A public value as an encrypted `type` would hold it. Warns, once for each place, if it does not fit.
   Number number(PublicValue value, Type type, Location where);
   NodeId constant(PublicValue value, Type type, Location where);
+  NodeId constant(Row row, Type type, Location where);
   NodeId convert(NodeId value, WordType type, Location where);
 
   /// The operands are of `type`, but for a shift's count.
@@ -42,7 +49,9 @@ class WordBuilder {
 
   Graph& graph_;
   std::vector<Diagnostic>& warnings_;
+  std::span<const WideLiteral> wide_literals_;
   std::set<uint32_t> warned_;
+  NegativeConstants negative_constants_;
   /// Nodes known to hold 0 or 1, which need no test against zero.
   std::vector<bool> is_condition_;
 };

@@ -139,6 +139,19 @@ Interval whole_range(WordType type) {
   return {type.is_signed ? -size : 0, size - 1};
 }
 
+WordType least_word(Interval range) {
+  const long double size = std::max(range.high, -range.low - 1);
+  const bool is_signed = range.low < 0;
+  if (!std::isfinite(size)) return {UINT32_MAX, is_signed};
+  return {std::max((size < 1 ? 0 : static_cast<uint32_t>(std::ilogb(size)) + 1) + (is_signed ? 1 : 0), 1U), is_signed};
+}
+
+Interval range_of_row(const Row& row) {
+  Interval range = point(approximate(row.fill));
+  for (const auto& [lane, value] : row.listed) range = hull(range, point(approximate(value)));
+  return range;
+}
+
 Interval hull(Interval a, Interval b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
 Interval common(Interval a, Interval b) { return {std::max(a.low, b.low), std::min(a.high, b.high)}; }
 Interval absolute(Interval a) { return {std::max({a.low, -a.high, 0.0L}), a.magnitude()}; }

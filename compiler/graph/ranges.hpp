@@ -20,6 +20,10 @@ Ranges analyse_both_ranges(const Graph& graph);
 
 /// All that a word of this type can stand for.
 Interval whole_range(WordType type);
+/// The narrowest word that holds the range, signed only if it must be.
+WordType least_word(Interval range);
+/// Of all its lanes.
+Interval range_of_row(const Row& row);
 
 inline Interval point(long double value) { return {value, value}; }
 Interval hull(Interval a, Interval b);

@@ -44,7 +44,8 @@ Integer operate_in_the_clear(Operator op, const Integer& a, const Integer& b, ui
     case Operator::Less: return a < b ? 1 : 0;
     case Operator::Greater: return a > b ? 1 : 0;
     case Operator::LessEqual: return a <= b ? 1 : 0;
-    default: return a >= b ? 1 : 0;
+    case Operator::GreaterEqual: return a >= b ? 1 : 0;
+    default: throw std::logic_error("no instruction has this operator");
   }
 }
 

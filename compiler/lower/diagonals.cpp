@@ -39,6 +39,12 @@ int64_t diagonal_of(const MatrixEntry& entry, size_t to_period, size_t from_peri
                          static_cast<int64_t>(std::min(to_period, from_period)));
 }
 
+size_t count_diagonals(std::span<const MatrixEntry> entries, size_t to_period, size_t from_period) {
+  std::set<int64_t> diagonals;
+  for (const MatrixEntry& entry : entries) diagonals.insert(diagonal_of(entry, to_period, from_period));
+  return diagonals.size();
+}
+
 WireId multiply_by_diagonals(RingBuilder& builder, const Weights& weights, WireId source, const Pack& contents,
                              std::span<const MatrixEntry> entries, size_t period) {
   std::map<int64_t, std::vector<MatrixEntry>> by_diagonal;

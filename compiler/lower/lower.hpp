@@ -1,8 +1,8 @@
 // From graphs to circuits. Each circuit has one reading for each tap.
 #pragma once
 
+#include "compiler/lower/allowance.hpp"
 #include "compiler/lower/terms.hpp"
-#include "compiler/target.hpp"
 
 namespace t2 {
 
@@ -28,7 +28,8 @@ struct Packing {
   bool moves = false;
 };
 
-/// Packs a graph without lanes into slots. Empty if that takes far more operations than the graph has nodes.
-std::optional<Circuit> pack(const Terms& terms, SlotShape shape, Scheme scheme, const Packing& packing);
+/// Packs a graph without lanes into slots. Empty if that takes far more operations than the graph has nodes, or costs
+/// more than the allowance's ceiling. Throws SearchBudget::Spent.
+std::optional<Circuit> pack(const Terms& terms, SlotShape shape, const Packing& packing, const Allowance& allowance);
 
 }  // namespace t2

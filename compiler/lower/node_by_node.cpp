@@ -39,26 +39,27 @@ class NodeLowering {
 
   WireId lower(NodeId id) {
     const Node& node = graph_[id];
-    if (node.op == Op::Barrier) return builder_.barrier();
-    if (node.op == Op::Input) {
-      const SecretInput& input = graph_.input(node);
-      return builder_.input(windows_.lay_out(id, [&](int64_t lane) { return secret_at(input, lane); }));
+    const auto wire = [&](size_t operand) { return wires_[node.args.at(operand)]; };
+    const auto is_public = [&](size_t operand) { return wire(operand) == kNoWire; };
+    switch (node.op) {
+      case Op::Barrier: return builder_.barrier();
+      case Op::Input:
+        return builder_.input(windows_.lay_out(id, [&](int64_t lane) { return secret_at(graph_.input(node), lane); }));
+      case Op::Negate: return builder_.negate(wire(0));
+      case Op::Rotate: return builder_.rotate(wire(0), windows_.steps(node));
+      case Op::Add:
+        if (is_public(0)) return builder_.add_plain(wire(1), constant(node.args[0]));
+        return is_public(1) ? builder_.add_plain(wire(0), constant(node.args[1])) : builder_.add(wire(0), wire(1));
+      case Op::Subtract:
+        if (is_public(0)) return builder_.add_plain(builder_.negate(wire(1)), constant(node.args[0]));
+        return is_public(1) ? builder_.add_plain(wire(0), constant(node.args[1], true))
+                            : builder_.subtract(wire(0), wire(1));
+      case Op::Multiply:
+        if (is_public(0)) return builder_.multiply_plain(wire(1), constant(node.args[0]));
+        return is_public(1) ? builder_.multiply_plain(wire(0), constant(node.args[1]))
+                            : builder_.multiply(wire(0), wire(1));
+      default: throw std::logic_error("a ring has no primitive for this operation");
     }
-    if (node.op == Op::Negate) return builder_.negate(wires_[node.args[0]]);
-    if (node.op == Op::Rotate) return builder_.rotate(wires_[node.args[0]], windows_.steps(node));
-
-    const WireId a = wires_[node.args[0]];
-    const WireId b = wires_[node.args[1]];
-    if (a != kNoWire && b != kNoWire) {
-      if (node.op == Op::Multiply) return builder_.multiply(a, b);
-      return node.op == Op::Add ? builder_.add(a, b) : builder_.subtract(a, b);
-    }
-    const WireId secret = a != kNoWire ? a : b;
-    const NodeId plain = node.args.at(a != kNoWire ? 1 : 0);
-    if (node.op == Op::Multiply) return builder_.multiply_plain(secret, constant(plain));
-    if (node.op == Op::Add) return builder_.add_plain(secret, constant(plain));
-    return a != kNoWire ? builder_.add_plain(a, constant(plain, true))
-                        : builder_.add_plain(builder_.negate(b), constant(plain));
   }
 
   const Graph& graph_;

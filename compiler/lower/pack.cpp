@@ -11,6 +11,7 @@
 #include "compiler/lower/lower.hpp"
 #include "compiler/lower/pack_costs.hpp"
 #include "compiler/lower/stages.hpp"
+#include "compiler/plan/work.hpp"
 
 namespace t2 {
 namespace {
@@ -23,13 +24,14 @@ class Packer {
  public:
   struct TooCostly : std::exception {};
 
-  Packer(const Terms& terms, SlotShape shape, Scheme scheme, const Packing& packing)
+  Packer(const Terms& terms, SlotShape shape, const Packing& packing, const Allowance& allowance)
       : graph_(terms.graph()),
         terms_(terms),
         builder_(graph_, terms.ranges(), Repeats::Shared),
         shape_(shape),
         packing_(packing),
-        costs_(terms, scheme, packing.repeats_shared_work),
+        allowance_(allowance),
+        costs_(terms, allowance.ring.scheme, packing.repeats_shared_work),
         layout_(packing.moves ? lay_out_stages(terms, shape.row_length) : StagedLayout{output_packs()}) {}
 
   std::optional<Circuit> run() {
@@ -87,6 +89,34 @@ class Packer {
         slots_visited_ > kSlotsForEachNode * (graph_.size() + shape_.row_length)) {
       throw TooCostly();
     }
+    allowance_.budget.spend(slots);
+    afford(0, 0);
+  }
+
+  /// Gives up unless the circuit so far, with so much more cost and so many more slots, stays within the allowance.
+  void afford(double cost, size_t slots) {
+    const Circuit& circuit = builder_.circuit();
+    for (; priced_ < circuit.operations.size(); ++priced_)
+      cost_ += work_of(circuit.operations[priced_], circuit, allowance_.ring).amount;
+    if (cost_ + cost > allowance_.ceiling) throw TooCostly();
+    allowance_.budget.hold(builder_.slots() + slots);
+  }
+
+  /// The diagonals are priced before any is built, since each is as long as the layout.
+  WireId move(size_t from, std::span<const MatrixEntry> entries, size_t period, size_t depth) {
+    const Pack& source = layout_.packs[from];
+    const size_t length = std::max(period, source.period());
+    const size_t diagonals = count_diagonals(entries, period, source.period());
+    // A diagonal may be a scalar only if it has an entry for each value in the source.
+    const auto values = source.slots.size() - static_cast<size_t>(std::ranges::count(source.slots, kNoNode));
+    const size_t vectors = diagonals - std::min(diagonals, entries.size() / values);
+    afford(static_cast<double>(vectors) * least_vector_product(allowance_.ring), vectors * length);
+    allowance_.budget.spend(diagonals * length);
+
+    const size_t before = builder_.size();
+    const WireId moved = multiply_by_diagonals(builder_, terms_.weights(), wires_[from], source, entries, period);
+    spend((builder_.size() - before) * length / kSlotsForEachNode, depth);
+    return moved;
   }
 
   WireId compute(Pack wanted, size_t depth) {
@@ -176,12 +206,9 @@ class Packer {
     };
     part(1);
     for (const auto& [index, entries] : by_home) {
-      const Pack& source = layout_.packs[index];
       locate(pack.nodes);
-      const size_t before = builder_.size();
-      const WireId moved = multiply_by_diagonals(builder_, weights, wires_[index], source, entries, period);
-      spend((builder_.size() - before) * std::max(period, source.period()) / kSlotsForEachNode, depth);
-      part(std::max<size_t>(source.period() / period, 1)).add(moved);
+      const WireId moved = move(index, entries, period, depth);
+      part(std::max<size_t>(layout_.packs[index].period() / period, 1)).add(moved);
     }
     for (const Group& group : in_order_of_cost(std::move(by_shape))) {
       const size_t fold = costs_.best_fold(longest(group), shape_.row_length / period, by_fold.rbegin()->first);
@@ -232,19 +259,23 @@ class Packer {
   RingBuilder builder_;
   SlotShape shape_;
   const Packing& packing_;
+  const Allowance& allowance_;
   PackCosts costs_;
   StagedLayout layout_;
   /// Of the layout's packs, as far as they are computed.
   std::vector<WireId> wires_;
   std::map<Pack, WireId> computed_;
   size_t slots_visited_ = 0;
+  /// Of the first `priced_` operations, at their cheapest.
+  double cost_ = 0;
+  size_t priced_ = 0;
 };
 
 }  // namespace
 
-std::optional<Circuit> pack(const Terms& terms, SlotShape shape, Scheme scheme, const Packing& packing) {
+std::optional<Circuit> pack(const Terms& terms, SlotShape shape, const Packing& packing, const Allowance& allowance) {
   try {
-    return Packer(terms, shape, scheme, packing).run();
+    return Packer(terms, shape, packing, allowance).run();
   } catch (const Packer::TooCostly&) {
     return std::nullopt;
   }

@@ -38,8 +38,9 @@ double PackCosts::own_cost(NodeId id) const {
       terms_.for_each_operand(id, [&](NodeId factor) { cost += as_operand(factor); });
       return cost;
     }
-    default: return 0;
+    case Role::Other: break;
   }
+  return 0;
 }
 
 size_t PackCosts::best_fold(std::span<const Term> sum, size_t room, size_t paid) const {

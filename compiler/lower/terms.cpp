@@ -27,7 +27,7 @@ Terms::Terms(const Graph& graph, size_t longest_repeated)
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (merged[id] || graph.constant(id) != nullptr) continue;
     Facts& facts = facts_[id];
-    facts.role = graph[id].op == Op::Input ? Role::Input : (is_linear(id) ? Role::Sum : Role::Product);
+    facts.role = own_role(id);
     size_t length_class = 0;
     if (facts.role == Role::Sum)
       length_class = std::bit_width(sums_.emplace(id, flatten(id, merged)).first->second.terms.size()) / 2;
@@ -47,10 +47,19 @@ std::array<NodeId, 2> Terms::factors(NodeId id) const {
   return std::pair(depth(b), shape(a)) > std::pair(depth(a), shape(b)) ? std::array{b, a} : std::array{a, b};
 }
 
-bool Terms::is_linear(NodeId id) const {
+Role Terms::own_role(NodeId id) const {
   const Node& node = graph_[id];
-  if (node.op != Op::Multiply) return !node.operands().empty();
-  return graph_.constant(node.args[0]) != nullptr || graph_.constant(node.args[1]) != nullptr;
+  switch (node.op) {
+    case Op::Input: return Role::Input;
+    case Op::Constant: return Role::Other;
+    case Op::Add:
+    case Op::Subtract:
+    case Op::Negate: return Role::Sum;
+    case Op::Multiply:
+      return graph_.constant(node.args[0]) != nullptr || graph_.constant(node.args[1]) != nullptr ? Role::Sum
+                                                                                                  : Role::Product;
+    default: throw std::logic_error("the packer takes only sums and products");
+  }
 }
 
 WeightedSum Terms::flatten(NodeId head, const std::vector<bool>& merged) {
@@ -77,9 +86,11 @@ WeightedSum Terms::flatten(NodeId head, const std::vector<bool>& merged) {
       pending.push_back({weights_.product(weight, factor), first_is_weight ? b : a});
     } else if (op == Op::Negate) {
       pending.push_back({-weight, a});
-    } else {
+    } else if (op == Op::Add || op == Op::Subtract) {
       pending.push_back({op == Op::Subtract ? -weight : weight, b});
       pending.push_back({weight, a});
+    } else {
+      throw std::logic_error("this operation is not linear");
     }
   }
   collect_like_terms(result.terms);

@@ -63,7 +63,9 @@ class Terms {
     uint32_t users = 0;
   };
 
-  bool is_linear(NodeId id) const;
+  /// By its operation alone.
+  Role own_role(NodeId id) const;
+  bool is_linear(NodeId id) const { return own_role(id) == Role::Sum; }
   WeightedSum flatten(NodeId head, const std::vector<bool>& merged);
   /// Adds the parts of a term whose node is a sum, each times its weight.
   void write_out(Term outer, Weight& constant, std::vector<Term>& terms) const;

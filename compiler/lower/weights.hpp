@@ -23,9 +23,14 @@ class Weights {
   Pattern<Number> constant(Pattern<Weight> weights) const {
     weights = std::move(weights).shortest();
     Pattern<Number> result{{}, weights.rows};
-    for (const Weight weight : weights.slots) {
-      result.slots.push_back(modulus_ == 0 ? Number(static_cast<double>(weight))
-                                           : Number(Integer(static_cast<int64_t>(weight))));
+    // Diagonals are mostly zeros, and an integer that is never set takes no memory of its own.
+    result.slots.resize(weights.slots.size());
+    for (size_t i = 0; i < weights.slots.size(); ++i) {
+      if (modulus_ == 0) {
+        result.slots[i] = static_cast<double>(weights.slots[i]);
+      } else if (weights.slots[i] != 0) {
+        result.slots[i] = Integer(static_cast<int64_t>(weights.slots[i]));
+      }
     }
     return result;
   }

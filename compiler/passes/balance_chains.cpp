@@ -70,10 +70,12 @@ class ChainBalancer {
         return link == 0 ? Step{constant(1), apply(Op::Multiply, b, constant(-1))} : Step{constant(-1), a};
       case Op::Negate: return {constant(-1)};
       case Op::Multiply: return {other};
-      default:
+      case Op::Select: {
         if (link == 0) return {apply(Op::Subtract, b, c), c};
         const NodeId unless = apply(Op::Subtract, constant(1), a);
         return link == 1 ? Step{a, apply(Op::Multiply, unless, c)} : Step{unless, apply(Op::Multiply, a, b)};
+      }
+      default: throw std::logic_error("this operation is no step of a chain");
     }
   }
 

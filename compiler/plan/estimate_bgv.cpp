@@ -89,7 +89,8 @@ class BgvEstimator final : public Estimator<Extra> {
                     extra(a));
       }
       case Primitive::Rotate: return keep(rotate(operation), extra(operation.args[0]));
-      default: return keep(emit(operation, noise(a)), extra(a));
+      case Primitive::Negate: return keep(emit(operation, noise(a)), extra(a));
+      default: reject(operation);
     }
   }
 
@@ -103,7 +104,7 @@ std::optional<Plan> estimate_bgv(const Circuit& circuit, const PlanRequest& requ
   BgvEstimator estimator(circuit, parameters, request);
   if (!estimator.run()) return std::nullopt;
   const long double spare = parameters.modulus_bits - 1 - (circuit.operations.empty() ? 0 : estimator.needed_bits());
-  return spare > 0 ? std::optional(Plan{parameters, estimator.take(), static_cast<double>(spare)}) : std::nullopt;
+  return spare > 0 ? std::optional(estimator.take(static_cast<double>(spare))) : std::nullopt;
 }
 
 }  // namespace t2

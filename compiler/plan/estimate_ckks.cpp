@@ -74,7 +74,8 @@ class CkksEstimator final : public Estimator<Extra> {
         result.scale = std::max(result.scale, 2 * kQuietestSwitched * unit_.rounding / result.least_error);
         return keep(rotate(operation), result);
       }
-      default: return keep(emit(operation, noise(a)), extra(a));
+      case Primitive::Negate: return keep(emit(operation, noise(a)), extra(a));
+      default: reject(operation);
     }
   }
 
@@ -135,7 +136,7 @@ std::optional<Plan> estimate_ckks(const Circuit& circuit, const PlanRequest& req
     CkksEstimator estimator(circuit, parameters, request, std::ldexp(1.0L, bits));
     if (!estimator.run()) break;
     const long double excess = estimator.worst_error();
-    if (excess <= 1) return Plan{parameters, estimator.take()};
+    if (excess <= 1) return estimator.take();
     bits += static_cast<int>(std::clamp(std::floor(std::log2(excess)), 1.0L, 4.0L));
   }
   return std::nullopt;

@@ -15,6 +15,8 @@ constexpr long double kSwitchSlack = 34;
 /// Between one prime and two small ones there is no modulus to switch to, so a switch into this gap misses by more.
 constexpr long double kSmallestPrimeBits = 54;
 constexpr long double kTwoSmallPrimesBits = 82;
+/// The chance that a sum of uniform coefficients passes ten times its root mean square at a root of unity.
+constexpr double kLog2TenDeviations = -128;
 
 /// The library's estimates, for each unit of the plaintext modulus.
 struct Estimates {
@@ -41,6 +43,12 @@ class Estimator : public Placer {
       : Placer(source, parameters, request), unit_(parameters) {}
 
  protected:
+  double log2_failure() const override {
+    // Key switching draws a polynomial for each digit.
+    const double draws = noise_draws(placed_.operations.size() * parameters_.digits, parameters_.ring_degree);
+    return chance_of_any(draws, kLog2TenDeviations);
+  }
+
   /// A relinearised copy has its original's.
   Extra extra(WireId wire) const {
     while (!extras_.contains(wire)) wire = at(wire).args[0];

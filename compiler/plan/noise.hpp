@@ -1,13 +1,14 @@
 // The noise that each step adds, for a uniform ternary secret and encryption under the secret key.
 //
-// `rms` figures are the typical size of a coefficient. `peak` figures bound the noise at every root of unity, which is
-// the error of a CKKS slot, and is what a BGV product multiplies. A term that is not centred on zero has a spike of
-// N / pi at the roots nearest 1, which dominates its peak.
+// `peak` figures bound the noise at every root of unity, which is the error of a CKKS slot, and is what a BGV product
+// multiplies. Each is passed so rarely that all those of a circuit hold together, but for the chance that the plan
+// states. A term that is not centred on zero has a spike of N / pi at the roots nearest 1, which dominates its peak.
 #pragma once
 
 #include <cmath>
 #include <numbers>
 
+#include "compiler/plan/failure.hpp"
 #include "compiler/plan/plan.hpp"
 
 namespace t2 {
@@ -17,12 +18,14 @@ constexpr long double kFloatingError = 0x1p-48L;
 
 class NoiseModel {
  public:
-  /// A Gaussian passes 7.5 standard deviations with probability 2^-44.
-  static constexpr long double kTail = 7.5;
+  /// The libraries' 3.2, and the rounding of a plaintext.
   static constexpr long double kSigma = 3.3;
 
-  NoiseModel(const Parameters& parameters, const RingCapabilities& capabilities)
+  /// `source` is not planned yet.
+  NoiseModel(const Circuit& source, const Parameters& parameters, const RingCapabilities& capabilities)
       : degree_(parameters.ring_degree),
+        log2_each_(capabilities.log2_failure - 1 - std::log2(most_draws(source, parameters))),
+        rarity_(-log2_each_ * std::numbers::ln2),
         centred_rounding_(capabilities.centred_rounding),
         centred_key_switching_(capabilities.centred_rounding && capabilities.centred_key_switching),
         centred_plaintexts_(capabilities.centred_plaintexts) {
@@ -33,47 +36,62 @@ class NoiseModel {
     }
   }
 
+  /// The chance that any bound here fails anywhere in the planned circuit.
+  double log2_failure(const Circuit& planned) const {
+    return chance_of_any(noise_draws(planned.operations.size(), static_cast<uint32_t>(degree_)), log2_each_);
+  }
+
   long double root_degree() const { return std::sqrt(degree_); }
-  long double fresh_peak() const {
-    return kTail * kSigma * std::sqrt(degree_ / 2) + (centred_plaintexts_ ? 0 : spike());
-  }
+  /// How many standard deviations a real Gaussian may reach.
+  long double deviations() const { return std::sqrt(2 * rarity_); }
+  /// The 2-norm of a level's primes, over the special prime. Key switching takes each prime as one digit.
+  long double digits(size_t level) const { return digits_[level]; }
+
+  long double fresh_peak() const { return gaussian_peak(kSigma) + (centred_plaintexts_ ? 0 : spike()); }
   /// Rounding a plaintext's coefficients.
-  long double encoding_peak() const { return kTail * std::sqrt(degree_ / 24); }
-
-  long double rounding_rms() const { return std::sqrt(degree_ / 18); }
+  long double encoding_peak() const { return gaussian_peak(kUniformDeviation); }
   long double rounding_peak() const { return rounding_peak(centred_rounding_); }
-
-  /// Each prime is one digit, and digits are not centred. The spike's own size varies with the key.
-  long double key_switch_rms(size_t level) const {
-    return 3 * kSigma * digits_[level] * std::sqrt(degree_ / 3) + (centred_key_switching_ ? 1 : 6) * rounding_rms();
-  }
+  /// Digits are not centred, so the key's error meets both their spike and their uniform part.
   long double key_switch_peak(size_t level) const {
-    return 5 * kSigma * root_degree() * spike() * digits_[level] + rounding_peak(centred_key_switching_);
+    return digits_[level] * (spike() * gaussian_peak(kSigma) + product_peak(kUniformDeviation, kSigma)) +
+           rounding_peak(centred_key_switching_);
   }
-
   /// How much a product by a vector multiplies noise, for each unit of the plaintext modulus.
-  long double plaintext_rms() const { return centred_plaintexts_ ? std::sqrt(degree_) : spike(); }
-  long double plaintext_peak() const { return centred_plaintexts_ ? 1.5L * root_degree() : 1.1L * spike(); }
+  long double plaintext_peak() const { return encoding_peak() + (centred_plaintexts_ ? 0 : spike()); }
 
-  /// The same for a BFV product at `depth`. Every product multiplies by the one secret, so noise gathers at the
-  /// roots where that is largest, and growth rises with depth.
-  long double bfv_product_rms(uint32_t depth) const {
-    return degree_ / std::sqrt(18.0L) * std::min(std::sqrt(depth + 2.0L), 3.5L);
-  }
+  /// Of a coefficient that is uniform over a range of 1, and of one of the secret's: sqrt(1/12) and sqrt(2/3).
+  static constexpr long double kUniformDeviation = 0.288676L;
+  static constexpr long double kSecretDeviation = 0.816497L;
 
  private:
+  /// The planner may take each result down through every prime, and adds a few other operations to it.
+  static double most_draws(const Circuit& source, const Parameters& parameters) {
+    return noise_draws(source.operations.size() * (parameters.primes.size() + 8), parameters.ring_degree);
+  }
+
   long double spike() const { return degree_ / std::numbers::pi_v<long double>; }
 
-  /// A product of two Gaussians has a Laplace tail, here of scale N / sqrt(72).
+  /// At a root of unity, a polynomial of independent coefficients is a complex Gaussian. Its squared size passes r
+  /// times its mean with a chance of exp(-r).
+  long double gaussian_peak(long double deviation) const { return deviation * std::sqrt(degree_ * rarity_); }
+
+  /// The product of two passes z / 2 times its root mean square with a chance of z K1(z), where K1 is Bessel's.
+  long double product_peak(long double first, long double second) const {
+    return first * second * degree_ * (rarity_ + std::log(2 * rarity_ + 8) / 2) / 2;
+  }
+
   long double rounding_peak(bool is_centred) const {
-    return 3.5L * degree_ + (is_centred ? 0 : 4 * spike() * root_degree());
+    return product_peak(kUniformDeviation, kSecretDeviation) +
+           (is_centred ? 0 : spike() * gaussian_peak(kSecretDeviation));
   }
 
   long double degree_;
+  /// The chance that one random value passes its bound, as a power of two, and as exp(-rarity).
+  double log2_each_;
+  long double rarity_;
   bool centred_rounding_;
   bool centred_key_switching_;
   bool centred_plaintexts_;
-  /// For each level, the 2-norm of its primes over the special prime.
   std::vector<long double> digits_;
 };
 

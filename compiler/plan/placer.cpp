@@ -7,7 +7,7 @@ bool switches_keys(const Circuit& circuit, const PlanRequest& request) {
 }
 
 Placer::Placer(const Circuit& source, const Parameters& parameters, const PlanRequest& request)
-    : source_(source), parameters_(parameters), request_(request), model_(parameters, request.capabilities) {}
+    : source_(source), parameters_(parameters), request_(request), model_(source, parameters, request.capabilities) {}
 
 bool Placer::run() {
   std::vector<uint32_t> uses(source_.operations.size());
@@ -23,7 +23,8 @@ bool Placer::run() {
     for (WireId& operand : operation.args) {
       if (operand != kNoWire) operand = renamed[operand];
     }
-    const uint32_t users = uses[renamed.size()];
+    current_ = static_cast<WireId>(renamed.size());
+    const uint32_t users = uses[current_];
     const WireId wire = operation.primitive == Primitive::Barrier ? emit(operation, 0) : place(operation);
     renamed.push_back((users > 1 && has_key) || !request_.lazy ? settle(wire, users) : wire);
     if (!fits_) return false;
@@ -46,11 +47,17 @@ long double Placer::worst_error() const {
   return worst;
 }
 
-Circuit Placer::take() {
+Plan Placer::take(double noise_budget) {
+  double failure = log2_failure();
+  if (const auto& set = parameters_.bootstrapping)
+    failure = chance_of_either(failure, chance_of_any(static_cast<double>(placed_.bootstraps()), set->log2_failure));
   placed_.inputs = source_.inputs;
   placed_.constants = source_.constants;
-  placed_.constant_sizes = source_.constant_sizes;
-  return std::move(placed_);
+  return {parameters_, std::move(placed_), noise_budget, failure};
+}
+
+void Placer::reject(const Operation& operation) {
+  throw std::logic_error("the planner has no noise for " + std::string(name_of(operation.primitive)));
 }
 
 WireId Placer::emit(Operation operation, long double noise) {

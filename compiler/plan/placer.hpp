@@ -14,7 +14,8 @@ class Placer {
 
   /// False as soon as the parameters prove too small.
   bool run();
-  Circuit take();
+  /// After a run that fitted. It leaves the placer empty.
+  Plan take(double noise_budget = 0);
   /// CKKS: how many times too large the worst reading's error is.
   long double worst_error() const;
 
@@ -35,6 +36,10 @@ class Placer {
   /// Called on each result that is used more than once, and on all of them at -O0.
   virtual WireId settle(WireId wire, uint32_t /*uses*/) { return relinearise(wire); }
   virtual long double key_switch_noise(WireId wire) const = 0;
+  /// The chance that the noise of the placed circuit passes its bound.
+  virtual double log2_failure() const { return model_.log2_failure(placed_); }
+  /// For what only the planner makes, or what rings do not have.
+  [[noreturn]] static void reject(const Operation& operation);
 
   /// The result has its first operand's level and scale until the caller says otherwise.
   WireId emit(Operation operation, long double noise);
@@ -52,6 +57,8 @@ class Placer {
   Circuit placed_;
   std::vector<Wire> wires_;
   bool fits_ = true;
+  /// The source's operation that is being placed.
+  WireId current_ = 0;
 
  private:
   Location where_;

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "compiler/plan/failure.hpp"
 #include "compiler/plan/primes.hpp"
 #include "compiler/plan/work.hpp"
 
@@ -31,6 +32,14 @@ size_t Parameters::slots() const {
 }
 
 double Plan::cost() const { return total_work(circuit, parameters); }
+
+Plan plan_cggi(Circuit circuit, const CggiSet& set) {
+  // An output is decrypted with less noise than a bootstrap allows its operand.
+  const size_t roundings = std::max<size_t>(circuit.bootstraps() + circuit.outputs().size(), 1);
+  return {.parameters = {.scheme = Scheme::Cggi, .ring_degree = set.ring_degree, .published = set},
+          .circuit = std::move(circuit),
+          .log2_failure = chance_of_any(static_cast<double>(roundings), set.log2_failure)};
+}
 
 uint32_t modulus_budget(uint32_t ring_degree, uint32_t security_bits) {
   // The 2024 community security guidelines, as tabulated in HomomorphicEncryption/SparseLWEkit; rings 1024 to 131072.

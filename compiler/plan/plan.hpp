@@ -45,10 +45,15 @@ struct Plan {
   Circuit circuit;
   /// BFV and BGV: the least noise budget, in bits, that the model promises at any output.
   double noise_budget = 0;
+  /// A bound on the chance that a run gives a wrong result, the draw of the keys included.
+  double log2_failure = 0;
 
   /// The total of its work.
   double cost() const;
 };
+
+/// A CGGI circuit needs nothing placed, and fails only where a bootstrap or a decryption does.
+Plan plan_cggi(Circuit circuit, const CggiSet& set);
 
 struct Lowered {
   /// Of the circuit before it was planned.

@@ -103,7 +103,8 @@ class CkksPlacer final : public Placer {
       case Primitive::Rotate:
         if (request_.rescales_before_rotating) a = ready(a);
         return rotate(operation);
-      default: return emit(operation, noise(a));
+      case Primitive::Negate: return emit(operation, noise(a));
+      default: reject(operation);
     }
   }
 
@@ -233,7 +234,7 @@ std::optional<Plan> plan_bootstrapped_ckks(const Circuit& circuit, const PlanReq
   if (!placer.run() || placer.worst_error() > 1) return std::nullopt;
   const auto base =
       static_cast<long double>(set.base_bits + (placer.lowest_level() - placer.base_level()) * set.scale_bits);
-  return placer.base_bits() <= base ? std::optional(Plan{parameters, placer.take()}) : std::nullopt;
+  return placer.base_bits() <= base ? std::optional(placer.take()) : std::nullopt;
 }
 
 std::optional<Plan> plan_ckks(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree) {
@@ -267,7 +268,7 @@ std::optional<Plan> plan_ckks(const Circuit& circuit, const PlanRequest& request
           PrimeSupply(ring_degree, 0, parameters.primes).of_bits(std::min(kLargestPrimeBits, budget - used));
     }
     CkksPlacer placer(circuit, parameters, request, chain.scales);
-    if (placer.run() && placer.worst_error() <= 1) return Plan{parameters, placer.take()};
+    if (placer.run() && placer.worst_error() <= 1) return placer.take();
     ++scale_bits;
   }
   return std::nullopt;

@@ -5,6 +5,7 @@
 // unequal scales with large factors of their own choosing, so the planner makes them equal first.
 #include <bit>
 
+#include "compiler/plan/bfv_noise.hpp"
 #include "compiler/plan/placer.hpp"
 #include "compiler/plan/primes.hpp"
 
@@ -15,13 +16,10 @@ constexpr uint32_t kSmallestUsefulBits = 22;
 
 class ModularPlacer final : public Placer {
  public:
-  /// With `floors`, each result drops primes for as long as it keeps the budget given for it.
-  ModularPlacer(const Circuit& source, const Parameters& parameters, const PlanRequest& request,
+  /// `bfv` is null in BGV. With `floors`, each result drops primes for as long as it keeps the budget given for it.
+  ModularPlacer(const Circuit& source, const Parameters& parameters, const PlanRequest& request, const BfvNoise* bfv,
                 std::vector<long double> floors = {})
-      : Placer(source, parameters, request),
-        t_(parameters.plain_modulus),
-        is_bgv_(parameters.scheme == Scheme::Bgv),
-        floors_(std::move(floors)) {
+      : Placer(source, parameters, request), t_(parameters.plain_modulus), bfv_(bfv), floors_(std::move(floors)) {
     long double capacity = 0.5L / t_;
     uint64_t modulus_residue = 1;
     for (const uint64_t prime : parameters.primes) {
@@ -43,17 +41,24 @@ class ModularPlacer final : public Placer {
   }
 
  private:
+  bool is_bgv() const { return bfv_ == nullptr; }
+  uint32_t depth(WireId wire) const { return wires_[wire].depth; }
+
+  double log2_failure() const override {
+    return chance_of_either(Placer::log2_failure(), is_bgv() ? kNever : bfv_->log2_failure());
+  }
+
   /// BGV's peak is spread over the coefficients before it can disturb decryption.
   long double budget(size_t level, long double noise) const {
-    return capacities_[level] / (NoiseModel::kTail * noise / (is_bgv_ ? model_.root_degree() : 1));
+    return capacities_[level] / (noise * (is_bgv() ? model_.deviations() / model_.root_degree() : bfv_->tail()));
   }
   long double budget(WireId wire) const { return budget(at(wire).level, noise(wire)); }
 
   uint64_t scale(WireId wire) const { return static_cast<uint64_t>(at(wire).scale); }
 
-  long double key_switch_noise(WireId wire) const override { return key_switch_noise_at(at(wire).level); }
-  long double key_switch_noise_at(size_t level) const {
-    return is_bgv_ ? model_.key_switch_peak(level) : model_.key_switch_rms(level);
+  long double key_switch_noise(WireId wire) const override { return key_switch_noise_at(at(wire).level, depth(wire)); }
+  long double key_switch_noise_at(size_t level, uint32_t depth) const {
+    return is_bgv() ? model_.key_switch_peak(level) : bfv_->key_switching(depth, model_.digits(level));
   }
 
   WireId place(Operation operation) override {
@@ -68,7 +73,7 @@ class ModularPlacer final : public Placer {
     switch (operation.primitive) {
       case Primitive::Input:
         operation.level = static_cast<uint16_t>(parameters_.primes.size() - 1);
-        return emit(operation, is_bgv_ ? model_.fresh_peak() : NoiseModel::kSigma);
+        return emit(operation, is_bgv() ? model_.fresh_peak() : bfv_->fresh());
       case Primitive::Add:
       case Primitive::Subtract:
         // The operand that has further to go, or else the quieter one, absorbs the correction.
@@ -80,27 +85,28 @@ class ModularPlacer final : public Placer {
         return emit(operation, noise(a) + noise(b));
       case Primitive::Multiply:
       case Primitive::Square: return multiply(operation);
-      case Primitive::AddPlain: return emit(operation, noise(a) + (is_bgv_ ? model_.plaintext_peak() : 1));
+      case Primitive::AddPlain:
+        return emit(operation, noise(a) + (is_bgv() ? model_.plaintext_peak() : bfv_->message(depth(a))));
       case Primitive::MultiplyPlain: {
         const Pattern<Number>& constant = source_.constant(operation);
         const long double growth = constant.uniform()
                                        ? std::max(source_.constant_size(operation), 1.0L)
-                                       : t_ * (is_bgv_ ? model_.plaintext_peak() : model_.plaintext_rms());
+                                       : t_ * (is_bgv() ? model_.plaintext_peak() : bfv_->plaintext_growth());
         a = quietened(a, growth > kSmallFactor);
         return emit(operation, noise(a) * growth);
       }
       case Primitive::Rotate: a = shed(relinearise(a)); return rotate(operation);
-      default: return emit(operation, noise(a));
+      case Primitive::Negate: return emit(operation, noise(a));
+      default: reject(operation);
     }
   }
 
   WireId multiply(Operation operation) {
     WireId a = quietened(relinearise(operation.args[0]), true);
     WireId b = quietened(relinearise(operation.operands().back()), true);
-    if (!floors_.empty() && !is_bgv_) {
+    if (!floors_.empty() && !is_bgv()) {
       const auto fits_lower = [&](size_t level) {
-        return budget(level, product_noise(a, b, noise_at(a, level), noise_at(b, level)) +
-                                 key_switch_noise_at(level)) >= floor();
+        return budget(level, product_noise(a, b, level) + key_switch_noise_at(level, product_depth(a, b))) >= floor();
       };
       size_t level = std::min(at(a).level, at(b).level);
       while (level > 0 && fits_lower(level - 1)) --level;
@@ -109,21 +115,25 @@ class ModularPlacer final : public Placer {
     a = lowered(a, at(b).level);
     b = lowered(b, at(a).level);
     operation.args = {a, operation.primitive == Primitive::Square ? kNoWire : b, kNoWire};
-    const WireId product = emit(operation, product_noise(a, b, noise(a), noise(b)));
+    const WireId product = emit(operation, product_noise(a, b, at(a).level));
     at(product).scale = multiply_mod(multiply_mod(scale(a), scale(b), t_), product_scales_[at(a).level], t_);
     return product;
   }
 
-  long double product_noise(WireId a, WireId b, long double of_a, long double of_b) const {
-    return t_ *
-           (is_bgv_ ? of_a * of_b : model_.bfv_product_rms(std::max(wires_[a].depth, wires_[b].depth)) * (of_a + of_b));
+  uint32_t product_depth(WireId a, WireId b) const { return std::max(depth(a), depth(b)) + 1; }
+
+  /// Of the product being placed, with its operands rescaled down to `level`.
+  long double product_noise(WireId a, WireId b, size_t level) const {
+    if (is_bgv()) return t_ * noise_at(a, level) * noise_at(b, level);
+    return t_ * (bfv_->growth(current_, 0) * noise_at(a, level) + bfv_->growth(current_, 1) * noise_at(b, level)) +
+           bfv_->product_rounding(product_depth(a, b), level + 1);
   }
 
   /// After rescaling down to `level`.
   long double noise_at(WireId wire, size_t level) const {
     long double result = noise(wire);
     for (size_t from = at(wire).level; from > level; --from)
-      result = result / parameters_.primes[from] + (is_bgv_ ? model_.rounding_peak() : 2 * model_.rounding_rms());
+      result = result / parameters_.primes[from] + (is_bgv() ? model_.rounding_peak() : bfv_->rescaling(depth(wire)));
     return result;
   }
   long double noise_after_rescale(WireId wire) const { return noise_at(wire, at(wire).level - 1U); }
@@ -134,8 +144,8 @@ class ModularPlacer final : public Placer {
   /// Drops the primes that a rotation of `wire` can spare.
   WireId shed(WireId wire) {
     while (!floors_.empty() && at(wire).level > 0 &&
-           budget(at(wire).level - 1U, noise_after_rescale(wire) + key_switch_noise_at(at(wire).level - 1U)) >=
-               floor()) {
+           budget(at(wire).level - 1U,
+                  noise_after_rescale(wire) + key_switch_noise_at(at(wire).level - 1U, depth(wire))) >= floor()) {
       wire = rescale(wire);
     }
     return wire;
@@ -143,7 +153,7 @@ class ModularPlacer final : public Placer {
 
   /// Drops BGV primes while a square of the result would gain more than the prime costs.
   WireId quietened(WireId wire, bool wanted) {
-    while (wanted && is_bgv_ && at(wire).level > 0 &&
+    while (wanted && is_bgv() && at(wire).level > 0 &&
            std::pow(noise(wire) / noise_after_rescale(wire), 2) > parameters_.primes[at(wire).level]) {
       wire = rescale(wire);
     }
@@ -152,7 +162,7 @@ class ModularPlacer final : public Placer {
 
   /// What a rescaling divides the scale by. Textbook BFV keeps its message in the high bits, which do not change.
   uint64_t divisor(size_t level) const {
-    return is_bgv_ || request_.capabilities.products_change_scale ? parameters_.primes[level] : 1;
+    return is_bgv() || request_.capabilities.products_change_scale ? parameters_.primes[level] : 1;
   }
 
   WireId rescale(WireId wire) {
@@ -191,7 +201,7 @@ class ModularPlacer final : public Placer {
   static constexpr long double kSmallFactor = 1U << 20U;
 
   uint64_t t_;
-  bool is_bgv_;
+  const BfvNoise* bfv_;
   std::vector<long double> floors_;
   std::vector<long double> budgets_;
   /// By level.
@@ -202,18 +212,18 @@ class ModularPlacer final : public Placer {
 
 /// A BFV product is scaled by t / Q in a second basis, here of the primes next below the chain and one more. Each of
 /// its coefficients sums N products of numbers that are uniform modulo Q, and wraps silently unless the basis holds it.
-bool next_primes_hold_a_product(const Parameters& parameters) {
+bool next_primes_hold_a_product(const Parameters& parameters, const NoiseModel& model) {
   PrimeSupply supply(parameters.ring_degree, 0);
   const uint64_t bound = parameters.primes.back();
   auto room = static_cast<long double>(supply.below(bound));
   for (const uint64_t prime : parameters.primes) room *= static_cast<long double>(supply.below(bound)) / prime;
   const long double deviation = parameters.plain_modulus * std::sqrt(2.0L * parameters.ring_degree) / 12;
   // Twice for the sign, and twice again since a square's terms come in equal pairs.
-  return room > 4 * NoiseModel::kTail * deviation;
+  return room > 4 * model.deviations() * deviation;
 }
 
-std::optional<Plan> try_primes(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree, uint32_t count,
-                               uint32_t bits, uint32_t special_bits) {
+std::optional<Plan> try_primes(const Circuit& circuit, const PlanRequest& request, const BfvNoise* bfv,
+                               uint32_t ring_degree, uint32_t count, uint32_t bits, uint32_t special_bits) {
   Parameters parameters{request.scheme, ring_degree, {}, 0, request.plain_modulus};
   PrimeSupply supply(ring_degree, request.plain_modulus);
   for (uint32_t i = 0; i < count; ++i) parameters.primes.push_back(supply.of_bits(bits));
@@ -221,15 +231,17 @@ std::optional<Plan> try_primes(const Circuit& circuit, const PlanRequest& reques
   if (parameters.primes.back() <= request.plain_modulus || (special_bits > 0 && parameters.special_prime == 0))
     return std::nullopt;
 
-  if (request.capabilities.products_use_next_primes && !next_primes_hold_a_product(parameters)) return std::nullopt;
+  if (request.capabilities.products_use_next_primes &&
+      !next_primes_hold_a_product(parameters, NoiseModel(circuit, parameters, request.capabilities)))
+    return std::nullopt;
 
   const long double needed = std::ldexp(1.0L, request.capabilities.spare_bits);
   const auto finish = [&](ModularPlacer& placer) -> std::optional<Plan> {
     if (!placer.run() || placer.least_budget() <= needed) return std::nullopt;
     const auto budget = static_cast<double>(std::log2(std::min(placer.least_budget(), 0x1p4000L)));
-    return Plan{parameters, placer.take(), budget};
+    return placer.take(budget);
   };
-  ModularPlacer first(circuit, parameters, request);
+  ModularPlacer first(circuit, parameters, request, bfv);
   std::optional<Plan> best = finish(first);
   if (!best || !request.lazy || !request.capabilities.drops_primes || count == 1) return best;
 
@@ -238,7 +250,7 @@ std::optional<Plan> try_primes(const Circuit& circuit, const PlanRequest& reques
   for (const long double slack : {std::max(spare / 4, std::sqrt(spare)), std::sqrt(std::sqrt(spare))}) {
     std::vector<long double> floors = first.budgets();
     for (long double& floor : floors) floor /= slack;
-    ModularPlacer second(circuit, parameters, request, std::move(floors));
+    ModularPlacer second(circuit, parameters, request, bfv, std::move(floors));
     if (std::optional<Plan> plan = finish(second)) return plan->cost() < best->cost() ? plan : best;
   }
   return best;
@@ -252,7 +264,8 @@ std::optional<Plan> plan_modular(const Circuit& circuit, const PlanRequest& requ
   const uint32_t modulus_bits = std::bit_width(request.plain_modulus);
   // A BGV product uses a prime best if that is about as large as the noise that a rescaling leaves.
   const auto level_bits = static_cast<uint32_t>(
-      modulus_bits + std::log2(NoiseModel({.ring_degree = ring_degree}, request.capabilities).rounding_peak()) + 3);
+      modulus_bits +
+      std::log2(NoiseModel(circuit, {.ring_degree = ring_degree}, request.capabilities).rounding_peak()) + 3);
   // No product costs fewer bits than this, which saves trying chains that are far too short.
   const uint32_t fewest_primes = circuit.depth() * (modulus_bits + std::bit_width(ring_degree) - 4) / kLargestPrimeBits;
   const bool needs_special = switches_keys(circuit, request);
@@ -261,7 +274,9 @@ std::optional<Plan> plan_modular(const Circuit& circuit, const PlanRequest& requ
   const uint32_t useful_bits =
       std::max({kSmallestUsefulBits, modulus_bits, request.scheme == Scheme::Bgv ? level_bits - 8 : 0});
 
+  std::optional<BfvNoise> bfv;
   for (uint32_t count = std::max(fewest_primes, 1U); count == 1 || count * useful_bits < budget; ++count) {
+    if (request.scheme == Scheme::Bfv && !bfv) bfv.emplace(circuit, ring_degree, request.capabilities);
     const uint32_t even_share = std::min(kLargestPrimeBits, budget / (count + 1));
     std::vector<std::pair<uint32_t, uint32_t>> sizes;
     if (count == 1 && !needs_special) sizes.emplace_back(std::min(kLargestPrimeBits, budget), 0);
@@ -280,7 +295,8 @@ std::optional<Plan> plan_modular(const Circuit& circuit, const PlanRequest& requ
     std::optional<Plan> best;
     const auto rank = [](const Plan& plan) { return std::pair(plan.cost(), -plan.noise_budget); };
     for (const auto& [bits, special_bits] : sizes) {
-      std::optional<Plan> plan = try_primes(circuit, request, ring_degree, count, bits, special_bits);
+      std::optional<Plan> plan =
+          try_primes(circuit, request, bfv ? &*bfv : nullptr, ring_degree, count, bits, special_bits);
       if (plan && (!best || rank(*plan) < rank(*best))) best = std::move(plan);
     }
     if (best) return best;

@@ -3,8 +3,9 @@
 #include <cmath>
 
 namespace t2 {
+namespace {
 
-Work work_of(const Operation& operation, const Circuit& circuit, const Parameters& parameters) {
+Work work_of(const Operation& operation, bool takes_vector, const Parameters& parameters) {
   if (parameters.scheme == Scheme::Cggi)
     return {"bootstrap", operation.rotates_blindly() ? parameters.published.cost : 0};
   const bool is_bfv = parameters.scheme == Scheme::Bfv;
@@ -17,8 +18,7 @@ Work work_of(const Operation& operation, const Circuit& circuit, const Parameter
     case Primitive::Multiply: return {"product", is_bfv ? 12 * (2 * primes + 1) * transform : primes * pass};
     case Primitive::Square: return {"product", is_bfv ? 9 * (2 * primes + 1) * transform : 0.8 * primes * pass};
     case Primitive::MultiplyPlain:
-      if (!circuit.constant(operation).uniform())
-        return {"vector_product", primes * (is_bfv ? 3 * transform : 0.5 * pass)};
+      if (takes_vector) return {"vector_product", primes * (is_bfv ? 3 * transform : 0.5 * pass)};
       [[fallthrough]];
     case Primitive::Upscale: return {"scalar_product", 0.4 * primes * pass};
     case Primitive::Refresh: return {"refresh", 20'000 * transform};
@@ -28,8 +28,32 @@ Work work_of(const Operation& operation, const Circuit& circuit, const Parameter
     // The client pays for inputs, but they must not look free.
     case Primitive::Input: return {"input", 0.5 * primes * pass};
     case Primitive::Barrier: return {"sum", 0};
-    default: return {"sum", 0.2 * primes * pass};
+    case Primitive::Add:
+    case Primitive::Subtract:
+    case Primitive::Negate:
+    case Primitive::AddPlain:
+    case Primitive::DropLevel: return {"sum", 0.2 * primes * pass};
+    case Primitive::Linear:
+    case Primitive::Bootstrap: break;
   }
+  throw std::logic_error("a ring has no price for " + std::string(name_of(operation.primitive)));
+}
+
+}  // namespace
+
+Work work_of(const Operation& operation, const Circuit& circuit, const Parameters& parameters) {
+  return work_of(operation, operation.primitive == Primitive::MultiplyPlain && !circuit.constant(operation).uniform(),
+                 parameters);
+}
+
+double least_vector_product(const Parameters& parameters) {
+  return work_of({Primitive::MultiplyPlain}, true, parameters).amount;
+}
+
+double least_work_of_depth(uint32_t depth, const Parameters& parameters) {
+  // The last product needs no relinearisation.
+  return depth * work_of({Primitive::Square}, false, parameters).amount +
+         (std::max(depth, 1U) - 1) * work_of({Primitive::Relinearise}, false, parameters).amount;
 }
 
 double total_work(const Circuit& circuit, const Parameters& parameters) {

@@ -14,6 +14,11 @@ struct Work {
 
 Work work_of(const Operation& operation, const Circuit& circuit, const Parameters& parameters);
 
+/// The least that a product by a public vector takes.
+double least_vector_product(const Parameters& parameters);
+/// The least that any circuit takes which has so many dependent products.
+double least_work_of_depth(uint32_t depth, const Parameters& parameters);
+
 /// Of a circuit that is not planned yet, a lower bound.
 double total_work(const Circuit& circuit, const Parameters& parameters);
 

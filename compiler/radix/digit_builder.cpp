@@ -13,10 +13,7 @@ Circuit without_dead_operations(const Circuit& from, const std::vector<WireId>& 
   for (size_t id = live.size(); id-- > 0;) {
     for (const WireId operand : from.operands(from.operations[id])) live[operand] = live[operand] || live[id];
   }
-  Circuit to{.constants = from.constants,
-             .constant_sizes = from.constant_sizes,
-             .combinations = from.combinations,
-             .readings = from.readings};
+  Circuit to{.constants = from.constants, .combinations = from.combinations, .readings = from.readings};
   std::vector<WireId> renamed(live.size());
   for (size_t id = 0; id < live.size(); ++id) {
     if (!live[id]) continue;

@@ -6,6 +6,7 @@
 
 #include "compiler/graph/ranges.hpp"
 #include "compiler/plan/primes.hpp"
+#include "compiler/units/exactness.hpp"
 
 namespace t2 {
 
@@ -25,17 +26,18 @@ Residues::Residues(Interval range, uint64_t modulus)
                            : static_cast<int64_t>(std::fmod(range.low, static_cast<long double>(modulus)));
 }
 
-void check_comparable(const Node& node, Residues differences, uint64_t modulus) {
+void check_comparable(const Graph& graph, const Node& node, Residues differences, uint64_t modulus) {
   if (!is_prime(modulus)) {
     throw CompileError(node.where, fmt::format("comparing needs a prime plaintext modulus, and {} is not one", modulus),
-                       "", Failure::Unsupported);
+                       fmt::format("the next one is {}", prime_from(modulus, 1)), Failure::Unsupported);
   }
   if (node.op != Op::Equal && differences.count > kMostDifferences) {
+    const std::string words = way_to_words(graph, "--encoding bin --scheme cggi");
     throw CompileError(
         node.where,
         fmt::format("this comparison has {} possible differences, but the int encoding can order at most {}",
                     differences.count, kMostDifferences),
-        "narrow the inputs' ranges, or use --encoding bin", Failure::Infeasible);
+        "narrow the inputs' ranges" + (words.empty() ? "" : ", or " + words), Failure::Infeasible);
   }
 }
 

@@ -24,6 +24,6 @@ struct Residues {
 inline bool is_negative(uint64_t residue, uint64_t modulus) { return residue > (modulus - 1) / 2; }
 
 /// Refuses a modulus that is not prime, and an ordering of too many differences.
-void check_comparable(const Node& node, Residues differences, uint64_t modulus);
+void check_comparable(const Graph& graph, const Node& node, Residues differences, uint64_t modulus);
 
 }  // namespace t2

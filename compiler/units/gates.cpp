@@ -27,7 +27,11 @@ uint64_t evaluate(GateKind kind, uint64_t a, uint64_t b, uint64_t c) {
     case GateKind::And: return a & b;
     case GateKind::Select: return (a & b) | (~a & c);
     case GateKind::Majority: return (a & b) | (c & (a | b));
-    default: return a ^ b ^ c;
+    // A sum of bits that is 0 or 1 equals their parity.
+    case GateKind::Sum:
+    case GateKind::Xor:
+    case GateKind::Xor3: return a ^ b ^ c;
+    default: throw std::logic_error("this gate has no truth table");
   }
 }
 

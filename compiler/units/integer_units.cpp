@@ -41,7 +41,7 @@ class IntegerUnits {
   }
 
   NodeId comparison(const Node& node, Residues differences) {
-    check_comparable(node, differences, to_.modulus);
+    check_comparable(from_, node, differences, to_.modulus);
     const auto [a, b, unused] = node.args;
     const NodeId difference = node.op == Op::Abs ? a : apply(Op::Subtract, a, b);
     if (node.op == Op::Equal) return fermat_is_zero(to_, difference, where_);

@@ -79,7 +79,7 @@ class Tabulator {
 
   Value comparison(const Node& node, Interval range) {
     const Interval span = compared_difference(node, ranges_);
-    check_comparable(node, {span, modulus_}, modulus_);
+    check_comparable(from_, node, {span, modulus_}, modulus_);
     Value& a = values_[node.args[0]];
     Value& b = values_[node.operands().back()];
     Value difference = node.op == Op::Abs ? a : combine(Op::Subtract, a, b, span);

@@ -148,7 +148,7 @@ def compile_project(arguments: Namespace) -> int:
     # A project runs on one thread.
     request = auto.resolve(replace(_request_with_inputs(arguments), threads=None))
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
-        compiled = compile_program(request, Path(folder), "--reference", "--secrets-optional")
+        compiled = compile_program(request, Path(folder), "--reference", "--secrets-optional", "--for-a-server")
         params, program = compiled.client["params"], request.program
         out = arguments.out or program.with_name(f"{program.stem}-{params['backend']}")
         beside = None if arguments.out else single_file(compiled, program)

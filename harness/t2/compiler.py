@@ -1,6 +1,7 @@
 """Calls t2c."""
 
 import json
+import re
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -15,7 +16,7 @@ from t2.layout import Number, number
 from t2.machine import installed_program
 from t2.prices import predicted_seconds
 from t2.process import Limits, supervise
-from t2.progress import say_once
+from t2.progress import progress_bar, say_once
 from t2.verilog import Design, is_verilog, write_netlist
 
 
@@ -107,13 +108,20 @@ class Meaning:
 def _call_t2c(flags: Sequence[str], program: Path, inputs: dict[str, Any], folder: Path, limits: Limits) -> str:
     """Returns its warnings."""
     (folder / "inputs.json").write_text(json.dumps(for_compiler(inputs)))
-    command = [installed_program("t2", "t2c"), *flags, "--inputs", folder / "inputs.json", "-o", folder, "--", program]
-    ending = supervise(list(map(str, command)), limits)
+    files = ["--inputs", folder / "inputs.json", "-o", folder, "--", program]
+    command = [installed_program("t2", "t2c"), "--progress", *flags, *files]
+    with progress_bar("compiling") as bar:
+
+        def follow(stage: str) -> None:
+            bar.set_description_str(f"compiling: {stage.strip()}", refresh=False)
+
+        ending = supervise(list(map(str, command)), limits, follow, lambda: bar.update(0))
     if (failure_file := folder / "failure.json").exists():
         failure = json.loads(failure_file.read_bytes())
         raise T2Error(failure["reason"], failure["status"], shown=ending.messages)
     if ending.status != 0:
-        reason = ending.messages.partition("\n")[0] or f"the compiler stopped: {ending.describe()}"
+        faults = (line for line in ending.messages.splitlines() if not re.match(r"note: | |.*: warning: ", line))
+        reason = next(faults, f"the compiler stopped: {ending.describe()}")
         raise T2Error(
             reason.removeprefix("t2c: error: "),
             "out_of_memory" if ending.messages.endswith("t2c: error: out of memory") else "error",
@@ -137,7 +145,8 @@ def _call_compiler(request: Request, folder: Path, extra_flags: Sequence[str], l
 def checked_secrets(client_file: Path, inputs: dict[str, Any]) -> list[Number]:
     """The secrets of a compiled circuit in order, from inputs that must fit its declarations."""
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
-        _call_t2c(["--secrets"], client_file, inputs, Path(folder), Limits())
+        if warnings := _call_t2c(["--secrets"], client_file, inputs, Path(folder), Limits()):
+            say_once(warnings)
         return list(map(number, json.loads(Path(folder, "secrets.json").read_bytes())))
 
 
