@@ -68,6 +68,16 @@ def test_a_result_under_another_secret_is_all_noise(target):
     assert SPENT in refusal(*DECRYPT)
 
 
+def test_noise_is_measured_in_helib_s_rings_for_bits():
+    target = {"backend": "helib", "encoding": "bin", "scheme": "bgv"}
+    client = compile_for(target, PRODUCT, {"a": 1, "b": 1}, "-w", "1", "--lanes", "256", "--plain-modulus", "2")
+    assert client["params"]["chain"]["cyclotomic_order"] == 4369
+    exchange()
+    assert done(*DECRYPT) == "dec(a*b) = 1\n"
+    reseal("keys/secret/key", keys_with("secret/key"))
+    assert SPENT in refusal(*DECRYPT)
+
+
 @pytest.mark.parametrize("backend", ["seal", "openfhe", "lattigo"])
 def test_a_checked_run_reports_spent_noise_as_a_wrong_result(backend, monkeypatch):
     def with_too_much_noise(runner, folder, job, *rest):

@@ -2,6 +2,7 @@
 #include <helib/helib.h>
 #include <helib/log.h>
 #include <helib/norms.h>
+#include <helib/powerful.h>
 #include <helib/version.h>
 
 #include <array>
@@ -300,7 +301,13 @@ class HelibClient final : public Client {
     NTL::ZZX message;
     NTL::ZZX phase;
     secret_.Decrypt(message, native, phase);
-    const double largest = NTL::log(std::max(helib::largestCoeff(phase), NTL::ZZ(1)));
+    // Unless the order is a power of two, HElib reduces in the powerful basis, so that is where noise overflows.
+    NTL::Vec<NTL::ZZ> coefficients = phase.rep;
+    if (known_->context->getZMStar().getPow2() == 0) {
+      const helib::DoubleCRT residues(phase, *known_->context, native.getPrimeSet());
+      known_->context->getPowerfulConverter().dcrtToPowerful(coefficients, residues);
+    }
+    const double largest = NTL::log(std::max(helib::largestCoeff(coefficients), NTL::ZZ(1)));
     return (known_->context->logOfProduct(native.getPrimeSet()) - largest) / std::log(2.0) - 1 < kLeastNoiseBudget;
   }
 
