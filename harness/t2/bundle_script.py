@@ -114,7 +114,9 @@ def main() -> int:
     if not options.rehearse:
         check_machine()
     with tempfile.TemporaryDirectory(prefix="t2-") as folder, tarfile.open(HERE / "circuits.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
+        # Debian 12's Python has no filters. The archive is the bundle's own, and holds only plain files.
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)
+        archive.extractall(folder)
         return run_all(options, Path(folder), deadline)
 
 
