@@ -48,7 +48,7 @@ class CggiSearch {
  private:
   /// Whether the hardware would often be idle.
   bool consider(const CggiSet& set, const GateCircuit& gates) {
-    Circuit circuit = lower(set, gates);
+    Circuit circuit = cggi::refresh_copies(lower(set, gates));
     const auto [steps, rotations] = schedule(circuit);
     if (const std::pair time(steps * set.cost, rotations); time < best_time_) {
       best_time_ = time;

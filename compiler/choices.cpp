@@ -41,7 +41,7 @@ std::pair<Target, Scheme> choose_target(const std::vector<Target>& targets, Enco
   }
   unsupported(fmt::format("{} cannot run the {} encoding{}", targets.front().name, name_of(encoding),
                           options.scheme ? " under " + name_of(*options.scheme) : ""),
-              fmt::format("it has {}", fmt::join(offered, ", ")));
+              fmt::format("it has {}; name another backend, or leave out --backend", fmt::join(offered, ", ")));
 }
 
 void reject_idle_flags(const Target& target, Encoding encoding, Scheme scheme, const Options& options) {

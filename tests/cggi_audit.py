@@ -55,3 +55,17 @@ def largest_variance(client, operations):
         variance = sum(weight**2 for weight in alone.values()) + sum(map(extraction_variance, shared.values()))
         largest = max(largest, variance)
     return largest
+
+
+def sums_of_copies(operations):
+    """How many rotations take two operands whose noise comes from equal computations."""
+    numbers, known, found = [], {}, 0
+    for wire, operation in enumerate(operations):
+        args = operation.get("args", [])
+        terms = tuple(sorted(zip((numbers[arg] for arg in args), operation.get("weights", []), strict=True)))
+        key = (operation["op"], terms, operation["offset"], tuple(operation["table"])) if args else wire
+        numbers.append(known.setdefault(key, wire))
+        if operation["op"] in ("bootstrap", "blind_rotate"):
+            origins = {operations[arg]["args"][0] if operations[arg]["op"] == "extract" else arg for arg in args}
+            found += len({numbers[origin] for origin in origins}) < len(origins)
+    return found

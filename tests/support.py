@@ -19,6 +19,7 @@ from t2.catalogue import all_backends
 from t2.cli import main
 from t2.compiler import Request, compile_program
 from t2.errors import BackendUnavailableError, T2Error
+from t2.progress import say_once
 from t2.run import run
 from t2.runner import Execution
 
@@ -121,6 +122,7 @@ def t2(*arguments, command="t2", **keywords):
 
 def t2_here(*arguments):
     """As `t2`, without the time that a new process takes to start."""
+    say_once.cache_clear()
     with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as error:
         status = main(list(map(str, arguments)))
     return subprocess.CompletedProcess(arguments, status, out.getvalue(), error.getvalue())

@@ -8,7 +8,7 @@ import statistics
 
 import pytest
 
-from cggi_audit import extraction_variance, largest_variance, read_circuit, samples
+from cggi_audit import extraction_variance, largest_variance, read_circuit, samples, sums_of_copies
 from random_programs import word_network
 from support import ROOT, compiled, execute, program, source_of, t2, values
 from t2.catalogue import all_backends
@@ -97,6 +97,26 @@ def test_random_networks_are_right_and_within_the_noise_bound(seed):
         assert values(source, **chosen) == expected
         client, operations = read_circuit(source, **chosen)
         assert largest_variance(client, operations) <= client["params"]["largest_norm"] ** 2
+        assert sums_of_copies(operations) == 0
+
+
+@pytest.mark.parametrize(
+    ("backend", "encoding"), [("openfhe", "bin"), ("tfhe", "bin"), ("tfhe", "lut"), ("tfhe", "radix")]
+)
+@pytest.mark.parametrize(
+    ("expression", "expected"), [("(a + b) * (a + b)", 9), ("(a & b) + (b & a) + (a & b)", 12), ("a * b ^ a * b", 0)]
+)
+def test_no_gate_takes_two_copies_of_one_ciphertext(backend, encoding, expression, expected):
+    source = program(f"print({expression});", TWO_WORDS)
+    options = {"encoding": encoding, "scheme": "cggi", "width": 4, "optimisation": 0}
+    assert sums_of_copies(read_circuit(source, backend, **options)[1]) == 0
+    assert values(source, backend=backend, inputs={"a": 5, "b": 6}, **options) == [expected]
+
+
+def test_the_audit_finds_copies():
+    gate = {"op": "bootstrap", "weights": [1, 1], "offset": 0, "table": [0, 0, 1]}
+    inputs = [{"op": "input"}] * 2
+    assert sums_of_copies([*inputs, *(gate | {"args": args} for args in ([0, 1], [1, 0], [2, 3]))]) == 1
 
 
 @pytest.mark.parametrize("published", CPU["sets"], ids=lambda published: published["values"])

@@ -80,7 +80,9 @@ def test_a_dense_layer_between_squares_goes_by_diagonals(target):
     x, w = random.integers(0, 2, 48), random.integers(-1, 2, (2, 48, 48))
     record = execute(source, inputs={"x": x.tolist(), "w": w.tolist()}, precision=8, **target)
     expected = (w[1] @ (w[0] @ x) ** 2) ** 2
-    assert np.ravel(record["outputs"]) == pytest.approx(expected, abs=record["max_error"] + 1e-6)
+    # The contract allows 2^-precision of an output's largest possible size, which is at least what this input gives.
+    allowed = 2**-8 * expected.max() if target["encoding"] == "fp" else 0
+    assert np.ravel(record["outputs"]) == pytest.approx(expected, rel=0, abs=allowed)
     assert record["circuit"]["mul"] == 3
     assert record["circuit"]["rotate"] <= 2 * 15
 

@@ -1,4 +1,4 @@
-"""Every run is checked against the reference interpreter, so a random program only has to come out `ok`."""
+"""Random programs. `execute` fails unless a run matches the reference interpreter, exactly or to the contract's error."""
 
 import random
 
@@ -51,7 +51,9 @@ def test_other_encodings_of_words_agree_with_timers_and_lanes(target, data):
 def test_encrypted_arithmetic_agrees(target, data):
     source, options = data.draw(programs(target["encoding"]))
     level = data.draw(st.integers(0, 2))
-    assert execute(source, optimisation=level, insecure=True, **target, **options)["status"] == "ok"
+    outputs = execute(source, optimisation=level, insecure=True, **target, **options)["outputs"]
+    if target["encoding"] != "fp":
+        assert outputs == execute(source, optimisation=0, insecure=True, **options)["outputs"]
 
 
 @pytest.mark.parametrize("target", targets("bin", plain=False))
@@ -59,7 +61,8 @@ def test_encrypted_arithmetic_agrees(target, data):
 @given(st.data())
 def test_encrypted_words_agree(target, data):
     source, options = data.draw(programs("bin", size=2))
-    assert execute(source, insecure=target["scheme"] != "cggi", **target, **options)["status"] == "ok"
+    encrypted = execute(source, insecure=target["scheme"] != "cggi", **target, **options)
+    assert encrypted["outputs"] == execute(source, encoding="bin", optimisation=0, **options)["outputs"]
 
 
 def layered_records(target, seeds, levels, **settings):

@@ -63,6 +63,8 @@ class GateEvaluator final : public Evaluator {
       if (!sums_literals(combination, 1)) throw std::runtime_error("OpenFHE's only 'linear' is a bit or its inverse");
       return literal(0);
     }
+    if (sums_literals(combination, 1) && combination.table == std::vector{0, 1})
+      return known_->context.Bootstrap(literal(0));
     return known_->context.EvalBinGate(gate_of(combination), literal(0), literal(1));
   }
 
@@ -81,7 +83,7 @@ class GateEvaluator final : public Evaluator {
       if (entries == std::array{0, 0, 1}) return lbcrypto::AND;
       if (entries == std::array{0, 1, 0}) return lbcrypto::XOR;
     }
-    throw std::runtime_error("OpenFHE's only 'bootstrap' is an AND or an XOR of two bits");
+    throw std::runtime_error("OpenFHE's only 'bootstrap' is of one bit, or an AND or an XOR of two");
   }
 
   std::shared_ptr<const Public> known_;

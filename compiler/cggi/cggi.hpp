@@ -20,4 +20,7 @@ bool repair_noise(Network& network, RotationId id);
 
 Circuit network_to_circuit(const Graph& words, const GateCircuit& gates, const Network& network);
 
+/// Where a rotation would sum two copies of one ciphertext, bootstraps one of them again, which gives it new noise.
+Circuit refresh_copies(Circuit circuit);
+
 }  // namespace t2::cggi

@@ -1,5 +1,5 @@
-// Every gate sums its operands into 0..3 and looks the sum up. The weights have a 2-norm of at most sqrt(6), and each
-// operand is a distinct fresh or bootstrapped ciphertext, so a set that allows a norm of 3 keeps its failure bound.
+// Every gate sums its operands into 0..3 and looks the sum up. The weights have a 2-norm of at most sqrt(6), so a set
+// that allows a norm of 3 keeps its chance of failure, once `refresh_copies` has made the operands independent.
 #include "compiler/cggi/cggi.hpp"
 #include "compiler/cggi/circuit_writer.hpp"
 

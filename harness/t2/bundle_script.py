@@ -20,6 +20,8 @@ HERE = Path(__file__).resolve().parent
 # A circuit with this many bootstraps at each depth should keep a GPU busy.
 WIDE = 4096
 LEAST_SHARE_OF_RAW_RATE = 0.8
+# A rehearsal leaves out larger benchmarks, which would take a CPU hours.
+MOST_REHEARSED_BOOTSTRAPS = 2000
 
 
 def is_wide(record: Record) -> bool:
@@ -71,6 +73,23 @@ def show(record: Record) -> None:
     )
 
 
+def append(results: Path, record: Record) -> None:
+    # A run that was killed may have left half a line.
+    is_cut = results.exists() and results.read_bytes()[-1:] not in (b"", b"\n")
+    with results.open("a", encoding="utf-8") as file:
+        file.write("\n" * is_cut + json.dumps(record) + "\n")
+
+
+def benchmarks_to_run(options: Namespace, circuits: Path) -> list[Path]:
+    folders = sorted(circuits.glob("benchmarks/*"))
+    if not options.rehearse:
+        return folders
+    sizes = {folder: json.loads((folder / "record.json").read_bytes())["circuit"]["bootstrap"] for folder in folders}
+    small = [folder for folder in folders if sizes[folder] <= MOST_REHEARSED_BOOTSTRAPS]
+    print(f"Rehearsing the {len(small)} of {len(folders)} with at most {MOST_REHEARSED_BOOTSTRAPS:,} bootstraps")
+    return small
+
+
 def run_all(options: Namespace, circuits: Path, deadline: float) -> int:
     print("Checking", flush=True)
     for folder in sorted(circuits.glob("checks/*")):
@@ -82,11 +101,10 @@ def run_all(options: Namespace, circuits: Path, deadline: float) -> int:
     options.out.mkdir(parents=True, exist_ok=True)
     results = options.out / ("rehearsal.jsonl" if options.rehearse else "gpu.jsonl")
     records = []
-    for folder in sorted(circuits.glob("benchmarks/*")):
+    for folder in benchmarks_to_run(options, circuits):
         records.append(run_cell(folder, options, deadline, is_timed=True))
         show(records[-1])
-        with results.open("a", encoding="utf-8") as file:
-            file.write(json.dumps(records[-1]) + "\n")
+        append(results, records[-1])
     print(f"Records added to {results}")
 
     if shares := [share_of_raw_rate(record) for record in records if record.get("raw_rate")]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from tabulate import tabulate
 
@@ -63,12 +64,10 @@ def _in_encoding(request: Request, encoding: str, width: int | None) -> Request:
 
 def _agree(meant: Outcome, other: Outcome, width: int | None) -> bool:
     """Words print a negative value as its two's complement."""
-    pairs = zip(meant.record["outputs"], other.record["outputs"], strict=True)
-    allowed = max([*meant.tolerances, *other.tolerances], default=0)
+    wanted_values, values = (chain.from_iterable(outcome.record["outputs"]) for outcome in (meant, other))
     return all(
-        abs(value - wanted) <= allowed or (width and value == wanted % (1 << width))
-        for wanted_values, values in pairs
-        for wanted, value in zip(wanted_values, values, strict=True)
+        abs(value - wanted) <= max(allowed) or (width and value == wanted % (1 << width))
+        for wanted, value, *allowed in zip(wanted_values, values, meant.tolerances, other.tolerances, strict=True)
     )
 
 

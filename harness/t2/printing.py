@@ -96,6 +96,10 @@ def _layout_rows(layout: dict[str, Any]) -> list[tuple[str, object]]:
     return rows
 
 
+def _untried_rows(layouts: list[str]) -> list[tuple[str, object]]:
+    return [("not tried", f"{'; '.join(layouts)} (--limit search=N allows a longer search)")] if layouts else []
+
+
 def _bridge_rows(bridges: list[dict[str, Any]]) -> list[tuple[str, object]]:
     rows: list[tuple[str, object]] = []
     for bridge in bridges:
@@ -120,6 +124,7 @@ def explanation(params: dict[str, Any], circuit: dict[str, Any], program: Path) 
         ("backend", params["backend"]),
         ("encoding", f"{params['encoding']} under {params['scheme'].upper()}, at -O{params['optimisation']}"),
         ("security", f"{params['security_bits']} bits" if params["security_bits"] else "none"),
+        ("chance of failure", f"at most 2^{params['log2_failure']:g}"),
     ]
     if "parameter_set" in params:
         rows += [("parameter set", params["parameter_set"]), ("values in a table", params["table_values"])]
@@ -145,6 +150,7 @@ def explanation(params: dict[str, Any], circuit: dict[str, Any], program: Path) 
         *((label, circuit[key]) for label, key in counts.items() if circuit.get(key)),
         ("ciphertexts", f"{circuit['input_ciphertexts']} in, {circuit['output_ciphertexts']} out"),
         *_layout_rows(circuit["layout"]),
+        *_untried_rows(circuit.get("untried_layouts", [])),
         *(_bridge_rows(circuit["bridges"]) if "bridges" in circuit else []),
         *_line_rows(circuit["costliest_lines"], program),
         ("predicted cost", f"{circuit['predicted_cost']:,.0f} {circuit['cost_unit']}"),
