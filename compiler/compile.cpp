@@ -138,8 +138,8 @@ Compiled compile(const Source& source, const std::vector<Target>& targets, const
   warn_of_wide_conditions(graph, warnings);
   if (options.for_a_server && result.program.sized_secret) {
     warnings.push_back({*result.program.sized_secret,
-                        "this literal is a secret, but the parameters follow from its size, so the server can tell "
-                        "about how large it is",
+                        "this literal is a secret, but the circuit and its parameters follow from its size, so the "
+                        "server can tell about how large it is",
                         "declare the secrets with their ranges, as in `input EncInt x in 0..100000;`, and pass them "
                         "with --input"});
   }

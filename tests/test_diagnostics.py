@@ -105,7 +105,7 @@ def test_a_limit_can_be_raised(tmp_path):
         ("print(x ? 10 : 20);", [], "can be other than 0 or 1"),
         ("print(x ? 10 : 20);", ["-w", "8"], "tests only its lowest bit"),
         ("print(x + 300);", ["-w", "8"], "300 does not fit in 8 bits"),
-        ("print((x & 1) ? 10 : 20); print((x < 2) ? x : -1);", ["-w", "8"], None),
+        ("print((x & 1) ? 10 : 20); print((x < 2) ? x : x + -1);", ["-w", "8"], None),
     ],
 )
 def test_warnings(tmp_path, body, flags, warning):

@@ -3,6 +3,7 @@
 import json
 import shlex
 from dataclasses import dataclass, field
+from functools import reduce
 
 import pytest
 
@@ -62,7 +63,8 @@ CGGI = "--encoding bin --scheme cggi"
 SMALL, SIGNED, WIDE = (f"input EncInt x in {limits};" for limits in ("0..3", "-100..100", "-5000..5000"))
 PAIR = "input EncInt a in 0..200, b in 0..200;"
 REAL = "input EncDouble x in 0..1;"
-CHAIN = "EncInt y = x; for (int i = 0; i < 40; i++) y = y * y * (1 - y) + x; print(y);"
+CHAIN = "EncInt y = x; for (int i = 0; i < 30; i++) y = rotl(y + x, 1); print(y);"
+CHAIN_FROM_1 = reduce(lambda y, _: (y + 1) % 16 * 2 % 16 + (y + 1) % 16 // 8, range(30), 1)
 LOOP = "for (int i = 0; i < 5; i++)"
 TO_BITS = "print((EncUint<16>) (x * x));"
 
@@ -228,27 +230,27 @@ ENCODINGS = {
         x=100,
     ),
     "too many lanes": case(
-        "EncInt y = x; rotate_left(y, 1); print(sum_lanes(y));",
+        "EncInt y = x; rotate_left(y, 1); print(sum_lanes(y * x));",
         SMALL,
-        [Step("a power of two needs no room", "--lanes 2048")],
-        [4096],
-        "-O0 --ring-degree 4096 --lanes 2047",
+        [Step("use fewer lanes", "--lanes 2048")],
+        [8192],
+        "-O0 --ring-degree 4096 --lanes 3000",
         x=2,
     ),
 }
 
 # These depend on a library's own limits, and so run on it.
 LIBRARIES = {
-    "a deep circuit of bits": case(CHAIN, "input EncUint<2> x;", [flag(CGGI)], [1], "-w 2 --scheme bfv", x=1),
+    "a deep circuit of bits": case(CHAIN, "input EncUint<4> x;", [flag(CGGI)], [CHAIN_FROM_1], "-O0 -w 4", x=1),
     "the same, on a named backend": case(
         CHAIN,
-        "input EncUint<2> x;",
+        "input EncUint<4> x;",
         [flag(CGGI), Step("leave out --backend", drop="--backend seal")],
-        [1],
-        "-w 2 --backend seal",
+        [CHAIN_FROM_1],
+        "-O0 -w 4 --backend seal",
         x=1,
     ),
-    "deep integers": case(squarings(40), "input EncInt x in -1..1;", [signed(2, CGGI)], [1], "-O0", x=-1),
+    "deep integers": case(squarings(70), "input EncInt x in -1..1;", [signed(2, CGGI)], [1], "-O0", x=-1),
     "a small ring": case(squarings(4), SMALL, [without("--ring-degree 4096")], [3**16], "--ring-degree 4096", x=3),
     "much precision": case(
         squarings(4), "input EncInt x in 0..1;", [Step("lower --precision", "--precision 20")], [1.0], "--encoding fp --precision 50", x=1

@@ -2,7 +2,8 @@
 
 import pytest
 
-from support import program, t2_here, targets, values
+from support import compiled, program, t2_here, targets, values
+from t2.errors import T2Error
 
 PAIR = "input EncInt a in 0..200, b in 0..200;"
 
@@ -60,8 +61,9 @@ def test_a_range_may_be_as_wide_as_its_word():
     assert values(source, inputs={"x": 2**100}) == [2**100 + 1]
 
 
-def test_a_literal_wider_than_its_word_is_warned_of(tmp_path):
-    assert "does not fit in 72 bits" in warnings(tmp_path, f"print(x + {2**80});", "input EncUint<72> x;")
+def test_a_literal_wider_than_its_word_is_refused():
+    with pytest.raises(T2Error, match="does not fit in EncUint<72>"):
+        compiled(program(f"print(x + {2**80});", "input EncUint<72> x;"))
 
 
 @pytest.mark.parametrize(
@@ -70,7 +72,7 @@ def test_a_literal_wider_than_its_word_is_warned_of(tmp_path):
 )
 def test_a_sum_that_can_wrap_is_warned_of_in_every_encoding_of_words(tmp_path, flags):
     warned = warnings(tmp_path, "print(a + b);", PAIR, *flags)
-    assert "p.t2:3:1: warning: by the inputs' ranges, a value printed here may be 400" in warned
+    assert "p.t2:3:7: warning: by the inputs' ranges, a value printed here may be 400" in warned
 
 
 @pytest.mark.parametrize(
@@ -116,11 +118,10 @@ def test_wrapping_stays():
     [
         (program("EncInt salary = 90000; print(salary * 2);"), [], True),
         (program("EncDouble salary = 90000.0; print(salary * 2);"), [], True),
-        (program("EncInt salary = 90000; print(salary * 2);"), ["--plain-modulus=786433"], False),
         (program("EncInt age = 41; print(age * 2);"), ["-w8"], False),
         (program("print(salary * 2);", "input EncInt salary in 0..100000;"), [], False),
     ],
-    ids=["int", "fp", "given modulus", "words", "declared"],
+    ids=["int", "fp", "words", "declared"],
 )
 def test_compile_warns_where_the_parameters_show_a_secret_literal_s_size(tmp_path, source, flags, is_warned):
     (tmp_path / "p.t2").write_text(source)

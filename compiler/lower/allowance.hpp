@@ -32,7 +32,7 @@ class SearchBudget {
  private:
   /// Even a small program may take about a second.
   static constexpr size_t kSpareNodes = 30'000;
-  static constexpr uint64_t kWorkForEachHeldSlot = 24;
+  static constexpr uint64_t kWorkForEachHeldSlot = 40;
 
   uint64_t total() const { return for_each_node_ * (kSpareNodes + nodes_); }
 
