@@ -99,6 +99,7 @@ def test_what_can_wrap_or_be_negative_is_warned_of(tmp_path, body, warning):
         ("print((a * b) & 15);", PAIR),
         ("print((a * b) % 16);", PAIR),
         ("print(a < b ? b - a : a - b);", PAIR),
+        ("EncInt d = a - b; print(a < b ? -d : d);", PAIR),
         ("print(a - b == 0);", PAIR),
         ("print(a + b);", "input EncInt a, b;"),
         ("print(a + b);", "input EncUint<8> a in 0..200, b in 0..200;"),

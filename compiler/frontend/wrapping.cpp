@@ -80,6 +80,8 @@ class WrapFinder {
     if (id == guard.greater) bound.low = std::max(bound.low, ranges_[guard.lesser]->low + guard.gap);
     if (node.op == Op::Subtract && node.args[0] == guard.greater && node.args[1] == guard.lesser)
       bound.low = std::max(bound.low, guard.gap);
+    if (node.op == Op::Subtract && node.args[0] == guard.lesser && node.args[1] == guard.greater)
+      bound.high = std::min(bound.high, -guard.gap);
     return bound.span() >= 0 ? bound : ranges_[id];
   }
 

@@ -60,7 +60,8 @@ def resolve(request: Request) -> Request:
     for candidate in _candidates(request):
         try:
             with tempfile.TemporaryDirectory(prefix="t2-") as folder:
-                seconds = compile_program(candidate, Path(folder), quietly=True).client["circuit"]["predicted_seconds"]
+                client = compile_program(replace(candidate, hides_warnings=True), Path(folder)).client
+            seconds = client["circuit"]["predicted_seconds"]
             predictions.append((math.inf if seconds is None else seconds, candidate))
         except T2Error as error:
             refusals.append(error)

@@ -133,6 +133,8 @@ class Cell:
             batch=self.batch,
             adder=self.adder,
             divider=self.divider,
+            # Many benchmarks wrap on purpose, and each has its own reference to say so.
+            hides_warnings=True,
             defines=[f"{name}={value}" for name, value in self.constants.items()],
             design=Design(
                 self.top,

@@ -44,6 +44,7 @@ class Request:
     bootstrap: bool = False
     batch: bool = False
     abc: bool = False
+    hides_warnings: bool = False
     # In place of the backend's own file.
     capabilities: Path | None = None
     defines: list[str] = field(default_factory=list)
@@ -156,14 +157,12 @@ def meaning_of(request: Request) -> Meaning:
         return Meaning(**json.loads(Path(folder, "meaning.json").read_bytes()))
 
 
-def compile_program(
-    request: Request, folder: Path, *extra_flags: str, limits: Limits | None = None, quietly: bool = False
-) -> Compiled:
+def compile_program(request: Request, folder: Path, *extra_flags: str, limits: Limits | None = None) -> Compiled:
     """Writes the circuit's files into `folder`, which also receives the inputs and so must be private."""
     start = time.perf_counter()
     warnings = _call_compiler(request, folder, extra_flags, limits or Limits())
     seconds = time.perf_counter() - start
-    if warnings and not quietly:
+    if warnings and not request.hides_warnings:
         say_once(warnings)
     if request.insecure:
         say_once("t2: warning: --insecure: these parameters protect nothing")
