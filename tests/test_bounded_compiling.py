@@ -19,17 +19,26 @@ input EncInt x[64] in 0..16;
 input int w1[16][64], b1[16], w2[10][16], b2[10];
 int main(void) {
   EncInt h[16];
-  for (int j = 0; j < 16; j++) { EncInt s = b1[j]; for (int i = 0; i < 64; i++) s += w1[j][i] * x[i]; h[j] = max(s, 0); }
+  for (int j = 0; j < 16; j++) {
+    EncInt s = b1[j];
+    for (int i = 0; i < 64; i++) s += w1[j][i] * x[i];
+    h[j] = max(s, 0);
+  }
   for (int k = 0; k < 10; k++) { EncInt s = b2[k]; for (int j = 0; j < 16; j++) s += w2[k][j] * h[j]; print(s); }
   return 0;
 }
 """
-DOT = program("EncInt s; for (int i = 0; i < 900; i++) s += a[i] * b[i]; print(s);", "input EncInt a[900] in 0..9, b[900] in 0..9;")
+DOT = program(
+    "EncInt s; for (int i = 0; i < 900; i++) s += a[i] * b[i]; print(s);",
+    "input EncInt a[900] in 0..9, b[900] in 0..9;",
+)
 
 
 def compiled_in_a_gigabyte(tmp_path, source, **options):
     (tmp_path / "p.t2").write_text(source)
-    return compile_program(Request(tmp_path / "p.t2", "seal", **options), tmp_path, limits=Limits(memory=GIGABYTE)).client
+    return compile_program(
+        Request(tmp_path / "p.t2", "seal", **options), tmp_path, limits=Limits(memory=GIGABYTE)
+    ).client
 
 
 @pytest.mark.slow
@@ -72,7 +81,10 @@ def test_an_array_that_is_only_read_is_not_copied():
         ("print(spoil(a)); print(a);", [9, 1, 2]),
         ("print(change_then_read(a)); print(a);", [1, 9, 2]),
         ("int m[2][2]; m[0] = a; m[1] = m[0]; m[1][1] = 9; print(m); print(a);", [1, 2, 1, 9, 1, 2]),
-        ("EncInt v[2] = {x, x}; EncInt w[2] = v; if (x == 1) w[0] = 7; else v[1] = 8; print(v); print(w);", [1, 1, 7, 1]),
+        (
+            "EncInt v[2] = {x, x}; EncInt w[2] = v; if (x == 1) w[0] = 7; else v[1] = 8; print(v); print(w);",
+            [1, 1, 7, 1],
+        ),
         ("EncInt v[2] = {x, x}; EncInt w[2] = v; w[x] = 7; print(v); print(w);", [1, 1, 1, 7]),
     ],
 )
@@ -84,7 +96,9 @@ def test_a_write_to_one_copy_leaves_the_others(body, expected):
 
 
 def test_many_large_arrays_are_refused_in_a_gigabyte(tmp_path):
-    source = program("print(f(200));", "int f(int n) { int a[16000000]; if (n == 0) return 0; return f(n - 1) + a[0]; }")
+    source = program(
+        "print(f(200));", "int f(int n) { int a[16000000]; if (n == 0) return 0; return f(n - 1) + a[0]; }"
+    )
     with pytest.raises(T2Error, match="elements in all arrays together"):
         compiled_in_a_gigabyte(tmp_path, source)
 

@@ -1,4 +1,4 @@
-"""Random programs. `execute` fails unless a run matches the reference interpreter, exactly or to the contract's error."""
+"""Random programs. `execute` fails unless a run matches the reference interpreter, to the contract's error."""
 
 import random
 

@@ -141,30 +141,44 @@ LANGUAGE = {
     "two kinds of number": case(
         "EncInt y = x; print(y);", REAL, [rewrite("or a cast", "= x", "= (EncInt) x")], [0.5], x=0.5
     ),
-    "a real among words": case("print(x);", REAL, [Step("--encoding fp, without -w", "--encoding fp", "-w 8")], [0.5], "-w 8", x=0.5),
+    "a real among words": case(
+        "print(x);", REAL, [Step("--encoding fp, without -w", "--encoding fp", "-w 8")], [0.5], "-w 8", x=0.5
+    ),
     "a wide literal": case(
         f"print({2**70} / 2);",
         "",
         [Step("(EncUint<128>) LITERAL", edit=(f"{2**70}", f"(EncUint<128>) {2**70}"))],
         [2**69],
     ),
-    "a long shift": case("print(1 << 70);", "", [rewrite("(EncUint<128>) 1 <<", "1 <<", "(EncUint<128>) 1 <<")], [2**70]),
-    "no range": case("print(x * x);", "input EncInt x;", [rewrite("`x in LOW..HIGH`", " x;", " x in -9..9;")], [49], x=-7),
+    "a long shift": case(
+        "print(1 << 70);", "", [rewrite("(EncUint<128>) 1 <<", "1 <<", "(EncUint<128>) 1 <<")], [2**70]
+    ),
+    "no range": case(
+        "print(x * x);", "input EncInt x;", [rewrite("`x in LOW..HIGH`", " x;", " x in -9..9;")], [49], x=-7
+    ),
     "no range, with a modulus": case(
         "print(x * x);", "input EncInt x;", [Step("pass --plain-modulus", "--plain-modulus 97")], [49], x=7
     ),
     "no range, with a width": case("print(x * x);", "input EncInt x;", [Step("or -w", "-w 8")], [49], x=7),
     "a sum of lanes": case("print(sum_lanes(x));", SMALL, [Step("pass --lanes", "--lanes 3")], [6], x=[1, 2, 3]),
-    "a list for one value": case("print_batched(x, 3);", SMALL, [Step("pass --lanes", "--lanes 3")], [1, 2, 3], x=[1, 2, 3]),
+    "a list for one value": case(
+        "print_batched(x, 3);", SMALL, [Step("pass --lanes", "--lanes 3")], [1, 2, 3], x=[1, 2, 3]
+    ),
     "a limit": case(
-        "int a[9]; print(a.size);", "", [Step("--limit elements=N", "--limit elements=9", "--limit elements=8")], [9], "--limit elements=8"
+        "int a[9]; print(a.size);",
+        "",
+        [Step("--limit elements=N", "--limit elements=9", "--limit elements=8")],
+        [9],
+        "--limit elements=8",
     ),
 }
 
 ENCODINGS = {
     "the greatest of a negative value": case("print(max(x, 0));", WIDE, [signed(14, CGGI)], [0], x=-7),
     "the same, by way of words": case("print(max(x, 0));", WIDE, [signed(14)], [0], "--encoding bin -w 16", x=-7),
-    "the same, by way of narrow words": case("print(max(x, 0));", WIDE, [flag("-w 14", "pass "), signed(14)], [0], CGGI, x=-7),
+    "the same, by way of narrow words": case(
+        "print(max(x, 0));", WIDE, [flag("-w 14", "pass "), signed(14)], [0], CGGI, x=-7
+    ),
     "the same, in a narrow range": case(
         "print(max(x, 0));", WIDE, [rewrite("narrow the inputs' ranges", "-5000..5000", "-9..9")], [0], x=-7
     ),
@@ -253,46 +267,84 @@ LIBRARIES = {
     "deep integers": case(squarings(70), "input EncInt x in -1..1;", [signed(2, CGGI)], [1], "-O0", x=-1),
     "a small ring": case(squarings(4), SMALL, [without("--ring-degree 4096")], [3**16], "--ring-degree 4096", x=3),
     "much precision": case(
-        squarings(4), "input EncInt x in 0..1;", [Step("lower --precision", "--precision 20")], [1.0], "--encoding fp --precision 50", x=1
+        squarings(4),
+        "input EncInt x in 0..1;",
+        [Step("lower --precision", "--precision 20")],
+        [1.0],
+        "--encoding fp --precision 50",
+        x=1,
     ),
     "no bootstrap": case("print(x * x);", SMALL, [without("--bootstrap")], [9], "--backend seal --bootstrap", x=3),
     "a bootstrap in a ring": case(
-        "print(x * x);", REAL, [without("--ring-degree 8192")], None, "--backend lattigo --bootstrap --ring-degree 8192", x=0.5
+        "print(x * x);",
+        REAL,
+        [without("--ring-degree 8192")],
+        None,
+        "--backend lattigo --bootstrap --ring-degree 8192",
+        x=0.5,
     ),
     "a bootstrap at 192 bits": case(
         "print(x * x);", REAL, [without("--security 192")], None, "--backend lattigo --bootstrap --security 192", x=0.5
     ),
     "a bootstrap of many lanes": case(
-        "print(sum_lanes(x));", REAL, [Step("use fewer lanes", "--lanes 256")], None, "--backend lattigo --bootstrap --lanes 512", x=0.5
+        "print(sum_lanes(x));",
+        REAL,
+        [Step("use fewer lanes", "--lanes 256")],
+        None,
+        "--backend lattigo --bootstrap --lanes 512",
+        x=0.5,
     ),
     "a bootstrap of integers": case(
         "print(x * x);", SMALL, [flag("--encoding bin")], None, "--backend helib --bootstrap", x=3
     ),
     "a modulus that the library lacks": case(
-        "print(x < 2);", SMALL, [Step("the next one is 17", "--plain-modulus 17")], [1], "--backend lattigo --plain-modulus 15", x=1
+        "print(x < 2);",
+        SMALL,
+        [Step("the next one is 17", "--plain-modulus 17")],
+        [1],
+        "--backend lattigo --plain-modulus 15",
+        x=1,
     ),
 }
 
 FLIP_FLOP = "module m(input clk, input d, output reg q); always @(posedge clk) q <= d; endmodule"
 LATCH = "module m(input e, input d, output reg q); always @* if (e) q = d; endmodule"
-TWO_MODULES = "module m(input d, output q); assign q = ~d; endmodule module n(input d, output q); assign q = d; endmodule"
+TWO_MODULES = (
+    "module m(input d, output q); assign q = ~d; endmodule module n(input d, output q); assign q = d; endmodule"
+)
 TAPE = {"private_tape": [5, 7]}
 CHOICE = "eread a\neread b\neslt c, a, b\n"
 
 OTHER_LANGUAGES = {
     "one cycle": Case(FLIP_FLOP, [Step("--cycles N", "--cycles 2")], [1], "", {"d": 1}, "p.v"),
     "a value for each cycle": Case(FLIP_FLOP, [flag("--each-cycle d")], [0], "--cycles 2", {"d": [1, 0]}, "p.v"),
-    "a latch": Case(LATCH, [rewrite("on every path", "q = d;", "q = d; else q = 0;")], [1], "", {"e": 1, "d": 1}, "p.v"),
+    "a latch": Case(
+        LATCH, [rewrite("on every path", "q = d;", "q = d; else q = 0;")], [1], "", {"e": 1, "d": 1}, "p.v"
+    ),
     "two modules": Case(TWO_MODULES, [Step("with --top", "--top m")], [0], "", {"d": 1}, "p.v"),
-    "a design in int": Case(FLIP_FLOP, [Step("use bin,", "--encoding bin")], [1], "--encoding int --cycles 2", {"d": 1}, "p.v"),
-    "a plaintext sum": Case("eread a\neread b\nadd c, a, b\neret c", [rewrite("write eadd", "add c", "eadd c")], [12], "", TAPE, "p.jal"),
+    "a design in int": Case(
+        FLIP_FLOP, [Step("use bin,", "--encoding bin")], [1], "--encoding int --cycles 2", {"d": 1}, "p.v"
+    ),
+    "a plaintext sum": Case(
+        "eread a\neread b\nadd c, a, b\neret c", [rewrite("write eadd", "add c", "eadd c")], [12], "", TAPE, "p.jal"
+    ),
     "a move on a secret": Case(
-        CHOICE + "cmov b, a, c\neret b", [rewrite("choose with emux", "cmov b, a, c", "emux b, c, a, b")], [5], "", TAPE, "p.jal"
+        CHOICE + "cmov b, a, c\neret b",
+        [rewrite("choose with emux", "cmov b, a, c", "emux b, c, a, b")],
+        [5],
+        "",
+        TAPE,
+        "p.jal",
     ),
     "a selector out of place": Case(
-        CHOICE + "emux r, a, b, c\neret r", [rewrite("`emux RESULT, SELECTOR, YES, NO`", "a, b, c\n", "c, a, b\n")], [5], "", TAPE, "p.jal"
+        CHOICE + "emux r, a, b, c\neret r",
+        [rewrite("`emux RESULT, SELECTOR, YES, NO`", "a, b, c\n", "c, a, b\n")],
+        [5],
+        "",
+        TAPE,
+        "p.jal",
     ),
-}  # fmt: skip
+}
 
 
 def follow(case, folder, first_flags):

@@ -111,7 +111,10 @@ def test_what_is_exact_or_meant_to_wrap_is_not(tmp_path, body, declarations):
 
 def test_wrapping_stays():
     source, inputs = program("print(a + b);", PAIR), {"a": 200, "b": 100}
-    assert (values(source, backend="seal", inputs=inputs), values(source, backend="tfhe", inputs=inputs)) == ([300], [44])
+    assert (values(source, backend="seal", inputs=inputs), values(source, backend="tfhe", inputs=inputs)) == (
+        [300],
+        [44],
+    )
 
 
 @pytest.mark.parametrize(
