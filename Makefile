@@ -4,7 +4,7 @@ ARCH ?= sm_90
 SECONDS ?= 300
 BIN := .venv/bin
 COMPILER_SOURCES := CMakeLists.txt pyproject.toml \
-  $(shell find t2dsl compiler backends/runner backends/plain -type f -not -path '*/examples/*')
+  $(shell find compiler backends/runner backends/plain -type f -not -path '*/examples/*')
 
 .PHONY: all run bench figures gpu-bundle test test-slow fuzz check-install lint format clean
 

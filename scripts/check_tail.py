@@ -15,12 +15,12 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from t2.build import runner_for
-from t2.catalogue import Backend, named_or_libraries
-from t2.checking import Record, add_result, expected_values, make_job
-from t2.compiler import Request, compile_program
-from t2.process import Limits
-from t2.runner import Execution, execute
+from t2.base.process import Limits
+from t2.compiling.t2c import Request, compile_program
+from t2.runtime.checking import Record, add_result, expected_values, make_job
+from t2.runtime.runner import Execution, execute
+from t2.toolchain.build import runner_for
+from t2.toolchain.catalogue import Backend, named_or_libraries
 
 LOG2_CHANCE = -8
 CHAIN = """input EncInt x in 0..1;

@@ -19,11 +19,11 @@ from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from unittest import mock
 
-from t2 import envelope
-from t2.catalogue import all_backends
-from t2.circuit_files import CLIENT, SERVER
-from t2.cli import main as t2
-from t2.machine import installed_program
+from t2.base.machine import installed_program
+from t2.cli.parser import main as t2
+from t2.formats import envelope
+from t2.parties.circuit_files import CLIENT, SERVER
+from t2.toolchain.catalogue import all_backends
 
 ROOT = Path(__file__).parents[1]
 LONGEST_SECONDS = 30
@@ -158,7 +158,7 @@ class Fuzzer:
         return self._compile("p.jal", damaged(ASSEMBLY, self.draw, [ASSEMBLY]), tapes, *flags)
 
     def _steps(self, *commands: tuple[object, ...]) -> tuple[int, str]:
-        with mock.patch("t2.outsourcing.runner_for", return_value=self.programs / "t2-plain"):
+        with mock.patch("t2.parties.outsourcing.runner_for", return_value=self.programs / "t2-plain"):
             for name, *rest in commands:
                 if (outcome := quietly(name, self.work / "circuit", "--keys", self.work / "keys", *rest))[0] != 0:
                     break

@@ -16,7 +16,7 @@ unformatted=$(gofmt -l backends/lattigo)
 
 step "Rust"
 cargo fmt --check --manifest-path backends/tfhe/Cargo.toml
-cache=$(python -c 'from t2.cache import cache_folder; print(cache_folder())')
+cache=$(python -c 'from t2.toolchain.cache import cache_folder; print(cache_folder())')
 # DOCS_RS keeps the crate from building its kernels, so the GPU code is checked without nvcc.
 for features in peer gpu; do
   DOCS_RS=1 cargo clippy --quiet --locked --all-targets --features "$features" \
@@ -24,5 +24,5 @@ for features in peer gpu; do
 done
 
 step "C++"
-find t2dsl compiler backends -name '*.[ch]pp' -print0 | xargs -0 clang-format --dry-run --Werror
+find compiler backends -name '*.[ch]pp' -print0 | xargs -0 clang-format --dry-run --Werror
 python scripts/tidy_jobs.py | xargs -0 -n 2 -P "$(nproc)" clang-tidy --quiet --config-file .clang-tidy -p

@@ -16,14 +16,14 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from t2.catalogue import Backend, named_or_libraries
-from t2.checking import Record
-from t2.compiler import Request, compile_program
-from t2.errors import T2Error
-from t2.machine import commit, cores
-from t2.progress import say
-from t2.run import run
-from t2.runner import Execution
+from t2.base.errors import T2Error
+from t2.base.machine import commit, cores
+from t2.base.progress import say
+from t2.compiling.t2c import Request, compile_program
+from t2.runtime.checking import Record
+from t2.runtime.run import run
+from t2.runtime.runner import Execution
+from t2.toolchain.catalogue import Backend, named_or_libraries
 
 # Each step is one product deep. The sum adds one ciphertext to itself, so that all its noise is in phase.
 CHAIN = """const int DEPTH = 1;

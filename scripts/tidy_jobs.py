@@ -3,11 +3,11 @@
 import sys
 from pathlib import Path
 
-from t2.build import ensure_built, workshop
-from t2.catalogue import libraries
-from t2.errors import BackendUnavailableError
+from t2.base.errors import BackendUnavailableError
+from t2.toolchain.build import ensure_built, workshop
+from t2.toolchain.catalogue import libraries
 
-for folder in ("t2dsl", "compiler", "backends/runner", "backends/plain"):
+for folder in ("compiler", "backends/runner", "backends/plain"):
     for source in sorted(Path(folder).rglob("*.cpp")):
         print("build/compiler", source, sep="\0", end="\0")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from t2.compiler import Request, compile_program
+from t2.compiling.t2c import Request, compile_program
 
 
 def read_circuit(source, backend="plain", **options):

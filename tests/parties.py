@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from support import require, t2_here
-from t2 import envelope
+from t2.formats import envelope
 
 KEYGEN = ("keygen", "circuit", "--keys", "keys")
 ENCRYPT = ("encrypt", "circuit", "--keys", "keys", "-o", "sent")

@@ -14,14 +14,14 @@ from pathlib import Path
 
 import pytest
 
-from t2.build import ensure_built
-from t2.catalogue import all_backends
-from t2.cli import main
-from t2.compiler import Request, compile_program
-from t2.errors import BackendUnavailableError, T2Error
-from t2.progress import say_once
-from t2.run import run
-from t2.runner import Execution
+from t2.base.errors import BackendUnavailableError, T2Error
+from t2.base.progress import say_once
+from t2.cli.parser import main
+from t2.compiling.t2c import Request, compile_program
+from t2.runtime.run import run
+from t2.runtime.runner import Execution
+from t2.toolchain.build import ensure_built
+from t2.toolchain.catalogue import all_backends
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "t2dsl" / "examples"

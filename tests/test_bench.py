@@ -15,16 +15,17 @@ from pathlib import Path
 import pytest
 
 from support import ROOT, records_in, require, t2, wait_for
-from t2 import benchmarks, machine
-from t2.bench import Selection, outcome_text, run_cell, run_matrix
-from t2.benchmarks import Cell
-from t2.build import ensure_built
-from t2.catalogue import all_backends
-from t2.cli import main
-from t2.errors import T2Error
-from t2.forecast import Forecast
-from t2.peers import run_peers
-from t2.runner import Execution
+from t2.base import machine
+from t2.base.errors import T2Error
+from t2.bench import suite as benchmarks
+from t2.bench.matrix import Selection, outcome_text, run_cell, run_matrix
+from t2.bench.peers import run_peers
+from t2.bench.suite import Cell
+from t2.cli.parser import main
+from t2.runtime.forecast import Forecast
+from t2.runtime.runner import Execution
+from t2.toolchain.build import ensure_built
+from t2.toolchain.catalogue import all_backends
 
 CHI_SQUARED = ("--benchmark", "chi_squared", "--backend", "seal")
 PLAIN_CELL = replace(Selection("smoke", ["chi_squared"], backends=["seal"]).cells()[0], backend=all_backends()["plain"])
@@ -151,7 +152,7 @@ def test_a_faulty_runner_spoils_only_its_own_cell(tmp_path, monkeypatch, fault):
     )
     faulty.chmod(0o755)
     runners = iter([real, faulty, real])
-    monkeypatch.setattr("t2.run.runner_for", lambda *_: next(runners))
+    monkeypatch.setattr("t2.runtime.run.runner_for", lambda *_: next(runners))
 
     limit = "3" if status == "timeout" else "600"
     code = main(["bench", *CHI_SQUARED, "--out", str(tmp_path), "--time-limit", limit, "--memory-limit", "0.2"])
@@ -181,10 +182,10 @@ def test_a_program_that_differs_from_its_reference_is_wrong(monkeypatch):
 )
 def test_a_cell_predicted_to_pass_a_limit_is_never_started(tmp_path, monkeypatch, flags, status, reason):
     require(flags[1])
-    monkeypatch.setattr("t2.run.execute", lambda *_: pytest.fail("the runner was started"))
+    monkeypatch.setattr("t2.runtime.run.execute", lambda *_: pytest.fail("the runner was started"))
     cell = ["--preset", "full", "--benchmark", "euclidean_distance", "--size", "128", "-O0"]
     # The compiler must not be what passes so small a limit.
-    monkeypatch.setattr("t2.process._resident_bytes", lambda _: 0)
+    monkeypatch.setattr("t2.base.process._resident_bytes", lambda _: 0)
     assert main(["bench", *cell, *flags, "--out", str(tmp_path)]) == 0
     (record,) = records_in(tmp_path / "full.jsonl")
     assert (record["status"], record["skipped"], "eval" in record["seconds"]) == (status, True, False)

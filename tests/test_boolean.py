@@ -11,7 +11,7 @@ import pytest
 from cggi_audit import extraction_variance, largest_variance, read_circuit, samples, sums_of_copies
 from random_programs import word_network
 from support import ROOT, compiled, execute, program, source_of, t2, values
-from t2.catalogue import all_backends
+from t2.toolchain.catalogue import all_backends
 
 TWO_WORDS = "input EncInt a, b;"
 CPU = all_backends()["tfhe"].capabilities["schemes"]["cggi"]["cpu"]

@@ -3,7 +3,7 @@
 import pytest
 
 from support import compiled, execute, program, source_of
-from t2.errors import T2Error
+from t2.base.errors import T2Error
 
 CHAIN = program("EncDouble y = x; for (int i = 0; i < 40; i++) y *= x; print(y);", "input EncDouble x in 0..1;")
 SORT = source_of("insertion_sort")

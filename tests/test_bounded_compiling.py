@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from support import compiled, program, t2_here, values
-from t2.catalogue import all_backends
-from t2.compiler import Request, compile_program
-from t2.errors import T2Error
-from t2.machine import installed_program
-from t2.process import Limits
+from t2.base.errors import T2Error
+from t2.base.machine import installed_program
+from t2.base.process import Limits
+from t2.compiling.t2c import Request, compile_program
+from t2.toolchain.catalogue import all_backends
 
 GIGABYTE = 10**9
 NETWORK = """

@@ -6,9 +6,9 @@ import pytest
 
 from random_programs import ARITHMETIC_FORMS, WORD_FORMS, layered_program, typed_network, word_network
 from support import compiled, execute, is_feasible, program, t2, targets, values
-from t2.bench import Selection, run_cell
-from t2.errors import T2Error
-from t2.runner import Execution
+from t2.base.errors import T2Error
+from t2.bench.matrix import Selection, run_cell
+from t2.runtime.runner import Execution
 
 EVERYWHERE = targets("bridged")
 BRIDGED = {"encoding": "bridged", "scheme": "bfv"}

@@ -13,8 +13,8 @@ import psutil
 import pytest
 
 from support import records_in, require, t2_here, wait_for
-from t2.build import ensure_built
-from t2.catalogue import all_backends
+from t2.toolchain.build import ensure_built
+from t2.toolchain.catalogue import all_backends
 from t2_plots.records import cell_of
 
 PROGRAMS = Path(sys.executable).parent
@@ -80,7 +80,7 @@ def test_every_cell_is_run_once_though_a_worker_is_killed_in_one(cluster, tmp_pa
 
 
 def test_a_scheduler_that_is_not_there(tmp_path, monkeypatch):
-    monkeypatch.setattr("t2.cluster.SECONDS_TO_CONNECT", 0.2)
+    monkeypatch.setattr("t2.bench.cluster.SECONDS_TO_CONNECT", 0.2)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         finished = t2_here("bench", "--scheduler", f"tcp://127.0.0.1:{reserved.getsockname()[1]}", "--out", tmp_path)

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from support import DISTANCE, EXAMPLES, program, require, t2, targets
-from t2 import cli, run
+from t2.cli import parser as cli
+from t2.runtime import run
 
 
 def test_run_prints_results_alone_and_reports_every_field(tmp_path):
@@ -151,4 +152,4 @@ def test_a_run_leaves_the_working_folder_alone(tmp_path, backend):
 
 def test_the_command_starts_without_the_libraries_that_are_slow_to_load():
     finished = t2("-c", "import sys, t2.cli; print(*sys.modules)", command="python")
-    assert {"t2.cli", "numpy", "matplotlib", "distributed"} & set(finished.stdout.split()) == {"t2.cli"}
+    assert {"t2.cli.parser", "numpy", "matplotlib", "distributed"} & set(finished.stdout.split()) == {"t2.cli.parser"}

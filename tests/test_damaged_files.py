@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from support import ROOT, program, records_in, t2_here
-from t2.bench import Selection, run_matrix
-from t2.catalogue import all_backends
-from t2.results import open_journal
-from t2.runner import Execution
+from t2.bench.journal import open_journal
+from t2.bench.matrix import Selection, run_matrix
+from t2.runtime.runner import Execution
+from t2.toolchain.catalogue import all_backends
 from t2_plots.records import read_folder
 
 GOOD = records_in(ROOT / "tests/released/records-1/smoke.jsonl")[:2]
@@ -106,7 +106,7 @@ def test_the_markers_of_an_earlier_release_are_removed_and_still_resume(tmp_path
 
 WRITER = """
 from pathlib import Path
-from t2.drafts import drafting
+from t2.base.drafts import drafting
 with drafting(Path("keys/secret/key")) as draft:
     print(draft, flush=True)
     input()

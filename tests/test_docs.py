@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 
 from support import ROOT, require, t2
-from t2.bench import Selection
-from t2.benchmarks import PRESETS, SETTINGS
-from t2.cli import make_parser
+from t2.bench.matrix import Selection
+from t2.bench.suite import PRESETS, SETTINGS
+from t2.cli.parser import make_parser
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 

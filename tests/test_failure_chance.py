@@ -7,8 +7,8 @@ import runpy
 import pytest
 
 from support import ROOT, compiled, program, require, targets
-from t2.catalogue import all_backends
-from t2.errors import T2Error
+from t2.base.errors import T2Error
+from t2.toolchain.catalogue import all_backends
 
 TAIL = runpy.run_path(ROOT / "scripts" / "check_tail.py")
 ENCODINGS = ("int", "fp", "bin", "lut", "bridged", "radix")

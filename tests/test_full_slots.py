@@ -6,9 +6,9 @@ import random
 import pytest
 
 from support import compiled, execute, program, values
-from t2.bench import Selection, run_cell
-from t2.errors import T2Error
-from t2.runner import Execution
+from t2.base.errors import T2Error
+from t2.bench.matrix import Selection, run_cell
+from t2.runtime.runner import Execution
 
 OPERATIONS = "print_batched(a + b, N); print_batched(a - b, N); print_batched(a * b, N);"
 DIVISION = "print_batched(a / b, N); print_batched(a % b, N);"

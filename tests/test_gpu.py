@@ -11,16 +11,16 @@ import pytest
 from cggi_audit import largest_variance, read_circuit
 from random_programs import word_network
 from support import program, records_in, require, t2
-from t2.bench import Selection
-from t2.build import ensure_built
-from t2.bundle import bundled_cells, fill_bundle
-from t2.catalogue import all_backends
-from t2.checking import make_job
-from t2.compiler import Request, compile_program
-from t2.errors import T2Error
-from t2.layout import join_outputs
-from t2.process import Limits
-from t2.runner import Execution, execute
+from t2.base.errors import T2Error
+from t2.base.process import Limits
+from t2.bench.bundle import bundled_cells, fill_bundle
+from t2.bench.matrix import Selection
+from t2.compiling.t2c import Request, compile_program
+from t2.runtime.checking import make_job
+from t2.runtime.runner import Execution, execute
+from t2.runtime.slots import join_outputs
+from t2.toolchain.build import ensure_built
+from t2.toolchain.catalogue import all_backends
 from t2_plots.records import cell_of
 
 NO_GPU = os.environ | {"CUDA_VISIBLE_DEVICES": ""}

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from support import program, t2, t2_here
-from t2.progress import say_once
+from t2.base.progress import say_once
 
 SOURCE = program(
     "print(v); print(m); print(x * k);", "input EncDouble v[3] in -2..9.5, m[2][2] in 0..9, x in 0..9; input int k;"

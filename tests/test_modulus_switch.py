@@ -11,7 +11,7 @@ import pytest
 
 from parties import DECRYPT, ENCRYPT, EVAL, KEYGEN, change_parameters, compile_for, done, editing, reseal
 from support import program
-from t2.catalogue import all_backends
+from t2.toolchain.catalogue import all_backends
 
 CENTRED = [
     (published["parameter_set"], published["ring_degree"], published["values"], True)

@@ -11,7 +11,7 @@ import pytest
 from parties import DECRYPT, ENCRYPT, EVAL, KEYGEN, done, payload_of, refusal, reseal
 from support import ROOT, program, require, t2, targets
 from support import t2_here as here
-from t2.errors import T2Error
+from t2.base.errors import T2Error
 
 SOURCE = program(
     "EncInt y = a * b + k; rotate_left(y, 1); tstart(); print_batched(y * a, 2); tstop(); print(k);",
@@ -209,7 +209,7 @@ def test_a_failed_step_leaves_the_old_files(monkeypatch):
         raise T2Error("the disk is full")
 
     before = {name: Path(name).read_bytes() for name in ("keys/secret/key", "keys/public/keys", "result")}
-    monkeypatch.setattr("t2.outsourcing.execute", fail_half_way)
+    monkeypatch.setattr("t2.parties.outsourcing.execute", fail_half_way)
     for command in ((*KEYGEN, "--force"), EVAL):
         assert "the disk is full" in refusal(*command)
     assert {name: Path(name).read_bytes() for name in before} == before

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import ROOT, program, t2, t2_here
-from t2 import commands
+from t2.cli import commands
 
 FILES = {
     "p.t2": program("print(x * k);", "input EncInt x in 0..9; input int k;"),

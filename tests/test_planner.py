@@ -5,8 +5,8 @@ import runpy
 import pytest
 
 from support import ROOT, compiled, execute, program, require, targets
-from t2.catalogue import all_backends, libraries
-from t2.errors import T2Error
+from t2.base.errors import T2Error
+from t2.toolchain.catalogue import all_backends, libraries
 
 SWEEP = runpy.run_path(ROOT / "scripts" / "sweep_planner.py")
 LARGEST_LOG_QP = {

@@ -12,7 +12,7 @@ from selenium import webdriver
 from selenium.webdriver.common.by import By
 
 from support import ROOT, t2
-from t2.bench import Selection
+from t2.bench.matrix import Selection
 from t2_plots import draw, paper
 from t2_plots.gallery import exhibits
 from t2_plots.published import published_table, published_times

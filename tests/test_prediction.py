@@ -7,11 +7,11 @@ import os
 import pytest
 
 from support import DISTANCE, program, require, t2
-from t2 import prices
-from t2.auto import alike_requests
-from t2.calibrate import RING_PROBES, calibrate, fit_prices
-from t2.catalogue import WORD_ENCODINGS, all_backends, libraries
-from t2.compiler import Request
+from t2.bench.calibrate import RING_PROBES, calibrate, fit_prices
+from t2.compiling import prices
+from t2.compiling.auto import alike_requests
+from t2.compiling.t2c import Request
+from t2.toolchain.catalogue import WORD_ENCODINGS, all_backends, libraries
 
 
 def test_explain_shows_the_layout_the_costliest_line_and_a_time(tmp_path):
@@ -34,11 +34,11 @@ def test_every_scheme_ships_with_prices(backend):
 
 def test_calibrating_replaces_the_shipped_prices(tmp_path, monkeypatch):
     require("seal")
-    for module in ("prices", "calibrate"):
+    for module in ("compiling.prices", "bench.calibrate"):
         monkeypatch.setattr(f"t2.{module}.own_prices_file", lambda _: tmp_path / "seal.json")
-    monkeypatch.setattr("t2.prices._prices", prices._prices.__wrapped__)
-    monkeypatch.setattr("t2.calibrate.RING_DEGREES", (8192,))
-    monkeypatch.setattr("t2.calibrate.ROUNDS", 1)
+    monkeypatch.setattr("t2.compiling.prices._prices", prices._prices.__wrapped__)
+    monkeypatch.setattr("t2.bench.calibrate.RING_DEGREES", (8192,))
+    monkeypatch.setattr("t2.bench.calibrate.ROUNDS", 1)
     measured = json.loads(calibrate(all_backends()["seal"]).read_bytes())["seconds"]
     assert set(measured["ckks"]) == {probe.kind for probe in RING_PROBES}
     params, work = {"backend": "seal", "scheme": "bfv", "device": "cpu"}, {"sum": 2, "product": 3}

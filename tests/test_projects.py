@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from support import require, t2
-from t2.build import workshop
-from t2.catalogue import all_backends
+from t2.toolchain.build import workshop
+from t2.toolchain.catalogue import all_backends
 
 BRIDGED = "--encoding bridged -w 12"
 SOURCE = """const int STEPS = 1;

@@ -8,9 +8,9 @@ import pytest
 from cggi_audit import largest_variance, read_circuit, sums_of_copies
 from random_programs import layered_program, word_network
 from support import compiled, execute, program, targets, values
-from t2.bench import Selection, run_cell
-from t2.errors import T2Error
-from t2.runner import Execution
+from t2.base.errors import T2Error
+from t2.bench.matrix import Selection, run_cell
+from t2.runtime.runner import Execution
 
 IN_THE_CLEAR = [target for target in targets("radix") if "plain" in target.id]
 ENCRYPTED = targets("radix", plain=False)

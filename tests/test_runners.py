@@ -8,12 +8,12 @@ import pytest
 from parties import ENCRYPT, EVAL, KEYGEN, compile_for, done, editing, refusal
 from support import execute as checked_run
 from support import program, require, t2_here, targets
-from t2.build import ensure_built
-from t2.catalogue import all_backends
-from t2.checking import job_for
-from t2.errors import T2Error
-from t2.process import Limits
-from t2.runner import Execution, execute
+from t2.base.errors import T2Error
+from t2.base.process import Limits
+from t2.runtime.checking import job_for
+from t2.runtime.runner import Execution, execute
+from t2.toolchain.build import ensure_built
+from t2.toolchain.catalogue import all_backends
 
 PRODUCT = program("print(a * b);", "input EncInt a in 0..1, b in 0..1;")
 RINGS = targets("int", schemes=["bgv"], plain=False)
@@ -105,7 +105,7 @@ def test_constants_that_eval_encodes_are_counted(target, monkeypatch):
     ahead = checked_run(MASKS, **options)
     assert (ahead["circuit"]["mul_plain"], ahead["unprepared_constants"]) == (3, 0)
     # The first constant then fills the memory.
-    monkeypatch.setattr("t2.runner.PREPARED_BYTES", 1)
+    monkeypatch.setattr("t2.runtime.runner.PREPARED_BYTES", 1)
     late = checked_run(MASKS, **options)
     assert (late["outputs"], late["unprepared_constants"]) == ([[1, 4], [3, 2], [2, 6]], 2)
 
@@ -117,6 +117,6 @@ def test_the_user_is_told_that_eval_encoded_constants(monkeypatch):
     done(*ENCRYPT)
     run = ("run", "p.t2", "--input", "inputs.json", "--lanes", "2", "--insecure", "-O0", "--report", "report.json")
     assert not any("encoding a constant" in t2_here(*command).stderr for command in (run, EVAL))
-    monkeypatch.setattr("t2.runner.PREPARED_BYTES", 1)
+    monkeypatch.setattr("t2.runtime.runner.PREPARED_BYTES", 1)
     assert all("time includes encoding a constant 2 times" in t2_here(*command).stderr for command in (run, EVAL))
     assert json.loads(Path("report.json").read_text())["unprepared_constants"] == 2

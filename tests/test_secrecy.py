@@ -3,7 +3,7 @@
 import pytest
 
 from support import compiled, program, targets
-from t2.compiler import Request, compile_program
+from t2.compiling.t2c import Request, compile_program
 
 ORIGINAL_STYLE = """int main(void) {{
   EncInt a, b, sum, batch;

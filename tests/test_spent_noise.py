@@ -7,7 +7,7 @@ import pytest
 
 from parties import DECRYPT, ENCRYPT, EVAL, KEYGEN, compile_for, done, editing, keys_with, refusal, reseal
 from support import program, require, t2_here, targets
-from t2.runner import execute
+from t2.runtime.runner import execute
 
 PRODUCT = program("print(a * b);", "input EncInt a, b;")
 MODULUS = 65537
@@ -85,7 +85,7 @@ def test_a_checked_run_reports_spent_noise_as_a_wrong_result(backend, monkeypatc
         return execute(runner, folder, job, *rest)
 
     require(backend)
-    monkeypatch.setattr("t2.run.execute", with_too_much_noise)
+    monkeypatch.setattr("t2.runtime.run.execute", with_too_much_noise)
     # A factor leaves zeros as they are, so only the noise can make these wrong.
     Path("p.t2").write_text(program("print_batched(a * b, 4);", "input EncInt a, b;"))
     Path("zero.json").write_text('{"a": 0, "b": 3}')

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from support import ROOT, compiled, marks_of, records_in, reference_of, require, source_of, values
-from t2.bench import Selection, run_cell
-from t2.benchmarks import benchmark_names, cells
-from t2.catalogue import all_backends, libraries
-from t2.compiler import compile_program
-from t2.runner import Execution
+from t2.bench.matrix import Selection, run_cell
+from t2.bench.suite import benchmark_names, cells
+from t2.compiling.t2c import compile_program
+from t2.runtime.runner import Execution
+from t2.toolchain.catalogue import all_backends, libraries
 from t2_plots.records import cell_of
 
 SMOKE, QUICK = Selection("smoke").cells(), Selection("quick").cells()

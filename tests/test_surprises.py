@@ -3,7 +3,7 @@
 import pytest
 
 from support import compiled, program, t2_here, targets, values
-from t2.errors import T2Error
+from t2.base.errors import T2Error
 
 PAIR = "input EncInt a in 0..200, b in 0..200;"
 

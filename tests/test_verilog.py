@@ -9,11 +9,11 @@ import pytest
 
 from icarus import simulate
 from support import compiled, execute, require, t2, t2_here, targets, values
-from t2.bench import Selection
-from t2.errors import T2Error
-from t2.run import run
-from t2.runner import Execution
-from t2.verilog import Design
+from t2.base.errors import T2Error
+from t2.bench.matrix import Selection
+from t2.compiling.verilog import Design
+from t2.runtime.run import run
+from t2.runtime.runner import Execution
 
 ISCAS = {cell.top: cell for cell in Selection("dissertation", ["iscas"], backends=["tfhe"], encodings=["bin"]).cells()}
 ACCUMULATOR = """module sum(input clk, input [3:0] a, b, output reg [3:0] total, output [1:0] two, output [3:0] same);

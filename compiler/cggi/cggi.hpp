@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/cggi/network.hpp"
-#include "compiler/circuit/circuit.hpp"
+#include "compiler/ir/circuit/circuit.hpp"
 
 namespace t2::cggi {
 

@@ -1,8 +1,8 @@
 // Appends CGGI operations to a circuit, sharing equal combinations.
 #pragma once
 
-#include "compiler/circuit/circuit.hpp"
-#include "compiler/units/gates.hpp"
+#include "compiler/ir/circuit/circuit.hpp"
+#include "compiler/units/bits/gates.hpp"
 
 namespace t2::cggi {
 

@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "compiler/cggi/cggi.hpp"
-#include "compiler/graph/hash.hpp"
+#include "compiler/support/hash.hpp"
 
 namespace t2::cggi {
 namespace {

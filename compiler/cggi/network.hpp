@@ -2,8 +2,8 @@
 #pragma once
 
 #include "compiler/cggi/table.hpp"
-#include "compiler/target.hpp"
-#include "compiler/units/gates.hpp"
+#include "compiler/settings/target.hpp"
+#include "compiler/units/bits/gates.hpp"
 
 namespace t2::cggi {
 

@@ -9,7 +9,7 @@
 #include <set>
 
 #include "compiler/emit/summary.hpp"
-#include "compiler/graph/interpreter.hpp"
+#include "compiler/ir/word/interpreter.hpp"
 
 namespace t2 {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "compiler/compile.hpp"
+#include "compiler/driver/compile.hpp"
 
 namespace t2 {
 

@@ -4,7 +4,7 @@
 
 #include "compiler/passes/passes.hpp"
 #include "compiler/plan/work.hpp"
-#include "compiler/units/comparisons.hpp"
+#include "compiler/units/modular/comparisons.hpp"
 
 namespace t2 {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "compiler/compile.hpp"
+#include "compiler/driver/compile.hpp"
 
 namespace t2 {
 

@@ -1,8 +1,8 @@
 // A step that uses the previous result once is a map x -> a x + b. Such maps compose, in any grouping.
 #include <bit>
 
-#include "compiler/graph/interpreter.hpp"
-#include "compiler/graph/rewriter.hpp"
+#include "compiler/ir/word/interpreter.hpp"
+#include "compiler/ir/word/rewriter.hpp"
 #include "compiler/passes/passes.hpp"
 
 namespace t2 {

@@ -1,6 +1,6 @@
 #include <bit>
 
-#include "compiler/graph/rewriter.hpp"
+#include "compiler/ir/word/rewriter.hpp"
 #include "compiler/passes/passes.hpp"
 
 namespace t2 {

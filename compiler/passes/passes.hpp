@@ -1,7 +1,7 @@
 // Passes from one word graph to another with the same taps.
 #pragma once
 
-#include "compiler/graph/graph.hpp"
+#include "compiler/ir/word/graph.hpp"
 
 namespace t2 {
 

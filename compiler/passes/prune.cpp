@@ -1,4 +1,4 @@
-#include "compiler/graph/rewriter.hpp"
+#include "compiler/ir/word/rewriter.hpp"
 #include "compiler/passes/passes.hpp"
 
 namespace t2 {

@@ -1,7 +1,7 @@
 #include <unordered_map>
 
-#include "compiler/graph/interpreter.hpp"
-#include "compiler/graph/rewriter.hpp"
+#include "compiler/ir/word/interpreter.hpp"
+#include "compiler/ir/word/rewriter.hpp"
 #include "compiler/passes/passes.hpp"
 
 namespace t2 {

@@ -3,7 +3,7 @@
 #include <ranges>
 #include <set>
 
-#include "compiler/graph/hash.hpp"
+#include "compiler/support/hash.hpp"
 
 namespace t2 {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/circuit/circuit.hpp"
+#include "compiler/ir/circuit/circuit.hpp"
 
 namespace t2 {
 

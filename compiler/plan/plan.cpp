@@ -3,8 +3,8 @@
 #include <bit>
 
 #include "compiler/plan/failure.hpp"
-#include "compiler/plan/primes.hpp"
 #include "compiler/plan/work.hpp"
+#include "compiler/support/primes.hpp"
 
 namespace t2 {
 

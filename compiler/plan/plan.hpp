@@ -1,8 +1,8 @@
 // Chooses parameters for a circuit from a noise model, and places the operations that manage noise.
 #pragma once
 
-#include "compiler/circuit/circuit.hpp"
-#include "compiler/target.hpp"
+#include "compiler/ir/circuit/circuit.hpp"
+#include "compiler/settings/target.hpp"
 
 namespace t2 {
 

@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "compiler/plan/placer.hpp"
-#include "compiler/plan/primes.hpp"
+#include "compiler/support/primes.hpp"
 
 namespace t2 {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "compiler/plan/bfv_noise.hpp"
 #include "compiler/plan/placer.hpp"
-#include "compiler/plan/primes.hpp"
+#include "compiler/support/primes.hpp"
 
 namespace t2 {
 namespace {

@@ -1,6 +1,6 @@
 // Parameters for a library that picks its own primes: a ring, and a number of bits.
 #include "compiler/plan/estimator.hpp"
-#include "compiler/plan/primes.hpp"
+#include "compiler/support/primes.hpp"
 
 namespace t2 {
 namespace {

@@ -1,0 +1,105 @@
+// Sums are free while they fit a table and the set's noise bound. Everything else is a table of such a sum.
+#include <cmath>
+
+#include "compiler/ring/ckks_digits.hpp"
+
+namespace t2::radix {
+namespace {
+
+class CggiDigits final : public DigitBuilder {
+ public:
+  CggiDigits(const Graph& words, const CggiSet& set)
+      : DigitBuilder(words), largest_variance_(set.largest_norm * set.largest_norm) {}
+
+  uint32_t bits() const override { return 2; }
+  int64_t widest_span() const override { return kTableSize - 1; }
+
+  Digit source(NodeId node, uint32_t first_bit, uint32_t count) override {
+    const SecretSlot slot{words_.input(words_[node]).first, static_cast<int32_t>(first_bit)};
+    return Digit::of(emit({.immediate = add_input({{slot}}, count)}, {}), 0, (1 << count) - 1);
+  }
+
+  Digit rotate(const Digit& /*x*/, const Node& /*rotation*/) override { throw std::logic_error("CGGI has no lanes"); }
+
+  /// Refreshes the noisiest terms until the sum can be looked up.
+  Digit sum(const Sum& terms) override {
+    Sum quiet = terms;
+    while (variance(total(quiet)) > largest_variance_) {
+      const auto gain = [&](const Term& term) {
+        return static_cast<double>(term.weight * term.weight) * (variance(term.digit) - 1);
+      };
+      Term& noisiest = *std::ranges::max_element(quiet, {}, gain);
+      if (gain(noisiest) <= 0) throw std::logic_error("a sum of fresh digits is too noisy");
+      noisiest.digit = refreshed(noisiest.digit);
+    }
+    return total(quiet);
+  }
+
+ private:
+  /// In units of one bootstrap's. An input's is far less.
+  double variance(const Digit& x) const {
+    double result = 0;
+    for (const auto& [wire, weight] : x.weights)
+      result += circuit_.operations[wire].primitive == Primitive::Input ? 0 : weight * weight;
+    return result;
+  }
+
+  WireId write(Primitive primitive, const Digit& x, int64_t shift, const std::vector<int>& table) {
+    Combination combination{.offset = static_cast<int>(std::llround(x.offset) + shift), .table = table};
+    std::vector<WireId> operands;
+    for (const auto& [wire, weight] : x.weights) {
+      operands.push_back(wire);
+      combination.weights.push_back(static_cast<int>(weight));
+    }
+    return emit({.primitive = primitive, .immediate = intern(combination)}, operands);
+  }
+
+  WireId bootstrap(const Digit& x, const std::vector<int>& table) override {
+    if (x.span() >= kTableSize) throw std::logic_error("a sum is too wide for a table");
+    return write(Primitive::Bootstrap, x, -x.low, table);
+  }
+
+  WireId as_output(const Digit& x) override {
+    const auto [wire, weight] = *x.weights.begin();
+    return x.weights.size() == 1 && weight == 1 && x.offset == 0 ? wire : write(Primitive::Linear, x, 0, {});
+  }
+
+  /// What the carry leaves is a difference, which needs no table of its own while it is quiet.
+  Split divide(const Digit& x, uint32_t bits) override {
+    const int64_t size = int64_t{1} << bits;
+    const Digit carry = tabulate(x, [&](int64_t value) { return value >> bits; });
+    const Digit low = total({{x}, {carry, -size}});
+    if (variance(low) <= largest_variance_) return {low, carry};
+    return {tabulate(x, [&](int64_t value) { return value & (size - 1); }), carry};
+  }
+
+  /// Both in one sum, as the digits of a number. The quieter takes the weight.
+  Digit pair(const Digit& a, const Digit& b, const PairFunction& f) {
+    const auto noise_above = [&](const Digit& low, const Digit& high) {
+      return variance(low) + std::pow(low.span() + 1, 2) * variance(high);
+    };
+    if (noise_above(b, a) < noise_above(a, b)) return pair(b, a, [&](int64_t y, int64_t x) { return f(x, y); });
+    const int64_t base = a.span() + 1;
+    return look_up(sum({{a}, {b, base}}), [&](int64_t both) {
+      const int64_t index = both - a.low - base * b.low;
+      return f(a.low + index % base, b.low + index / base);
+    });
+  }
+
+  Digit multiply(const Sum& a, const Sum& b) override {
+    const Digit first = sum(a);
+    return pair(first, sum(b), std::multiplies());
+  }
+
+  Digit combine_bits(const Digit& a, const Digit& b, const PairFunction& f) override { return pair(a, b, f); }
+
+  double largest_variance_;
+};
+
+}  // namespace
+
+std::unique_ptr<DigitBuilder> cggi_digits(const Graph& words, const CggiSet& set) {
+  return std::make_unique<CggiDigits>(words, set);
+}
+
+}  // namespace t2::radix

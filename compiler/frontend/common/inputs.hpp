@@ -1,0 +1,58 @@
+// The values that the user supplies for a program's `input` declarations.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "compiler/support/number.hpp"
+#include "compiler/support/source.hpp"
+
+namespace t2 {
+
+struct InputDeclaration {
+  std::string name;
+  Location where;
+  std::vector<size_t> shape;
+  /// How many values each element holds; 0 for one that is never a list.
+  size_t lanes = 0;
+  /// Integers or doubles, as the input is.
+  Number low;
+  Number high;
+  bool is_secret = false;
+  /// Where a secret input starts among the program's secrets.
+  size_t first_secret = 0;
+  /// Of a public input's values, which are part of the circuit.
+  std::string digest;
+  /// What to suggest if one number is needed and a list is given.
+  std::string advice_on_lists = "to process a list of values as one batch, pass --lanes with its length";
+
+  size_t elements() const;
+};
+
+std::string digest_of(const std::vector<Number>& values);
+
+class Inputs {
+ public:
+  /// Reads the JSON object that docs/inputs.md describes. An empty path supplies nothing.
+  Inputs(const std::string& path, bool secrets_required);
+  ~Inputs();
+
+  /// The values in row order, lanes innermost. Empty only for an absent secret that is not required.
+  std::optional<std::vector<Number>> read(const InputDeclaration& declaration) const;
+  /// How many values a list or a column has; empty if the input is absent.
+  std::optional<size_t> length(const std::string& name) const;
+  bool has(const std::string& name) const;
+  /// Refuses any other name, but for a spreadsheet's further columns, which are left out with a warning.
+  /// A heading may differ from its input's name in letter case.
+  void expect(const std::vector<std::string>& declared);
+  /// For a circuit that is already compiled: all its secrets, in order. Refuses a public input that has changed.
+  std::vector<Number> secrets_for(const std::vector<InputDeclaration>& declarations);
+
+ private:
+  struct Document;
+  std::unique_ptr<Document> document_;
+  bool secrets_required_;
+};
+
+}  // namespace t2

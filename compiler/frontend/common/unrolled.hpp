@@ -1,0 +1,46 @@
+// What every front end makes of a program: its word graph, its inputs and what it prints.
+#pragma once
+
+#include "compiler/frontend/common/inputs.hpp"
+#include "compiler/ir/word/graph.hpp"
+
+namespace t2 {
+
+/// One `print` or `print_batched` that was executed.
+struct Print {
+  std::string text;
+  Type type;
+  bool batched = false;
+  /// The values of a public operand. An encrypted one takes the next `taps` taps of the graph.
+  std::vector<Number> values;
+  size_t taps = 0;
+  Location where;
+};
+
+/// One `tstop`: the time between two barriers, counted from 1. Barrier 0 is the start of evaluation.
+struct Timing {
+  size_t from = 0;
+  size_t to = 0;
+};
+
+using Event = std::variant<Print, Timing>;
+
+struct Unrolled {
+  Graph graph;
+  std::vector<Event> events;
+  /// Only the reference interpreter and the client may read these. One that was not supplied is zero.
+  std::vector<Number> secrets;
+  bool has_all_secrets = true;
+  std::vector<InputDeclaration> declarations;
+  /// The first secret literal whose range, and so the parameters, follow from its size.
+  std::optional<Location> sized_secret;
+
+  /// The values, in row order.
+  std::vector<Number> declare_public(InputDeclaration declaration, const Inputs& inputs);
+  /// A node for each element, in row order.
+  std::vector<NodeId> declare_secret(InputDeclaration declaration, WordType type, const Inputs& inputs);
+  /// Lanes 0 to `lanes` - 1 of a word.
+  void print_word(std::string text, NodeId word, int64_t lanes = 1);
+};
+
+}  // namespace t2

@@ -1,0 +1,61 @@
+// Juliet assembly: its plaintext instructions run here, and its encrypted ones become a word graph.
+#pragma once
+
+#include "compiler/frontend/common/public_value.hpp"
+#include "compiler/frontend/common/unrolled.hpp"
+
+namespace t2::juliet {
+
+enum class Action : uint8_t {
+  Operate,
+  OperateAndInvert,
+  Invert,
+  Select,
+  Encrypt,
+  Move,
+  MoveIf,
+  Jump,
+  JumpIf,
+  Store,
+  Load,
+  Read,
+  Print,
+  Return,
+  ReturnIf,
+};
+
+constexpr uint32_t kNoRegister = UINT32_MAX;
+
+/// A register, an immediate, or for an address the sum of both.
+struct Operand {
+  Location where;
+  std::string_view text;
+  uint32_t reg = kNoRegister;
+  Integer immediate;
+};
+
+struct Instruction {
+  Location where;
+  /// Without the prefix of its domain.
+  std::string_view name;
+  Action action = Action::Move;
+  Operator op = Operator::Add;
+  bool is_encrypted = false;
+  /// Whether the domain was written, as in `eadd`.
+  bool has_prefix = false;
+  std::vector<Operand> operands;
+};
+
+struct Assembly {
+  std::vector<Instruction> instructions;
+  size_t registers = 0;
+};
+
+/// The result points into `source`.
+Assembly assemble(const Source& source, uint32_t width, std::vector<Diagnostic>& warnings);
+
+/// The tapes are the inputs `public_tape` and `private_tape`.
+Unrolled execute(const Assembly& assembly, uint32_t width, Graph blank, Inputs& inputs, const Limits& limits,
+                 std::vector<Diagnostic>& warnings);
+
+}  // namespace t2::juliet

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "compiler/frontend/t2dsl/syntax.hpp"
+#include "compiler/support/limits.hpp"
+
+namespace t2 {
+
+struct CheckOptions {
+  Domain domain = Domain::Integer;
+  /// Bits of an `EncInt` in the word domain.
+  uint32_t width = 0;
+  bool has_lanes = false;
+  /// Each `-D NAME=VALUE`.
+  std::map<std::string, std::string> defines;
+  /// Whether `EncMod` values may stand beside the words.
+  bool has_residues = false;
+};
+
+/// Applies the defines, resolves every name and types every expression. Throws CompileError at the first fault.
+void check(Program& program, const CheckOptions& options, const Limits& limits);
+
+}  // namespace t2

@@ -1,0 +1,272 @@
+// Types expressions, and refuses the operators that the encoding lacks.
+#include <fmt/core.h>
+
+#include <ranges>
+
+#include "compiler/frontend/t2dsl/checker.hpp"
+
+namespace t2 {
+namespace {
+
+std::string encrypted_operator(Operator op) { return fmt::format("'{}' on an encrypted value", spelling(op)); }
+
+bool is_bitwise(Operator op) { return op >= Operator::Remainder && op <= Operator::ShiftRightLogical; }
+
+/// A public value stays an `int`, as in C, however narrow the word that shifts it.
+Type shifted_by_word(const Expr& value, Type count) {
+  const bool is_unsigned = value.kind == ExprKind::Literal && (value.literal.is_unsigned || value.literal.wide != 0);
+  return {is_unsigned ? Base::EncUint : Base::EncSint, std::max(count.width, 64U)};
+}
+
+}  // namespace
+
+Type Checker::check_expr(Expr& expr, Type wanted) { return expr.type = infer(expr, wanted); }
+
+Type Checker::infer(Expr& expr, Type wanted) {
+  const std::vector<Expr*>& operands = expr.operands;
+  switch (expr.kind) {
+    case ExprKind::Literal:
+      if (expr.literal.wide != 0) loose_wide_literals_[expr.literal.wide] = expr.where;
+      return expr.type;
+    case ExprKind::Name: return check_name(expr);
+    case ExprKind::Index: return check_index(expr, wanted);
+    case ExprKind::Size:
+      if (check_expr(*operands[0]).rank == 0) throw CompileError(expr.where, "only an array has a size");
+      return {Base::Int};
+    case ExprKind::Unary: return check_unary(expr);
+    case ExprKind::Binary: {
+      const Type left = check_scalar(*operands[0]);
+      return check_binary(expr, left, check_scalar(*operands[1]));
+    }
+    case ExprKind::Ternary: return check_ternary(expr, wanted);
+    case ExprKind::Assign: {
+      const Type target = check_target(*operands[0]);
+      check_assignable(*operands[1], target);
+      return target;
+    }
+    case ExprKind::Update:
+    case ExprKind::PostUpdate: {
+      const Type target = check_target(*operands[0]);
+      if (target.rank > 0) throw CompileError(operands[0]->where, "expected a single value, but this is an array");
+      require_convertible(check_binary(expr, target, check_scalar(*operands[1], target)), target, expr.where);
+      return target;
+    }
+    case ExprKind::Call: return check_call(expr);
+    case ExprKind::Cast: return check_cast(expr);
+    case ExprKind::New: {
+      expr.written.lengths = operands;
+      if (expr.written.base == Base::Void) throw CompileError(expr.where, "an array cannot hold void");
+      return resolve(expr.written, expr.where);
+    }
+    case ExprKind::List: break;
+  }
+  throw CompileError(expr.where, "a brace list can only be assigned to a variable");
+}
+
+Type Checker::check_scalar(Expr& expr, Type wanted) {
+  const Type type = check_expr(expr, wanted);
+  if (type.base == Base::Void) throw CompileError(expr.where, "this call returns no value");
+  if (type.rank > 0) {
+    throw CompileError(expr.where, fmt::format("expected a single value, but this is an array ({})", name_of(type)));
+  }
+  return type;
+}
+
+Type Checker::check_condition(Expr& expr) {
+  const Type type = check_scalar(expr);
+  if (type.encrypted()) require_exact("an encrypted condition", expr.where);
+  return type;
+}
+
+void Checker::check_public_integer(Expr& expr, std::string_view role) {
+  const Type type = check_scalar(expr);
+  if (!type.is_public_integer()) {
+    throw CompileError(expr.where, fmt::format("{} must be a public int, not {}", role, name_of(type)));
+  }
+}
+
+void Checker::check_assignable(Expr& value, Type target) {
+  if (value.kind != ExprKind::List) {
+    require_convertible(check_expr(value, target), target, value.where);
+    meet(value, target);
+    return;
+  }
+  value.type = target;
+  if (target.rank == 0 && !target.encrypted()) {
+    throw CompileError(value.where, fmt::format("a brace list cannot be assigned to one {}", name_of(target)));
+  }
+  for (Expr* item : value.operands) {
+    if (target.rank > 0) {
+      check_assignable(*item, target.row());
+    } else if (check_scalar(*item).encrypted()) {
+      throw CompileError(item->where, "the items of a batch must be public");
+    } else {
+      require_convertible(item->type, target, item->where);
+      meet(*item, target);
+    }
+  }
+}
+
+void Checker::require_convertible(Type from, Type to, Location where) const {
+  const auto refuse = [&](const std::string& note) {
+    throw CompileError(where, fmt::format("cannot convert {} to {}", name_of(from), name_of(to)), note);
+  };
+  if (from.rank != to.rank || from.base == Base::Void) refuse("");
+  if (from.encrypted() && !to.encrypted()) refuse("the server cannot decrypt; only print reveals a value");
+  if (from.encrypted() && (from.base == Base::EncDouble) != (to.base == Base::EncDouble)) {
+    refuse("use one type for both, or a cast");
+  }
+  if (from.base == Base::Double && to.base != Base::Double && !(to.encrypted() && options_.domain == Domain::Real)) {
+    refuse(to.encrypted() ? "reals need --encoding fp; (int) truncates one" : "write (int) to truncate it");
+  }
+}
+
+Type Checker::check_target(Expr& target) {
+  const Type type = check_expr(target);
+  const Expr* root = &target;
+  while (root->kind == ExprKind::Index) root = root->operands[0];
+  if (root->kind != ExprKind::Name) throw CompileError(target.where, "only a variable or an element can be changed");
+  const Variable& variable = *root->variable;
+  if (variable.is_input) {
+    throw CompileError(target.where, fmt::format("input '{}' is read-only", variable.name),
+                       "copy it to a variable first");
+  }
+  if (variable.is_const) throw CompileError(target.where, fmt::format("'{}' is constant", variable.name));
+  if (type.encrypted() && !variable.type.encrypted()) {
+    throw CompileError(target.where,
+                       fmt::format("public array '{}' cannot be written at an encrypted index", variable.name),
+                       "make the array encrypted");
+  }
+  return type;
+}
+
+Type Checker::check_name(Expr& expr) {
+  for (const auto& scope : std::views::reverse(scopes_)) {
+    const auto found = scope.find(expr.name);
+    if (found == scope.end() || (found->second->is_global && found->second->slot >= visible_globals_)) continue;
+    expr.variable = found->second;
+    return expr.variable->type;
+  }
+  throw CompileError(expr.where, fmt::format("'{}' is not declared", expr.name));
+}
+
+Type Checker::check_index(Expr& expr, Type wanted) {
+  const Type array = check_expr(*expr.operands[0], wanted);
+  if (array.rank == 0) throw CompileError(expr.operands[0]->where, fmt::format("{} is not an array", name_of(array)));
+  Expr& index = *expr.operands[1];
+  if (check_scalar(index).base == Base::Double)
+    throw CompileError(index.where, "an index must be an integer, not double");
+  if (!index.type.encrypted()) return array.row();
+
+  require_exact("an encrypted index", index.where);
+  Type row = array.encrypted() ? array : chosen_by_secret(array.element(), index.type, wanted);
+  row.rank = array.rank - 1;
+  if (!array.encrypted()) require_convertible(array.element(), row.element(), expr.where);
+  return row;
+}
+
+Type Checker::chosen_by_secret(Type value, Type chooser, Type wanted) const {
+  if (value.encrypted()) return value;
+  if (wanted.encrypted()) return wanted.element();
+  if (chooser.base == Base::EncBool) return {Base::EncInt, options_.width};
+  return {chooser.base, chooser.width == 0 ? 0 : std::max(chooser.width, options_.width)};
+}
+
+Type Checker::check_unary(Expr& expr) {
+  const Type operand = check_scalar(*expr.operands[0]);
+  if (operand.encrypted()) {
+    if (expr.op != Operator::Negate) require_exact(encrypted_operator(expr.op), expr.where);
+    return operand;
+  }
+  if (expr.op == Operator::LogicalNot) return {Base::Boolean};
+  if (expr.op == Operator::Complement && operand.base == Base::Double)
+    throw CompileError(expr.where, "'~' needs an integer, not double");
+  return common_type(operand, operand);
+}
+
+Type Checker::mix(Type a, Type b, Location where) const {
+  const Type common = common_type(a, b);
+  require_convertible(a, common, where);
+  require_convertible(b, common, where);
+  return common;
+}
+
+void Checker::meet(const Expr& expr, Type type) {
+  if (type.width == 0 || expr.type.encrypted()) return;
+  if (expr.kind == ExprKind::Literal) loose_wide_literals_.erase(expr.literal.wide);
+  if (expr.kind == ExprKind::Unary && expr.op == Operator::Negate) meet(*expr.operands[0], type);
+  if (expr.kind != ExprKind::Ternary) return;
+  for (const Expr* arm : expr.operands | std::views::drop(1)) meet(*arm, type);
+}
+
+Type Checker::check_binary(Expr& expr, Type left, Type right) {
+  const Operator op = expr.op;
+  if (left.encrypted() || right.encrypted()) {
+    const bool scales_real = op == Operator::Divide && options_.domain == Domain::Real && !right.encrypted();
+    if (is_comparison(op) || is_logical(op)) require_exact(encrypted_operator(op), expr.where);
+    if (is_bitwise(op) || (op == Operator::Divide && !scales_real))
+      require_bits(encrypted_operator(op), common_type(left, right), expr.where);
+  }
+  expr.operand_type = mix(left, right, expr.where);
+  if (is_shift(op) && left.encrypted()) expr.operand_type = left;
+  if (is_shift(op) && !left.encrypted() && right.width > 0 && right.base != Base::EncInt)
+    expr.operand_type = shifted_by_word(*expr.operands[0], right);
+  meet(*expr.operands[0], expr.operand_type);
+  if (!is_shift(op)) meet(*expr.operands[1], expr.operand_type);
+  if (is_bitwise(op) && expr.operand_type.base == Base::Double) {
+    throw CompileError(expr.where, fmt::format("'{}' needs integers, not double", spelling(op)));
+  }
+  const bool gives_truth = is_comparison(op) || is_logical(op);
+  return gives_truth && !expr.operand_type.encrypted() ? Type{Base::Boolean} : expr.operand_type;
+}
+
+Type Checker::check_ternary(Expr& expr, Type wanted) {
+  const Type condition = check_condition(*expr.operands[0]);
+  const Type yes = check_expr(*expr.operands[1], wanted);
+  const Type no = check_expr(*expr.operands[2], wanted);
+  if (yes.rank != no.rank || yes.base == Base::Void || no.base == Base::Void) {
+    throw CompileError(expr.where, fmt::format("cannot choose between {} and {}", name_of(yes), name_of(no)));
+  }
+  Type result = yes == no ? yes.element() : common_type(yes.element(), no.element());
+  if (condition.encrypted()) result = chosen_by_secret(result, condition, wanted);
+  result.rank = yes.rank;
+  for (const Expr* arm : expr.operands | std::views::drop(1)) {
+    require_convertible(arm->type, result, arm->where);
+    meet(*arm, result);
+  }
+  return result;
+}
+
+Type Checker::check_cast(Expr& expr) {
+  const Type to = resolve(expr.written, expr.where);
+  const Type from = check_scalar(*expr.operands[0], to);
+  if (to.base == Base::Void) throw CompileError(expr.where, "cannot cast to void");
+  if (from.encrypted() && !to.encrypted()) require_convertible(from, to, expr.where);
+  meet(*expr.operands[0], to);
+  return to;
+}
+
+void Checker::require_exact(const std::string& feature, Location where) const {
+  if (options_.domain != Domain::Real) return;
+  throw CompileError(where, feature + " is not available in the fp encoding",
+                     "the int and bin encodings have it, on EncInt", Failure::Unsupported);
+}
+
+void Checker::require_bits(const std::string& feature, Type operands, Location where) const {
+  require_words(feature, where);
+  if (operands.base != Base::EncMod) return;
+  throw CompileError(where, feature + " needs bits, and an EncMod is one residue",
+                     "convert it first, as in (EncUint<8>) x, or keep it in a word", Failure::Unsupported);
+}
+
+void Checker::require_words(const std::string& feature, Location where) const {
+  if (options_.domain == Domain::Word) return;
+  throw CompileError(
+      where,
+      fmt::format("{} is not available in the {} encoding", feature, options_.domain == Domain::Real ? "fp" : "int"),
+      options_.domain == Domain::Real ? "the bin encoding has it, on EncInt: use --encoding bin -w WIDTH"
+                                      : "the bin encoding has it: use --encoding bin -w WIDTH",
+      Failure::Unsupported);
+}
+
+}  // namespace t2

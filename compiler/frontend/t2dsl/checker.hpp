@@ -1,0 +1,82 @@
+// The type checker's state, shared by its three files: statements, expressions and calls.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <unordered_map>
+
+#include "compiler/frontend/t2dsl/check.hpp"
+
+namespace t2 {
+
+class Checker {
+ public:
+  Checker(Program& program, const CheckOptions& options, const Limits& limits)
+      : program_(program), options_(options), limits_(limits) {}
+
+  void check_program();
+
+ private:
+  /// Opens a scope for as long as it lives.
+  struct Scope {
+    explicit Scope(Checker& checker) : checker(checker) { checker.scopes_.emplace_back(); }
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope() { checker.scopes_.pop_back(); }
+    Checker& checker;
+  };
+
+  void check_function(Function& function);
+  void check_statement(Stmt& stmt);
+  void check_scoped(Stmt& stmt);
+  void check_loop(Stmt& loop);
+  void check_return(Stmt& stmt);
+  void declare(Variable& variable);
+  void check_input(Variable& variable);
+  void resolve_signature(Function& function);
+  Type resolve(const TypeSyntax& written, Location where);
+  Type resolve_element(const TypeSyntax& written, Location where);
+  std::optional<PublicValue> constant_value(const Expr& expr) const;
+
+  /// `wanted` types a choice among public values by a secret, which has no encrypted operand to go by.
+  Type check_expr(Expr& expr, Type wanted = {});
+  Type infer(Expr& expr, Type wanted);
+  Type check_scalar(Expr& expr, Type wanted = {});
+  Type check_condition(Expr& expr);
+  void check_public_integer(Expr& expr, std::string_view role);
+  void check_assignable(Expr& value, Type target);
+  Type check_target(Expr& target);
+  Type check_name(Expr& expr);
+  Type check_index(Expr& expr, Type wanted);
+  Type check_unary(Expr& expr);
+  Type check_binary(Expr& expr, Type left, Type right);
+  Type check_ternary(Expr& expr, Type wanted);
+  Type check_cast(Expr& expr);
+  Type mix(Type a, Type b, Location where) const;
+  /// Says that `expr` is converted to `type`, which lets a literal be as wide as a word.
+  void meet(const Expr& expr, Type type);
+  Type chosen_by_secret(Type value, Type chooser, Type wanted) const;
+  void require_convertible(Type from, Type to, Location where) const;
+  void require_exact(const std::string& feature, Location where) const;
+  void require_words(const std::string& feature, Location where) const;
+  void require_bits(const std::string& feature, Type operands, Location where) const;
+
+  Type check_call(Expr& call);
+  Type check_builtin(Expr& call);
+  Type check_encrypted(Expr& argument, const Expr& call);
+
+  Program& program_;
+  const CheckOptions& options_;
+  const Limits& limits_;
+  std::vector<std::unordered_map<std::string, const Variable*>> scopes_;
+  std::unordered_map<std::string, Function*> functions_;
+  std::unordered_map<const Variable*, PublicValue> constants_;
+  /// By number, the literals beyond 64 bits that have not met a word.
+  std::map<uint32_t, Location> loose_wide_literals_;
+  Function* function_ = nullptr;
+  /// Globals with a lower slot are in scope.
+  size_t visible_globals_ = 0;
+  uint32_t open_loops_ = 0;
+};
+
+}  // namespace t2

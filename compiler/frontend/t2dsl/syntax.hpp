@@ -1,0 +1,144 @@
+// The syntax tree. The parser builds it; the checker fills in types and resolves names.
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "compiler/frontend/common/public_value.hpp"
+#include "compiler/frontend/common/types.hpp"
+#include "compiler/support/source.hpp"
+
+namespace t2 {
+
+struct Expr;
+struct Stmt;
+struct Function;
+
+struct TypeSyntax {
+  Base base = Base::Void;
+  Expr* width = nullptr;
+  /// A null length is open: the array takes the length of what is assigned to it.
+  std::vector<Expr*> lengths;
+};
+
+struct Variable {
+  std::string name;
+  Location where;
+  TypeSyntax written;
+  bool is_const = false;
+  bool is_input = false;
+  Expr* initialiser = nullptr;
+  Expr* low = nullptr;
+  Expr* high = nullptr;
+
+  Type type;
+  bool is_global = false;
+  /// Position among the globals, or in its function's frame.
+  uint32_t slot = 0;
+};
+
+enum class Builtin : uint8_t {
+  None,
+  Print,
+  PrintBatched,
+  RotateLeft,
+  RotateRight,
+  ReduceNoise,
+  MatchParams,
+  TimerStart,
+  TimerStop,
+  Min,
+  Max,
+  Abs,
+  RotateBitsLeft,
+  RotateBitsRight,
+  SumLanes,
+};
+
+enum class ExprKind : uint8_t {
+  Literal,
+  Name,
+  Index,
+  Size,
+  Unary,
+  Binary,
+  Ternary,
+  Assign,
+  /// `x op= y`, and `++x` as `x += 1`.
+  Update,
+  /// `x++` and `x--`: an update that yields the old value.
+  PostUpdate,
+  Call,
+  Cast,
+  New,
+  List,
+};
+
+struct Expr {
+  ExprKind kind = ExprKind::Literal;
+  Location where;
+  std::vector<Expr*> operands;
+  Operator op = Operator::Add;
+  PublicValue literal;
+  std::string name;
+  /// The type named by a cast or by `new`.
+  TypeSyntax written;
+  uint32_t height = 1;
+
+  Type type;
+  /// The type to which an operator converts its operands.
+  Type operand_type;
+  const Variable* variable = nullptr;
+  const Function* function = nullptr;
+  Builtin builtin = Builtin::None;
+};
+
+enum class StmtKind : uint8_t { Block, Declaration, Expressions, If, Loop, Break, Continue, Return };
+
+struct Stmt {
+  StmtKind kind = StmtKind::Block;
+  Location where;
+  /// A block's statements; an `if`'s one or two arms; a loop's start, body and step.
+  std::vector<Stmt*> children;
+  /// A condition, a returned value, or the expressions to evaluate. Empty where one is left out.
+  std::vector<Expr*> expressions;
+  std::vector<Variable*> variables;
+  uint32_t height = 1;
+};
+
+struct Function {
+  std::string name;
+  Location where;
+  TypeSyntax written;
+  std::vector<Variable*> parameters;
+  Stmt* body = nullptr;
+  /// How many global declarations precede it, and so are in its scope.
+  size_t visible_globals = 0;
+
+  Type result;
+  uint32_t frame_size = 0;
+};
+
+/// An integer literal beyond 64 bits.
+struct WideLiteral {
+  std::string digits;
+  int radix = 10;
+};
+
+/// Owns every node, so that no destructor recurses over a deep tree.
+struct Program {
+  std::deque<Expr> expressions;
+  std::deque<Stmt> statements;
+  std::deque<Variable> variables;
+  std::deque<Function> functions;
+  std::vector<Variable*> globals;
+  std::vector<WideLiteral> wide_literals;
+  const Function* main = nullptr;
+
+  /// Whether `base` is named in any declaration, cast or `new`.
+  bool mentions(Base base) const;
+  bool has_inputs() const;
+};
+
+}  // namespace t2

@@ -1,0 +1,136 @@
+#include "compiler/frontend/t2dsl/tree_builder.hpp"
+
+#include <charconv>
+
+#include "compiler/frontend/t2dsl/parse.hpp"
+#include "parser.hpp"
+
+namespace t2 {
+
+Program parse(const Source& source, const Limits& limits) {
+  Program program;
+  TreeBuilder builder(source, limits, program);
+  Parser(builder).parse();
+  return program;
+}
+
+TreeBuilder::TreeBuilder(const Source& source, const Limits& limits, Program& program)
+    : source_(source), limits_(limits), program_(program), tokens_(tokenise(source)) {
+  mark_contextual_words(tokens_, source);
+}
+
+Token TreeBuilder::next_token() {
+  if (position_++ >= tokens_.size()) return {.where = after_accepted()};
+  const Token& token = tokens_[position_ - 1];
+  if (token.kind == '(' || token.kind == '[' || token.kind == '{') {
+    limits_.nesting.enforce(++open_brackets_, token.where, "this bracket");
+  } else if (token.kind == ')' || token.kind == ']' || token.kind == '}') {
+    --open_brackets_;
+  }
+  return token;
+}
+
+Location TreeBuilder::after_accepted() const {
+  const uint32_t end = position_ < 2 ? 0 : tokens_[position_ - 2].where.end;
+  return {end, end + 1};
+}
+
+Expr* TreeBuilder::expr(ExprKind kind, Location where, std::vector<Expr*> operands, Operator op) {
+  Expr& node =
+      program_.expressions.emplace_back(Expr{.kind = kind, .where = where, .operands = std::move(operands), .op = op});
+  for (const Expr* operand : node.operands) node.height = std::max(node.height, operand->height + 1);
+  limits_.nesting.enforce(node.height, where, "this expression");
+  return &node;
+}
+
+Expr* TreeBuilder::binary(Location where, Expr* left, Operator op, Expr* right) {
+  return expr(ExprKind::Binary, where, {left, right}, op);
+}
+
+Expr* TreeBuilder::literal(Location where, PublicValue value, Base base) {
+  Expr* node = expr(ExprKind::Literal, where, {});
+  node->literal = value;
+  node->type = {base};
+  return node;
+}
+
+Expr* TreeBuilder::integer(Location where) {
+  std::string_view digits = source_.slice(where);
+  int radix = 10;
+  if (digits.size() > 1 && digits[0] == '0') {
+    if (digits[1] >= '0' && digits[1] <= '9') {
+      throw CompileError(where, "an integer may not start with 0", "C would read it as octal; drop the leading zero");
+    }
+    if (digits[1] == 'x' || digits[1] == 'X') radix = 16;
+    if (digits[1] == 'b' || digits[1] == 'B') radix = 2;
+    if (radix != 10) digits.remove_prefix(2);
+  }
+  uint64_t value = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, radix);
+  if (error == std::errc::invalid_argument || end != digits.end())
+    throw CompileError(where, "this is not a valid number");
+  if (error == std::errc::result_out_of_range) {
+    program_.wide_literals.push_back({std::string(digits), radix});
+    return literal(where, {.integer = 1, .wide = static_cast<uint32_t>(program_.wide_literals.size())}, Base::Int);
+  }
+  const auto wrapped = static_cast<int64_t>(value);
+  return literal(where, {.integer = wrapped, .is_unsigned = wrapped < 0}, Base::Int);
+}
+
+Expr* TreeBuilder::real(Location where) {
+  const std::string_view digits = source_.slice(where);
+  double value = 0;
+  if (std::from_chars(digits.begin(), digits.end(), value).ec != std::errc()) {
+    throw CompileError(where, "this number does not fit in a double");
+  }
+  return literal(where, PublicValue::of_real(value), Base::Double);
+}
+
+Expr* TreeBuilder::step(ExprKind kind, Location where, Expr* target, Operator op) {
+  return expr(kind, where, {target, literal(where, PublicValue::of_integer(1), Base::Int)}, op);
+}
+
+Stmt* TreeBuilder::stmt(StmtKind kind, Location where, std::vector<Stmt*> children, std::vector<Expr*> expressions) {
+  Stmt& node = program_.statements.emplace_back(
+      Stmt{.kind = kind, .where = where, .children = std::move(children), .expressions = std::move(expressions)});
+  for (const Stmt* child : node.children) node.height = std::max(node.height, child->height + 1);
+  limits_.nesting.enforce(node.height, where, "this statement");
+  return &node;
+}
+
+Variable* TreeBuilder::variable(Location name, std::vector<Expr*> lengths) {
+  return &program_.variables.emplace_back(
+      Variable{.name = text(name), .where = name, .written = {.lengths = std::move(lengths)}});
+}
+
+Stmt* TreeBuilder::declare(Location where, const TypeSyntax& type, std::vector<Variable*> variables, bool is_const) {
+  for (Variable* variable : variables) {
+    TypeSyntax& written = variable->written;
+    written.base = type.base;
+    written.width = type.width;
+    written.lengths.insert(written.lengths.end(), type.lengths.begin(), type.lengths.end());
+    variable->is_const = is_const;
+  }
+  Stmt* node = stmt(StmtKind::Declaration, where);
+  node->variables = std::move(variables);
+  return node;
+}
+
+void TreeBuilder::add_globals(const Stmt& declaration, bool is_input) {
+  for (Variable* variable : declaration.variables) {
+    variable->is_input = is_input;
+    variable->is_global = true;
+    program_.globals.push_back(variable);
+  }
+}
+
+void TreeBuilder::add_function(TypeSyntax result, Location name, std::vector<Variable*> parameters, Stmt* body) {
+  program_.functions.push_back({.name = text(name),
+                                .where = name,
+                                .written = std::move(result),
+                                .parameters = std::move(parameters),
+                                .body = body,
+                                .visible_globals = program_.globals.size()});
+}
+
+}  // namespace t2

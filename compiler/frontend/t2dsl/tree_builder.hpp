@@ -1,0 +1,42 @@
+// What the grammar's actions call: feeds tokens in and makes nodes, within the nesting limit.
+#pragma once
+
+#include "compiler/frontend/t2dsl/syntax.hpp"
+#include "compiler/frontend/t2dsl/token.hpp"
+#include "compiler/support/limits.hpp"
+
+namespace t2 {
+
+class TreeBuilder {
+ public:
+  TreeBuilder(const Source& source, const Limits& limits, Program& program);
+
+  Token next_token();
+  /// The end of the last token that the grammar accepted: where something missing belongs.
+  Location after_accepted() const;
+  std::string text(Location where) const { return std::string(source_.slice(where)); }
+  const Source& source() const { return source_; }
+
+  Expr* expr(ExprKind kind, Location where, std::vector<Expr*> operands, Operator op = Operator::Add);
+  Expr* binary(Location where, Expr* left, Operator op, Expr* right);
+  Expr* literal(Location where, PublicValue value, Base base);
+  Expr* integer(Location where);
+  Expr* real(Location where);
+  Expr* step(ExprKind kind, Location where, Expr* target, Operator op);
+  Stmt* stmt(StmtKind kind, Location where, std::vector<Stmt*> children = {}, std::vector<Expr*> expressions = {});
+  Variable* variable(Location name, std::vector<Expr*> lengths);
+  /// Completes declarators with what stands before them.
+  Stmt* declare(Location where, const TypeSyntax& type, std::vector<Variable*> variables, bool is_const);
+  void add_globals(const Stmt& declaration, bool is_input);
+  void add_function(TypeSyntax result, Location name, std::vector<Variable*> parameters, Stmt* body);
+
+ private:
+  const Source& source_;
+  const Limits& limits_;
+  Program& program_;
+  std::vector<Token> tokens_;
+  size_t position_ = 0;
+  uint64_t open_brackets_ = 0;
+};
+
+}  // namespace t2

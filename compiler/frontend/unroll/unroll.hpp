@@ -1,0 +1,13 @@
+// Runs a checked program's public parts, and records its encrypted parts as a word graph.
+#pragma once
+
+#include "compiler/frontend/common/unrolled.hpp"
+#include "compiler/frontend/t2dsl/syntax.hpp"
+
+namespace t2 {
+
+/// `blank` says what values mean: the domain, the modulus and the lanes.
+Unrolled unroll(const Program& program, const Source& source, Graph blank, Inputs& inputs, const Limits& limits,
+                std::vector<Diagnostic>& warnings);
+
+}  // namespace t2

@@ -1,0 +1,146 @@
+// Inlines the program's functions, and carries out the builtins.
+#include <fmt/core.h>
+
+#include "compiler/frontend/unroll/unroller.hpp"
+
+namespace t2 {
+namespace {
+
+/// Keeps sums of rotations on an endless row far from overflowing.
+constexpr int64_t kLongestRotation = int64_t{1} << 32;
+
+}  // namespace
+
+Array Unroller::call(const Expr& expr) {
+  const Function& function = *expr.function;
+  std::vector<Array> arguments;
+  for (size_t i = 0; i < expr.operands.size(); ++i) {
+    const Variable& parameter = *function.parameters[i];
+    arguments.push_back(
+        assigned(*expr.operands[i], parameter.type, std::vector(parameter.type.rank, kOpenLength), &parameter));
+  }
+  return call_function(function, std::move(arguments), expr.where);
+}
+
+Array Unroller::call_function(const Function& function, std::vector<Array> arguments, Location where) {
+  spend(function.frame_size, where);
+  frames_.push_back({&function, std::vector<Storage>(function.frame_size)});
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    Storage& storage = bind(*function.parameters[i]);
+    storage.contents = fit(std::move(arguments[i]), storage.declared, where);
+  }
+  execute(*function.body);
+  if (!frames_.back().returned && function.result.base != Base::Void && &function != program_.main) {
+    throw CompileError(function.where, fmt::format("'{}' reached its end without returning a value", function.name));
+  }
+  Array returned = std::move(frames_.back().returned).value_or(Array::of({}));
+  frames_.pop_back();
+  return returned;
+}
+
+Cell Unroller::call_builtin(const Expr& expr) {
+  switch (expr.builtin) {
+    case Builtin::Print:
+    case Builtin::PrintBatched: print(expr); break;
+    case Builtin::RotateLeft:
+    case Builtin::RotateRight: rotate_lanes(expr); break;
+    case Builtin::TimerStart:
+    case Builtin::TimerStop: mark_time(expr); break;
+    case Builtin::Min:
+    case Builtin::Max:
+    case Builtin::Abs: return extremum(expr);
+    case Builtin::RotateBitsLeft:
+    case Builtin::RotateBitsRight: {
+      const NodeId word = scalar(*expr.operands[0]).node;
+      const Cell count = scalar(*expr.operands[1]);
+      const NodeId steps =
+          count.encrypted() ? count.node : graph_.add_constant(count.value.integer, {64, true}, expr.where);
+      const Op op = expr.builtin == Builtin::RotateBitsLeft ? Op::RotateBitsLeft : Op::RotateBitsRight;
+      return Cell::of(graph_.add(op, word_type(expr.type), {word, steps}, expr.where));
+    }
+    case Builtin::SumLanes:
+      return Cell::of(graph_.add(Op::SumLanes, word_type(expr.type), {scalar(*expr.operands[0]).node}, expr.where));
+    case Builtin::None: throw std::logic_error("not a builtin");
+    case Builtin::ReduceNoise:
+    case Builtin::MatchParams:
+      // The planner places rescaling itself, so the hints only evaluate their arguments.
+      for (const Expr* argument : expr.operands) discard(*argument);
+  }
+  return {};
+}
+
+Cell Unroller::extremum(const Expr& expr) {
+  const bool is_abs = expr.builtin == Builtin::Abs;
+  const Cell a = scalar(*expr.operands[0]);
+  const Cell b = is_abs ? Cell{apply_public(Operator::Negate, a.value)} : scalar(*expr.operands[1]);
+  if (!expr.type.encrypted()) {
+    const bool is_less = apply_public(Operator::Less, a.value, b.value, expr.where).truth();
+    return assigned_cell(is_less == (expr.builtin == Builtin::Min) ? a : b, expr.type, nullptr, expr.where);
+  }
+  const WordType type = word_type(expr.type);
+  if (is_abs) return Cell::of(graph_.add(Op::Abs, type, {a.node}, expr.where));
+  return Cell::of(graph_.add(expr.builtin == Builtin::Min ? Op::Min : Op::Max, type,
+                             {lift(a, expr.type, expr.operands[0]->where), lift(b, expr.type, expr.operands[1]->where)},
+                             expr.where));
+}
+
+void Unroller::print(const Expr& expr) {
+  if (!branches_.empty()) {
+    refuse_under_secret("print", expr.where,
+                        "select the value and print it once: if (CONDITION) { result = ...; } print(result);");
+  }
+  const Expr& operand = *expr.operands[0];
+  const Array array = value(operand);
+  Print printed{std::string(source_.slice(operand.where)), operand.type, expr.builtin == Builtin::PrintBatched};
+  printed.where = operand.where;
+  std::erase_if(printed.text, [](unsigned char character) { return character <= ' '; });
+
+  const int64_t lanes = printed.batched ? integer(*expr.operands[1]) : 1;
+  if (lanes < 0 || (graph_.lanes != 0 && lanes > graph_.lanes)) {
+    throw CompileError(
+        expr.operands[1]->where,
+        fmt::format("cannot print {} lanes{}", lanes, lanes < 0 ? "" : fmt::format(": --lanes is {}", graph_.lanes)));
+  }
+  printed_ += std::max<uint64_t>(array.cells.size() * static_cast<uint64_t>(lanes), 1);
+  limits_.outputs.enforce(printed_, expr.where, "the output");
+  for (size_t i = 0; i < array.cells.size(); ++i) {
+    const Cell& cell = array.cells[i];
+    if (cell.encrypted()) {
+      for (int64_t lane = 0; lane < lanes; ++lane, ++printed.taps) graph_.taps.push_back({cell.node, lane});
+    } else {
+      printed.values.push_back(cell.value.is_real ? Number(cell.value.real) : Number(Integer(cell.value.integer)));
+    }
+  }
+  result_.events.emplace_back(std::move(printed));
+}
+
+void Unroller::rotate_lanes(const Expr& expr) {
+  const Expr& target = *expr.operands[0];
+  const int64_t count = wrap_lane(integer(*expr.operands[1]), graph_.lanes);
+  if (count > kLongestRotation || count < -kLongestRotation) {
+    throw CompileError(expr.operands[1]->where, "a rotation may move lanes by at most 2^32");
+  }
+  Storage unused;
+  const Place place = locate(target, unused);
+  const NodeId before = load(place, 0, target.type, target.where).node;
+  const int64_t steps = expr.builtin == Builtin::RotateLeft ? count : -count;
+  store(place, 0, Cell::of(graph_.add(Op::Rotate, word_type(target.type), {before}, expr.where, steps)), expr.where);
+}
+
+void Unroller::mark_time(const Expr& expr) {
+  if (!branches_.empty()) refuse_under_secret("timer", expr.where, "move it outside the branch");
+  limits_.outputs.enforce(++printed_, expr.where, "the output");
+  const NodeId barrier = graph_.add(Op::Barrier, {}, {}, expr.where, static_cast<int64_t>(++barriers_));
+  if (expr.builtin == Builtin::TimerStart) {
+    timer_barrier_ = barriers_;
+  } else {
+    for (NodeId id = timer_node_; id < barrier; ++id) {
+      if (!graph_[id].operands().empty()) graph_.timed.push_back(id);
+    }
+    result_.events.emplace_back(Timing{timer_barrier_, barriers_});
+  }
+  graph_.timed.push_back(barrier);
+  timer_node_ = barrier;
+}
+
+}  // namespace t2

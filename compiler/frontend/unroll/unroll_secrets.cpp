@@ -1,0 +1,169 @@
+// Where values become encrypted: assignment, batches and `input` declarations.
+#include <fmt/core.h>
+
+#include <cfloat>
+#include <cmath>
+
+#include "compiler/frontend/unroll/unroller.hpp"
+#include "compiler/ir/word/ranges.hpp"
+
+namespace t2 {
+namespace {
+
+/// Widens `range`, 0..2^k-1 or -2^k..2^k-1, until it holds `value`. A real range also holds the fractions
+/// below 2^k, unless all its values lie within -1..1, where powers do not grow.
+void widen(Interval& range, long double value, bool is_real) {
+  const long double gap = is_real ? 0 : 1;
+  long double size = range.high + gap;
+  while ((value >= size && value > 1) || value < -size) size *= 2;
+  range = {value < 0 || range.low < 0 ? -size : 0, size - gap};
+}
+
+PublicValue public_value(const Number& number) {
+  const double* real = std::get_if<double>(&number);
+  return real != nullptr ? PublicValue::of_real(*real) : PublicValue::of_integer(integer_of(number).get_si());
+}
+
+}  // namespace
+
+Array Unroller::assigned(const Expr& expr, Type type, std::span<const size_t> lengths, const void* owner) {
+  if (expr.kind == ExprKind::List) {
+    const Nested nested(*this, expr.where);
+    return type.rank > 0 ? assigned_list(expr, type, lengths, owner) : Array::of(Cell::of(batch(expr, type, owner)));
+  }
+  // A public arm stays public until here, so that it becomes a secret like any other assigned value.
+  if (expr.kind == ExprKind::Ternary && !expr.operands[0]->type.encrypted() && expr.type == type) {
+    const Nested nested(*this, expr.where);
+    return assigned(*expr.operands[scalar(*expr.operands[0]).value.truth() ? 1 : 2], type, lengths, owner);
+  }
+  return converted(fit(value(expr), lengths, expr.where), expr.type, type, expr.where,
+                   [&](const Cell& cell) { return assigned_cell(cell, type, owner, expr.where); });
+}
+
+Array Unroller::assigned_list(const Expr& list, Type type, std::span<const size_t> lengths, const void* owner) {
+  std::vector<size_t> shape(lengths.begin(), lengths.end());
+  const size_t count = list.operands.size();
+  if (shape[0] == kOpenLength) shape[0] = count;
+  if (count > shape[0]) {
+    throw CompileError(list.where, fmt::format("this list has {} items, but the array has {}", count, shape[0]));
+  }
+  std::vector<Cells> rows;
+  for (const Expr* item : list.operands) {
+    Array row = assigned(*item, type.row(), std::span(shape).subspan(1), owner);
+    std::ranges::copy(row.shape, shape.begin() + 1);
+    rows.push_back(std::move(row.cells));
+  }
+  Array array = zeros(std::move(shape), type, list.where);
+  size_t next = 0;
+  for (const Cells& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) set(array, next++, row[i], list.where);
+  }
+  return array;
+}
+
+Cell Unroller::assigned_cell(const Cell& cell, Type type, const void* owner, Location where) {
+  if (type.base == Base::Double) return {PublicValue::of_real(cell.value.as_real())};
+  if (type.base == Base::Boolean) return {PublicValue::of_integer(cell.value.truth() ? 1 : 0)};
+  if (!type.encrypted()) return cell;
+  if (cell.encrypted() || !literals_are_secret_) return Cell::of(lift(cell, type, where));
+  return Cell::of(fresh_secret(std::array{words_.number(cell.value, type, where)}, true, type, owner, where));
+}
+
+NodeId Unroller::batch(const Expr& list, Type type, const void* owner) {
+  if (graph_.lanes != 0 && std::ssize(list.operands) > graph_.lanes) {
+    throw CompileError(list.where,
+                       fmt::format("this batch has {} items, but --lanes is {}", list.operands.size(), graph_.lanes));
+  }
+  std::vector<Number> values;
+  values.reserve(list.operands.size());
+  for (const Expr* item : list.operands) values.push_back(words_.number(scalar(*item).value, type, item->where));
+  if (literals_are_secret_ && !values.empty()) return fresh_secret(values, false, type, owner, list.where);
+
+  Row row{number_in(graph_.domain, 0)};
+  for (Number& value : values) row.listed.emplace_back(std::ssize(row.listed), std::move(value));
+  return words_.constant(std::move(row), type, list.where);
+}
+
+NodeId Unroller::fresh_secret(std::span<const Number> values, bool fills, Type type, const void* owner,
+                              Location where) {
+  const bool is_real = graph_.domain == Domain::Real;
+  const auto [shared, is_new] = shared_ranges_.try_emplace(owner, graph_.secret_ranges.size());
+  if (is_new) graph_.secret_ranges.push_back({0, 1});
+  Interval& range = graph_.secret_ranges[shared->second];
+  const WordType word = word_type(type);
+  if (word.width > 0) range = whole_range(word);
+  if (word.width == 0 && !result_.sized_secret) result_.sized_secret = where;
+
+  const SecretInput input{static_cast<uint32_t>(result_.secrets.size()),
+                          fills ? 0 : static_cast<uint32_t>(values.size()), shared->second};
+  limits_.operations.enforce(result_.secrets.size() + values.size(), where, "the number of secrets");
+  for (const Number& value : values) {
+    if (word.width == 0) widen(range, approximate(value), is_real);
+    result_.secrets.push_back(word.width == 0 ? value : signed_view(low_bits(integer_of(value), word.width), word));
+  }
+  return graph_.add_input(input, word, where);
+}
+
+std::pair<Number, Number> Unroller::input_range(const Variable& variable) {
+  const Type type = variable.type;
+  const bool is_word = type.width > 0;
+  const bool is_real = type.base == Base::Double || (type.encrypted() && graph_.domain == Domain::Real);
+  const Integer half = power_of_two(is_word ? type.width - 1 : 63);
+  const Integer top = is_word && type.base != Base::EncSint ? Integer(2 * half - 1) : Integer(half - 1);
+
+  if (variable.low == nullptr) {
+    if (type.base == Base::Double) return {-DBL_MAX, DBL_MAX};
+    if (type.base == Base::Boolean) return {Integer(0), Integer(1)};
+    if (type.base == Base::Int || type.base == Base::EncSint) return {Integer(-half), top};
+    if (is_word) return {Integer(0), top};
+    if (graph_.modulus != 0) return {Integer(0), Integer(graph_.modulus - 1)};
+    throw CompileError(
+        variable.where, fmt::format("input '{}' needs a range, from which the parameters are derived", variable.name),
+        fmt::format(
+            "write `{} in LOW..HIGH`{}", variable.name,
+            is_real ? ""
+                    : (type.base == Base::EncMod ? ", or pass --plain-modulus" : ", or pass --plain-modulus or -w")));
+  }
+
+  const auto bound = [&](const Expr& expr) -> Number {
+    const PublicValue value = scalar(expr).value;
+    return is_real ? Number(value.as_real()) : Number(words_.exact(value));
+  };
+  const Number low = bound(*variable.low);
+  const Number high = bound(*variable.high);
+  const Location where{variable.low->where.begin, variable.high->where.end};
+  if (high < low) throw CompileError(where, fmt::format("the range {}..{} is empty", to_text(low), to_text(high)));
+  if (is_word || !(is_real || type.encrypted())) {
+    // EncInt also holds a two's-complement range, so that one source serves every encoding.
+    const bool is_signed = type.base != Base::EncUint && type.base != Base::EncBool && integer_of(low) < 0;
+    if (integer_of(low) < (is_signed ? Integer(-half) : Integer(0)) ||
+        integer_of(high) > (is_signed ? Integer(half - 1) : top)) {
+      throw CompileError(where,
+                         fmt::format("the range {}..{} does not fit in {} bits", to_text(low), to_text(high),
+                                     is_word ? type.width : 64),
+                         type.base == Base::EncInt
+                             ? fmt::format("pass -w {}", least_word({approximate(low), approximate(high)}).width)
+                             : "");
+    }
+  }
+  return {low, high};
+}
+
+void Unroller::declare_input(const Variable& variable, Storage& storage) {
+  storage.contents = zeros(storage.declared, variable.type, variable.where);
+  Array& array = storage.contents;
+  size_t next = 0;
+  const auto [low, high] = input_range(variable);
+  const InputDeclaration declaration{variable.name, variable.where, storage.declared, 0, low, high};
+  if (!variable.type.encrypted()) {
+    for (const Number& value : result_.declare_public(declaration, inputs_))
+      set(array, next++, {public_value(value)}, variable.where);
+    return;
+  }
+  limits_.elements.enforce(array.cells.size() * std::max<size_t>(graph_.lanes, 1), variable.where,
+                           "this input, with its lanes,");
+  for (const NodeId node : result_.declare_secret(declaration, word_type(variable.type), inputs_))
+    set(array, next++, Cell::of(node), variable.where);
+}
+
+}  // namespace t2

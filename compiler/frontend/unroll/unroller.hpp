@@ -1,0 +1,186 @@
+// The unroller's state, shared by its files: statements, expressions, storage, secrets and calls.
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+
+#include "compiler/frontend/common/word_builder.hpp"
+#include "compiler/frontend/unroll/cells.hpp"
+#include "compiler/frontend/unroll/unroll.hpp"
+
+namespace t2 {
+
+/// A value of any rank; a single one has no shape and one cell.
+struct Array {
+  std::vector<size_t> shape;
+  Cells cells;
+
+  static Array of(const Cell& single) { return {{}, Cells(single)}; }
+};
+
+/// The length of a dimension that follows what is assigned.
+constexpr size_t kOpenLength = SIZE_MAX;
+
+struct Storage {
+  const Variable* variable = nullptr;
+  /// Counts declarations executed, which tells whether this one lies inside an encrypted branch.
+  uint64_t serial = 0;
+  std::vector<size_t> declared;
+  Array contents;
+};
+
+/// What a name with some indices refers to.
+struct Place {
+  Storage* storage = nullptr;
+  /// How many dimensions are indexed.
+  size_t depth = 0;
+  size_t offset = 0;
+  /// Under an encrypted index: each condition, with what it adds to the offset.
+  std::optional<std::vector<std::pair<NodeId, size_t>>> scan;
+
+  std::span<const size_t> shape() const { return std::span(storage->contents.shape).subspan(depth); }
+};
+
+class Unroller {
+ public:
+  Unroller(const Program& program, const Source& source, Graph blank, Inputs& inputs, const Limits& limits,
+           std::vector<Diagnostic>& warnings);
+
+  Unrolled run();
+
+ private:
+  enum class Flow : uint8_t { Next, Break, Continue, Return };
+
+  /// One arm of an encrypted condition, with what it overwrote in the variables declared outside it.
+  struct Branch {
+    uint64_t first_serial = 0;
+    size_t frames = 0;
+    size_t loops = 0;
+    std::map<std::pair<uint64_t, size_t>, std::pair<Storage*, NodeId>> overwritten;
+  };
+
+  struct Loop {
+    Location where;
+    uint64_t iterations = 0;
+  };
+
+  /// Counts one level of recursion and one step while it lives.
+  struct Nested {
+    Nested(Unroller& unroller, Location where) : unroller(unroller) {
+      unroller.limits_.nesting.enforce(++unroller.depth_, where, "the depth of calls and expressions here");
+      unroller.spend(1, where);
+    }
+    Nested(const Nested&) = delete;
+    Nested& operator=(const Nested&) = delete;
+    ~Nested() { --unroller.depth_; }
+    Unroller& unroller;
+  };
+
+  // Statements
+  Flow execute(const Stmt& stmt);
+  Flow execute_if(const Stmt& stmt);
+  Flow execute_loop(const Stmt& loop);
+  void discard(const Expr& expr);
+  /// Runs both arms, and leaves in each variable that they wrote a selection between the two.
+  void branch(NodeId condition, Location where, const std::function<void()>& yes, const std::function<void()>& no);
+  [[noreturn]] static void refuse_under_secret(std::string_view what, Location where, std::string_view rewrite);
+  void spend(uint64_t steps, Location where) {
+    steps_ += steps;
+    if (steps_ > limits_.steps.most) refuse_steps(where);
+  }
+  [[noreturn]] void refuse_steps(Location where) const;
+  Location busiest_loop() const;
+
+  // Expressions
+  Cell scalar(const Expr& expr);
+  Array value(const Expr& expr);
+  int64_t integer(const Expr& expr) { return scalar(expr).value.integer; }
+  NodeId lift(const Cell& cell, Type type, Location where);
+  Cell binary(const Expr& expr, const Cell& left, const Cell& right);
+  Cell logical(const Expr& expr);
+  Cell update(const Expr& expr);
+  Cell cast(const Expr& expr);
+  Array ternary(const Expr& expr);
+
+  // Storage
+  std::vector<size_t> lengths(const TypeSyntax& written);
+  Array zeros(std::vector<size_t> shape, Type type, Location where);
+  /// Holds the arrays made and copied so far against the limits.
+  void account(Location where);
+  void set(Array& array, size_t index, const Cell& cell, Location where);
+  /// Applies `change` to each element of a value of type `from`. An array that has the wanted type stays shared.
+  template <typename Change>
+  Array converted(Array array, Type from, Type to, Location where, Change change) {
+    if (from.rank > 0 && from == to) return array;
+    spend(from.rank > 0 ? array.cells.size() : 0, where);
+    for (size_t i = 0; i < array.cells.size(); ++i) set(array, i, change(array.cells[i]), where);
+    return array;
+  }
+  Array fit(Array array, std::span<const size_t> lengths, Location where) const;
+  Storage& bind(const Variable& variable);
+  void declare(const Variable& variable);
+  /// A temporary holds the array if `expr` is not rooted in a variable.
+  Place locate(const Expr& expr, Storage& temporary);
+  void index(Place& place, const Cell& position, const Expr& expr);
+  Cell load(const Place& place, size_t element, Type type, Location where);
+  Array load(const Place& place, Type type, Location where);
+  void store(const Place& place, size_t element, const Cell& cell, Location where);
+  /// Whether an encrypted condition is open, and the variable was declared before it.
+  bool is_outside_branch(const Storage& storage) const {
+    return !branches_.empty() && storage.serial < branches_.back().first_serial;
+  }
+  void write(Storage& storage, size_t offset, const Cell& cell, Location where);
+  Array assign(const Expr& expr);
+
+  // Secrets
+  /// Evaluates `expr` for assignment to a `type`. `owner` names the variable whose secrets share a range.
+  Array assigned(const Expr& expr, Type type, std::span<const size_t> lengths, const void* owner);
+  Array assigned_list(const Expr& list, Type type, std::span<const size_t> lengths, const void* owner);
+  Cell assigned_cell(const Cell& cell, Type type, const void* owner, Location where);
+  NodeId batch(const Expr& list, Type type, const void* owner);
+  NodeId fresh_secret(std::span<const Number> values, bool fills, Type type, const void* owner, Location where);
+  void declare_input(const Variable& variable, Storage& storage);
+  std::pair<Number, Number> input_range(const Variable& variable);
+
+  // Calls
+  Array call(const Expr& expr);
+  Array call_function(const Function& function, std::vector<Array> arguments, Location where);
+  Cell call_builtin(const Expr& expr);
+  Cell extremum(const Expr& expr);
+  void print(const Expr& expr);
+  void rotate_lanes(const Expr& expr);
+  void mark_time(const Expr& expr);
+
+  const Program& program_;
+  const Source& source_;
+  Inputs& inputs_;
+  const Limits& limits_;
+  std::vector<Diagnostic>& warnings_;
+  Unrolled result_;
+  Graph& graph_ = result_.graph;
+  WordBuilder words_;
+  /// Without `input` declarations, assigning a public value to an encrypted variable makes a secret.
+  bool literals_are_secret_;
+
+  ArrayUse arrays_;
+  std::vector<Storage> globals_;
+  struct Frame {
+    const Function* function;
+    std::vector<Storage> variables;
+    std::optional<Array> returned;
+  };
+  std::deque<Frame> frames_;
+  std::vector<Branch> branches_;
+  std::vector<Loop> loops_;
+  std::unordered_map<const void*, uint32_t> shared_ranges_;
+
+  uint64_t serial_ = 0;
+  uint64_t steps_ = 0;
+  uint64_t depth_ = 0;
+  uint64_t printed_ = 0;
+  size_t barriers_ = 0;
+  size_t timer_barrier_ = 0;
+  NodeId timer_node_ = 0;
+};
+
+}  // namespace t2

@@ -1,0 +1,200 @@
+// The circuit: a straight-line program over the primitives that a library executes.
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "compiler/support/lanes.hpp"
+#include "compiler/support/source.hpp"
+
+namespace t2 {
+
+using WireId = uint32_t;
+constexpr WireId kNoWire = UINT32_MAX;
+
+enum class Primitive : uint8_t {
+  /// `immediate` indexes the circuit's inputs.
+  Input,
+  /// Everything before it finishes before anything after it starts.
+  Barrier,
+  Add,
+  Subtract,
+  Negate,
+  Multiply,
+  Square,
+  /// `immediate` indexes the circuit's constants.
+  AddPlain,
+  MultiplyPlain,
+  /// Each row moves left by `immediate` slots.
+  Rotate,
+  // The planner places these, and none changes a value.
+  Relinearise,
+  /// Divides by the last prime.
+  Rescale,
+  /// Discards the primes above `level`.
+  DropLevel,
+  /// Multiplies the ciphertext, and its scale with it.
+  Upscale,
+  /// Bootstraps a ring ciphertext.
+  Refresh,
+  // CGGI, and the last two in discrete CKKS. `immediate` indexes the circuit's combinations.
+  Linear,
+  Bootstrap,
+  /// A bootstrap with no table yet. Only extractions may read it.
+  BlindRotate,
+  Extract,
+};
+
+std::string_view name_of(Primitive primitive);
+
+struct Operation {
+  Primitive primitive = Primitive::Input;
+  /// After planning: the result has primes 0..level.
+  uint16_t level = 0;
+  std::array<WireId, 3> args = {kNoWire, kNoWire, kNoWire};
+  int64_t immediate = 0;
+  Location where;
+  /// CKKS, before planning: no slot is larger than this.
+  double bound = 0;
+  /// CGGI, with more operands than `args` holds: where they are among the circuit's long lists.
+  uint32_t list_start = 0;
+  uint32_t list_size = 0;
+  /// After planning: the ciphertext holds its value times this; a residue under a plaintext modulus.
+  long double scale = 1;
+
+  std::span<const WireId> operands() const { return {args.begin(), std::ranges::find(args, kNoWire)}; }
+  bool multiplies() const { return primitive == Primitive::Multiply || primitive == Primitive::Square; }
+  bool rotates_blindly() const { return primitive == Primitive::Bootstrap || primitive == Primitive::BlindRotate; }
+};
+
+/// Slot contents that repeat along each row. With one row given, every row is the same.
+template <typename Slot>
+struct Pattern {
+  std::vector<Slot> slots;
+  size_t rows = 1;
+
+  size_t period() const { return slots.size() / rows; }
+  bool uniform() const { return slots.size() == 1; }
+  bool operator<(const Pattern& other) const { return std::tie(rows, slots) < std::tie(other.rows, other.slots); }
+
+  /// The same contents, described with the fewest slots.
+  Pattern shortest() && {
+    const auto row = [&](size_t index) { return std::span(slots).subspan(index * period(), period()); };
+    if (rows == 2 && std::ranges::equal(row(0), row(1))) {
+      slots.resize(period());
+      rows = 1;
+    }
+    while (period() > 1) {
+      const size_t half = period() / 2;
+      std::vector<Slot> halved;
+      for (size_t index = 0; index < rows; ++index) {
+        if (!std::ranges::equal(row(index).first(half), row(index).last(half))) return std::move(*this);
+        halved.insert(halved.end(), row(index).begin(), row(index).begin() + static_cast<ptrdiff_t>(half));
+      }
+      slots = std::move(halved);
+    }
+    return std::move(*this);
+  }
+};
+
+long double largest_size(const Pattern<Number>& constant);
+
+struct Constant {
+  Pattern<Number> values;
+  /// Of its largest slot, which the planner asks for again and again.
+  long double size = 0;
+};
+
+/// What the client puts in one slot: a secret, one bit of it or the digit that starts there, or zero.
+struct SecretSlot {
+  int64_t secret = -1;
+  int32_t bit = -1;
+
+  bool operator==(const SecretSlot&) const = default;
+};
+
+/// offset + the weighted operands, then through the table if there is one.
+struct Combination {
+  std::vector<int> weights;
+  int offset = 0;
+  std::vector<int> table;
+  /// Whether the table takes the sum modulo 2.
+  bool parity = false;
+
+  auto operator<=>(const Combination&) const = default;
+};
+
+/// Where the client finds one tap: in a slot, or nowhere because it is a public constant.
+struct Reading {
+  WireId wire = kNoWire;
+  size_t row = 0;
+  size_t column = 0;
+  Number constant;
+};
+
+struct Circuit {
+  std::vector<Operation> operations;
+  std::vector<Pattern<SecretSlot>> inputs;
+  /// They can be most of its size, so all plans of a circuit share them.
+  std::vector<std::shared_ptr<const Constant>> constants;
+  std::vector<Combination> combinations;
+  std::vector<Reading> readings;
+  std::vector<WireId> long_lists;
+  /// In `radix`, how many bits of its secrets each input holds.
+  std::vector<uint32_t> input_bits;
+
+  WireId add(const Operation& operation) {
+    operations.push_back(operation);
+    return static_cast<WireId>(operations.size() - 1);
+  }
+  /// With any number of operands.
+  WireId add(Operation operation, std::span<const WireId> operands);
+  std::span<const WireId> operands(const Operation& operation) const {
+    return operation.list_size == 0 ? operation.operands()
+                                    : std::span(long_lists).subspan(operation.list_start, operation.list_size);
+  }
+  const Pattern<Number>& constant(const Operation& operation) const {
+    return constants[static_cast<size_t>(operation.immediate)]->values;
+  }
+  long double constant_size(const Operation& operation) const {
+    return constants[static_cast<size_t>(operation.immediate)]->size;
+  }
+  size_t count(Primitive primitive) const {
+    return static_cast<size_t>(std::ranges::count(operations, primitive, &Operation::primitive));
+  }
+  /// In CGGI, blind rotations.
+  size_t bootstraps() const {
+    return count(Primitive::Bootstrap) + count(Primitive::BlindRotate) + count(Primitive::Refresh);
+  }
+  /// For each operation, the longest chain of ciphertext products or blind rotations that ends with it.
+  std::vector<uint32_t> depths() const;
+  uint32_t depth() const;
+  /// The wires that the server returns, in order.
+  std::vector<WireId> outputs() const;
+  /// The slots that each row needs.
+  size_t longest_period() const;
+  /// Of the primitives, constants and layouts; not of source lines, nor of anything that the planner adds.
+  std::string hash() const;
+};
+
+/// Adds constants and combinations to one circuit, each only once, and gives their indices.
+class Interner {
+ public:
+  int64_t constant(Circuit& circuit, Pattern<Number> values);
+  int64_t combination(Circuit& circuit, const Combination& combination);
+
+ private:
+  struct ByValues {
+    bool operator()(const std::shared_ptr<const Constant>& a, const std::shared_ptr<const Constant>& b) const {
+      return a->values < b->values;
+    }
+  };
+
+  std::map<std::shared_ptr<const Constant>, int64_t, ByValues> constants_;
+  std::map<Combination, int64_t> combinations_;
+};
+
+}  // namespace t2

@@ -1,0 +1,44 @@
+#include "compiler/ir/word/attained_sizes.hpp"
+
+#include <cmath>
+#include <random>
+
+#include "compiler/ir/word/interpreter.hpp"
+
+namespace t2 {
+namespace {
+
+/// Secrets that lie `position(...)` of the way through their ranges.
+template <typename Position>
+std::vector<Number> probe(const Graph& graph, Position position) {
+  std::vector<Number> secrets;
+  for (const SecretInput& input : graph.inputs) {
+    const Interval range = graph.secret_ranges[input.range];
+    const uint32_t end = input.first + std::max(input.count, 1U);
+    secrets.resize(std::max<size_t>(secrets.size(), end));
+    for (uint32_t i = input.first; i < end; ++i) {
+      secrets[i] = static_cast<double>(std::lerp(range.low, range.high, static_cast<long double>(position(input))));
+    }
+  }
+  return secrets;
+}
+
+}  // namespace
+
+std::vector<long double> attained_sizes(const Graph& graph) {
+  std::vector<long double> sizes(graph.taps.size());
+  const auto try_probe = [&](auto position) {
+    const std::vector<Number> values = interpret(graph, probe(graph, position));
+    for (size_t i = 0; i < sizes.size(); ++i) sizes[i] = std::max(sizes[i], std::abs(approximate(values[i])));
+  };
+  std::mt19937 random;  // NOLINT(bugprone-random-generator-seed): the same circuit on every run
+  for (const uint32_t end : {0U, 1U}) {
+    try_probe([&](const SecretInput&) { return end; });
+    try_probe([&](const SecretInput& input) { return (input.range + end) % 2; });
+    try_probe([&](const SecretInput&) { return random() % 2; });
+    try_probe([&](const SecretInput&) { return static_cast<double>(random()) / std::mt19937::max(); });
+  }
+  return sizes;
+}
+
+}  // namespace t2

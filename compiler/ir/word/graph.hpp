@@ -1,0 +1,168 @@
+// The word graph: what a program means, as typed operations on whole values.
+#pragma once
+
+#include <array>
+#include <map>
+#include <span>
+
+#include "compiler/support/lanes.hpp"
+#include "compiler/support/limits.hpp"
+
+namespace t2 {
+
+using NodeId = uint32_t;
+constexpr NodeId kNoNode = UINT32_MAX;
+
+enum class Op : uint8_t {
+  /// `immediate` indexes the graph's inputs.
+  Input,
+  /// `immediate` indexes the graph's constants.
+  Constant,
+  /// Where a timer starts or stops. It has no value.
+  Barrier,
+  Add,
+  Subtract,
+  Multiply,
+  Negate,
+  Divide,
+  Remainder,
+  And,
+  Or,
+  Xor,
+  Not,
+  /// The count of a shift or a rotation of bits is the second operand, of any width.
+  ShiftLeft,
+  ShiftRight,
+  ShiftRightArithmetic,
+  RotateBitsLeft,
+  RotateBitsRight,
+  /// Comparisons give 0 or 1; on words, in one bit.
+  Equal,
+  Less,
+  /// (c, x, y): tests bit 0 of a word, and is c*x + (1-c)*y on integers. `immediate` is 1 for the program's own `?:`.
+  Select,
+  Min,
+  Max,
+  Abs,
+  /// Truncates a word, or extends it by its own signedness. Also from a word to a residue, and back: under a modulus, a
+  /// signed word reads the upper half of the residues as negative.
+  Convert,
+  /// Lane i takes lane i + `immediate`.
+  Rotate,
+  SumLanes,
+};
+
+/// As the `immediate` of a sum: in each lane at most one operand is not zero, so the range does not grow.
+constexpr int64_t kOneOperandIsZero = 1;
+/// As the `immediate` of a selection: the program wrote `?:`, so the condition may be any value.
+constexpr int64_t kWrittenAsTernary = 1;
+
+/// All zero for anything but a word. In the word domain, that is a residue.
+struct WordType {
+  uint32_t width = 0;
+  bool is_signed = false;
+
+  bool operator==(const WordType&) const = default;
+};
+
+/// The number that a word's bits stand for.
+inline Integer signed_view(const Integer& word, WordType type) {
+  return type.is_signed && bit_of(word, type.width - 1) ? Integer(word - power_of_two(type.width)) : word;
+}
+
+struct Node {
+  Op op = Op::Constant;
+  WordType type;
+  std::array<NodeId, 3> args = {kNoNode, kNoNode, kNoNode};
+  int64_t immediate = 0;
+  Location where;
+
+  std::span<const NodeId> operands() const { return {args.begin(), std::ranges::find(args, kNoNode)}; }
+};
+
+/// Compare nodes by what they compute, wherever they were written.
+struct SameComputation {
+  size_t operator()(const Node& node) const;
+  bool operator()(const Node& a, const Node& b) const;
+};
+
+struct Interval {
+  long double low = 0;
+  long double high = 0;
+
+  long double magnitude() const { return std::max(-low, high); }
+  long double span() const { return high - low; }
+  bool within(long double least, long double most) const { return low >= least && high <= most; }
+  bool within(Interval other) const { return within(other.low, other.high); }
+};
+
+/// Which secrets an input node holds. Their values are kept apart from the graph.
+struct SecretInput {
+  uint32_t first = 0;
+  /// Lanes 0..count-1 hold consecutive secrets and the others zero. With 0, one secret fills every lane.
+  uint32_t count = 0;
+  /// Indexes the graph's `secret_ranges`.
+  uint32_t range = 0;
+  /// Set when the node holds only this bit of each secret.
+  int32_t bit = -1;
+};
+
+/// One printed lane of a node.
+struct Tap {
+  NodeId node = kNoNode;
+  int64_t lane = 0;
+};
+
+struct Graph {
+  Domain domain = Domain::Integer;
+  /// Integers and residues wrap at this, unless it is 0.
+  uint64_t modulus = 0;
+  /// The length of the cyclic row; 0 for an endless one.
+  int64_t lanes = 0;
+  Limit size_limit = Limits().operations;
+
+  /// Operands come before their users.
+  std::vector<Node> nodes;
+  std::vector<Row> constants;
+  std::vector<SecretInput> inputs;
+  std::vector<Interval> secret_ranges;
+  std::vector<Tap> taps;
+  /// Barriers and the work between them, which -O0 runs even if nothing prints it.
+  std::vector<NodeId> timed;
+
+  const Node& operator[](NodeId id) const { return nodes[id]; }
+  NodeId size() const { return static_cast<NodeId>(nodes.size()); }
+  NodeId add(const Node& node);
+  NodeId add(Op op, WordType type, std::initializer_list<NodeId> operands, Location where, int64_t immediate = 0);
+  NodeId add_input(const SecretInput& input, WordType type, Location where);
+  /// Reduces the row to what the type can hold.
+  NodeId add_constant(Row row, WordType type, Location where);
+  NodeId add_constant(int64_t value, WordType type, Location where);
+
+  /// Null unless the node is a constant.
+  const Row* constant(NodeId id) const;
+  /// Null unless the node is a constant with one value in all its lanes.
+  const Number* uniform_constant(NodeId id) const;
+  const SecretInput& input(const Node& node) const { return inputs[static_cast<size_t>(node.immediate)]; }
+  /// Whether the node is an integer among words.
+  bool is_residue(NodeId id) const {
+    return domain == Domain::Word && nodes[id].type.width == 0 && nodes[id].op != Op::Barrier;
+  }
+  /// Wraps a word at its width and an integer at the modulus.
+  Number reduce(Number value, WordType type) const;
+  /// Whether any value differs from lane to lane.
+  bool uses_lanes() const;
+  /// Whether all of a node's lanes are equal, given the same for the nodes before it.
+  bool is_uniform(NodeId id, const std::vector<bool>& earlier) const;
+  /// Whether a node of sums, products and selections takes a product of two ciphertexts.
+  bool multiplies(NodeId id) const;
+  /// The longest chain of such products that ends with a node, given the same for the nodes before it.
+  uint32_t depth(NodeId id, const std::vector<uint32_t>& earlier) const;
+  /// How many operands and taps name each node.
+  std::vector<uint32_t> count_uses() const;
+
+ private:
+  std::map<Row, int64_t> constant_indices_;
+};
+
+}  // namespace t2

@@ -1,0 +1,79 @@
+#include "compiler/layout/lane_windows.hpp"
+#include "compiler/layout/layout.hpp"
+#include "compiler/layout/ring_builder.hpp"
+
+namespace t2 {
+namespace {
+
+class NodeLowering {
+ public:
+  explicit NodeLowering(const Graph& graph)
+      : graph_(graph),
+        ranges_(ranges_of_reals(graph)),
+        builder_(graph, ranges_, Repeats::Kept),
+        windows_(graph),
+        wires_(graph.size(), kNoWire) {}
+
+  std::optional<Circuit> run(size_t longest_row) {
+    if (windows_.longest_period() > longest_row) return std::nullopt;
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (graph_.constant(id) != nullptr) continue;
+      builder_.locate(graph_[id].where);
+      wires_[id] = lower(id);
+      builder_.holds(wires_[id], std::array{id});
+    }
+    std::vector<Reading> readings;
+    for (const Tap& tap : graph_.taps) {
+      const Row* constant = graph_.constant(tap.node);
+      readings.push_back(constant != nullptr ? Reading{.constant = constant->at(tap.lane)}
+                                             : Reading{wires_[tap.node], 0, static_cast<size_t>(tap.lane)});
+    }
+    return builder_.finish(std::move(readings));
+  }
+
+ private:
+  Pattern<Number> constant(NodeId id, bool negated = false) const {
+    const Row& row = *graph_.constant(id);
+    return windows_.lay_out(id, [&](int64_t lane) { return negated ? -row.at(lane) : row.at(lane); });
+  }
+
+  WireId lower(NodeId id) {
+    const Node& node = graph_[id];
+    const auto wire = [&](size_t operand) { return wires_[node.args.at(operand)]; };
+    const auto is_public = [&](size_t operand) { return wire(operand) == kNoWire; };
+    switch (node.op) {
+      case Op::Barrier: return builder_.barrier();
+      case Op::Input:
+        return builder_.input(windows_.lay_out(id, [&](int64_t lane) { return secret_at(graph_.input(node), lane); }));
+      case Op::Negate: return builder_.negate(wire(0));
+      case Op::Rotate: return builder_.rotate(wire(0), windows_.steps(node));
+      case Op::Add:
+        if (is_public(0)) return builder_.add_plain(wire(1), constant(node.args[0]));
+        return is_public(1) ? builder_.add_plain(wire(0), constant(node.args[1])) : builder_.add(wire(0), wire(1));
+      case Op::Subtract:
+        if (is_public(0)) return builder_.add_plain(builder_.negate(wire(1)), constant(node.args[0]));
+        return is_public(1) ? builder_.add_plain(wire(0), constant(node.args[1], true))
+                            : builder_.subtract(wire(0), wire(1));
+      case Op::Multiply:
+        if (is_public(0)) return builder_.multiply_plain(wire(1), constant(node.args[0]));
+        return is_public(1) ? builder_.multiply_plain(wire(0), constant(node.args[1]))
+                            : builder_.multiply(wire(0), wire(1));
+      default: throw std::logic_error("a ring has no primitive for this operation");
+    }
+  }
+
+  const Graph& graph_;
+  std::vector<Interval> ranges_;
+  RingBuilder builder_;
+  LaneWindows windows_;
+  /// kNoWire for a constant.
+  std::vector<WireId> wires_;
+};
+
+}  // namespace
+
+std::optional<Circuit> lower_node_by_node(const Graph& graph, size_t longest_row) {
+  return NodeLowering(graph).run(longest_row);
+}
+
+}  // namespace t2

@@ -1,0 +1,57 @@
+// Builds a circuit for BFV, BGV or CKKS, and bounds the size of each wire as it goes.
+#pragma once
+
+#include "compiler/ir/circuit/circuit.hpp"
+#include "compiler/ir/word/graph.hpp"
+
+namespace t2 {
+
+/// What becomes of an operation that was already emitted.
+enum class Repeats : uint8_t { Kept, Shared };
+
+/// Empty under a modulus, where no value can overflow.
+std::vector<Interval> ranges_of_reals(const Graph& graph);
+
+class RingBuilder {
+ public:
+  RingBuilder(const Graph& graph, std::span<const Interval> ranges, Repeats repeats)
+      : graph_(graph), repeats_(repeats), ranges_(ranges) {}
+
+  /// What follows is attributed to this place in the source.
+  void locate(Location where) { where_ = where; }
+  WireId input(Pattern<SecretSlot> layout);
+  /// An input with no secret in it.
+  WireId zero();
+  WireId barrier() { return emit(Primitive::Barrier, {}, 0); }
+  WireId add(WireId a, WireId b) { return emit(Primitive::Add, {a, b}, bound(a) + bound(b)); }
+  WireId subtract(WireId a, WireId b) { return emit(Primitive::Subtract, {a, b}, bound(a) + bound(b)); }
+  WireId negate(WireId a) { return emit(Primitive::Negate, {a}, bound(a)); }
+  WireId multiply(WireId a, WireId b);
+  WireId add_plain(WireId a, Pattern<Number> constant);
+  WireId multiply_plain(WireId a, Pattern<Number> constant);
+  WireId rotate(WireId a, int64_t steps) { return emit(Primitive::Rotate, {a}, bound(a), steps); }
+  /// Declares that every slot of `wire` holds one of `nodes`, or zero, whose ranges then bound it.
+  void holds(WireId wire, std::span<const NodeId> nodes);
+
+  size_t size() const { return circuit_.operations.size(); }
+  /// In all inputs and constants.
+  size_t slots() const { return slots_; }
+  const Circuit& circuit() const { return circuit_; }
+  Circuit finish(std::vector<Reading> readings);
+
+ private:
+  double bound(WireId wire) const { return circuit_.operations[wire].bound; }
+  WireId emit(Primitive primitive, std::initializer_list<WireId> operands, double bound, int64_t immediate = 0);
+  int64_t intern(Pattern<Number> constant);
+
+  const Graph& graph_;
+  Repeats repeats_;
+  std::map<std::tuple<Primitive, WireId, WireId, int64_t>, WireId> emitted_;
+  std::span<const Interval> ranges_;
+  Circuit circuit_;
+  Interner interner_;
+  size_t slots_ = 0;
+  Location where_;
+};
+
+}  // namespace t2

@@ -1,0 +1,87 @@
+// A graph seen as inputs, products and weighted sums, with the nodes that have the same structure grouped by shape.
+#pragma once
+
+#include <unordered_map>
+
+#include "compiler/ir/word/graph.hpp"
+#include "compiler/layout/weights.hpp"
+
+namespace t2 {
+
+struct Term {
+  Weight weight = 1;
+  NodeId node = kNoNode;
+};
+
+/// It names no node twice, and the deepest first.
+struct WeightedSum {
+  Weight constant = 0;
+  std::vector<Term> terms;
+};
+
+enum class Role : uint8_t { Input, Product, Sum, Other };
+
+/// Nodes of one shape can share a ciphertext. Shapes ignore constants. Short sums are padded to the longest, so
+/// only those within a factor of four in length share a shape.
+class Terms {
+ public:
+  /// Rows of a matrix share a few short sums by chance. Repeating those keeps all rows in one shape.
+  static constexpr size_t kShortSum = 4;
+
+  /// A sum of up to `longest_repeated` terms is written out in each sum that uses it.
+  Terms(const Graph& graph, size_t longest_repeated);
+
+  const Graph& graph() const { return graph_; }
+  const Weights& weights() const { return weights_; }
+  std::span<const Interval> ranges() const { return ranges_; }
+  /// `Other` for a constant, and for a sum that was written out in all its users.
+  Role role(NodeId id) const { return facts_[id].role; }
+  uint32_t shape(NodeId id) const { return facts_[id].shape; }
+  /// In products.
+  uint32_t depth(NodeId id) const { return facts_[id].depth; }
+  /// Whether several sums or products use it.
+  bool is_shared(NodeId id) const { return facts_[id].users > 1; }
+  const WeightedSum& sum(NodeId id) const { return sums_.at(id); }
+  /// The deeper first, and else in the order of their shapes.
+  std::array<NodeId, 2> factors(NodeId id) const;
+
+  /// Each one once.
+  template <typename Visit>
+  void for_each_operand(NodeId id, Visit visit) const {
+    if (role(id) == Role::Sum) std::ranges::for_each(sum(id).terms, visit, &Term::node);
+    if (role(id) != Role::Product) return;
+    const auto [a, b] = factors(id);
+    visit(a);
+    if (b != a) visit(b);
+  }
+
+ private:
+  struct Facts {
+    Role role = Role::Other;
+    uint32_t shape = 0;
+    uint32_t depth = 0;
+    uint32_t users = 0;
+  };
+
+  /// By its operation alone.
+  Role own_role(NodeId id) const;
+  bool is_linear(NodeId id) const { return own_role(id) == Role::Sum; }
+  WeightedSum flatten(NodeId head, const std::vector<bool>& merged);
+  /// Adds the parts of a term whose node is a sum, each times its weight.
+  void write_out(Term outer, Weight& constant, std::vector<Term>& terms) const;
+  /// If that at most doubles it. The fewer weights a matrix has, the longer the starts that its rows share.
+  void write_out_minor_sums(WeightedSum& whole) const;
+  void collect_like_terms(std::vector<Term>& terms) const;
+  void count_users();
+
+  const Graph& graph_;
+  Weights weights_;
+  std::vector<Interval> ranges_;
+  size_t longest_repeated_;
+  /// How many more terms may be repeated, which keeps the work in line with the graph.
+  size_t repeats_left_;
+  std::vector<Facts> facts_;
+  std::unordered_map<NodeId, WeightedSum> sums_;
+};
+
+}  // namespace t2

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "compiler/ir/word/graph.hpp"
+#include "compiler/settings/unit_choice.hpp"
+
+namespace t2 {
+
+/// A program in sums, products and rotations alone.
+struct Form {
+  explicit Form(Graph arithmetic);
+
+  Graph graph;
+  uint32_t depth = 0;
+  size_t products = 0;
+};
+
+/// The program modulo `modulus`, or in reals for 0. Optimising gives a form for each way to trade products for depth,
+/// the deepest first.
+std::vector<Form> arithmetic_forms(const Graph& graph, uint64_t modulus, bool optimises, UnitChoice units);
+
+}  // namespace t2

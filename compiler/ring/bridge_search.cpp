@@ -1,0 +1,77 @@
+#include "compiler/ring/bridge_search.hpp"
+
+#include <cmath>
+
+#include "compiler/passes/passes.hpp"
+#include "compiler/units/modular/exactness.hpp"
+
+namespace t2 {
+namespace {
+
+/// A larger modulus holds more, and makes every product noisier. 65537 is the least that gives all rings slots.
+constexpr std::array<uint64_t, 3> kSmallerModuli = {uint64_t{1} << 32U, 65537, 0};
+/// A placement with so many gates, and so many times those of one that fits, is slow to compile and cannot win.
+constexpr double kManyGates = 100'000;
+constexpr double kHopelessRatio = 16;
+
+double rough_size(const Graph& graph) {
+  double size = 0;
+  for (const Node& node : graph.nodes) {
+    const bool is_quadratic = node.op == Op::Multiply || node.op == Op::Divide || node.op == Op::Remainder;
+    if (!node.operands().empty()) size += std::pow(std::max(node.type.width, 1U), is_quadratic ? 2 : 1);
+  }
+  return size;
+}
+
+bool has_residues(const Bridged& bridged) {
+  for (NodeId id = 0; id < bridged.graph.size(); ++id) {
+    if (bridged.graph.is_residue(id)) return true;
+  }
+  return false;
+}
+
+/// From the most residues to none.
+std::vector<Bridged> placements(const Graph& graph, uint64_t largest_modulus, const Options& options) {
+  const Graph words = tidy(graph, options.optimisation > 0);
+  std::vector<Bridged> found = {place_bridges(words, largest_modulus)};
+  for (const uint64_t modulus : kSmallerModuli) {
+    const bool can_differ = modulus < found.back().least_modulus && (modulus == 0 || options.plain_modulus == 0);
+    if (can_differ && has_residues(found.back())) found.push_back(place_bridges(words, modulus));
+  }
+  return found;
+}
+
+}  // namespace
+
+std::pair<Lowered, Bridged> lower_bridged(const Graph& graph, bool by_hand, Scheme scheme,
+                                          const RingCapabilities& capabilities, const Options& options,
+                                          SearchState& state) {
+  const auto lower = [&](const Bridged& bridged) {
+    return lower_to_ring(bridged.graph, scheme, capabilities, {}, options, state, bridged.least_modulus);
+  };
+  const uint64_t largest_modulus =
+      options.plain_modulus != 0 ? options.plain_modulus : largest_derived_modulus(capabilities.largest_modulus_bits);
+  if (by_hand) {
+    const Bridged bridged = keep_bridges(graph, largest_modulus);
+    return {lower(bridged).value(), bridged};
+  }
+
+  std::optional<std::pair<Lowered, Bridged>> best;
+  std::exception_ptr first_refusal;
+  for (const Bridged& bridged : placements(graph, largest_modulus, options)) {
+    if (best && rough_size(bridged.graph) > std::max(kManyGates, kHopelessRatio * rough_size(best->second.graph)))
+      continue;
+    try {
+      std::optional<Lowered> candidate = lower(bridged);
+      if (!candidate || candidate->plan.cost() > state.ceiling) continue;
+      state.ceiling = candidate->plan.cost();
+      best.emplace(std::move(*candidate), bridged);
+    } catch (const CompileError&) {
+      if (!first_refusal) first_refusal = std::current_exception();
+    }
+  }
+  if (!best) std::rethrow_exception(first_refusal);
+  return std::move(*best);
+}
+
+}  // namespace t2

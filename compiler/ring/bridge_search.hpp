@@ -1,0 +1,15 @@
+// Chooses how much of a program moves from bits to residues.
+#pragma once
+
+#include "compiler/ring/search.hpp"
+#include "compiler/units/bridge/bridged.hpp"
+
+namespace t2 {
+
+/// With `by_hand`, the program's own types stand. Otherwise the cheapest of several placements wins, and one of them
+/// keeps everything in bits. Throws CompileError if none fits.
+std::pair<Lowered, Bridged> lower_bridged(const Graph& graph, bool by_hand, Scheme scheme,
+                                          const RingCapabilities& capabilities, const Options& options,
+                                          SearchState& state);
+
+}  // namespace t2

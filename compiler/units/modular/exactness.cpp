@@ -1,0 +1,76 @@
+#include "compiler/units/modular/exactness.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "compiler/ir/word/ranges.hpp"
+#include "compiler/units/modular/comparisons.hpp"
+
+namespace t2 {
+namespace {
+
+/// What words must hold to give the results of these exact integers, if any can.
+std::optional<Interval> held_by_words(const Graph& graph) {
+  if (graph.domain != Domain::Integer || graph.modulus != 0) return std::nullopt;
+  const std::vector<Interval> ranges = analyse_ranges(graph);
+  // Sums and products may wrap on the way. What is printed, compared or given must not.
+  Interval held{0, 1};
+  const auto hold = [&](NodeId id) { held = hull(held, ranges[id]); };
+  for (const Tap& tap : graph.taps) hold(tap.node);
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const Node& node = graph[id];
+    if (node.op == Op::Select && !ranges[node.args[0]].within(0, 1)) return std::nullopt;
+    if (is_comparison(node.op)) std::ranges::for_each(node.operands(), hold);
+    if (node.op == Op::Abs) hold(id);
+  }
+  for (const Interval range : graph.secret_ranges) held = hull(held, range);
+  return held;
+}
+
+}  // namespace
+
+std::string way_to_words(const Graph& graph, std::string_view flags) {
+  const std::optional<Interval> held = held_by_words(graph);
+  const WordType word = least_word(held.value_or(Interval{}));
+  if (!held || word.width > Limits().width.most) return "";
+  if (word.is_signed) return fmt::format("write EncSint<{}> in place of EncInt and use {}", word.width, flags);
+  return fmt::format("use {} -w {}", flags, word.width);
+}
+
+uint64_t largest_derived_modulus(uint32_t most_bits) {
+  return static_cast<uint64_t>(std::ldexp(0.999L, static_cast<int>(most_bits)));
+}
+
+uint64_t least_exact_modulus(const Graph& graph, uint32_t most_bits) {
+  const std::vector<Interval> ranges = analyse_ranges(graph);
+  const long double most = largest_derived_modulus(most_bits);
+  long double modulus = 2;
+  const Node* culprit = nullptr;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const long double compared = is_comparison(graph[id].op) ? compared_difference(graph[id], ranges).magnitude() : 0;
+    modulus = std::max(modulus, 2 * std::max(ranges[id].magnitude(), compared) + 1);
+    if (modulus > most && culprit == nullptr) culprit = &graph[id];
+  }
+  if (culprit == nullptr) return static_cast<uint64_t>(modulus);
+  const std::string needed =
+      std::isfinite(modulus)
+          ? fmt::format("{:.0f}", std::max<long double>(std::ceil(std::log2(modulus)), most_bits + 1))
+          : "over 16,000";
+  const std::string words = way_to_words(graph, "--encoding bin --scheme cggi");
+  throw CompileError(
+      culprit->where,
+      fmt::format(
+          "values from here on can outgrow the plaintext modulus: exact results need {} bits, and {} are available",
+          needed, most_bits),
+      fmt::format("narrow the inputs' ranges{}{}, or let values wrap with --plain-modulus T",
+                  words.empty() ? "" : ", " + words, has_comparisons(graph) ? "" : ", approximate with --encoding fp"),
+      Failure::Infeasible);
+}
+
+std::optional<uint32_t> least_exact_width(const Graph& graph) {
+  const std::optional<Interval> held = held_by_words(graph);
+  return held && held->within(0, 0x1p63L) ? std::optional(least_word(*held).width) : std::nullopt;
+}
+
+}  // namespace t2

@@ -1,0 +1,16 @@
+// The functional units on integers: comparison and selection as polynomials modulo a prime.
+#pragma once
+
+#include "compiler/ir/word/graph.hpp"
+
+namespace t2 {
+
+/// The same program modulo `modulus`, in sums, products and rotations alone. Equality is Fermat's test, and order its
+/// sum over the negative differences (Gouert's dissertation, equation 3.1).
+Graph apply_integer_units(const Graph& graph, uint64_t modulus, bool optimises = false);
+
+/// The same program modulo `modulus`, without comparisons. Whatever is computed from one value or one difference, and
+/// compares on the way, becomes one polynomial through the values that can occur.
+Graph tabulate_comparisons(const Graph& graph, uint64_t modulus);
+
+}  // namespace t2

@@ -1,0 +1,22 @@
+// Any function of one encrypted value modulo a prime, given as the list of its results.
+#pragma once
+
+#include "compiler/units/modular/polynomial.hpp"
+
+namespace t2 {
+
+using Table = std::vector<uint64_t>;
+
+class Tables {
+ public:
+  explicit Tables(Graph& graph) : graph_(graph) {}
+
+  /// table[x - first], as one polynomial or as Fermat's test for each unusual entry, whichever takes fewer products.
+  NodeId look_up(NodeId x, int64_t first, const Table& table, Location where);
+
+ private:
+  Graph& graph_;
+  std::map<std::pair<int64_t, Table>, Polynomial> polynomials_;
+};
+
+}  // namespace t2

@@ -1,0 +1,80 @@
+// The functional units on words of digits, written once for both schemes. Costs are in bootstraps, for n digits.
+#pragma once
+
+#include "compiler/units/radix/digit_builder.hpp"
+
+namespace t2::radix {
+
+/// Lowest digit first. The last holds only the bits that are left of the width.
+struct Numeral {
+  std::vector<Digit> digits;
+  uint32_t width = 0;
+};
+
+/// A word before its carries have travelled: the terms of column i each count base^i.
+using Columns = std::vector<Sum>;
+
+struct Division {
+  Numeral quotient;
+  Numeral remainder;
+};
+
+class Units {
+ public:
+  /// The baseline bootstraps each carry, as Kim's "Efficient Homomorphic Integer Computer from CKKS" does.
+  Units(DigitBuilder& builder, bool optimises) : builder_(builder), bits_(builder.bits()), optimises_(optimises) {}
+
+  size_t digit_count(uint32_t width) const { return (width + bits_ - 1) / bits_; }
+  uint32_t bits_of_digit(size_t index, uint32_t width) const {
+    return std::min(bits_, width - static_cast<uint32_t>(index) * bits_);
+  }
+  Numeral constant(const Integer& value, uint32_t width) const;
+  /// Of a value that is 0 or 1.
+  static Numeral truth(const Digit& bit) { return {{bit}, 1}; }
+
+  static Columns columns_of(const Numeral& a);
+  static Columns plus(Columns a, Columns b, int64_t sign);
+  /// n (n + 1) / 2 products of digits.
+  Columns product(const Numeral& a, const Numeral& b);
+  /// n, however many words were added, while the columns fit. The baseline takes 2n - 1 for a sum.
+  Numeral reduce(Columns columns, uint32_t width);
+
+  /// The borrow out of a - b: n.
+  Digit less_than(Numeral a, Numeral b, bool is_signed);
+  /// n, and one for each fifteen.
+  Digit equal(const Numeral& a, const Numeral& b);
+  /// One product a digit.
+  Numeral select(const Digit& condition, const Numeral& yes, const Numeral& no);
+  Numeral negate_if(const Digit& negative, const Numeral& a);
+  Numeral bitwise(const Numeral& a, const Numeral& b, const PairFunction& f);
+  Numeral invert(Numeral a) const;
+  /// Restoring: W subtractions and selections. Signed division truncates.
+  Division divide(const Numeral& a, const Numeral& b, bool is_signed);
+
+  Digit bit(const Numeral& a, uint32_t position);
+  Digit sign(const Numeral& a) { return bit(a, a.width - 1); }
+  /// `width` bits of `a` from `first` on: zeros lie below it, and copies of the bit `fill` above. At most n.
+  Numeral window(const Numeral& a, int64_t first, uint32_t width, const Digit& fill = {});
+  /// One window and one selection for each secret bit of the count. `direction` is 1 towards the top bit, or -1.
+  Numeral shift(Numeral a, const Numeral& count, int direction, const Digit& fill = {});
+  Numeral rotate(Numeral a, const Numeral& count, bool count_is_signed, int direction);
+
+ private:
+  /// Leaves the column's digit, and adds its carries to `next` unless that is null.
+  Digit reduce_column(Sum column, uint32_t bits, Sum* next);
+  /// a - b in whole digits, and whether it is negative.
+  std::pair<Numeral, Digit> subtract(const Numeral& a, const Numeral& b);
+  Division divide_unsigned(const Numeral& a, const Numeral& b);
+  /// Whether any is not zero. None is a multiple of 16 otherwise.
+  Digit any(std::vector<Digit> values);
+  Numeral rotated_left(const Numeral& a, int64_t steps);
+  Digit joined(const Sum& disjoint, uint32_t bits) {
+    return builder_.sum(disjoint).within(0, (int64_t{1} << bits) - 1);
+  }
+
+  DigitBuilder& builder_;
+  uint32_t bits_;
+  bool optimises_;
+};
+
+}  // namespace t2::radix

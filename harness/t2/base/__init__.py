@@ -1,0 +1,1 @@
+"""What every other package needs: errors, messages, child processes and facts about the machine."""

@@ -1,0 +1,116 @@
+"""Runs the compiler, Yosys or a runner as a child that keeps to its limits and never outlives this process."""
+
+import ctypes
+import os
+import re
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from t2.base.errors import T2Error
+
+PR_SET_PDEATHSIG = 1
+SECONDS_BETWEEN_CHECKS = 0.1
+# Runners spread operations over threads themselves, so no library may take more cores.
+ONE_THREAD_INSIDE_LIBRARIES = {"OMP_NUM_THREADS": "1"}
+# How C++, Go and Rust say that an allocation failed.
+ALLOCATION_FAILED = re.compile(r"std::bad_alloc|out of memory|memory allocation of \d+ bytes failed")
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The time runs from when these are made, over all the children that share them. The memory is resident bytes."""
+
+    seconds: float | None = None
+    memory: float | None = None
+    start: float = field(default_factory=time.monotonic)
+
+    def passed_by(self, process_id: int) -> T2Error | None:
+        if self.seconds is not None and time.monotonic() - self.start > self.seconds:
+            return T2Error(f"stopped at the time limit of {self.seconds:g} s", "timeout")
+        if self.memory is not None and _resident_bytes(process_id) > self.memory:
+            return T2Error(f"stopped at the memory limit of {self.memory / 1e9:.3g} GB", "out_of_memory")
+        return None
+
+
+@dataclass(frozen=True)
+class Ending:
+    status: int
+    messages: str
+
+    def describe(self) -> str:
+        return f"exit status {self.status}" if self.status >= 0 else str(signal.strsignal(-self.status)).lower()
+
+
+def _resident_bytes(process_id: int) -> int:
+    """A limit on address space would not do: Go reserves far more than it uses."""
+    try:
+        return int(Path(f"/proc/{process_id}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    except (FileNotFoundError, ProcessLookupError):
+        return 0
+
+
+def supervise(
+    command: Sequence[str | Path],
+    limits: Limits,
+    on_line: Callable[[str], object] = lambda _: None,
+    on_tick: Callable[[], object] = lambda: None,
+    *,
+    folder: Path | None = None,
+    settings: dict[str, str] | None = None,
+) -> Ending:
+    """Raises if the child passes a limit or runs out of memory. `on_line` gets its standard output."""
+    prctl = ctypes.CDLL(None).prctl
+    finished = threading.Event()
+    faults: list[T2Error] = []
+    with (
+        tempfile.TemporaryFile("w+", errors="replace") as messages,
+        subprocess.Popen(
+            command,
+            cwd=folder,
+            env=os.environ | ONE_THREAD_INSIDE_LIBRARIES | (settings or {}),
+            stdout=subprocess.PIPE,
+            stderr=messages,
+            text=True,
+            errors="replace",
+            process_group=0,
+            preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGKILL),  # noqa: PLW1509 - one system call, no locks
+        ) as process,
+    ):
+
+        def kill() -> None:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+        def watch() -> None:
+            while not finished.wait(SECONDS_BETWEEN_CHECKS):
+                on_tick()
+                if fault := limits.passed_by(process.pid):
+                    faults.append(fault)
+                    kill()
+
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+        try:
+            for line in process.stdout or ():
+                on_line(line)
+            # Not yet reaped, so that its number still names its group.
+            os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        finally:
+            finished.set()
+            watcher.join()
+            kill()
+        messages.seek(0)
+        ending = Ending(process.wait(), messages.read().rstrip())
+
+    if faults and ending.status != 0:
+        raise faults[0]
+    if ending.status == -signal.SIGKILL:
+        raise T2Error("the system killed the process, as it does when memory runs out", "out_of_memory")
+    return ending

@@ -1,0 +1,1 @@
+"""Measures programs: the benchmark matrix, comparisons, peers and the GPU bundle."""

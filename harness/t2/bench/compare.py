@@ -1,0 +1,202 @@
+"""`t2 compare`: one program on every library and encoding that gives its results, ranked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+from tabulate import tabulate
+
+from t2.base.errors import T2Error
+from t2.base.progress import say
+from t2.bench.matrix import outcome_text
+from t2.compiling.t2c import Request
+from t2.runtime.checking import Record
+from t2.runtime.forecast import Forecast
+from t2.runtime.run import Outcome, blank_record, failed, run
+from t2.runtime.runner import Execution
+from t2.toolchain.build import build_available
+from t2.toolchain.catalogue import WORD_ENCODINGS, all_backends, named_or_libraries
+from t2_plots.records import client_seconds
+from t2_plots.style import byte_count, duration
+
+DEBUGGING_BACKEND = "plain"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One library, scheme and encoding."""
+
+    record: Record
+    width: int | None
+    # The same with its slots left to independent instances, where that is another circuit.
+    batched: Record | None = None
+
+    @property
+    def names(self) -> list[str]:
+        params = self.record["params"]
+        encoding = params["encoding"] + f" -w {self.width}" * bool(self.width)
+        return [all_backends()[params["backend"]].title, params["scheme"].upper(), encoding]
+
+    @property
+    def best_batch(self) -> Record:
+        ran = [record for record in (self.record, self.batched) if record and record["status"] == "ok"]
+        return max(ran, key=throughput)
+
+
+def throughput(record: Record) -> float:
+    return float(record["circuit"]["instances"] / record["seconds"]["eval"])
+
+
+def _in_the_clear(request: Request) -> Outcome:
+    """The cheapest way to learn what the program gives in an encoding."""
+    meaning = replace(request, scheme=None, security=None, ring_degree=None, device=None, bootstrap=False)
+    return run(replace(meaning, backend=DEBUGGING_BACKEND, optimisation=1), Execution())
+
+
+def _in_encoding(request: Request, encoding: str, width: int | None) -> Request:
+    return replace(
+        request,
+        encoding=encoding,
+        width=width if encoding in WORD_ENCODINGS else None,
+        plain_modulus=request.plain_modulus if encoding in ("int", "bridged") else None,
+    )
+
+
+def _agree(meant: Outcome, other: Outcome, width: int | None) -> bool:
+    """Words print a negative value as its two's complement."""
+    wanted_values, values = (chain.from_iterable(outcome.record["outputs"]) for outcome in (meant, other))
+    return all(
+        abs(value - wanted) <= max(allowed) or (width and value == wanted % (1 << width))
+        for wanted, value, *allowed in zip(wanted_values, values, meant.tolerances, other.tolerances, strict=True)
+    )
+
+
+def faithful_requests(request: Request, named: Sequence[str] = ()) -> list[Request]:
+    """One for each encoding in which the program prints, for these inputs, what it does in its own.
+
+    If encodings are `named`, only they take part, and even where they print other values.
+    """
+    names = list(all_backends()[DEBUGGING_BACKEND].encodings)
+    as_given = _in_the_clear(request)
+    if request.encoding:
+        meant = as_given
+    else:
+        # A program that `int` cannot express is still worth comparing in the encodings that can.
+        others = (_in_the_clear(_in_encoding(request, name, request.width)) for name in names)
+        meant = as_given if not as_given.error else next((outcome for outcome in others if not outcome.error), as_given)
+    if meant.error:
+        raise meant.error
+    if request.encoding:
+        return [request]
+
+    params = meant.record["params"]
+    # Exact integers fit below the derived modulus, and so in as many bits.
+    width = request.width or (params["plain_modulus"].bit_length() if params["encoding"] == "int" else None)
+    faithful = []
+    for name in named or names:
+        candidate = _in_encoding(request, name, width)
+        outcome = _in_the_clear(candidate)
+        if outcome.error:
+            say(f"t2: leaving out {name}: {outcome.error.reason}")
+        elif _agree(meant, outcome, candidate.width):
+            faithful.append(candidate)
+        elif named:
+            say(f"t2: warning: the program prints other values in {name} than in {params['encoding']}")
+            faithful.append(candidate)
+        else:
+            say(f"t2: leaving out {name}: the program prints other values there than in {params['encoding']}")
+    return faithful
+
+
+def targets_of(
+    request: Request, backend_names: list[str], encodings: Sequence[str] = (), schemes: Sequence[str] = ()
+) -> list[Request]:
+    """One for each library, encoding and scheme. Named encodings and schemes take the place of the request's own."""
+    encodings, backends = list(dict.fromkeys(encodings)), named_or_libraries(backend_names)
+    if encodings:
+        request = replace(request, encoding=encodings[0] if len(encodings) == 1 else None)
+    if schemes:
+        request = replace(request, scheme=None)
+    targets = (target for faithful in faithful_requests(request, encodings) for target in faithful.on_each(backends))
+    return [target for target in targets if not schemes or target.scheme in schemes]
+
+
+def measure(
+    request: Request,
+    backend_names: list[str],
+    execution: Execution,
+    *,
+    encodings: Sequence[str] = (),
+    schemes: Sequence[str] = (),
+) -> list[Entry]:
+    targets = targets_of(request, backend_names, encodings, schemes)
+    if not targets:
+        raise T2Error("no library, scheme and encoding that these flags allow can run the program", "unsupported")
+    device = request.device or "cpu"
+    missing = build_available((all_backends()[str(target.backend)], device) for target in targets)
+    forecast = Forecast()
+
+    def timed(target: Request) -> Record:
+        if error := missing.get((str(target.backend), device)):
+            return failed(blank_record(target, execution), error).record
+        record = run(target, execution, lambda compiled: forecast.admit(compiled, execution)).record
+        forecast.history.append(record)
+        return record
+
+    entries = []
+    for position, target in enumerate(targets, 1):
+        record = timed(target)
+        may_batch = record["status"] == "ok" and target.scheme != "cggi" and not target.lanes
+        is_batched = may_batch and record["circuit"]["instances"] == record["params"]["slots"] > 1
+        entry = Entry(
+            record, target.width, timed(replace(target, batch=True)) if may_batch and not is_batched else None
+        )
+        say(f"[{position}/{len(targets)}] {' '.join(entry.names)}: {outcome_text(record)}")
+        entries.append(entry)
+    return entries
+
+
+def _costs(record: Record) -> list[str]:
+    return [
+        duration(client_seconds(record)),
+        *(byte_count(record["bytes"][part]) for part in ("keys", "inputs", "outputs")),
+    ]
+
+
+def _ranking(title: str, figures: list[str], rows: list[list[str]]) -> str:
+    headers = ["", "library", "scheme", "encoding", *figures, "client", "keys", "upload", "download"]
+    alignment = ["right", *["left"] * 3, *["right"] * (len(figures) + 4)]
+    numbered = [[str(rank), *row] for rank, row in enumerate(rows, 1)]
+    return f"{title}\n{tabulate(numbered, headers, disable_numparse=True, colalign=alignment)}"
+
+
+def rankings(entries: list[Entry]) -> str:
+    ran = [entry for entry in entries if entry.record["status"] == "ok"]
+    parts = []
+    if ran:
+        by_latency = [
+            [*entry.names, duration(entry.record["seconds"]["eval"]), *_costs(entry.record)]
+            for entry in sorted(ran, key=lambda entry: entry.record["seconds"]["eval"])
+        ]
+        by_throughput = [
+            [
+                *entry.names,
+                f"{throughput(best):,.{0 if throughput(best) >= 100 else 2}f}",
+                f"{best['circuit']['instances']:,}",
+                duration(best["seconds"]["eval"]),
+                *_costs(best),
+            ]
+            for entry in sorted(ran, key=lambda entry: -throughput(entry.best_batch))
+            for best in [entry.best_batch]
+        ]
+        parts += [
+            _ranking("By latency: the server's time for one set of inputs", ["eval"], by_latency),
+            _ranking("By throughput: one set of inputs in each slot", ["sets/s", "sets", "eval"], by_throughput),
+        ]
+    failures = [
+        f"  {' '.join(entry.names)}{suffix}: {outcome_text(record)}"
+        for entry in entries
+        for record, suffix in ((entry.record, ""), (entry.batched, ", batched"))
+        if record and record["status"] != "ok"
+    ]
+    return "\n\n".join(parts + ["\n".join(["Without a result", *failures])] * bool(failures))

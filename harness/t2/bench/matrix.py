@@ -1,0 +1,216 @@
+"""Runs cells of the benchmark matrix, and saves each record as it finishes."""
+
+import math
+import re
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import product
+from pathlib import Path
+
+from tabulate import tabulate
+
+from t2.base.errors import T2Error
+from t2.base.machine import describe_machine
+from t2.base.progress import say
+from t2.bench.journal import open_journal
+from t2.bench.suite import PRESETS, Cell, benchmark_names, cells
+from t2.compiling import yosys
+from t2.compiling.verilog import is_verilog
+from t2.runtime.checking import Record, compare
+from t2.runtime.forecast import Forecast
+from t2.runtime.run import FEWEST_GOOD_BITS, blank_record, failed, good_bits, run
+from t2.runtime.runner import Execution
+from t2.toolchain.build import Missing, build_available
+from t2.toolchain.catalogue import named_or_libraries
+from t2_plots.records import cell_of, client_seconds, is_unstable, read_folder, size_of, spread
+from t2_plots.style import byte_count, duration
+
+HEADERS = ("benchmark", "size", "encoding", "scheme", "level", "library", "status", "eval", "client", "keys", "upload")
+FAULTS = ("wrong", "error", "timeout", "out_of_memory")
+
+# Runs cells, given the records so far, and yields each as it finishes.
+Measurer = Callable[[list[Cell], Execution, list[Record]], Iterator[tuple[Cell, Record]]]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """An empty filter allows everything."""
+
+    preset: str
+    benchmarks: list[str] = field(default_factory=list)
+    sizes: list[str] = field(default_factory=list)
+    backends: list[str] = field(default_factory=list)
+    encodings: list[str] = field(default_factory=list)
+    schemes: list[str] = field(default_factory=list)
+    optimisations: list[int] = field(default_factory=list)
+    threads: list[int] = field(default_factory=list)
+    devices: list[str] = field(default_factory=list)
+
+    def cells(self) -> list[Cell]:
+        backends = named_or_libraries(self.backends)
+        preset = PRESETS[self.preset]
+        levels = sorted(set(self.optimisations))
+        return [
+            replace(cell, threads=threads, device=device)
+            for name in dict.fromkeys(self.benchmarks or benchmark_names())
+            for cell in cells(name, self.preset, backends, levels)
+            if self._allows(cell)
+            for threads, device in product(
+                sorted(set(self.threads or [1])), sorted(set(self.devices or preset.devices))
+            )
+        ]
+
+    def _allows(self, cell: Cell) -> bool:
+        return (
+            cell.encoding in (self.encodings or [cell.encoding])
+            and cell.scheme in (self.schemes or PRESETS[self.preset].schemes or [cell.scheme])
+            and (not self.sizes or any(_has_size(cell, wanted) for wanted in self.sizes))
+        )
+
+
+def _has_size(cell: Cell, wanted: str) -> bool:
+    """A bare number never means the width, which varies with the size."""
+    label = size_of({"benchmark": cell.describe()}) if wanted.isdigit() else cell.size
+    return re.search(rf"(?<!\w){re.escape(wanted)}(?!\w)", label) is not None
+
+
+def unmeasured(cell: Cell, execution: Execution, error: T2Error) -> Record:
+    return failed(blank_record(cell.request(), execution), error).record | {"benchmark": cell.describe()}
+
+
+def run_cell(cell: Cell, execution: Execution, forecast: Forecast | None = None) -> Record:
+    """Checked against the reference interpreter, and then against the benchmark's own reference."""
+    named: Record = {"benchmark": cell.describe()}
+    try:
+        request, expected = cell.prepare()
+    except T2Error as error:
+        return unmeasured(cell, execution, error)
+    outcome = run(request, execution, lambda record: (forecast or Forecast()).admit(record | named, execution))
+    record: Record = outcome.record | named
+    if record["status"] == "ok":
+        values = [value for printed in record["outputs"] for value in printed]
+        mismatch = (
+            compare(values, expected, outcome.tolerances)[1]
+            if len(values) == len(expected)
+            else f"it has {len(values)} values, not {len(expected)}"
+        )
+        if mismatch:
+            record |= {"status": "wrong", "reason": f"the result differs from the benchmark's reference: {mismatch}"}
+        if math.isfinite(bits := good_bits(outcome)):
+            record["good_bits"] = round(bits, 1)
+    return record
+
+
+def prepare_for(waiting: list[Cell]) -> Missing:
+    """Builds all that the cells need, so that no build runs beside a measurement."""
+    if any(is_verilog(cell.source) for cell in waiting):
+        yosys.ensure_ready()
+    return build_available((cell.backend, cell.device) for cell in waiting)
+
+
+def measure_cell(cell: Cell, execution: Execution, history: list[Record], missing: Missing) -> Record:
+    own = replace(execution, threads=cell.threads)
+    if error := missing.get((cell.backend.name, cell.device)):
+        return unmeasured(cell, own, error) | {"unavailable": True}
+    machine = describe_machine()
+    return run_cell(cell, own, Forecast([record for record in history if record["machine"] == machine]))
+
+
+def measure_here(waiting: list[Cell], execution: Execution, history: list[Record]) -> Iterator[tuple[Cell, Record]]:
+    missing = prepare_for(waiting)
+    return ((cell, measure_cell(cell, execution, history, missing)) for cell in waiting)
+
+
+def run_matrix(
+    chosen: list[Cell],
+    execution: Execution,
+    results: Path,
+    *,
+    restart: bool = False,
+    only_missing: bool = False,
+    measure: Measurer = measure_here,
+) -> list[Record]:
+    """One record for each cell."""
+    with open_journal(results, ([cell.key for cell in chosen], execution), restart=restart) as journal:
+        history = read_folder(results.parent)
+        # A cluster's machines are not known here, so any cluster's record counts as its own.
+        machine = describe_machine() if measure is measure_here else None
+        done = {
+            cell_of(record): record
+            for record in history
+            if record.get("run") == journal.run
+            or (
+                only_missing
+                and record["status"] == "ok"
+                and (record["machine"] == machine if machine else "host" in record)
+            )
+        }
+        waiting = {cell.key: cell for cell in chosen if cell.key not in done}
+        if kept := len(chosen) - len(waiting):
+            say(f"t2: resuming: {kept} of {len(chosen)} cells are done" + "; --restart runs all" * (not only_missing))
+
+        measured, pace = measure(list(waiting.values()), execution, history), Pace()
+        for cell, record in measured:
+            journal.save(record)
+            done[cell.key] = record
+            history.append(record)
+            del waiting[cell.key]
+            pace.note(cell)
+            if not record.get("unavailable"):
+                left = _rough(pace.seconds_for(waiting.values()))
+                say(f"[{len(chosen) - len(waiting)}/{len(chosen)}, {left} left] {cell}: {outcome_text(record)}")
+    return [done[cell.key] for cell in chosen]
+
+
+@dataclass
+class Pace:
+    """Cells differ most by library and scheme, so each pair keeps its own mean."""
+
+    taken: dict[tuple[str, str], list[float]] = field(default_factory=lambda: defaultdict(list))
+    last: float = field(default_factory=time.monotonic)
+
+    def note(self, cell: Cell) -> None:
+        """As it finishes."""
+        before, self.last = self.last, time.monotonic()
+        self.taken[cell.backend.name, cell.scheme].append(self.last - before)
+
+    def seconds_for(self, waiting: Iterable[Cell]) -> float:
+        means = {kind: statistics.fmean(seconds) for kind, seconds in self.taken.items()}
+        usual = statistics.fmean(means.values())
+        return sum(means.get((cell.backend.name, cell.scheme), usual) for cell in waiting)
+
+
+def _rough(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"
+
+
+def outcome_text(record: Record) -> str:
+    if record["status"] != "ok":
+        return str(record["reason"]) if record.get("skipped") else f"{record['status']}: {record['reason']}"
+    text = duration(record["seconds"]["eval"])
+    if is_unstable(record):
+        text += f" (unstable: its samples spread by {spread(record):.0%})"
+    if record.get("good_bits", math.inf) < FEWEST_GOOD_BITS:
+        text += f" (warning: only {max(record['good_bits'], 0):.0f} good bits)"
+    return text
+
+
+def table(records: list[Record]) -> str:
+    rows = []
+    for record in records:
+        params, seconds, sizes = record["params"], record["seconds"], record["bytes"]
+        library = params["backend"] + f" x{params['threads']}" * (params["threads"] > 1)
+        row = [record["benchmark"]["name"], record["benchmark"]["size"], params["encoding"], params["scheme"]]
+        row += [f"-O{params['optimisation']}", library + f" {params['device']}" * (params["device"] != "cpu")]
+        row += [record["status"] + " (skipped)" * record.get("skipped", False)]
+        if record["status"] == "ok":
+            row += [duration(seconds["eval"]), duration(client_seconds(record))]
+            row += [byte_count(sizes["keys"]), byte_count(sizes["inputs"])]
+        rows.append(row + [""] * (len(HEADERS) - len(row)))
+    alignment = ["left"] * 7 + ["right"] * 4
+    return tabulate(rows, HEADERS, disable_numparse=True, colalign=alignment)

@@ -1,0 +1,75 @@
+"""`t2 peers`: T2 beside what else runs on the same library: TenSEAL on SEAL, and TFHE-rs's own integers."""
+
+import statistics
+from collections.abc import Callable
+from importlib import metadata, util
+from pathlib import Path
+
+from tabulate import tabulate
+
+from t2.base.errors import T2Error
+from t2.bench import tfhe_peer
+from t2.bench.journal import open_journal
+from t2.bench.matrix import Selection, run_cell
+from t2.bench.suite import Cell
+from t2.runtime.checking import Record
+from t2.runtime.run import blank_record
+from t2.runtime.runner import Execution
+from t2.toolchain.build import ensure_built
+from t2.toolchain.catalogue import all_backends
+from t2_plots.style import duration
+
+
+def _record_each(cells: list[Cell], measure: Callable[[Cell], list[Record]], results: Path) -> list[Record]:
+    records = []
+    with open_journal(results, "peers", restart=True) as journal:
+        for cell in cells:
+            for record in measure(cell):
+                journal.save(record)
+                records.append(record)
+    return records
+
+
+def run_peers(chosen: Selection, execution: Execution, results: Path) -> list[Record]:
+    """For each cell, T2's record and then one for each of the peer's forms."""
+    if util.find_spec("tenseal") is None:
+        raise T2Error("TenSEAL is not installed; install T2 with its `peers` extra, or run `pip install tenseal`")
+    from t2.bench import tenseal_peer  # noqa: PLC0415 - optional
+
+    def measure(cell: Cell) -> list[Record]:
+        own = [run_cell(cell, execution)]
+        request, expected = cell.prepare()
+        for run in tenseal_peer.measure(cell.benchmark, cell.scheme, request.inputs, expected, execution):
+            record = blank_record(request, execution) | {"benchmark": cell.describe()}
+            record["params"] |= {"backend": f"tenseal-{run.form}", "security_bits": 128}
+            record["params"] |= {"ring_degree": run.ring_degree, "log_qp": run.log_qp}
+            record["seconds"]["eval"] = statistics.median(run.samples)
+            library = f"TenSEAL {metadata.version('tenseal')}"
+            own.append(record | {"samples": run.samples, "max_error": run.max_error, "library": library})
+        return own
+
+    return _record_each([cell for cell in chosen.cells() if cell.benchmark in tenseal_peer.FORMS], measure, results)
+
+
+def run_tfhe_peer(chosen: Selection, execution: Execution, results: Path) -> list[Record]:
+    """T2's record in each encoding, and after that in `radix` the peer's."""
+    program = tfhe_peer.build()
+    ensure_built(all_backends()["tfhe"])
+
+    def measure(cell: Cell) -> list[Record]:
+        own = run_cell(cell, execution)
+        return [own, tfhe_peer.measure(program, cell, execution)] if cell.encoding == "radix" else [own]
+
+    return _record_each(chosen.cells(), measure, results)
+
+
+def table(records: list[Record]) -> str:
+    rows = [
+        [
+            *(record["benchmark"][key] for key in ("name", "size")),
+            *(record["params"].get(key) for key in ("scheme", "encoding", "backend", "ring_degree")),
+            duration(record["seconds"]["eval"]) if record["status"] == "ok" else record["status"],
+        ]
+        for record in records
+    ]
+    return tabulate(rows, ("benchmark", "size", "scheme", "encoding", "library", "ring", "eval"), disable_numparse=True)

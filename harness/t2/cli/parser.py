@@ -1,0 +1,259 @@
+"""The `t2` command line."""
+
+import os
+import re
+import signal
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable
+from functools import partial
+from importlib import metadata
+from pathlib import Path
+
+from t2.base.errors import T2Error
+from t2.base.machine import memory_bytes
+from t2.base.progress import say
+from t2.bench.suite import PRESETS, benchmark_names
+from t2.cli import commands, party_commands
+from t2.cli.original_flags import translate
+from t2.cli.program_options import (
+    DEVICES,
+    ENCODINGS,
+    SCHEMES,
+    add_format_options,
+    add_input_options,
+    add_program_options,
+    add_single_run_options,
+    between,
+    positive,
+)
+from t2.toolchain.catalogue import all_backends, libraries
+from t2_plots import PlotError
+
+LIBRARIES = [library.name for library in libraries()]
+INTERRUPTED = 130
+
+EXAMPLES = """examples:
+  t2 run distance.t2 --input points.json --backend lattigo
+  t2 explain distance.t2 --encoding bin -w 16
+  t2 run counter.v --top counter --cycles 10 --input step.json
+  t2 compare distance.t2 --input points.json
+  t2 bench --preset smoke --out out && t2 plot --results out --out out
+
+exit status: 0 done; 1 a fault in the program, input or flags; 2 usage; 3 a wrong decrypted result"""
+
+
+def _backend_name(text: str) -> str:
+    if text not in all_backends():
+        raise ArgumentTypeError(f"unknown backend {text!r}; choose from {', '.join(all_backends())}")
+    return text
+
+
+def _architecture(text: str) -> str:
+    """`90` and `9.0` are other names of sm_90."""
+    if match := re.fullmatch(r"(?:sm_?)?([0-9]{1,2})\.?([0-9])", text.lower()):
+        return f"sm_{match[1]}{match[2]}"
+    if text:
+        raise ArgumentTypeError(f"{text!r} is no architecture; write one like sm_90, and name backends before --gpu")
+    return text
+
+
+def _add_limit_options(parser: ArgumentParser, seconds: int) -> None:
+    add = parser.add_argument
+    add("--time-limit", type=positive, default=seconds, metavar="SECONDS", help=f"for each cell (default: {seconds})")
+    add(
+        "--memory-limit",
+        type=positive,
+        default=round(0.8 * memory_bytes() / 1e9, 1),
+        metavar="GB",
+        help="for each cell (default: %(default)s, four fifths of this machine's)",
+    )
+
+
+def _add_compare_options(parser: ArgumentParser) -> None:
+    add_program_options(parser)
+    add = parser.add_argument
+    for name, choices in (("backend", LIBRARIES), ("encoding", ENCODINGS), ("scheme", SCHEMES)):
+        add(f"--{name}", dest=f"{name}s", choices=choices, action="append", default=[], help="only these (repeatable)")
+    # A configuration file may pin these.
+    parser.set_defaults(encoding=None, scheme=None)
+    add("--threads", type=between(1, 1024), default=1, metavar="N", help="default: 1, which compares libraries fairly")
+    add("--report", type=Path, metavar="FILE", help="write every record, as JSON Lines")
+    _add_limit_options(parser, 60)
+
+
+def _add_bench_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--preset", choices=PRESETS, default="smoke", help="which sizes to run (default: smoke)")
+    add("--out", type=Path, default=Path("results"), metavar="DIR", help="records are added to DIR/PRESET.jsonl")
+    add("--list", action="store_true", help="list the cells and run nothing")
+    add("--scheduler", metavar="ADDRESS", help="run the cells on the workers of this Dask scheduler")
+    _add_limit_options(parser, 3600)
+    again = parser.add_mutually_exclusive_group().add_argument
+    again("--restart", action="store_true", help="start again, where the same command would resume an interrupted run")
+    again("--only-missing", action="store_true", help="leave out cells that DIR has as `ok` from this machine")
+
+    each = partial(parser.add_argument_group("the matrix; each may be repeated").add_argument, action="append")
+    each("--benchmark", dest="benchmarks", default=[], choices=benchmark_names(), metavar="NAME", help="%(choices)s")
+    each("--size", dest="sizes", default=[], metavar="TEXT", help="a number or words from the size that --list shows")
+    each("--backend", dest="backends", default=[], choices=LIBRARIES)
+    each("--encoding", dest="encodings", default=[], choices=ENCODINGS)
+    each("--scheme", dest="schemes", default=[], choices=SCHEMES)
+    each(
+        "-O",
+        dest="optimisations",
+        default=[],
+        type=int,
+        choices=(0, 1, 2),
+        help="default: 2, and in the papers' presets also 0",
+    )
+    each(
+        "--threads", default=[], type=between(1, 1024), metavar="N", help="default: 1, which compares libraries fairly"
+    )
+    each("--device", dest="devices", default=[], choices=DEVICES, help="default: cpu, and in `gpu` both")
+
+
+def _add_party_commands(command: Callable[[str, Callable[[Namespace], int], str], ArgumentParser]) -> None:
+    def party(name: str, action: Callable[[Namespace], int], summary: str, keys: str) -> ArgumentParser:
+        parser = command(name, action, summary)
+        parser.add_argument("circuit", type=Path, metavar="DIR", help="from `t2 compile`")
+        parser.add_argument("--keys", type=Path, required=True, metavar=keys, help="the folder of keys")
+        return parser
+
+    keygen = party("keygen", party_commands.keygen, "client: write KEYS/secret/ and KEYS/public/", "KEYS")
+    keygen.add_argument("--force", action="store_true", help="replace the keys that are there")
+
+    encrypt = party("encrypt", party_commands.encrypt, "client: encrypt one set of inputs", "KEYS")
+    add_input_options(encrypt)
+    encrypt.add_argument("-o", dest="out", type=Path, required=True, metavar="CIPHERTEXTS", help="the file to write")
+
+    evaluate = party("eval", party_commands.evaluate, "server: run the circuit, with no secret key", "KEYS/public")
+    evaluate.add_argument("ciphertexts", type=Path, metavar="CIPHERTEXTS", help="from `t2 encrypt`")
+    evaluate.add_argument("-o", dest="out", type=Path, required=True, metavar="RESULT", help="the file to write")
+    evaluate.add_argument("--threads", type=between(1, 1024), metavar="N", help="default: all cores")
+
+    decrypt = party("decrypt", party_commands.decrypt, "client: decrypt and print a result", "KEYS")
+    decrypt.add_argument("result", type=Path, metavar="RESULT", help="from `t2 eval`")
+    add_format_options(decrypt)
+
+
+def make_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="t2",
+        description="Compile one C-like program to several FHE libraries, run it, check it and compare them.",
+        epilog=EXAMPLES,
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"t2 {metadata.version('t2')}")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, action: Callable[[Namespace], int], summary: str) -> ArgumentParser:
+        subparser = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        subparser.set_defaults(action=action)
+        return subparser
+
+    run = command("run", commands.run_program, "compile, make keys, encrypt, evaluate, decrypt, check and print")
+    add_single_run_options(run)
+    run.add_argument("--report", type=Path, metavar="FILE", help="write the run's record as JSON")
+    run.add_argument(
+        "--memory-limit",
+        type=positive,
+        default=memory_bytes() / 1e9,
+        metavar="GB",
+        help="refuse a run that is predicted to need more (default: this machine's)",
+    )
+
+    explain = command("explain", commands.explain, "show the parameters, layout and predicted time; encrypts nothing")
+    add_single_run_options(explain)
+    explain.add_argument("--json", action="store_true", help="print the report's params and circuit")
+
+    project = command(
+        "compile", commands.compile_project, "write the circuit, and a standalone project for the library"
+    )
+    add_single_run_options(project)
+    project.add_argument(
+        "-o", dest="out", type=Path, metavar="DIR", help="default: a folder and a source file beside PROG"
+    )
+
+    _add_party_commands(command)
+    _add_compare_options(command("compare", commands.compare_libraries, "rank every library and encoding on a program"))
+    _add_bench_options(command("bench", commands.run_benchmarks, "run and check the benchmark matrix"))
+
+    peers = command("peers", commands.run_peers, "time T2 beside TenSEAL, or beside TFHE-rs's own integers")
+    peers.add_argument("peer", nargs="?", choices=("tenseal", "tfhe-rs"), default="tenseal", help="default: tenseal")
+    peers.add_argument("--out", type=Path, metavar="DIR", help="default: results/peers, or results for tfhe-rs")
+
+    export = command("export", commands.export, "write benchmark records as CSV")
+    export.add_argument("--results", type=Path, default=Path("results"), metavar="DIR", help="default: results")
+    export.add_argument("-o", dest="out", type=Path, metavar="FILE", help="default: standard output")
+
+    plot = command("plot", commands.plot, "draw figures and an HTML report from benchmark records")
+    plot.add_argument(
+        "figures", nargs="*", metavar="FIGURE", help="such as 3.3, table-6.1 or report (default: all the records allow)"
+    )
+    plot.add_argument(
+        "--published",
+        action=BooleanOptionalAction,
+        default=True,
+        help="draw the paper's times beside the measured ones",
+    )
+    plot.add_argument(
+        "--machine",
+        default="",
+        metavar="TEXT",
+        help="part of a processor's or a host's name (default: the newest record's)",
+    )
+    plot.add_argument("--results", type=Path, default=Path("results"), metavar="DIR", help="default: results")
+    plot.add_argument("--out", type=Path, default=Path("figures"), metavar="DIR", help="default: figures")
+
+    setup = command("setup", commands.setup, "download and build libraries now, rather than on first use")
+    setup.add_argument(
+        "backends", nargs="*", type=_backend_name, metavar="BACKEND", help="default: all that can be built"
+    )
+    setup.add_argument(
+        "--gpu",
+        nargs="?",
+        const="",
+        type=_architecture,
+        metavar="ARCH",
+        help="build for a kind of GPU, such as sm_90 (default: this machine's)",
+    )
+    setup.add_argument("--rebuild", action="store_true", help="build afresh, as after upgrading an installed library")
+
+    calibrate = command("calibrate", commands.calibrate_prices, "time the primitives here, for better predictions")
+    calibrate.add_argument(
+        "backends", nargs="*", type=_backend_name, metavar="BACKEND", help="default: all that are built"
+    )
+
+    bundle = command("bundle", commands.bundle, "write a folder that checks and benchmarks a GPU machine by itself")
+    bundle.add_argument("--gpu", type=_architecture, default="sm_90", metavar="ARCH", help="default: sm_90, the H100's")
+    bundle.add_argument(
+        "-o", dest="out", type=Path, default=Path("gpu-bundle"), metavar="DIR", help="default: gpu-bundle"
+    )
+
+    command("doctor", commands.doctor, "say which backends are ready, and how to get the others")
+    return parser
+
+
+def main(argv: list[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else argv
+    arguments = make_parser().parse_args(
+        translate(words) if words[:1] in (["run"], ["explain"], ["compile"]) else words
+    )
+    # So that temporary files, which hold the inputs, are removed however the command is stopped.
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stop) is signal.SIG_DFL:
+            signal.signal(stop, signal.default_int_handler)
+    try:
+        return int(arguments.action(arguments))
+    except T2Error as error:
+        say(error.shown)
+    except BrokenPipeError:
+        # The reader has what it wanted; keep Python from complaining as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return commands.DONE
+    except (OSError, PlotError) as error:
+        say(f"t2: error: {error}")
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return commands.USER_ERROR

@@ -1,0 +1,1 @@
+"""Turns a program and its flags into a circuit, by calling t2c and Yosys."""

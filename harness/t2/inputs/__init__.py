@@ -1,0 +1,1 @@
+"""Reads the values that a user supplies for a program's inputs."""

@@ -1,0 +1,158 @@
+"""Reads `--input` files into the one JSON object that the compiler takes. The compiler checks shapes and ranges."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from t2.base.errors import T2Error
+from t2.base.progress import say
+from t2.formats import envelope
+from t2.inputs import spreadsheets
+from t2.inputs.tapes import read_tape
+
+LARGEST_FILE_BYTES = 1 << 30
+_ZIP_MAGIC = b"PK\x03\x04"
+
+
+def _refuse_other_kinds(start: bytes) -> None:
+    if kind := envelope.kind_of(start):
+        uses = {
+            envelope.INPUTS: "ciphertexts go to `t2 eval`",
+            envelope.RESULT: "ciphertexts that came back go to `t2 decrypt`",
+        }
+        use = uses.get(kind, "keys go after --keys")
+        raise ValueError(f"this file holds {kind}, but an input file holds numbers in the clear; {use}")
+    if start.startswith(_ZIP_MAGIC):
+        raise ValueError("this is a zip archive, as .xlsx, .ods and .npz files are; save it as CSV or .npy")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[io.BufferedReader]:
+    """The file is opened only once, since it may be a pipe."""
+    try:
+        if path.is_dir():
+            has_keys = any(map(envelope.kind_in, [*path.glob("key*"), *path.glob("*/key*")]))
+            raise ValueError("this is a folder" + (" of keys, which goes after --keys" if has_keys else ", not a file"))
+        with path.open("rb") as file:
+            _refuse_other_kinds(file.peek(envelope.HEADER_BYTES))
+            if path.stat().st_size > LARGEST_FILE_BYTES:
+                raise ValueError("an input file may have at most 1 GiB")
+            yield file
+    except UnicodeDecodeError:
+        raise T2Error(f"{path}: this is not UTF-8 text; save it as UTF-8") from None
+    except OSError as error:
+        raise T2Error(f"{path}: {error.strerror}") from None
+    except RecursionError:
+        raise T2Error(f"{path}: its lists are nested too deeply") from None
+    except (ValueError, EOFError, MemoryError, csv.Error) as error:
+        raise T2Error(f"{path}: {error}") from None
+
+
+def name_and_path(argument: str) -> tuple[str | None, Path]:
+    """Of `--input [NAME=]FILE`."""
+    name, equals, file = argument.partition("=")
+    return (name, Path(file)) if equals and not Path(argument).exists() else (None, Path(argument))
+
+
+def read_inputs(arguments: Iterable[str], tapes: Mapping[str, Path | None] | None = None) -> dict[str, Any]:
+    """In the form that docs/inputs.md describes."""
+    inputs: dict[str, Any] = {}
+
+    def add(name: str, value: Any) -> None:
+        if isinstance(value, dict) and "heading" in value and (not name or name in inputs):
+            # Headings such as `id` may recur. The compiler refuses that only for those that name an input.
+            name = f"column {len(inputs)} of all"
+        if name in inputs:
+            raise ValueError(f"input {name} is given more than once")
+        inputs[name] = for_compiler(value)
+
+    for name, path in map(name_and_path, arguments):
+        with _reading(path) as file:
+            for found in _read_several(file, path) if name is None else [(name, _read_one(file, path))]:
+                add(*found)
+    for name, tape in (tapes or {}).items():
+        if tape is not None:
+            with _reading(tape) as file:
+                add(name, (_read_one if tape.suffix.lower() in (".json", ".npy") else _read_tape)(file, tape))
+    return inputs
+
+
+def for_compiler(value: Any) -> Any:
+    """Integers beyond 64 bits travel as strings, which a JSON reader cannot round; so do infinities and NaN."""
+    if isinstance(value, dict):
+        return {key: for_compiler(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [for_compiler(item) for item in value]
+    is_wide = isinstance(value, int) and abs(value) >= 1 << 63
+    return str(value) if is_wide or (isinstance(value, float) and not math.isfinite(value)) else value
+
+
+def _text(file: io.BufferedReader) -> str:
+    with io.TextIOWrapper(file, encoding="utf-8-sig") as text:
+        return text.read()
+
+
+def _doubt_field(doubt: spreadsheets.Doubt | None, path: Path) -> dict[str, Any]:
+    return {"doubt": asdict(doubt) | {"problem": f"{_shown(path)}: {doubt.problem}"}} if doubt else {}
+
+
+def _shown(path: Path) -> str:
+    """JSON cannot carry a name that is not UTF-8."""
+    return str(path).encode(errors="replace").decode()
+
+
+def _column(column: spreadsheets.Column, path: Path) -> dict[str, Any]:
+    described = {"flat": column.values, "heading": column.heading, "file": _shown(path), "column": column.position}
+    fault = {"fault": f"{_shown(path)}: {column.fault}"} if column.fault else {}
+    return described | fault | _doubt_field(column.doubt, path)
+
+
+def _read_several(file: io.BufferedReader, path: Path) -> list[tuple[str, Any]]:
+    if path.suffix.lower() == ".npy":
+        raise ValueError(f"this file holds one input, so name it: --input NAME={path}")
+    text = _text(file)
+    if path.suffix.lower() != ".json" and not text.lstrip().startswith("{"):
+        line, columns = spreadsheets.read_columns(text)
+        return [(column.heading, _column(column, path) | {"line": line}) for column in columns]
+    # Objects come back as tuples of pairs, so that a repeated name is seen.
+    pairs = json.loads(text, object_pairs_hook=tuple)
+    if not isinstance(pairs, tuple):
+        raise ValueError('expected an object that names the inputs, such as {"x": 5}')
+    return list(pairs)
+
+
+def _read_one(file: io.BufferedReader, path: Path) -> Any:
+    if path.suffix.lower() == ".npy":
+        import numpy as np  # noqa: PLC0415 - slow to load, and most runs do not need it
+
+        array = np.load(file, allow_pickle=False)
+        if array.dtype.kind not in "biuf":
+            raise ValueError(f"expected numbers, not {array.dtype}")
+        return array.tolist()
+    text = _text(file)
+    return json.loads(text) if path.suffix.lower() == ".json" else _read_grid(text, path)
+
+
+def _read_grid(text: str, path: Path) -> Any:
+    grid = spreadsheets.read_grid(text)
+    if grid.left_out:
+        say(f"t2: warning: {path}: left out column{'s' * (len(grid.left_out) > 1)} {', '.join(grid.left_out)}")
+    doubt = _doubt_field(grid.doubt, path)
+    if len(grid.rows) == 1 or all(len(row) == 1 for row in grid.rows):
+        return {"flat": [value for row in grid.rows for value in row]} | doubt
+    return {"rows": grid.rows} | doubt if doubt else grid.rows
+
+
+def _read_tape(file: io.BufferedReader, path: Path) -> Any:
+    text = _text(file)
+    # So starts a table with an index, whose numbers are no words of the tape.
+    if text.startswith((",", ";", '""')):
+        return _read_grid(text, path)
+    words, doubt = read_tape(text)
+    return {"flat": words} | _doubt_field(doubt, path)

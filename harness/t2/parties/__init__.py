@@ -1,0 +1,1 @@
+"""Takes the client's and the server's steps one at a time, through files."""

@@ -1,0 +1,190 @@
+"""A compiled circuit's two files as another machine receives them: checked, and known by their digest."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from t2.base.errors import T2Error
+from t2.toolchain.catalogue import Backend, all_backends
+
+CLIENT, SERVER = "client.json", "server.jsonl"
+CIRCUIT_FORMAT = 1
+# These parts of client.json change nothing in a key or a ciphertext.
+REMARKS = ("circuit", "print", "digest")
+LARGEST_RING, WIDEST_WORD = 1 << 17, 1 << 24
+
+Index = Annotated[int, Meta(ge=0, lt=1 << 31)]
+Small = Annotated[int, Meta(gt=-(1 << 31), lt=1 << 31)]
+Width = Annotated[int, Meta(ge=0, le=WIDEST_WORD)]
+Slot = Annotated[float, Meta(gt=-1e308, lt=1e308)]
+
+
+class Parameters(Struct):
+    backend: str
+    device: Literal["cpu", "gpu"]
+    scheme: Literal["bfv", "bgv", "ckks", "cggi"]
+    ring_degree: Annotated[int, Meta(ge=2, le=LARGEST_RING)]
+    slots: Annotated[int, Meta(ge=1, le=LARGEST_RING)]
+    plain_modulus: Annotated[int, Meta(ge=2, lt=1 << 62)] | None
+    insecure: bool
+
+
+class Placement(Struct):
+    secrets: list[list[Small]]
+    width: Width = 1
+
+
+class Event(Struct):
+    count: Index = 0
+    width: Width = 0
+
+
+class Client(Struct):
+    params: Parameters
+    declarations: list[dict[str, Any]]
+    inputs: list[Placement]
+    outputs: list[list[Index]]
+    readings: list[Any]
+    events: list[Event]
+
+
+class Combination(Struct):
+    weights: list[Small]
+    offset: Small
+    table: list[Small]
+
+
+class Header(Struct):
+    constants: list[list[list[Slot]]]
+    combinations: list[Combination]
+    outputs: list[Index]
+
+
+class Operation(Struct, rename={"immediate": "with"}):
+    op: str
+    args: list[Index]
+    immediate: Annotated[int, Meta(ge=-(1 << 63))]
+
+
+OPERANDS = (
+    dict.fromkeys(("input", "barrier"), 0)
+    | dict.fromkeys(("negate", "square", "add_plain", "multiply_plain", "rotate", "extract"), 1)
+    | dict.fromkeys(("relinearise", "rescale", "drop_level", "upscale", "refresh"), 1)
+    | dict.fromkeys(("add", "subtract", "multiply"), 2)
+)
+COMBINING = ("linear", "bootstrap", "blind_rotate")
+
+
+@contextmanager
+def damage_in(path: Path) -> Iterator[None]:
+    """Whatever goes wrong in reading or following the file is its own fault."""
+    try:
+        yield
+    except (
+        msgspec.MsgspecError,
+        ValueError,
+        LookupError,
+        TypeError,
+        ArithmeticError,
+        RecursionError,
+        StopIteration,
+    ) as error:
+        raise T2Error(f"{path} is cut short or altered ({error}); copy or compile it again") from None
+
+
+def _require(condition: bool, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)
+
+
+def _is_pattern(rows: list[list[Any]]) -> bool:
+    return len(rows) in (1, 2) and len(rows[0]) == len(rows[-1]) and len(rows[0]).bit_count() == 1
+
+
+def digest_of(client: dict[str, Any], folder: Path) -> str:
+    with (folder / SERVER).open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256")
+    digest.update(json.dumps({key: client[key] for key in client if key not in REMARKS}, sort_keys=True).encode())
+    return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class CircuitFiles:
+    folder: Path
+    client: dict[str, Any]
+    digest: str
+
+    @property
+    def backend(self) -> Backend:
+        return all_backends()[self.client["params"]["backend"]]
+
+    def _has_key_for(self, operation: Operation) -> bool:
+        """A runner checks the keys that the parameters list, so no operation may need another."""
+        params = self.client["params"]
+        match operation.op:
+            case "rotate":
+                return operation.immediate in params.get("rotation_keys", [])
+            case "relinearise":
+                return bool(params.get("relinearisation_key"))
+            case "refresh":
+                return bool(params.get("refresh_slots"))
+        return True
+
+    def check_operations(self) -> None:
+        """So that no runner waits for, or indexes, what is not there."""
+        with damage_in(self.folder / SERVER), (self.folder / SERVER).open("rb") as file:
+            header = msgspec.json.decode(file.readline(), type=Header)
+            _require(all(map(_is_pattern, header.constants)), "a constant does not fill its rows")
+            limits = {"input": len(self.client["inputs"]), "rotate": LARGEST_RING}
+            limits |= dict.fromkeys(("add_plain", "multiply_plain"), len(header.constants))
+            limits |= dict.fromkeys((*COMBINING, "extract"), len(header.combinations))
+            has_value: list[bool] = []
+
+            def are_values(wires: list[int]) -> bool:
+                return all(wire < len(has_value) and has_value[wire] for wire in wires)
+
+            for operation in map(msgspec.json.Decoder(Operation).decode, file):
+                name, index = operation.op, operation.immediate
+                if name not in OPERANDS and name not in COMBINING:
+                    raise ValueError(f"line {len(has_value) + 2} has the unknown operation {name!r}")
+                if not self._has_key_for(operation):
+                    raise ValueError(f"{CLIENT} lists no key for the {name!r} on line {len(has_value) + 2}")
+                if (name not in limits or 0 <= index < limits[name]) and are_values(operation.args):
+                    count = len(header.combinations[index].weights) if name in COMBINING else OPERANDS[name]
+                    if len(operation.args) == count:
+                        has_value.append(name != "barrier")
+                        continue
+                raise ValueError(f"line {len(has_value) + 2} is no valid operation")
+            has_outputs = are_values(header.outputs) and len(header.outputs) == len(self.client["outputs"])
+            _require(has_outputs, "its outputs are not all there")
+
+
+def open_circuit(folder: Path) -> CircuitFiles:
+    for name in (CLIENT, SERVER):
+        if not (folder / name).is_file():
+            raise T2Error(f"{folder} holds no compiled circuit: {name} is missing. `t2 compile PROG -o DIR` writes one")
+    with damage_in(folder / CLIENT):
+        client = msgspec.json.decode((folder / CLIENT).read_bytes(), type=dict[str, Any])
+        if client["format"] != CIRCUIT_FORMAT:
+            raise T2Error(f"{folder / CLIENT}: circuit format {client['format']} needs a newer T2")
+        typed = msgspec.convert(client, Client)
+        params = typed.params
+        _require(params.backend in all_backends(), f"there is no backend {params.backend!r}")
+        _require(
+            (params.plain_modulus is None) == (params.scheme in ("ckks", "cggi")), "its modulus is not its scheme's"
+        )
+        _require(all(_is_pattern(placed.secrets) for placed in typed.inputs), "an input does not fill its rows")
+        _require(sum(event.count for event in typed.events) <= len(typed.readings), "it prints more than it reads")
+    digest = digest_of(client, folder)
+    if client.get("digest", digest) != digest:
+        raise T2Error(
+            f"{folder}: {CLIENT} or {SERVER} was cut short or altered after compiling; copy or compile them again"
+        )
+    return CircuitFiles(folder, client, digest)

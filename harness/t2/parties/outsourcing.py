@@ -1,0 +1,154 @@
+"""Client and server apart: each of a runner's four steps by itself, through files."""
+
+import fcntl
+import os
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from t2.base.errors import T2Error
+from t2.base.process import Limits
+from t2.base.progress import say
+from t2.compiling.t2c import checked_secrets
+from t2.formats.envelope import INPUTS, PUBLIC_KEYS, RESULT, SECRET_KEY, Label, verify, writing
+from t2.parties.circuit_files import CLIENT, SERVER, CircuitFiles, damage_in
+from t2.project.folder import LITERALS, stored_inputs
+from t2.runtime.checking import job_for, timers_of
+from t2.runtime.printing import unprepared_constants
+from t2.runtime.runner import Execution, RefusedFileError, execute
+from t2.runtime.slots import Number, by_print, join_outputs, place_secrets
+from t2.toolchain.build import runner_for
+
+# Within a folder of keys.
+PLACES = {SECRET_KEY: Path("secret", "key"), PUBLIC_KEYS: Path("public", "keys")}
+
+
+def _spent(result: Path, reason: str) -> T2Error:
+    return T2Error(
+        f"{result} would decrypt to wrong values: {reason}. Check that the server ran this circuit, unchanged, with "
+        "these keys; if it did, make new keys and start again. Do not tell an untrusted server that this failed"
+    )
+
+
+def _take_step(circuit: CircuitFiles, step: str, files: dict[str, Path], threads: int, **job: object) -> dict[str, Any]:
+    device = circuit.client["params"]["device"] if step == "eval" else "cpu"
+    runner = runner_for(circuit.backend, device)
+    with tempfile.TemporaryDirectory(prefix="t2-") as folder:
+        for name, path in (files | {SERVER: circuit.folder / SERVER}).items():
+            Path(folder, name).symlink_to(path.resolve())
+        whole = job_for(circuit.client, []) | {"step": step} | job
+        try:
+            return execute(runner, Path(folder), whole, Execution(threads), Limits())
+        except RefusedFileError as refusal:
+            if refusal.file == "in":
+                raise _spent(files["in"], refusal.reason) from None
+            raise T2Error(
+                f"wrong keys: {files[refusal.file]} does not fit {circuit.folder}: {refusal.reason}. "
+                "Use the keys that `t2 keygen` made for this circuit"
+            ) from None
+
+
+def _open_keys(keys: Path, kind: str, circuit: CircuitFiles) -> tuple[Path, Label]:
+    """`keys` may name the whole set, the part's folder, or its file."""
+    place = PLACES[kind]
+    path = next((path for path in (keys / place, keys / place.name, keys) if path.is_file()), None)
+    if path is None:
+        if kind == SECRET_KEY and any((keys / part).is_file() for part in ("keys", PLACES[PUBLIC_KEYS])):
+            raise T2Error(f"{keys} holds only public keys; this step needs the secret key, which is in KEYS/{place}")
+        raise T2Error(f"{keys} does not hold {kind}; `t2 keygen` writes KEYS/{place}")
+    label = verify(path, kind)
+    if label.circuit != circuit.digest:
+        raise T2Error(f"wrong circuit: the keys in {keys} were made for another circuit than {circuit.folder}")
+    return path, label
+
+
+def _check_ciphertexts(path: Path, kind: str, circuit: CircuitFiles, keys: Path, keys_label: Label) -> None:
+    label = verify(path, kind)
+    if label.circuit != circuit.digest:
+        raise T2Error(f"wrong circuit: {path} was made for another circuit than {circuit.folder}")
+    if label.key_set != keys_label.key_set:
+        raise T2Error(f"wrong keys: {path} is encrypted under another key set than the one in {keys}")
+
+
+@contextmanager
+def _alone_in(keys: Path) -> Iterator[None]:
+    keys.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(keys, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def generate_keys(circuit: CircuitFiles, keys: Path, threads: int, *, force: bool) -> tuple[Path, Path]:
+    """The files of the secret key and of the public ones."""
+    secret, public = keys / PLACES[SECRET_KEY], keys / PLACES[PUBLIC_KEYS]
+    with _alone_in(keys):
+        if not force and (secret.exists() or public.exists()):
+            raise T2Error(f"{keys} already holds keys; --force replaces them, and all that they encrypted is then lost")
+        public.parent.mkdir(exist_ok=True)
+        secret.parent.mkdir(0o700, exist_ok=True)
+        secret.parent.chmod(0o700)
+        label = Label(kind=SECRET_KEY, circuit=circuit.digest, key_set=uuid.uuid4().hex)
+        # The old secret key goes last.
+        with writing(secret, label) as secret_draft, writing(public, replace(label, kind=PUBLIC_KEYS)) as public_draft:
+            _take_step(circuit, "keygen", {"secret": secret_draft, "public": public_draft}, threads)
+    return secret, public
+
+
+def _secrets(circuit: CircuitFiles, inputs: dict[str, Any] | None) -> list[Any]:
+    """Without `inputs`, those that were known when compiling."""
+    if all("low" in declared for declared in circuit.client["declarations"]):
+        return checked_secrets(circuit.folder / CLIENT, stored_inputs(circuit.folder) if inputs is None else inputs)
+    if inputs:
+        raise T2Error("this program declares no inputs, and its secrets are its literals; leave out --input")
+    if LITERALS not in (stored := stored_inputs(circuit.folder)):
+        raise T2Error(f"this program's secrets are its literals, and {circuit.folder} lacks them; compile it again")
+    return list(stored[LITERALS])
+
+
+def encrypt(circuit: CircuitFiles, keys: Path, inputs: dict[str, Any] | None, out: Path) -> None:
+    secret, label = _open_keys(keys, SECRET_KEY, circuit)
+    with damage_in(circuit.folder / CLIENT):
+        placed = place_secrets(circuit.client, _secrets(circuit, inputs))
+    with writing(out, replace(label, kind=INPUTS)) as draft:
+        _take_step(circuit, "encrypt", {"secret": secret, "out": draft}, 1, inputs=placed)
+
+
+def evaluate(circuit: CircuitFiles, keys: Path, given: Path, out: Path, threads: int) -> tuple[float, list[float]]:
+    """The seconds that it took, and those of each of the program's timers."""
+    public, label = _open_keys(keys, PUBLIC_KEYS, circuit)
+    _check_ciphertexts(given, INPUTS, circuit, keys, label)
+    circuit.check_operations()
+    with writing(out, replace(label, kind=RESULT)) as draft:
+        files = {"public": public, "in": given, "out": draft}
+        result = _take_step(circuit, "eval", files, threads, ciphertexts=len(circuit.client["inputs"]))
+    if count := result.get("unprepared_constants"):
+        say(f"t2: note: {unprepared_constants(count)}")
+    with damage_in(circuit.folder / CLIENT):
+        return result["samples"][0], timers_of(circuit.client, result["barriers"], result["samples"][0])
+
+
+def _check_digits(outputs: list[list[float]], digit_bits: int, result: Path) -> None:
+    """A runner cannot see the noise of CKKS, but `radix` leaves every slot that is read very near a digit."""
+    for position, slots in enumerate(outputs, 1):
+        if not all(0 <= round(slot) < 1 << digit_bits and abs(slot - round(slot)) <= 1 / 4 for slot in slots):
+            raise _spent(result, f"the noise budget of ciphertext {position} is spent")
+
+
+def decrypt(circuit: CircuitFiles, keys: Path, given: Path) -> list[list[Number]]:
+    """One list for each print. Raises if the result's noise can be seen to have reached its values."""
+    secret, label = _open_keys(keys, SECRET_KEY, circuit)
+    _check_ciphertexts(given, RESULT, circuit, keys, label)
+    files = {"secret": secret, "in": given}
+    result = _take_step(circuit, "decrypt", files, 1, ciphertexts=len(circuit.client["outputs"]))
+    with damage_in(circuit.folder / CLIENT):
+        if "look_up" in circuit.client["params"]:
+            _check_digits(result["outputs"], circuit.client["params"]["digit_bits"], given)
+        return by_print(circuit.client, join_outputs(circuit.client, result["outputs"]))

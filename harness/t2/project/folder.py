@@ -1,0 +1,198 @@
+"""What `t2 compile` writes: the circuit's files, and a project of source code, an adapter and a Makefile."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from t2.base.drafts import drafting
+from t2.base.errors import BackendUnavailableError, T2Error
+from t2.base.overwriting import refuse_to_replace
+from t2.compiling.t2c import Compiled
+from t2.inputs.files import for_compiler, read_inputs
+from t2.parties.circuit_files import CLIENT, SERVER, digest_of
+from t2.project.source_code import BANNER, LANGUAGES, Circuit, main_function, parts, source_file
+from t2.runtime.printing import NumberFormat
+from t2.runtime.slots import number
+from t2.toolchain.build import require_library, source_files
+from t2.toolchain.catalogue import BACKENDS_FOLDER, WORD_ENCODINGS, Backend, all_backends, libraries
+
+WIDEST_WORD = 128
+# The one input of a program that declares none.
+LITERALS = "literals"
+# The runner's own entry point and scheduler, which the generated code replaces.
+RUNNER_ONLY = {"main", "exchange", "executor", "schedule", "engine", "gpu", "backend"}
+
+# Paths reach the shell through its environment, so that it runs no part of a folder's name.
+BUILD = {
+    "cmake": """\
+\tcmake -S {backend} -B build -C library.cmake -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS=-march=native >&2
+\tcmake --build build --parallel $$(nproc) >&2""",
+    "go": "\tcd {backend} && go build -buildvcs=false -o ../build/runner .",
+    "cargo": """\
+\tcd {backend} && RUSTFLAGS="-C target-cpu=native" cargo build --release --locked --target-dir "$$CARGO_TARGET_DIR"
+\tmkdir -p build && cp "$$CARGO_TARGET_DIR/release/runner" build/""",
+}
+MAKEFILE = """\
+# `make run` builds the program, then makes keys, encrypts INPUT, evaluates on one thread, decrypts and prints.
+INPUT ?= inputs.json
+CARGO_TARGET_DIR ?= $(CURDIR)/build/cargo
+export INPUT CARGO_TARGET_DIR
+.PHONY: all run
+.SILENT:
+
+all:
+{build}
+
+run: all
+\tOMP_NUM_THREADS=1 build/runner "$$INPUT"
+"""
+
+
+def _code_folder(backend: Backend, folder: Path) -> Path:
+    places = {"cmake": folder / "program", "go": folder / backend.name, "cargo": folder / backend.name / "src"}
+    return places[backend.toolchain]
+
+
+def _why_no_project(client: dict[str, Any]) -> str | None:
+    params = client["params"]
+    if not all_backends()[params["backend"]].encrypts:
+        return f"{params['backend']} is no library"
+    if params["device"] != "cpu":
+        return "a project runs on the CPU"
+    widths = [event.get("width", 0) for event in client["events"]]
+    widths += [
+        int(number(declared["high"])).bit_length()
+        for declared in client["declarations"]
+        if params["encoding"] in WORD_ENCODINGS and declared["first_secret"] is not None
+    ]
+    return f"a project's words have at most {WIDEST_WORD} bits" if max(widths, default=0) > WIDEST_WORD else None
+
+
+def project_files(folder: Path) -> list[Path]:
+    """What a project for any library may replace or remove in a folder, but for its inputs.json."""
+    files = [folder / name for name in (CLIENT, SERVER, "Makefile", "library.cmake")]
+    for backend in libraries():
+        code, suffix = _code_folder(backend, folder), LANGUAGES[backend.toolchain].suffix
+        files += [folder / path for path in source_files(backend)]
+        files += [code / f"main{suffix}", *code.resolve().glob(f"part[0-9]*{suffix}")]
+    return files
+
+
+def single_file(compiled: Compiled, program: Path) -> Path | None:
+    """Where the original T2 put the whole circuit. A circuit that gets no project gets no such file either."""
+    if _why_no_project(compiled.client):
+        return None
+    return program.with_suffix(LANGUAGES[all_backends()[compiled.client["params"]["backend"]].toolchain].suffix)
+
+
+def write_folder(
+    compiled: Compiled, program: Path, number_format: NumberFormat, folder: Path, read: Sequence[Path] = ()
+) -> str | None:
+    """The circuit's files, and a project around them. Returns why there is no project, if there is none.
+
+    Nothing is written if that would change one of the files in `read`.
+    """
+    client, secrets = _client_side(compiled, number_format)
+    stored = folder.resolve() / "inputs.json"
+    # Compiling again from a project's own inputs.json leaves it as it is.
+    stores_secrets = not stored.exists() or (bool(secrets) and not _holds(stored, secrets))
+    refuse_to_replace(read, project_files(folder) + [folder / stored.name] * stores_secrets, "-o")
+    if folder.exists() and any(folder.iterdir()) and not (folder / SERVER).exists():
+        raise T2Error(f"{folder} is not empty and holds no earlier project; name another folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    shutil.copy(compiled.folder / SERVER, folder)
+    (folder / CLIENT).write_text(json.dumps(client | {"digest": digest_of(client, folder)}) + "\n")
+    if stores_secrets:
+        with drafting(stored, 0o600) as draft:
+            draft.write_text(json.dumps(secrets) + "\n")
+    elif secrets:
+        stored.chmod(0o600)
+    if obstacle := _why_no_project(compiled.client):
+        # An earlier project's would run its old code on this circuit's inputs.
+        (folder / "Makefile").unlink(missing_ok=True)
+    else:
+        _write_project(compiled, program, folder)
+    return obstacle
+
+
+def stored_inputs(folder: Path) -> dict[str, Any]:
+    """The secrets that were known when compiling."""
+    return read_inputs([str(folder / "inputs.json")]) if (folder / "inputs.json").exists() else {}
+
+
+def _write_project(compiled: Compiled, program: Path, folder: Path) -> None:
+    client = compiled.client
+    backend = all_backends()[client["params"]["backend"]]
+    code = _code_folder(backend, folder)
+    code.mkdir(parents=True, exist_ok=True)
+    for path in source_files(backend):
+        if path.stem not in RUNNER_ONLY:
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(BACKENDS_FOLDER / path, folder / path)
+    (folder / "Makefile").write_text(MAKEFILE.format(build=BUILD[backend.toolchain].format(backend=backend.name)))
+    if backend.toolchain == "cmake":
+        (folder / "library.cmake").write_text(_library_settings(backend))
+
+    language = LANGUAGES[backend.toolchain]
+    for stale in code.glob(f"part[0-9]*{language.suffix}"):
+        stale.unlink()
+    files = dict(parts(Circuit.read(compiled.folder, client["params"]["scheme"]), language, program))
+    files["main"] = main_function(language, list(files), declare=True)
+    for name, text in files.items():
+        (code / name).with_suffix(language.suffix).write_text(source_file(language, program, text), "utf-8")
+
+
+def write_single_file(compiled: Compiled, program: Path) -> Path:
+    """The whole circuit, beside its program."""
+    params = compiled.client["params"]
+    language = LANGUAGES[all_backends()[params["backend"]].toolchain]
+    path = program.with_suffix(language.suffix)
+    if path.exists() and not path.read_bytes().startswith(BANNER.encode()):
+        raise T2Error(f"{path} exists and was not generated by this compiler; move it first")
+    functions = dict(parts(Circuit.read(compiled.folder, params["scheme"]), language, program))
+    text = "\n".join([*functions.values(), main_function(language, list(functions), declare=False)])
+    path.write_text(source_file(language, program, text), "utf-8")
+    return path
+
+
+def _holds(path: Path, value: object) -> bool:
+    try:
+        return bool(json.loads(path.read_bytes()) == value)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _client_side(compiled: Compiled, number_format: NumberFormat) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What client.json holds but for its digest, and what inputs.json holds."""
+    client: dict[str, Any] = compiled.client | {"print": asdict(number_format)}
+    inputs = {}
+    if (compiled.folder / "reference.json").exists():
+        secrets = compiled.reference()["secrets"]
+        if not client["declarations"]:
+            client["declarations"] = [{"name": LITERALS, "shape": [len(secrets)], "lanes": 0, "first_secret": 0}]
+        for declared in client["declarations"]:
+            if declared["first_secret"] is not None:
+                inputs[declared["name"]] = _nest(
+                    iter(secrets[declared["first_secret"] :]),
+                    declared["shape"] + [declared["lanes"]] * (declared["lanes"] > 0),
+                )
+    return client, for_compiler(inputs)
+
+
+def _nest(values: Any, shape: list[int]) -> Any:
+    return [_nest(values, shape[1:]) for _ in range(shape[0])] if shape else next(values)
+
+
+def _library_settings(backend: Backend) -> str:
+    try:
+        packages = require_library(backend) or ""
+    except BackendUnavailableError:
+        packages = ""
+    quoted = str(packages).replace("\\", "\\\\").replace('"', '\\"').replace("$", "\\$")
+    return (
+        f"# Where {backend.title} was unpacked. Make it empty to use an installed copy, through CMAKE_PREFIX_PATH.\n"
+        f'set(T2_PACKAGES "{quoted}" CACHE PATH "" FORCE)\n'
+    )

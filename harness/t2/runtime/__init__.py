@@ -1,0 +1,1 @@
+"""Runs a circuit on a library, and checks and prints its results."""

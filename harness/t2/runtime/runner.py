@@ -1,0 +1,70 @@
+"""Runs a backend's runner in its own process, and follows its progress."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from t2.base.errors import T2Error
+from t2.base.process import ALLOCATION_FAILED, Limits, supervise
+from t2.base.progress import progress_bar
+
+STEPS = {
+    "keygen": "making keys",
+    "encrypt": "encrypting",
+    "prepare": "encoding constants",
+    "eval": "evaluating",
+    "decrypt": "decrypting",
+}
+# The memory for constants that are encoded in `prepare`. The rest are encoded in `eval`, each time that they are used.
+PREPARED_BYTES = 1 << 30
+
+
+class RefusedFileError(T2Error):
+    """A runner will not use one of its folder's files: `secret`, `public` or `in`."""
+
+    def __init__(self, file: str, reason: str) -> None:
+        super().__init__(reason)
+        self.file = file
+
+
+@dataclass(frozen=True)
+class Execution:
+    threads: int = 1
+    # Evaluation repeats until it has run this often, or for this long.
+    repeats: int = 1
+    repeat_seconds: float = 0.0
+    # Seconds for compiling and running together, and bytes for either.
+    time_limit: float | None = None
+    memory_limit: float | None = None
+
+
+def execute(runner: Path, folder: Path, job: dict[str, Any], execution: Execution, limits: Limits) -> dict[str, Any]:
+    """The runner's result; see docs/formats.md."""
+    settings = {"threads": execution.threads, "repeats": execution.repeats, "repeat_seconds": execution.repeat_seconds}
+    (folder / "job.json").write_text(json.dumps(job | settings | {"prepared_bytes": PREPARED_BYTES}))
+    result: dict[str, Any] = {}
+    with progress_bar("starting") as bar:
+
+        def follow(line: str) -> None:
+            try:
+                message = json.loads(line)
+                result.update(message.get("result", {}))
+                if "refused" in message:
+                    raise RefusedFileError(message["refused"], message["reason"])
+                if "step" in message:
+                    share = f" {message['done'] / message['total']:.0%}" if "done" in message else ""
+                    bar.set_description_str(STEPS[message["step"]] + share, refresh=False)
+            except (ValueError, LookupError, AttributeError):
+                # A runner that is killed may leave half a line; how it ended then says more.
+                if line.endswith("\n"):
+                    raise T2Error(f"the runner printed what is no message: {line.strip()[:200]}") from None
+
+        # In that folder, since HElib empties a file named helib.log wherever it starts.
+        ending = supervise([runner, folder.resolve()], limits, follow, lambda: bar.update(0), folder=folder)
+
+    if result and ending.status == 0:
+        return result
+    if ALLOCATION_FAILED.search(ending.messages):
+        raise T2Error("the runner could not get more memory", "out_of_memory")
+    raise T2Error(f"the runner failed: {ending.messages[-2000:] or ending.describe()}")

@@ -1,0 +1,1 @@
+"""Finds, downloads and builds the libraries and their runners."""
