@@ -1,4 +1,4 @@
-// From gates to CGGI circuits. Each circuit has one reading for each bit of each tap.
+// From gates to CGGI circuits. Each circuit has one reading for each bit of each output.
 #pragma once
 
 #include "compiler/cggi/network.hpp"
@@ -9,18 +9,20 @@ namespace t2::cggi {
 /// One bootstrap for each gate. A selection takes two, or three where the library has `only_gates` of two inputs.
 Circuit gate_by_gate(const Graph& words, const GateCircuit& gates, bool only_gates);
 
-/// One rotation for each gate or count. To optimise, a parity takes in the parities that only parities read.
+/// One blind rotation for each gate or count. To optimise, a parity takes in the parities that only parities read.
 Network gates_to_network(const GateCircuit& gates, const CggiSet& set, bool shares, bool optimises);
 
-/// Joins rotations wherever one sum within the set's noise bound decides all their tables.
-void merge_rotations(Network& network);
+/// Joins blind rotations wherever one sum within the set's noise bound decides all their tables.
+void merge_blind_rotations(Network& network);
 
-/// Brings a rotation's noise within the set's bound, by giving noisy terms rotations of their own. False if it was.
-bool repair_noise(Network& network, RotationId id);
+/// Brings a blind rotation's noise within the set's bound, by giving noisy terms blind rotations of their own. False if
+/// it was.
+bool repair_noise(Network& network, BlindRotationId id);
 
 Circuit network_to_circuit(const Graph& words, const GateCircuit& gates, const Network& network);
 
-/// Where a rotation would sum two copies of one ciphertext, bootstraps one of them again, which gives it new noise.
-Circuit refresh_copies(Circuit circuit);
+/// Where a blind rotation would sum two copies of one ciphertext, bootstraps one of them again, which gives it new
+/// noise.
+Circuit separate_copies(Circuit circuit);
 
 }  // namespace t2::cggi

@@ -21,7 +21,7 @@ class CggiDigits final : public DigitBuilder {
 
   Digit rotate(const Digit& /*x*/, const Node& /*rotation*/) override { throw std::logic_error("CGGI has no lanes"); }
 
-  /// Refreshes the noisiest terms until the sum can be looked up.
+  /// Bootstraps the noisiest terms until the sum can be looked up.
   Digit sum(const Sum& terms) override {
     Sum quiet = terms;
     while (variance(total(quiet)) > largest_variance_) {
@@ -30,7 +30,7 @@ class CggiDigits final : public DigitBuilder {
       };
       Term& noisiest = *std::ranges::max_element(quiet, {}, gain);
       if (gain(noisiest) <= 0) throw std::logic_error("a sum of fresh digits is too noisy");
-      noisiest.digit = refreshed(noisiest.digit);
+      noisiest.digit = bootstrapped(noisiest.digit);
     }
     return total(quiet);
   }

@@ -1,5 +1,5 @@
 // Every gate sums its operands into 0..3 and looks the sum up. The weights have a 2-norm of at most sqrt(6), so a set
-// that allows a norm of 3 keeps its chance of failure, once `refresh_copies` has made the operands independent.
+// that allows a norm of 3 keeps its chance of failure, once `separate_copies` has made the operands independent.
 #include "compiler/cggi/cggi.hpp"
 #include "compiler/cggi/circuit_writer.hpp"
 
@@ -15,7 +15,7 @@ class GateLowering {
     for (uint32_t id = 0; id < gates_.gates.size(); ++id) {
       if (gates_.live[id] && !writer_.add_if_leaf(id, gates_.gates[id])) writer_.wires[id] = lower(gates_.gates[id]);
     }
-    for (const Word& word : gates_.taps) {
+    for (const Word& word : gates_.outputs) {
       for (const Bit bit : word) writer_.read(bit);
     }
     return writer_.take();

@@ -27,14 +27,14 @@ class NetworkBuilder {
         earlier_twin_(gates.gates.size()) {}
 
   Network run() {
-    for (const Word& word : gates_.taps) std::ranges::for_each(word, [&](Bit bit) { keep(bit); });
+    for (const Word& word : gates_.outputs) std::ranges::for_each(word, [&](Bit bit) { keep(bit); });
     std::ranges::for_each(gates_.timed, [&](Bit bit) { keep(bit); });
     if (optimises_) find_inner_parities();
     for (SignalId id = 0; id < gates_.gates.size(); ++id) {
       if (gates_.live[id]) lower(id);
     }
     for (auto id = static_cast<SignalId>(gates_.gates.size()); id-- > 0;) network_.release(id);
-    for (RotationId id = 0; id < network_.rotations.size(); ++id) network_.complete_tables(id);
+    for (BlindRotationId id = 0; id < network_.blind_rotations.size(); ++id) network_.complete_tables(id);
     return std::move(network_);
   }
 
@@ -44,7 +44,7 @@ class NetworkBuilder {
     stands_alone_[bit.gate()] = true;
   }
 
-  /// A parity with the same operands as another gate, like an adder's sum, can come from that gate's rotation.
+  /// A parity with the same operands as another gate, like an adder's sum, can come from that gate's blind rotation.
   void find_inner_parities() {
     std::unordered_map<std::array<uint32_t, 3>, SignalId, HashBytes> by_operands;
     for (SignalId id = 0; id < gates_.gates.size(); ++id) {
@@ -74,12 +74,12 @@ class NetworkBuilder {
         return lookup(id, {{c}, {b, 2}, {a, 4}}, [](int sum) { return sum >= 6 || sum == 1 || sum == 3; });
       case GateKind::Xor:
       case GateKind::Xor3: return parity(id);
-      case GateKind::Digit:
+      case GateKind::CountBit:
         return lookup(id, gates_.counts[gates_.gates[a.gate()].position],
                       [&](int sum) { return (static_cast<unsigned>(sum) >> gate.position) % 2 == 1; });
       case GateKind::Rotate: throw std::logic_error("CGGI has no lanes");
       case GateKind::Sum: throw std::logic_error("only rings have sums of bits");
-      // These take no rotation of their own.
+      // These take no blind rotation of their own.
       case GateKind::False:
       case GateKind::Source:
       case GateKind::Barrier:
@@ -101,15 +101,18 @@ class NetworkBuilder {
 
     // The digits of a count follow one another.
     const Gate& gate = gates_.gates[id];
-    const bool continues = gate.kind == GateKind::Digit && std::exchange(last_count_, gate.inputs[0]) == gate.inputs[0];
-    network_.add_output(continues ? last_rotation() : add_rotation(id, std::move(terms)), id, ones);
+    const bool continues =
+        gate.kind == GateKind::CountBit && std::exchange(last_count_, gate.inputs[0]) == gate.inputs[0];
+    network_.add_output(continues ? last_blind_rotation() : add_blind_rotation(id, std::move(terms)), id, ones);
   }
 
-  RotationId last_rotation() const { return static_cast<RotationId>(network_.rotations.size() - 1); }
+  BlindRotationId last_blind_rotation() const {
+    return static_cast<BlindRotationId>(network_.blind_rotations.size() - 1);
+  }
 
-  RotationId add_rotation(SignalId id, std::vector<Term> terms) {
-    const RotationId made = network_.add_rotation(std::move(terms), gates_.gates[id].node);
-    if (earlier_twin_[id] != 0) network_.rotations[network_.signals[earlier_twin_[id]].source].twin = made;
+  BlindRotationId add_blind_rotation(SignalId id, std::vector<Term> terms) {
+    const BlindRotationId made = network_.add_blind_rotation(std::move(terms), gates_.gates[id].node);
+    if (earlier_twin_[id] != 0) network_.blind_rotations[network_.signals[earlier_twin_[id]].source].twin = made;
     return made;
   }
 
@@ -154,8 +157,8 @@ class NetworkBuilder {
     // As a difference, since that is how the parities of an equality test join.
     const bool is_pair = terms.size() == 2;
     if (is_pair) terms[1].weight = -1;
-    const RotationId made = add_rotation(id, std::move(terms));
-    network_.rotations[made].wraps = std::ssize(parity.signals) >= network_.set.values;
+    const BlindRotationId made = add_blind_rotation(id, std::move(terms));
+    network_.blind_rotations[made].wraps = std::ssize(parity.signals) >= network_.set.values;
     network_.add_output(made, id, parity.inverted != is_pair ? ~kOddSums : kOddSums);
   }
 
@@ -167,7 +170,7 @@ class NetworkBuilder {
   std::vector<bool> has_twin_;
   /// The previous gate with the same operands, or 0.
   std::vector<SignalId> earlier_twin_;
-  /// Parities that have no rotation, because so far their readers have taken them in.
+  /// Parities that have no blind rotation, because so far their readers have taken them in.
   std::unordered_map<SignalId, Parity> inner_;
   Bit last_count_;
 };

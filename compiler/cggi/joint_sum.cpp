@@ -70,7 +70,7 @@ Sums shifted(Sums sums, int steps) {
 
 }  // namespace
 
-void JointSums::begin(RotationId first, RotationId second, std::span<const SignalId> wanted) {
+void JointSums::begin(BlindRotationId first, BlindRotationId second, std::span<const SignalId> wanted) {
   first_ = first;
   second_ = second;
   wanted_count_ = wanted.size();
@@ -92,8 +92,8 @@ void JointSums::gather_leaves() {
   leaves_.clear();
   fed_.clear();
   divisor_ = 0;
-  for (const Term term : network_.rotations[first_].terms) leaves_.push_back({term.signal, term.weight});
-  for (const Term term : network_.rotations[second_].terms) {
+  for (const Term term : network_.blind_rotations[first_].terms) leaves_.push_back({term.signal, term.weight});
+  for (const Term term : network_.blind_rotations[second_].terms) {
     if (network_.signals[term.signal].source == first_) {
       fed_.push_back(term);
       continue;
@@ -108,15 +108,15 @@ void JointSums::gather_leaves() {
     leaf.in_second /= divisor_;
     leaf.variance = network_.variance(leaf.signal);
   }
-  least_first_ = least_sum(network_.rotations[first_].terms);
-  least_second_ = least_sum(network_.rotations[second_].terms);
+  least_first_ = least_sum(network_.blind_rotations[first_].terms);
+  least_second_ = least_sum(network_.blind_rotations[second_].terms);
 }
 
 void JointSums::tabulate_outcomes(std::span<const SignalId> wanted) {
   first_outcomes_ = second_outcomes_ = {};
   fed_sums_ = {};
-  const Sums first_sums = reachable_sums(network_.rotations[first_].terms);
-  const Sums second_sums = reachable_sums(network_.rotations[second_].terms);
+  const Sums first_sums = reachable_sums(network_.blind_rotations[first_].terms);
+  const Sums second_sums = reachable_sums(network_.blind_rotations[second_].terms);
   const auto for_each_one = [&](SignalId id, auto visit) {
     const Signal& signal = network_.signals[id];
     for (Sums left = signal.ones & (signal.source == first_ ? first_sums : second_sums); left != 0; left &= left - 1)
@@ -192,7 +192,7 @@ void JointSums::search_by_sums() {
   for (const Leaf& leaf : leaves_) least_rest += std::min(leaf.in_second, 0);
   std::array<Sums, 32> pairs = {};
   pairs[static_cast<size_t>(-least_first_)] = shifted(1, -least_rest);
-  const int rows = sum_count(network_.rotations[first_].terms);
+  const int rows = sum_count(network_.blind_rotations[first_].terms);
   for (const Leaf& leaf : leaves_) {
     const std::array<Sums, 32> before = pairs;
     for (int row = std::max(-leaf.in_first, 0); row < rows - std::max(leaf.in_first, 0); ++row)

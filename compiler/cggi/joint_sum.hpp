@@ -1,4 +1,4 @@
-// The search for one weighted sum that decides the tables of two rotations.
+// The search for one weighted sum that decides the tables of two blind rotations.
 #pragma once
 
 #include <unordered_map>
@@ -19,12 +19,12 @@ class JointSums {
   explicit JointSums(const Network& network) : network_(network) {}
 
   /// Starts a search. `second` may read outputs of `first`, and `wanted` are outputs of either.
-  void begin(RotationId first, RotationId second, std::span<const SignalId> wanted);
+  void begin(BlindRotationId first, BlindRotationId second, std::span<const SignalId> wanted);
   /// Those with the fewest values come first, and among them the quietest.
   std::optional<Found> next();
 
  private:
-  /// Up to this many bits are weighted one by one. With more, the two rotations' sums are weighted as wholes.
+  /// Up to this many bits are weighted one by one. With more, the two blind rotations' sums are weighted as wholes.
   static constexpr size_t kAxes = 4;
   using Weights = std::array<int, kAxes>;
 
@@ -62,8 +62,8 @@ class JointSums {
   std::optional<Found> attempt(const Weights& weights) const;
 
   const Network& network_;
-  RotationId first_ = kNoRotation;
-  RotationId second_ = kNoRotation;
+  BlindRotationId first_ = kNoBlindRotation;
+  BlindRotationId second_ = kNoBlindRotation;
   size_t wanted_count_ = 0;
   std::vector<Leaf> leaves_;
   /// The second's terms that the first makes.

@@ -1,4 +1,4 @@
-// Greedy, in three sweeps: a rotation joins those that it reads, then those that share a bit with it, then any.
+// Greedy, in three sweeps: a blind rotation joins those that it reads, then those that share a bit with it, then any.
 #include <utility>
 
 #include "compiler/cggi/cggi.hpp"
@@ -16,31 +16,32 @@ class Merger {
   explicit Merger(Network& network) : network_(network), search_(network) {}
 
   void run() {
-    for (RotationId id = 1, count = static_cast<RotationId>(network_.rotations.size()); id < count; ++id) {
+    for (BlindRotationId id = 1, count = static_cast<BlindRotationId>(network_.blind_rotations.size()); id < count;
+         ++id) {
       if (is_live(id)) join_sources(id);
     }
     if (network_.shares) {
       join_siblings();
       join_strangers();
     }
-    // A rotation that loses a table changes the noise of the others, rarely for the worse.
+    // A blind rotation that loses a table changes the noise of the others, rarely for the worse.
     for (bool repaired = true; std::exchange(repaired, false);) {
-      for (const RotationId id : network_.in_order()) repaired = repair_noise(network_, id) || repaired;
+      for (const BlindRotationId id : network_.in_order()) repaired = repair_noise(network_, id) || repaired;
     }
   }
 
  private:
-  Rotation& at(RotationId id) { return network_.rotations[id]; }
-  bool is_live(RotationId id) { return !at(id).outputs.empty(); }
+  BlindRotation& at(BlindRotationId id) { return network_.blind_rotations[id]; }
+  bool is_live(BlindRotationId id) { return !at(id).outputs.empty(); }
 
-  void join_sources(RotationId id) {
-    if (at(id).terms.size() == 3 && sum_count(at(id).terms) > 4) merge(id, kNoRotation);
+  void join_sources(BlindRotationId id) {
+    if (at(id).terms.size() == 3 && sum_count(at(id).terms) > 4) merge(id, kNoBlindRotation);
     repair_noise(network_, id);
-    for (RotationId twin = at(id).twin; twin != kNoRotation; twin = at(twin).twin) {
+    for (BlindRotationId twin = at(id).twin; twin != kNoBlindRotation; twin = at(twin).twin) {
       if (is_live(twin)) merge(id, twin);
     }
-    std::vector<RotationId> tried;
-    while (const RotationId source = smallest_source(id, tried)) {
+    std::vector<BlindRotationId> tried;
+    while (const BlindRotationId source = smallest_source(id, tried)) {
       tried.push_back(source);
       if (merge(source, id)) id = source;
     }
@@ -49,34 +50,34 @@ class Merger {
     network_.place(id);
   }
 
-  RotationId smallest_source(RotationId id, const std::vector<RotationId>& tried) {
-    std::pair<int, RotationId> best = {INT32_MAX, kNoRotation};
+  BlindRotationId smallest_source(BlindRotationId id, const std::vector<BlindRotationId>& tried) {
+    std::pair<int, BlindRotationId> best = {INT32_MAX, kNoBlindRotation};
     for (const Term term : at(id).wraps ? std::span<Term>() : at(id).terms) {
       const Signal& signal = network_.signals[term.signal];
 
-      if (signal.source == kNoRotation || std::ranges::count(tried, signal.source) > 0) continue;
+      if (signal.source == kNoBlindRotation || std::ranges::count(tried, signal.source) > 0) continue;
       best = std::min(best, {sum_count(at(signal.source).terms), signal.source});
     }
     return best.second;
   }
 
-  /// Joins an earlier rotation of the same bits, as a comparison's is to a difference's.
-  RotationId join_equal(RotationId id) {
+  /// Joins an earlier blind rotation of the same bits, as a comparison's is to a difference's.
+  BlindRotationId join_equal(BlindRotationId id) {
     if (at(id).terms.size() < 2 || !network_.shares) return id;
     const auto readers = [&](Term term) -> const auto& { return network_.signals[term.signal].readers; };
-    const std::vector<RotationId>& others =
+    const std::vector<BlindRotationId>& others =
         readers(std::ranges::min(at(id).terms, {}, [&](Term term) { return readers(term).size(); }));
     if (others.size() > kMostReaders) return id;
-    const auto found = std::ranges::find_if(others, [&](RotationId other) {
+    const auto found = std::ranges::find_if(others, [&](BlindRotationId other) {
       return other != id && at(other).level != 0 &&
              std::ranges::equal(at(other).terms, at(id).terms, {}, &Term::signal, &Term::signal);
     });
-    const RotationId other = found == others.end() ? kNoRotation : *found;
-    return other != kNoRotation && merge(other, id) ? other : id;
+    const BlindRotationId other = found == others.end() ? kNoBlindRotation : *found;
+    return other != kNoBlindRotation && merge(other, id) ? other : id;
   }
 
   /// Outputs that are constant, or equal to the one term or to each other.
-  void replace_known_outputs(RotationId id) {
+  void replace_known_outputs(BlindRotationId id) {
     if (at(id).wraps) return;
     const Sums reachable = reachable_sums(at(id).terms);
     std::vector<std::pair<Sums, Bit>> known = {{0, Bit{}}};
@@ -100,27 +101,27 @@ class Merger {
   }
 
   /// Levels as early as they can be, which merging has left too late.
-  std::vector<RotationId> place_again() {
+  std::vector<BlindRotationId> place_again() {
     for (Signal& signal : network_.signals) signal.first_read = UINT32_MAX;
-    std::vector<RotationId> order = network_.in_order();
-    for (const RotationId id : order) network_.place(id);
+    std::vector<BlindRotationId> order = network_.in_order();
+    for (const BlindRotationId id : order) network_.place(id);
     return order;
   }
 
-  bool pack(RotationId first, RotationId second) {
+  bool pack(BlindRotationId first, BlindRotationId second) {
     if (first == second || !is_live(first) || !merge(first, second)) return false;
     network_.place(first);
     return true;
   }
 
   void join_siblings() {
-    std::vector<RotationId> last_reader(network_.signals.size());
-    for (RotationId id : place_again()) {
-      std::vector<RotationId> others;
+    std::vector<BlindRotationId> last_reader(network_.signals.size());
+    for (BlindRotationId id : place_again()) {
+      std::vector<BlindRotationId> others;
       for (const Term term : at(id).terms) others.push_back(last_reader[term.signal]);
       std::ranges::sort(others, std::greater());
       others.erase(std::ranges::unique(others).begin(), others.end());
-      for (const RotationId other : others) {
+      for (const BlindRotationId other : others) {
         if (is_live(id) && pack(other, id)) id = other;
       }
       for (const Term term : at(id).terms) last_reader[term.signal] = id;
@@ -128,18 +129,18 @@ class Merger {
   }
 
   void join_strangers() {
-    const std::vector<RotationId> order = place_again();
+    const std::vector<BlindRotationId> order = place_again();
     // The last one with room at each level, and at any.
-    std::vector<RotationId> open(order.size() + 1);
-    for (const RotationId id : order) {
+    std::vector<BlindRotationId> open(order.size() + 1);
+    for (const BlindRotationId id : order) {
       if (!is_live(id) || sum_count(at(id).terms) > network_.set.values * 2 / 3) continue;
-      RotationId& beside = open[at(id).level];
+      BlindRotationId& beside = open[at(id).level];
       if (!pack(beside, id) && !pack(open[0], id)) beside = open[0] = id;
     }
   }
 
-  /// Leaves the joint rotation in `first`. `second` may read it.
-  bool merge(RotationId first, RotationId second) {
+  /// Leaves the joint blind rotation in `first`. `second` may read it.
+  bool merge(BlindRotationId first, BlindRotationId second) {
     if (at(first).wraps || at(second).wraps) return false;
     std::vector<SignalId> wanted;
     uint32_t level = 0;
@@ -150,14 +151,14 @@ class Merger {
       feeds = feeds || is_fed;
       if (signal.is_output || signal.uses > (is_fed ? 1 : 0)) wanted.push_back(output);
     }
-    // Where each table costs a rotation, only losing one gains anything.
+    // Where each table costs a blind rotation, only losing one gains anything.
     if (!network_.shares && feeds && wanted.size() == at(first).outputs.size()) return false;
     wanted.insert(wanted.end(), at(second).outputs.begin(), at(second).outputs.end());
 
-    for (const RotationId id : {first, second}) {
+    for (const BlindRotationId id : {first, second}) {
       for (const Term term : at(id).terms) {
-        const RotationId source = network_.signals[term.signal].source;
-        if (source == second && second != kNoRotation) return false;
+        const BlindRotationId source = network_.signals[term.signal].source;
+        if (source == second && second != kNoBlindRotation) return false;
         if (source != first) level = std::max(level, at(source).level + 1);
       }
     }
@@ -179,13 +180,13 @@ class Merger {
   }
 
   /// Whether the joint sum keeps the bound, and its tables let their readers keep theirs.
-  bool is_quiet(RotationId first, RotationId second, const std::vector<SignalId>& wanted,
+  bool is_quiet(BlindRotationId first, BlindRotationId second, const std::vector<SignalId>& wanted,
                 const JointSums::Found& found) {
     const double most = network_.most_variance();
     if (network_.variance(found.terms) > most || network_.least_variance(found.terms) > most) return false;
     if (!network_.shares || wanted.size() == 1) return true;
 
-    std::vector<std::pair<RotationId, Table>> other_state;
+    std::vector<std::pair<BlindRotationId, Table>> other_state;
     other_state.reserve(found.ones.size());
     const Sums reachable = reachable_sums(found.terms);
     for (const Sums ones : found.ones)
@@ -198,7 +199,7 @@ class Merger {
       }
       std::swap(at(first).outputs, other_outputs);
     };
-    const auto stays_quiet = [&](RotationId reader) {
+    const auto stays_quiet = [&](BlindRotationId reader) {
       const double after = reader == second ? 0 : network_.variance(at(reader).terms);
       if (after <= most) return true;
       // One that is not yet placed may have been over the bound already.
@@ -214,7 +215,8 @@ class Merger {
     return quiet;
   }
 
-  void commit(RotationId first, RotationId second, const std::vector<SignalId>& wanted, JointSums::Found found) {
+  void commit(BlindRotationId first, BlindRotationId second, const std::vector<SignalId>& wanted,
+              JointSums::Found found) {
     at(second).outputs.clear();
     for (size_t i = 0; i < wanted.size(); ++i) {
       if (network_.signals[wanted[i]].source != first) network_.add_output(first, wanted[i], 0);
@@ -232,6 +234,6 @@ class Merger {
 
 }  // namespace
 
-void merge_rotations(Network& network) { Merger(network).run(); }
+void merge_blind_rotations(Network& network) { Merger(network).run(); }
 
 }  // namespace t2::cggi

@@ -33,25 +33,25 @@ Term& term_for(std::vector<Term>& terms, SignalId signal) {
   return place != terms.end() && place->signal == signal ? *place : *terms.insert(place, {signal, 0});
 }
 
-RotationId Network::add_rotation(std::vector<Term> terms, NodeId node) {
-  const auto id = static_cast<RotationId>(rotations.size());
-  rotations.push_back({.node = node});
+BlindRotationId Network::add_blind_rotation(std::vector<Term> terms, NodeId node) {
+  const auto id = static_cast<BlindRotationId>(blind_rotations.size());
+  blind_rotations.push_back({.node = node});
   set_terms(id, std::move(terms));
   return id;
 }
 
-void Network::add_output(RotationId id, SignalId signal, Sums ones) {
-  rotations[id].outputs.push_back(signal);
+void Network::add_output(BlindRotationId id, SignalId signal, Sums ones) {
+  blind_rotations[id].outputs.push_back(signal);
   signals[signal].source = id;
   signals[signal].ones = ones;
 }
 
-void Network::set_terms(RotationId id, std::vector<Term> terms) {
+void Network::set_terms(BlindRotationId id, std::vector<Term> terms) {
   for (const Term term : terms) {
     ++signals[term.signal].uses;
     if (!reads(id, term.signal)) signals[term.signal].readers.push_back(id);
   }
-  for (const Term term : std::exchange(rotations[id].terms, std::move(terms))) {
+  for (const Term term : std::exchange(blind_rotations[id].terms, std::move(terms))) {
     --signals[term.signal].uses;
     release(term.signal);
   }
@@ -63,7 +63,7 @@ void Network::release(SignalId signal) {
     const SignalId id = waiting.back();
     waiting.pop_back();
     if (signals[id].uses > 0 || signals[id].is_output) continue;
-    Rotation& source = rotations[std::exchange(signals[id].source, kNoRotation)];
+    BlindRotation& source = blind_rotations[std::exchange(signals[id].source, kNoBlindRotation)];
     std::erase(source.outputs, id);
     if (!source.outputs.empty()) continue;
     for (const Term term : std::exchange(source.terms, {})) {
@@ -78,31 +78,32 @@ void Network::replace(SignalId signal, Bit by) {
   if (signals[signal].is_output) signals[by.gate()].is_output = true;
   // Held until the end, since it may be all that keeps its replacement alive.
   signals[signal].is_output = true;
-  for (const RotationId reader : std::exchange(signals[signal].readers, {})) {
+  for (const BlindRotationId reader : std::exchange(signals[signal].readers, {})) {
     if (reads(reader, signal)) substitute(reader, signal, by);
   }
   signals[signal].is_output = false;
   release(signal);
 }
 
-void Network::substitute(RotationId id, SignalId signal, Bit by) {
-  Rotation& rotation = rotations[id];
-  std::vector<Term> terms = rotation.terms;
+void Network::substitute(BlindRotationId id, SignalId signal, Bit by) {
+  BlindRotation& blind_rotation = blind_rotations[id];
+  std::vector<Term> terms = blind_rotation.terms;
   const auto old = std::ranges::find(terms, signal, &Term::signal);
   const int weight = old->weight;
   terms.erase(old);
   if (!by.is_constant()) {
     int& joined = term_for(terms, by.gate()).weight;
     joined += by.inverted() ? -weight : weight;
-    if (rotation.wraps) joined = std::abs(joined) % 2;
+    if (blind_rotation.wraps) joined = std::abs(joined) % 2;
     if (joined == 0) terms.erase(std::ranges::find(terms, by.gate(), &Term::signal));
   }
-  const auto shift = static_cast<unsigned>(least_sum(terms) + (by.inverted() ? weight : 0) - least_sum(rotation.terms));
-  for (const SignalId output : rotation.outputs) {
+  const auto shift =
+      static_cast<unsigned>(least_sum(terms) + (by.inverted() ? weight : 0) - least_sum(blind_rotation.terms));
+  for (const SignalId output : blind_rotation.outputs) {
     Sums& ones = signals[output].ones;
-    ones = rotation.wraps ? (by.inverted() ? ~ones : ones) : ones >> shift;
+    ones = blind_rotation.wraps ? (by.inverted() ? ~ones : ones) : ones >> shift;
   }
-  rotation.wraps = rotation.wraps && std::ssize(terms) >= set.values;
+  blind_rotation.wraps = blind_rotation.wraps && std::ssize(terms) >= set.values;
   set_terms(id, std::move(terms));
   complete_tables(id);
 }
@@ -112,46 +113,46 @@ Bit Network::resolve(Bit bit) const {
   return bit;
 }
 
-void Network::complete_tables(RotationId id) {
-  if (rotations[id].wraps) return;
-  const Sums reachable = reachable_sums(rotations[id].terms);
-  for (const SignalId output : rotations[id].outputs)
+void Network::complete_tables(BlindRotationId id) {
+  if (blind_rotations[id].wraps) return;
+  const Sums reachable = reachable_sums(blind_rotations[id].terms);
+  for (const SignalId output : blind_rotations[id].outputs)
     signals[output].table = Table::through(reachable, signals[output].ones, set.values).value();
 }
 
-bool Network::reads(RotationId id, SignalId signal) const {
-  return std::ranges::binary_search(rotations[id].terms, signal, {}, &Term::signal);
+bool Network::reads(BlindRotationId id, SignalId signal) const {
+  return std::ranges::binary_search(blind_rotations[id].terms, signal, {}, &Term::signal);
 }
 
 uint32_t Network::level_above(std::span<const Term> terms) const {
   uint32_t level = 0;
-  for (const Term term : terms) level = std::max(level, rotations[signals[term.signal].source].level);
+  for (const Term term : terms) level = std::max(level, blind_rotations[signals[term.signal].source].level);
   return level + 1;
 }
 
-void Network::place(RotationId id) {
-  Rotation& rotation = rotations[id];
-  rotation.level = level_above(rotation.terms);
-  for (const Term term : rotation.terms)
-    signals[term.signal].first_read = std::min(signals[term.signal].first_read, rotation.level);
+void Network::place(BlindRotationId id) {
+  BlindRotation& blind_rotation = blind_rotations[id];
+  blind_rotation.level = level_above(blind_rotation.terms);
+  for (const Term term : blind_rotation.terms)
+    signals[term.signal].first_read = std::min(signals[term.signal].first_read, blind_rotation.level);
 }
 
-std::vector<RotationId> Network::in_order() const {
-  std::vector<RotationId> order;
-  std::vector<bool> seen(rotations.size());
-  seen[kNoRotation] = true;
+std::vector<BlindRotationId> Network::in_order() const {
+  std::vector<BlindRotationId> order;
+  std::vector<bool> seen(blind_rotations.size());
+  seen[kNoBlindRotation] = true;
   // Each with the number of its terms that are done.
-  std::vector<std::pair<RotationId, size_t>> path;
-  const auto enter = [&](RotationId id) {
+  std::vector<std::pair<BlindRotationId, size_t>> path;
+  const auto enter = [&](BlindRotationId id) {
     if (!seen[id]) path.emplace_back(id, 0);
     seen[id] = true;
   };
   for (const Signal& signal : signals) {
     for (enter(signal.source); !path.empty();) {
       const auto [id, done] = path.back();
-      if (done < rotations[id].terms.size()) {
+      if (done < blind_rotations[id].terms.size()) {
         ++path.back().second;
-        enter(signals[rotations[id].terms[done].signal].source);
+        enter(signals[blind_rotations[id].terms[done].signal].source);
       } else {
         order.push_back(id);
         path.pop_back();
@@ -162,20 +163,20 @@ std::vector<RotationId> Network::in_order() const {
 }
 
 double Network::variance(SignalId signal) const {
-  const RotationId source = signals[signal].source;
-  if (source == kNoRotation) return kFreshVariance;
+  const BlindRotationId source = signals[signal].source;
+  if (source == kNoBlindRotation) return kFreshVariance;
   return is_shared(source) ? signals[signal].table.variance(set.values) : 1;
 }
 
 double Network::variance(std::span<const Term> terms) const {
   double total = 0;
   for (size_t i = 0; i < terms.size(); ++i) {
-    const RotationId source = signals[terms[i].signal].source;
+    const BlindRotationId source = signals[terms[i].signal].source;
     if (!is_shared(source)) {
       total += terms[i].weight * terms[i].weight * variance(terms[i].signal);
       continue;
     }
-    // Tables from one rotation are made of the same samples, so they count as one table.
+    // Tables from one blind rotation are made of the same samples, so they count as one table.
     const auto is_sibling = [&](Term term) { return signals[term.signal].source == source; };
     if (std::ranges::any_of(terms.first(i), is_sibling)) continue;
     Table joint;
@@ -190,7 +191,7 @@ double Network::variance(std::span<const Term> terms) const {
 double Network::least_variance(std::span<const Term> terms) const {
   double total = 0;
   for (const Term term : terms)
-    total += term.weight * term.weight * (signals[term.signal].source == kNoRotation ? kFreshVariance : 1);
+    total += term.weight * term.weight * (signals[term.signal].source == kNoBlindRotation ? kFreshVariance : 1);
   return total;
 }
 

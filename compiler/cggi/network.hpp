@@ -9,9 +9,9 @@ namespace t2::cggi {
 
 /// A signal has the number of the gate that it stands for.
 using SignalId = uint32_t;
-using RotationId = uint32_t;
+using BlindRotationId = uint32_t;
 /// Always empty. It is the source of inputs, and of signals that are gone.
-constexpr RotationId kNoRotation = 0;
+constexpr BlindRotationId kNoBlindRotation = 0;
 constexpr Sums kOddSums = 0xAAAAAAAA;
 
 struct Term {
@@ -20,25 +20,25 @@ struct Term {
 };
 
 /// The sum is counted from its least value, so a negative weight is a positive one on the inverse.
-struct Rotation {
+struct BlindRotation {
   /// By ascending signal.
   std::vector<Term> terms;
   std::vector<SignalId> outputs;
   NodeId node = kNoNode;
-  /// The next rotation that began with the same signals.
-  RotationId twin = kNoRotation;
-  /// Above the level of every rotation that it reads. 0 until it is placed.
+  /// The next blind rotation that began with the same signals.
+  BlindRotationId twin = kNoBlindRotation;
+  /// Above the level of every blind rotation that it reads. 0 until it is placed.
   uint32_t level = 0;
   /// Whether it takes the parity of more terms than a table has entries.
   bool wraps = false;
 };
 
 struct Signal {
-  RotationId source = kNoRotation;
+  BlindRotationId source = kNoBlindRotation;
   Sums ones = 0;
   Table table;
-  /// Rotations that read it, and some that no longer do.
-  std::vector<RotationId> readers;
+  /// Blind rotations that read it, and some that no longer do.
+  std::vector<BlindRotationId> readers;
   uint32_t uses = 0;
   /// No placed reader has a lower level.
   uint32_t first_read = UINT32_MAX;
@@ -56,42 +56,42 @@ Term& term_for(std::vector<Term>& terms, SignalId signal);
 class Network {
  public:
   Network(const CggiSet& parameters, bool sharing, size_t signal_count)
-      : set(parameters), shares(sharing), signals(signal_count), rotations(1) {}
+      : set(parameters), shares(sharing), signals(signal_count), blind_rotations(1) {}
 
   CggiSet set;
   /// Whether several tables may come from one blind rotation.
   bool shares;
   std::vector<Signal> signals;
-  std::vector<Rotation> rotations;
+  std::vector<BlindRotation> blind_rotations;
 
-  RotationId add_rotation(std::vector<Term> terms, NodeId node);
-  void add_output(RotationId id, SignalId signal, Sums ones);
+  BlindRotationId add_blind_rotation(std::vector<Term> terms, NodeId node);
+  void add_output(BlindRotationId id, SignalId signal, Sums ones);
   /// Drops whatever only the old terms kept alive. The outputs' tables are the caller's to change.
-  void set_terms(RotationId id, std::vector<Term> terms);
+  void set_terms(BlindRotationId id, std::vector<Term> terms);
   /// Drops the signal, and what only it kept alive, if nothing uses it.
   void release(SignalId signal);
   void replace(SignalId signal, Bit by);
   Bit resolve(Bit bit) const;
-  /// After a change to the rotation's terms or to the ones of its outputs.
-  void complete_tables(RotationId id);
+  /// After a change to the blind rotation's terms or to the ones of its outputs.
+  void complete_tables(BlindRotationId id);
 
-  bool reads(RotationId id, SignalId signal) const;
+  bool reads(BlindRotationId id, SignalId signal) const;
   uint32_t level_above(std::span<const Term> terms) const;
-  /// Gives the rotation a level, and tells the signals that it reads.
-  void place(RotationId id);
-  /// Each live rotation after those that it reads, and otherwise in the program's order.
-  std::vector<RotationId> in_order() const;
+  /// Gives the blind rotation a level, and tells the signals that it reads.
+  void place(BlindRotationId id);
+  /// Each live blind rotation after those that it reads, and otherwise in the program's order.
+  std::vector<BlindRotationId> in_order() const;
 
-  bool is_shared(RotationId id) const { return shares && rotations[id].outputs.size() > 1; }
+  bool is_shared(BlindRotationId id) const { return shares && blind_rotations[id].outputs.size() > 1; }
   /// Noise, relative to the variance that one bootstrap leaves.
   double variance(SignalId signal) const;
   double variance(std::span<const Term> terms) const;
-  /// What would be left if every term had a rotation to itself.
+  /// What would be left if every term had a blind rotation to itself.
   double least_variance(std::span<const Term> terms) const;
   double most_variance() const { return set.largest_norm * set.largest_norm; }
 
  private:
-  void substitute(RotationId id, SignalId signal, Bit by);
+  void substitute(BlindRotationId id, SignalId signal, Bit by);
 };
 
 }  // namespace t2::cggi

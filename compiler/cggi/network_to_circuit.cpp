@@ -15,13 +15,13 @@ Circuit network_to_circuit(const Graph& words, const GateCircuit& gates, const N
     }
   };
 
-  for (const RotationId id : network.in_order()) {
-    const Rotation& rotation = network.rotations[id];
-    write_leaves_to(size_t{std::max(rotation.outputs[0], rotation.terms.back().signal)} + 1);
-    writer.begin(rotation.node);
+  for (const BlindRotationId id : network.in_order()) {
+    const BlindRotation& blind_rotation = network.blind_rotations[id];
+    write_leaves_to(size_t{std::max(blind_rotation.outputs[0], blind_rotation.terms.back().signal)} + 1);
+    writer.begin(blind_rotation.node);
     std::vector<WireId> operands;
-    Combination sum{.offset = -least_sum(rotation.terms), .parity = rotation.wraps};
-    for (const Term term : rotation.terms) {
+    Combination sum{.offset = -least_sum(blind_rotation.terms), .parity = blind_rotation.wraps};
+    for (const Term term : blind_rotation.terms) {
       operands.push_back(writer.wires[term.signal]);
       sum.weights.push_back(term.weight);
     }
@@ -30,16 +30,16 @@ Circuit network_to_circuit(const Graph& words, const GateCircuit& gates, const N
       operands = {writer.add(Primitive::BlindRotate, operands, sum)};
       sum = {.weights = {1}};
     }
-    for (const SignalId output : rotation.outputs) {
+    for (const SignalId output : blind_rotation.outputs) {
       const Signal& signal = network.signals[output];
       const auto when_even = static_cast<int>(signal.ones % 2);
-      sum.table = rotation.wraps ? std::vector{when_even, 1 - when_even}
-                                 : signal.table.entries(sum_count(rotation.terms), network.set.values);
+      sum.table = blind_rotation.wraps ? std::vector{when_even, 1 - when_even}
+                                       : signal.table.entries(sum_count(blind_rotation.terms), network.set.values);
       writer.wires[output] = writer.add(is_shared ? Primitive::Extract : Primitive::Bootstrap, operands, sum);
     }
   }
   write_leaves_to(gates.gates.size());
-  for (const Word& word : gates.taps) {
+  for (const Word& word : gates.outputs) {
     for (const Bit bit : word) writer.read(network.resolve(bit));
   }
   return writer.take();

@@ -3,23 +3,23 @@
 namespace t2::cggi {
 namespace {
 
-RotationId add_placed(Network& network, std::vector<Term> terms, NodeId node, SignalId output, Sums ones) {
-  const RotationId made = network.add_rotation(std::move(terms), node);
+BlindRotationId add_placed(Network& network, std::vector<Term> terms, NodeId node, SignalId output, Sums ones) {
+  const BlindRotationId made = network.add_blind_rotation(std::move(terms), node);
   network.add_output(made, output, ones);
   network.place(made);
   return made;
 }
 
-/// A table that has its rotation to itself leaves the least noise.
+/// A table that has its blind rotation to itself leaves the least noise.
 void isolate(Network& network, SignalId signal) {
-  Rotation& shared = network.rotations[network.signals[signal].source];
+  BlindRotation& shared = network.blind_rotations[network.signals[signal].source];
   std::erase(shared.outputs, signal);
   add_placed(network, shared.terms, shared.node, signal, network.signals[signal].ones);
 }
 
 /// Moves the first terms of a long parity to a parity of their own. False if no two fit.
-bool split_parity(Network& network, RotationId id) {
-  std::vector<Term> terms = network.rotations[id].terms;
+bool split_parity(Network& network, BlindRotationId id) {
+  std::vector<Term> terms = network.blind_rotations[id].terms;
   size_t count = 0;
   while (network.variance(std::span(terms).first(count + 1)) <= network.most_variance()) ++count;
   if (count < 2) return false;
@@ -27,12 +27,13 @@ bool split_parity(Network& network, RotationId id) {
   const auto part = static_cast<SignalId>(network.signals.size());
   network.signals.emplace_back();
   const auto end = terms.begin() + static_cast<ptrdiff_t>(count);
-  const RotationId made = add_placed(network, {terms.begin(), end}, network.rotations[id].node, part, kOddSums);
+  const BlindRotationId made =
+      add_placed(network, {terms.begin(), end}, network.blind_rotations[id].node, part, kOddSums);
   terms.erase(terms.begin(), end);
   terms.push_back({part});
   network.set_terms(id, std::move(terms));
-  for (const RotationId changed : {made, id}) {
-    network.rotations[changed].wraps = std::ssize(network.rotations[changed].terms) >= network.set.values;
+  for (const BlindRotationId changed : {made, id}) {
+    network.blind_rotations[changed].wraps = std::ssize(network.blind_rotations[changed].terms) >= network.set.values;
     network.complete_tables(changed);
   }
   return true;
@@ -40,16 +41,16 @@ bool split_parity(Network& network, RotationId id) {
 
 }  // namespace
 
-bool repair_noise(Network& network, RotationId id) {
+bool repair_noise(Network& network, BlindRotationId id) {
   bool repaired = false;
-  while (network.variance(network.rotations[id].terms) > network.most_variance()) {
+  while (network.variance(network.blind_rotations[id].terms) > network.most_variance()) {
     repaired = true;
-    if (network.rotations[id].wraps && split_parity(network, id)) continue;
+    if (network.blind_rotations[id].wraps && split_parity(network, id)) continue;
     const auto excess = [&](Term term) {
       const bool is_shared = network.is_shared(network.signals[term.signal].source);
       return is_shared ? term.weight * term.weight * std::max(network.variance(term.signal) - 1, 0.5) : 0;
     };
-    const Term noisiest = std::ranges::max(network.rotations[id].terms, {}, excess);
+    const Term noisiest = std::ranges::max(network.blind_rotations[id].terms, {}, excess);
     if (excess(noisiest) == 0) throw std::logic_error("a sum's weights alone pass the noise bound");
     isolate(network, noisiest.signal);
   }

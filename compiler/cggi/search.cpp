@@ -48,13 +48,13 @@ class CggiSearch {
  private:
   /// Whether the hardware would often be idle.
   bool consider(const CggiSet& set, const GateCircuit& gates) {
-    Circuit circuit = cggi::refresh_copies(lower(set, gates));
-    const auto [steps, rotations] = schedule(circuit);
-    if (const std::pair time(steps * set.cost, rotations); time < best_time_) {
+    Circuit circuit = cggi::separate_copies(lower(set, gates));
+    const auto [steps, blind_rotations] = schedule(circuit);
+    if (const std::pair time(steps * set.cost, blind_rotations); time < best_time_) {
       best_time_ = time;
       best_ = plan_cggi(std::move(circuit), set);
     }
-    return steps * at_once_ > 1.5 * rotations;
+    return steps * at_once_ > 1.5 * blind_rotations;
   }
 
   GateOptions gates_for(const CggiSet& set, Carries carries) const {
@@ -71,22 +71,22 @@ class CggiSearch {
     if (!has_tables_) return cggi::gate_by_gate(graph_, gates, capabilities_.only_gates);
     cggi::Network network =
         cggi::gates_to_network(gates, set, optimises_ && capabilities_.shares_rotations, optimises_);
-    if (optimises_) cggi::merge_rotations(network);
+    if (optimises_) cggi::merge_blind_rotations(network);
     return cggi::network_to_circuit(graph_, gates, network);
   }
 
-  /// The steps that the rotations take if those of one depth run together, and their number.
+  /// The steps that the blind rotations take if those of one depth run together, and their number.
   std::pair<double, double> schedule(const Circuit& circuit) const {
     const std::vector<uint32_t> depths = circuit.depths();
     std::vector<double> widths(depths.size() + 1);
     for (size_t i = 0; i < depths.size(); ++i) widths[depths[i]] += circuit.operations[i].rotates_blindly() ? 1 : 0;
     double steps = 0;
-    double rotations = 0;
+    double blind_rotations = 0;
     for (const double width : widths) {
       steps += width == 0 ? 0 : std::max(width / at_once_, 1.0);
-      rotations += width;
+      blind_rotations += width;
     }
-    return {steps, rotations};
+    return {steps, blind_rotations};
   }
 
   const CggiCapabilities& capabilities_;

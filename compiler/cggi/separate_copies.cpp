@@ -22,9 +22,9 @@ std::vector<int> shape_of(std::vector<int> table) {
   return std::min(table, reflected);
 }
 
-class CopyRefresher {
+class CopySeparator {
  public:
-  explicit CopyRefresher(Circuit circuit) : circuit_(std::move(circuit)) {
+  explicit CopySeparator(Circuit circuit) : circuit_(std::move(circuit)) {
     std::swap(source_.operations, circuit_.operations);
     std::swap(source_.long_lists, circuit_.long_lists);
     // Interning them again keeps their indices.
@@ -38,7 +38,7 @@ class CopyRefresher {
       for (const WireId operand : source_.operands(operation)) {
         WireId wire = moved[operand];
         const auto is_copy = [&](WireId earlier) { return are_copies(earlier, wire); };
-        while (operation.rotates_blindly() && std::ranges::any_of(operands, is_copy)) wire = refreshed(wire);
+        while (operation.rotates_blindly() && std::ranges::any_of(operands, is_copy)) wire = bootstrapped(wire);
         operands.push_back(wire);
       }
       moved.push_back(add(operation.primitive, operation.immediate, operation.where, operands));
@@ -50,25 +50,25 @@ class CopyRefresher {
   }
 
  private:
-  /// The rotation or the input that a wire's noise comes from.
+  /// The blind rotation or the input that a wire's noise comes from.
   WireId origin(WireId wire) const {
     const Operation& operation = circuit_.operations[wire];
     return operation.primitive == Primitive::Extract ? operation.args[0] : wire;
   }
 
-  /// The noise model already knows that the tables of one rotation are related.
+  /// The noise model already knows that the tables of one blind rotation are related.
   bool are_copies(WireId a, WireId b) const { return origin(a) != origin(b) && names_[origin(a)] == names_[origin(b)]; }
 
   const Combination& combination(int64_t index) const { return circuit_.combinations[static_cast<size_t>(index)]; }
 
-  WireId refreshed(WireId wire) {
-    if (const auto known = refreshed_.find(wire); known != refreshed_.end()) return known->second;
+  WireId bootstrapped(WireId wire) {
+    if (const auto known = bootstrapped_.find(wire); known != bootstrapped_.end()) return known->second;
     const Operation operation = circuit_.operations[wire];
     const int largest = std::max(std::ranges::max(combination(operation.immediate).table), 1);
     Combination identity{.weights = {1}, .table = std::vector<int>(static_cast<size_t>(largest) + 1)};
     std::iota(identity.table.begin(), identity.table.end(), 0);
     const int64_t index = interner_.combination(circuit_, identity);
-    return refreshed_[wire] = add(Primitive::Bootstrap, index, operation.where, {&wire, 1});
+    return bootstrapped_[wire] = add(Primitive::Bootstrap, index, operation.where, {&wire, 1});
   }
 
   WireId add(Primitive primitive, int64_t immediate, Location where, std::span<const WireId> operands) {
@@ -89,11 +89,11 @@ class CopyRefresher {
   Interner interner_;
   /// By wire: a hash that is equal for equal computations.
   std::vector<size_t> names_;
-  std::map<WireId, WireId> refreshed_;
+  std::map<WireId, WireId> bootstrapped_;
 };
 
 }  // namespace
 
-Circuit refresh_copies(Circuit circuit) { return CopyRefresher(std::move(circuit)).run(); }
+Circuit separate_copies(Circuit circuit) { return CopySeparator(std::move(circuit)).run(); }
 
 }  // namespace t2::cggi

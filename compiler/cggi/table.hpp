@@ -24,7 +24,7 @@ struct Table {
 
   std::vector<int> entries(int count, int values) const;
   void add(const Table& other, int weight);
-  /// Of extracting it from a shared rotation, relative to one bootstrap's.
+  /// Of extracting it from a shared blind rotation, relative to one bootstrap's.
   double variance(int values) const;
 };
 

@@ -14,7 +14,7 @@ struct Compiled {
   Encoding encoding = Encoding::Int;
   /// The program as the reference interpreter runs it.
   Unrolled program;
-  /// The error allowed at each tap; empty where results are exact.
+  /// The error allowed at each output; empty where results are exact.
   std::vector<long double> tolerances;
   /// Taken before planning.
   std::string hash;

@@ -79,20 +79,20 @@ Json describe_parameters(const Compiled& compiled, const Options& options) {
     if (operation.primitive == Primitive::Rotate) rotations.insert(operation.immediate);
   }
   const auto input = std::ranges::find(circuit.operations, Primitive::Input, &Operation::primitive);
-  if (parameters.digits == 0) {
+  if (parameters.key_switch_parts == 0) {
     described["primes"] = parameters.primes;
     described["special_prime"] = parameters.special_prime;
   } else {
     described["chain"] = {{"cyclotomic_order", parameters.cyclotomic_order},
                           {"bits", parameters.modulus_bits},
                           {"special_bits", parameters.special_bits},
-                          {"digits", parameters.digits}};
+                          {"digits", parameters.key_switch_parts}};
     if (parameters.bootstrapping) described["chain"]["secret_weight"] = parameters.bootstrapping->secret_weight;
   }
   described["input_scale"] = scale_of(input != circuit.operations.end() ? *input : Operation{}, parameters.scheme);
   if (parameters.bootstrapping) {
     described["bootstrapping"] = parameters.bootstrapping->description;
-    described["refresh_slots"] = circuit.count(Primitive::Refresh) > 0 ? circuit.longest_period() : 0;
+    described["refresh_slots"] = circuit.count(Primitive::RingBootstrap) > 0 ? circuit.longest_period() : 0;
   }
   if (parameters.digit_bits != 0) {
     described["look_up"] = {{"primes", parameters.look_up_primes},
@@ -117,7 +117,7 @@ Json describe_event(const Event& event) {
   const auto& print = std::get<Print>(event);
   if (!print.type.encrypted()) return {{"public", to_array(print.values, to_json)}};
   return {{"text", print.text},
-          {"count", print.taps},
+          {"count", print.outputs},
           {"batched", print.batched},
           {"width", print.type.width},
           {"signed", print.type.base == Base::EncSint}};
@@ -195,7 +195,7 @@ void write_server(const Compiled& compiled, const Source& source, const std::fil
                                 })},
       {"outputs", circuit.outputs()},
   };
-  const bool states_bounds = scheme == Scheme::Ckks && compiled.plan.parameters.digits != 0;
+  const bool states_bounds = scheme == Scheme::Ckks && compiled.plan.parameters.key_switch_parts != 0;
   auto file = fmt::output_file(path.string());
   file.print("{}\n", dump(header));
   for (const Operation& operation : circuit.operations) {

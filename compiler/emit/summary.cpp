@@ -52,9 +52,9 @@ Json describe_bridges(const Compiled& compiled, const Graph& graph, const Source
     if (graph.is_residue(node.args[0]) && (node.op == Op::Convert || is_comparison(node.op))) note(id, "to_bits");
   }
   std::set<NodeId> reduced;
-  for (size_t i = 0; i < graph.taps.size(); ++i) {
-    const NodeId id = graph.taps[i].node;
-    const bool was_word = !compiled.program.graph.is_residue(compiled.program.graph.taps[i].node);
+  for (size_t i = 0; i < graph.outputs.size(); ++i) {
+    const NodeId id = graph.outputs[i].node;
+    const bool was_word = !compiled.program.graph.is_residue(compiled.program.graph.outputs[i].node);
     if (was_word && graph.is_residue(id) && reduced.insert(id).second) note(id, "output");
   }
   Json bridges = Json::array();

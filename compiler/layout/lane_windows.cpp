@@ -10,7 +10,7 @@ SecretSlot secret_at(const SecretInput& input, int64_t lane) {
 }
 
 LaneWindows::LaneWindows(const Graph& graph) : graph_(graph), windows_(graph.size()) {
-  for (const Tap& tap : graph.taps) windows_[tap.node].cover(tap.lane, tap.lane);
+  for (const Output& output : graph.outputs) windows_[output.node].cover(output.lane, output.lane);
   for (const NodeId id : graph.timed) windows_[id].cover(0, 0);
   for (NodeId id = graph.size(); id-- > 0;) {
     const int64_t shift = graph[id].op == Op::Rotate ? steps(graph[id]) : 0;

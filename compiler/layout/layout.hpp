@@ -1,4 +1,4 @@
-// From graphs to circuits. Each circuit has one reading for each tap.
+// From graphs to circuits. Each circuit has one reading for each output.
 #pragma once
 
 #include "compiler/layout/allowance.hpp"
@@ -7,7 +7,7 @@
 namespace t2 {
 
 /// One operation for each node of a graph of sums, products and rotations; lanes lie in the slots of a row.
-/// Empty if the lanes that reach the taps span more than `longest_row` slots.
+/// Empty if the lanes that reach the outputs span more than `longest_row` slots.
 std::optional<Circuit> lower_node_by_node(const Graph& graph, size_t longest_row);
 
 struct SlotShape {

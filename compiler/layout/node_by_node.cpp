@@ -23,17 +23,17 @@ class NodeLowering {
       builder_.holds(wires_[id], std::array{id});
     }
     std::vector<Reading> readings;
-    for (const Tap& tap : graph_.taps) {
-      const Row* constant = graph_.constant(tap.node);
-      readings.push_back(constant != nullptr ? Reading{.constant = constant->at(tap.lane)}
-                                             : Reading{wires_[tap.node], 0, static_cast<size_t>(tap.lane)});
+    for (const Output& output : graph_.outputs) {
+      const Lanes* constant = graph_.constant(output.node);
+      readings.push_back(constant != nullptr ? Reading{.constant = constant->at(output.lane)}
+                                             : Reading{wires_[output.node], 0, static_cast<size_t>(output.lane)});
     }
     return builder_.finish(std::move(readings));
   }
 
  private:
   Pattern<Number> constant(NodeId id, bool negated = false) const {
-    const Row& row = *graph_.constant(id);
+    const Lanes& row = *graph_.constant(id);
     return windows_.lay_out(id, [&](int64_t lane) { return negated ? -row.at(lane) : row.at(lane); });
   }
 

@@ -43,10 +43,10 @@ class Packer {
         found.try_emplace(pack.slots[i], Reading{wires_.back(), i / pack.period(), i % pack.period()});
     }
     std::vector<Reading> readings;
-    readings.reserve(graph_.taps.size());
-    for (const Tap& tap : graph_.taps) {
-      const Row* constant = graph_.constant(tap.node);
-      readings.push_back(constant != nullptr ? Reading{.constant = constant->fill} : found.at(tap.node));
+    readings.reserve(graph_.outputs.size());
+    for (const Output& output : graph_.outputs) {
+      const Lanes* constant = graph_.constant(output.node);
+      readings.push_back(constant != nullptr ? Reading{.constant = constant->fill} : found.at(output.node));
     }
     return builder_.finish(std::move(readings));
   }
@@ -55,9 +55,9 @@ class Packer {
   std::vector<Pack> output_packs() const {
     std::set<NodeId> seen;
     std::map<uint32_t, std::vector<NodeId>> by_shape;
-    for (const Tap& tap : graph_.taps) {
-      if (graph_.constant(tap.node) == nullptr && seen.insert(tap.node).second)
-        by_shape[packing_.merges_shapes ? 0 : terms_.shape(tap.node)].push_back(tap.node);
+    for (const Output& output : graph_.outputs) {
+      if (graph_.constant(output.node) == nullptr && seen.insert(output.node).second)
+        by_shape[packing_.merges_shapes ? 0 : terms_.shape(output.node)].push_back(output.node);
     }
     std::vector<Pack> packs;
     const size_t capacity = shape_.rows * shape_.row_length;

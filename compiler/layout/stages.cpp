@@ -17,7 +17,7 @@ class Stages {
 
   StagedLayout run() {
     std::vector<bool> is_tapped(below_.size());
-    for (const Tap& tap : terms_.graph().taps) is_tapped[tap.node] = true;
+    for (const Output& output : terms_.graph().outputs) is_tapped[output.node] = true;
     std::map<uint32_t, std::vector<NodeId>> stages;
     for (NodeId id = 0; id < below_.size(); ++id) {
       terms_.for_each_operand(id, [&](NodeId operand) {

@@ -56,9 +56,9 @@ class ChainBalancer {
   NodeId apply(Op op, NodeId a, NodeId b) {
     if (a == kNoNode || b == kNoNode) return op == Op::Add ? std::min(a, b) : kNoNode;
     const Node node{.op = op, .args = {a, b, kNoNode}, .where = where_};
-    const std::vector rows = {to_.constant(a), to_.constant(b)};
-    const bool is_public = rows[0] != nullptr && rows[1] != nullptr;
-    return measured(is_public ? to_.add_constant(evaluate(to_, node, rows), {}, where_) : to_.add(node));
+    const std::vector constants = {to_.constant(a), to_.constant(b)};
+    const bool is_public = constants[0] != nullptr && constants[1] != nullptr;
+    return measured(is_public ? to_.add_constant(evaluate(to_, node, constants), {}, where_) : to_.add(node));
   }
 
   Step step_of(const Node& node, size_t link) {

@@ -1,11 +1,11 @@
-// Passes from one word graph to another with the same taps.
+// Passes from one word graph to another with the same outputs.
 #pragma once
 
 #include "compiler/ir/word/graph.hpp"
 
 namespace t2 {
 
-/// Keeps only what reaches a tap or is timed.
+/// Keeps only what reaches an output or is timed.
 Graph prune(const Graph& graph);
 
 /// Evaluates operations on constants and removes rotations that move nothing. Lowering relies on both.
@@ -24,7 +24,7 @@ Graph balance_chains(const Graph& graph);
 /// Replaces each `sum_lanes` by about log2(lanes) rotations and additions.
 Graph expand_lane_sums(const Graph& graph);
 
-/// Gives each lane that reaches a tap its own node, for targets with one slot. The result has no lanes.
+/// Gives each lane that reaches an output its own node, for targets with one slot. The result has no lanes.
 Graph separate_lanes(const Graph& graph);
 
 }  // namespace t2

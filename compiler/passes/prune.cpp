@@ -5,7 +5,7 @@ namespace t2 {
 
 Graph prune(const Graph& graph) {
   std::vector<bool> live(graph.size());
-  for (const Tap& tap : graph.taps) live[tap.node] = true;
+  for (const Output& output : graph.outputs) live[output.node] = true;
   for (const NodeId id : graph.timed) live[id] = true;
   for (NodeId id = graph.size(); id-- > 0;) {
     if (!live[id]) continue;

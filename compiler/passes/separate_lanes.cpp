@@ -13,14 +13,14 @@ class LaneSeparator {
 
   Graph run() {
     for (NodeId id = 0; id < from_.size(); ++id) uniform_[id] = from_.is_uniform(id, uniform_);
-    for (const Tap& tap : from_.taps) entry(tap.node, tap.lane);
+    for (const Output& output : from_.outputs) entry(output.node, output.lane);
     for (const NodeId id : from_.timed) entry(id, 0);
     for (NodeId id = from_.size(); id-- > 0;) demand_operands(id);
 
     for (NodeId id = 0; id < from_.size(); ++id) {
       for (auto& [lane, node] : lanes_[id]) node = build(id, lane);
     }
-    for (const Tap& tap : from_.taps) to_.taps.push_back({entry(tap.node, tap.lane), 0});
+    for (const Output& output : from_.outputs) to_.outputs.push_back({entry(output.node, output.lane), 0});
     for (const NodeId id : from_.timed) to_.timed.push_back(entry(id, 0));
     return std::move(to_);
   }
@@ -42,7 +42,7 @@ class LaneSeparator {
   NodeId build(NodeId id, int64_t lane) {
     const Node& node = from_[id];
     switch (node.op) {
-      case Op::Constant: return to_.add_constant(Row{from_.constant(id)->at(lane)}, node.type, node.where);
+      case Op::Constant: return to_.add_constant(Lanes{from_.constant(id)->at(lane)}, node.type, node.where);
       case Op::Input: {
         SecretInput input = from_.input(node);
         if (input.count > 0 && (lane < 0 || lane >= input.count)) return to_.add_constant(0, node.type, node.where);

@@ -26,9 +26,9 @@ class Simplifier {
   NodeId operation(Node node) {
     const NodeId first = node.args[0];
     if (std::ranges::all_of(node.operands(), [&](NodeId operand) { return to_.constant(operand) != nullptr; })) {
-      std::vector<const Row*> rows;
-      for (const NodeId operand : node.operands()) rows.push_back(to_.constant(operand));
-      return share(to_.add_constant(evaluate(to_, node, rows), node.type, node.where));
+      std::vector<const Lanes*> constants;
+      for (const NodeId operand : node.operands()) constants.push_back(to_.constant(operand));
+      return share(to_.add_constant(evaluate(to_, node, constants), node.type, node.where));
     }
     if (node.op == Op::Rotate && (uniform_[first] || wrap_lane(node.immediate, to_.lanes) == 0)) return first;
     if (node.op == Op::SumLanes && uniform_[first]) {

@@ -162,9 +162,9 @@ long double BfvNoise::rounding(uint32_t depth, bool is_centred) const {
          (NoiseModel::kUniformDeviation * spread_[depth] + (is_centred ? 0 : spiked_[1][depth] / 2));
 }
 
-long double BfvNoise::key_switching(uint32_t depth, long double digits) const {
+long double BfvNoise::key_switching(uint32_t depth, long double prime_ratio) const {
   // Digits are not centred, and their mean of one half is a spike.
-  return digits * NoiseModel::kSigma * std::sqrt(degree_) *
+  return prime_ratio * NoiseModel::kSigma * std::sqrt(degree_) *
              (NoiseModel::kUniformDeviation * spread_[depth] + spiked_[0][depth] / 2) +
          rounding(depth, capabilities_.centred_rounding && capabilities_.centred_key_switching);
 }

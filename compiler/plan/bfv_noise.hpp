@@ -28,8 +28,8 @@ class BfvNoise {
   /// What adding a plaintext adds.
   long double message(uint32_t depth) const;
   long double rescaling(uint32_t depth) const { return rounding(depth, capabilities_.centred_rounding); }
-  /// `digits` is as the noise model gives it.
-  long double key_switching(uint32_t depth, long double digits) const;
+  /// `prime_ratio` is as the noise model gives it.
+  long double key_switching(uint32_t depth, long double prime_ratio) const;
   /// What a product adds by rounding its three parts, under so many primes. `depth` includes it.
   long double product_rounding(uint32_t depth, size_t primes) const;
 

@@ -48,11 +48,11 @@ class BgvEstimator final : public Estimator<Extra> {
                                            : noise_with_spare(set.needs_bits + 2);
     for (WireId& operand : operation.args) {
       if (operand == kNoWire) continue;
-      if (!refreshed_.contains(operand) && noise(operand) > loudest) {
-        const WireId fresh = emit(Primitive::Refresh, relinearise(operand), noise_with_spare(set.leaves_bits));
-        refreshed_[operand] = keep(fresh, {noise(fresh) / (t_ * unit_.rounding), fresh});
+      if (!bootstrapped_.contains(operand) && noise(operand) > loudest) {
+        const WireId fresh = emit(Primitive::RingBootstrap, relinearise(operand), noise_with_spare(set.leaves_bits));
+        bootstrapped_[operand] = keep(fresh, {noise(fresh) / (t_ * unit_.rounding), fresh});
       }
-      if (refreshed_.contains(operand)) operand = refreshed_[operand];
+      if (bootstrapped_.contains(operand)) operand = bootstrapped_[operand];
     }
   }
 
@@ -95,7 +95,7 @@ class BgvEstimator final : public Estimator<Extra> {
   }
 
   long double t_;
-  std::map<WireId, WireId> refreshed_;
+  std::map<WireId, WireId> bootstrapped_;
 };
 
 }  // namespace

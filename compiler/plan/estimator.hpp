@@ -27,9 +27,9 @@ struct Estimates {
     uniform = 5 * std::sqrt(degree / 3);
     fresh = 3.3L * std::sqrt(degree * std::log(degree)) * widening;
     rounding = uniform * (1 + std::sqrt(weight * std::log(degree)));
-    const int excess_bits =
-        static_cast<int>(parameters.modulus_bits / parameters.digits) - static_cast<int>(parameters.special_bits);
-    key_switch = parameters.digits * uniform * fresh * std::ldexp(2.0L, excess_bits) + rounding;
+    const int excess_bits = static_cast<int>(parameters.modulus_bits / parameters.key_switch_parts) -
+                            static_cast<int>(parameters.special_bits);
+    key_switch = parameters.key_switch_parts * uniform * fresh * std::ldexp(2.0L, excess_bits) + rounding;
   }
 
   long double uniform, fresh, rounding, key_switch;
@@ -45,7 +45,7 @@ class Estimator : public Placer {
  protected:
   double log2_failure() const override {
     // Key switching draws a polynomial for each digit.
-    const double draws = noise_draws(placed_.operations.size() * parameters_.digits, parameters_.ring_degree);
+    const double draws = noise_draws(placed_.operations.size() * parameters_.key_switch_parts, parameters_.ring_degree);
     return chance_of_any(draws, kLog2TenDeviations);
   }
 

@@ -32,7 +32,7 @@ class NoiseModel {
     long double squares = 0;
     for (const uint64_t prime : parameters.primes) {
       squares += std::pow(static_cast<long double>(prime), 2);
-      digits_.push_back(parameters.special_prime == 0 ? 0 : std::sqrt(squares) / parameters.special_prime);
+      prime_ratios_.push_back(parameters.special_prime == 0 ? 0 : std::sqrt(squares) / parameters.special_prime);
     }
   }
 
@@ -45,7 +45,7 @@ class NoiseModel {
   /// How many standard deviations a real Gaussian may reach.
   long double deviations() const { return std::sqrt(2 * rarity_); }
   /// The 2-norm of a level's primes, over the special prime. Key switching takes each prime as one digit.
-  long double digits(size_t level) const { return digits_[level]; }
+  long double prime_ratio(size_t level) const { return prime_ratios_[level]; }
 
   long double fresh_peak() const { return gaussian_peak(kSigma) + (centred_plaintexts_ ? 0 : spike()); }
   /// Rounding a plaintext's coefficients.
@@ -53,7 +53,7 @@ class NoiseModel {
   long double rounding_peak() const { return rounding_peak(centred_rounding_); }
   /// Digits are not centred, so the key's error meets both their spike and their uniform part.
   long double key_switch_peak(size_t level) const {
-    return digits_[level] * (spike() * gaussian_peak(kSigma) + product_peak(kUniformDeviation, kSigma)) +
+    return prime_ratios_[level] * (spike() * gaussian_peak(kSigma) + product_peak(kUniformDeviation, kSigma)) +
            rounding_peak(centred_key_switching_);
   }
   /// How much a product by a vector multiplies noise, for each unit of the plaintext modulus.
@@ -92,7 +92,7 @@ class NoiseModel {
   bool centred_rounding_;
   bool centred_key_switching_;
   bool centred_plaintexts_;
-  std::vector<long double> digits_;
+  std::vector<long double> prime_ratios_;
 };
 
 }  // namespace t2

@@ -11,7 +11,7 @@ namespace t2 {
 uint32_t Parameters::log_qp() const {
   if (scheme == Scheme::Cggi) return published.log_q;
   if (bootstrapping) return bootstrapping->log_qp;
-  if (digits != 0) return modulus_bits + special_bits;
+  if (key_switch_parts != 0) return modulus_bits + special_bits;
   Integer product = std::max<uint64_t>(special_prime, 1);
   for (const auto* part : {&primes, &look_up_primes, &special_primes}) {
     for (const uint64_t prime : *part) product *= prime;

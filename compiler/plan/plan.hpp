@@ -22,7 +22,7 @@ struct Parameters {
   uint32_t cyclotomic_order = 0;
   uint32_t modulus_bits = 0;
   uint32_t special_bits = 0;
-  uint32_t digits = 0;
+  uint32_t key_switch_parts = 0;
   /// Set where slots are used modulo 2.
   std::optional<BitRing> bit_ring;
   /// Set under a bootstrapping chain. In CKKS the primes are its lower part.
@@ -90,7 +90,7 @@ std::optional<Plan> plan_self_managed(const Circuit& circuit, const PlanRequest&
 std::optional<Plan> plan_in_bit_ring(const Circuit& circuit, const PlanRequest& request, const BitRing& ring);
 std::optional<Plan> plan_in_ring(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree);
 
-/// Under the library's bootstrapping chain, with a refresh wherever the levels run out.
+/// Under the library's bootstrapping chain, with a bootstrap wherever the levels run out.
 std::optional<Plan> plan_bootstrapped_ckks(const Circuit& circuit, const PlanRequest& request);
 std::optional<Plan> plan_bootstrapped_bgv(const Circuit& circuit, const PlanRequest& request);
 

@@ -12,8 +12,8 @@ namespace {
 
 constexpr uint32_t kLargestScaleBits = 59;
 
-/// It grows with the square root of the slots, of which at least eight are always refreshed.
-long double refresh_error(const Circuit& circuit, const Bootstrapping& set) {
+/// It grows with the square root of the slots, of which at least eight are always bootstrapped.
+long double bootstrap_error(const Circuit& circuit, const Bootstrapping& set) {
   const auto slots = static_cast<long double>(std::max<size_t>(circuit.longest_period(), 8));
   return std::ldexp(std::sqrt(slots), -set.precision_bits);
 }
@@ -26,7 +26,7 @@ class CkksPlacer final : public Placer {
       : Placer(source, parameters, request),
         scales_(std::move(scales)),
         base_level_(static_cast<size_t>(std::ranges::count(scales_, 0))),
-        refresh_error_(parameters.bootstrapping ? refresh_error(source, *parameters.bootstrapping) : 0) {}
+        bootstrap_error_(parameters.bootstrapping ? bootstrap_error(source, *parameters.bootstrapping) : 0) {}
 
   size_t base_level() const { return base_level_; }
 
@@ -156,13 +156,13 @@ class CkksPlacer final : public Placer {
   WireId with_a_level(WireId wire) {
     wire = ready(wire);
     if (!parameters_.bootstrapping || at(wire).level > base_level_ + 1) return wire;
-    const auto [known, is_new] = refreshed_.try_emplace(wire);
+    const auto [known, is_new] = bootstrapped_.try_emplace(wire);
     if (is_new) {
       const long double size = std::exp2(std::ceil(std::log2(std::max<long double>(at(wire).bound, 1))));
       const long double small_scale = scales_.back() / size;
       fits_ = fits_ && small_scale > 0x1p20L;
       const WireId low = rescale(upscale(wire, small_scale * parameters_.primes[base_level_ + 1]), small_scale);
-      const WireId high = emit(Primitive::Refresh, low, noise(low) + size * refresh_error_);
+      const WireId high = emit(Primitive::RingBootstrap, low, noise(low) + size * bootstrap_error_);
       at(high).level = static_cast<uint16_t>(scales_.size() - 1);
       known->second = size == 1 ? high : upscale(high, scales_.back());
     }
@@ -192,9 +192,9 @@ class CkksPlacer final : public Placer {
 
   std::vector<long double> scales_;
   size_t base_level_;
-  long double refresh_error_;
+  long double bootstrap_error_;
   std::map<std::pair<WireId, uint16_t>, WireId> raised_;
-  std::map<WireId, WireId> refreshed_;
+  std::map<WireId, WireId> bootstrapped_;
 };
 
 struct Chain {

@@ -58,7 +58,7 @@ class ModularPlacer final : public Placer {
 
   long double key_switch_noise(WireId wire) const override { return key_switch_noise_at(at(wire).level, depth(wire)); }
   long double key_switch_noise_at(size_t level, uint32_t depth) const {
-    return is_bgv() ? model_.key_switch_peak(level) : bfv_->key_switching(depth, model_.digits(level));
+    return is_bgv() ? model_.key_switch_peak(level) : bfv_->key_switching(depth, model_.prime_ratio(level));
   }
 
   WireId place(Operation operation) override {

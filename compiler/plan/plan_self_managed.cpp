@@ -14,13 +14,13 @@ long double own_budget(uint32_t ring_degree, uint32_t security_bits) {
 
 std::optional<Plan> shortest_chain(const Circuit& circuit, const PlanRequest& request, Parameters parameters,
                                    long double budget) {
-  for (uint32_t digits = 1; digits * kSmallestPrimeBits < budget; ++digits) {
+  for (uint32_t key_switch_parts = 1; key_switch_parts * kSmallestPrimeBits < budget; ++key_switch_parts) {
     for (const uint32_t special_bits : {59U, 50U, 42U, 34U}) {
       const long double prime_bits =
-          std::min(std::floor(kWidestPrimeBits), std::floor((budget - special_bits) / digits));
+          std::min(std::floor(kWidestPrimeBits), std::floor((budget - special_bits) / key_switch_parts));
       if (prime_bits < kSmallestPrimeBits) continue;
-      parameters.digits = digits;
-      parameters.modulus_bits = digits * static_cast<uint32_t>(prime_bits);
+      parameters.key_switch_parts = key_switch_parts;
+      parameters.modulus_bits = key_switch_parts * static_cast<uint32_t>(prime_bits);
       parameters.special_bits = special_bits;
       auto plan = (request.scheme == Scheme::Ckks ? estimate_ckks : estimate_bgv)(circuit, request, parameters);
       if (plan) return plan;
@@ -38,7 +38,7 @@ std::optional<Plan> plan_bootstrapped_bgv(const Circuit& circuit, const PlanRequ
   parameters.cyclotomic_order = set.cyclotomic_order;
   parameters.modulus_bits = set.modulus_bits;
   parameters.special_bits = set.log_qp - set.modulus_bits;
-  parameters.digits = set.digits;
+  parameters.key_switch_parts = set.digits;
   parameters.bootstrapping = set;
   std::optional<Plan> plan = estimate_bgv(circuit, request, parameters);
   // Without security, the same plan in a small ring, which is quieter, for tests.

@@ -9,7 +9,7 @@ Work work_of(const Operation& operation, bool takes_vector, const Parameters& pa
   if (parameters.scheme == Scheme::Cggi)
     return {"bootstrap", operation.rotates_blindly() ? parameters.published.cost : 0};
   const bool is_bfv = parameters.scheme == Scheme::Bfv;
-  const double primes = std::max<uint32_t>(operation.level + 1, parameters.digits);
+  const double primes = std::max<uint32_t>(operation.level + 1, parameters.key_switch_parts);
   const double pass = parameters.ring_degree / 4096.0;
   const double transform = pass * std::log2(parameters.ring_degree) / std::log2(4096);
   switch (operation.primitive) {
@@ -21,7 +21,7 @@ Work work_of(const Operation& operation, bool takes_vector, const Parameters& pa
       if (takes_vector) return {"vector_product", primes * (is_bfv ? 3 * transform : 0.5 * pass)};
       [[fallthrough]];
     case Primitive::Upscale: return {"scalar_product", 0.4 * primes * pass};
-    case Primitive::Refresh: return {"refresh", 20'000 * transform};
+    case Primitive::RingBootstrap: return {"refresh", 20'000 * transform};
     case Primitive::BlindRotate: return {"look_up", 7'000 * transform};
     case Primitive::Extract: return {"look_up", 1'500 * transform};
     case Primitive::Rescale: return {"rescale", 2 * (primes + 1) * transform};

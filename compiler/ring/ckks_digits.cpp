@@ -60,7 +60,7 @@ class CkksDigits final : public DigitBuilder {
   }
 
   Digit source(NodeId node, uint32_t first_bit, uint32_t count) override {
-    const Row* row = words_.constant(node);
+    const Lanes* contents = words_.constant(node);
     const auto slot = [&](int64_t lane) {
       SecretSlot secret = secret_at(words_.input(words_[node]), lane);
       if (secret.secret >= 0) secret.bit = static_cast<int32_t>(first_bit);
@@ -68,11 +68,11 @@ class CkksDigits final : public DigitBuilder {
     };
     // A public row is added to an encrypted zero.
     const int64_t index =
-        add_input(row != nullptr ? Pattern<SecretSlot>{{SecretSlot{}}} : windows_.lay_out(node, slot), count);
+        add_input(contents != nullptr ? Pattern<SecretSlot>{{SecretSlot{}}} : windows_.lay_out(node, slot), count);
     WireId wire = place(Primitive::Input, {}, top_, scales_[top_], index);
-    if (row != nullptr) {
+    if (contents != nullptr) {
       const auto digit = [&](int64_t lane) -> Number {
-        return low_bits(integer_of(row->at(lane)) >> first_bit, count).get_d();
+        return low_bits(integer_of(contents->at(lane)) >> first_bit, count).get_d();
       };
       wire = place(Primitive::AddPlain, {wire}, top_, scales_[top_], constant(windows_.lay_out(node, digit)));
     }
@@ -81,7 +81,7 @@ class CkksDigits final : public DigitBuilder {
   }
 
   Digit rotate(const Digit& x, const Node& rotation) override {
-    const Digit kept = level_of(x) > lowest_ ? x : refreshed(x);
+    const Digit kept = level_of(x) > lowest_ ? x : bootstrapped(x);
     const WireId wire = write(kept, level_of(kept));
     const int64_t steps = wrap_lane(windows_.steps(rotation), row_length_);
     if (steps == 0) return x;
@@ -92,7 +92,7 @@ class CkksDigits final : public DigitBuilder {
 
   /// A product must leave a level for the fractions of its carries.
   Digit as_factor(const Digit& x) override {
-    return level_of(x) < lowest_ + 2 || error_of(x) > kFactorError ? refreshed(x) : x;
+    return level_of(x) < lowest_ + 2 || error_of(x) > kFactorError ? bootstrapped(x) : x;
   }
 
  private:

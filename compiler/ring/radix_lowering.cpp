@@ -33,7 +33,7 @@ Lowered lower_to_cggi_digits(const Graph& graph, const CggiCapabilities& capabil
   const bool optimises = options.optimisation > 0;
   const Graph words = tidy(separate_lanes(tidy(graph, optimises)), optimises);
   const auto builder = radix::cggi_digits(words, set);
-  Plan plan = plan_cggi(cggi::refresh_copies(radix::words_to_digits(words, *builder, {optimises})), set);
+  Plan plan = plan_cggi(cggi::separate_copies(radix::words_to_digits(words, *builder, {optimises})), set);
   plan.parameters.digit_bits = builder->bits();
   return lowered(std::move(plan), "one digit of 2 bits in each ciphertext");
 }

@@ -191,7 +191,7 @@ class RingSearch {
     if (options_.batch && options_.plain_modulus == 0) return;
     request_.plain_modulus = 2;
     const auto beyond = [&](const BitRing& ring) {
-      return std::ranges::any_of(graph_.taps, [&](const Tap& tap) { return tap.lane >= ring.slots; });
+      return std::ranges::any_of(graph_.outputs, [&](const Output& output) { return output.lane >= ring.slots; });
     };
     for (const Form& form : forms_of(graph_)) {
       const std::optional<Circuit> circuit = lower_node_by_node(form.graph, std::bit_ceil(rings.back().slots));

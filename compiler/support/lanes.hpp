@@ -14,7 +14,7 @@ namespace t2 {
 inline int64_t wrap_lane(int64_t lane, int64_t lanes) { return lanes == 0 ? lane : ((lane % lanes) + lanes) % lanes; }
 
 /// Every lane holds `fill`, but for those listed.
-struct Row {
+struct Lanes {
   Number fill;
   /// Sorted by lane.
   std::vector<std::pair<int64_t, Number>> listed;
@@ -24,7 +24,7 @@ struct Row {
     const auto found = std::ranges::lower_bound(listed, lane, {}, &std::pair<int64_t, Number>::first);
     return found != listed.end() && found->first == lane ? found->second : fill;
   }
-  bool operator<(const Row& other) const { return std::tie(fill, listed) < std::tie(other.fill, other.listed); }
+  bool operator<(const Lanes& other) const { return std::tie(fill, listed) < std::tie(other.fill, other.listed); }
 };
 
 }  // namespace t2

@@ -22,7 +22,7 @@ struct Type {
   bool encrypted() const { return base >= Base::EncInt; }
   bool is_public_integer() const { return rank == 0 && (base == Base::Int || base == Base::Boolean); }
   Type element() const { return {base, width, 0}; }
-  Type row() const { return {base, width, rank - 1}; }
+  Type subarray() const { return {base, width, rank - 1}; }
 };
 
 std::string name_of(Type type);

@@ -33,11 +33,11 @@ std::vector<NodeId> Unrolled::declare_secret(InputDeclaration declaration, WordT
 
 void Unrolled::print_word(std::string text, NodeId word, int64_t lanes) {
   const WordType type = graph[word].type;
-  for (int64_t lane = 0; lane < lanes; ++lane) graph.taps.push_back({word, lane});
+  for (int64_t lane = 0; lane < lanes; ++lane) graph.outputs.push_back({word, lane});
   events.emplace_back(Print{.text = std::move(text),
                             .type = {type.is_signed ? Base::EncSint : Base::EncUint, type.width},
                             .batched = lanes > 1,
-                            .taps = static_cast<size_t>(lanes)});
+                            .outputs = static_cast<size_t>(lanes)});
 }
 
 }  // namespace t2

@@ -11,9 +11,9 @@ struct Print {
   std::string text;
   Type type;
   bool batched = false;
-  /// The values of a public operand. An encrypted one takes the next `taps` taps of the graph.
+  /// The values of a public operand. An encrypted one takes the next `outputs` outputs of the graph.
   std::vector<Number> values;
-  size_t taps = 0;
+  size_t outputs = 0;
   Location where;
 };
 

@@ -34,12 +34,12 @@ Number WordBuilder::number(PublicValue value, Type type, Location where) {
 }
 
 NodeId WordBuilder::constant(PublicValue value, Type type, Location where) {
-  return constant(Row{number(value, type, where)}, type, where);
+  return constant(Lanes{number(value, type, where)}, type, where);
 }
 
-NodeId WordBuilder::constant(Row row, Type type, Location where) {
-  const Interval written = range_of_row(row);
-  const NodeId node = graph_.add_constant(std::move(row), word_type(type), where);
+NodeId WordBuilder::constant(Lanes contents, Type type, Location where) {
+  const Interval written = range_of_lanes(contents);
+  const NodeId node = graph_.add_constant(std::move(contents), word_type(type), where);
   if (type.width > 0 && written.low < 0) negative_constants_[node] = written;
   return node;
 }

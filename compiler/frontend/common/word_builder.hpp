@@ -23,7 +23,7 @@ class WordBuilder {
   /// A public value as an encrypted `type` would hold it. Warns, once for each place, if it does not fit.
   Number number(PublicValue value, Type type, Location where);
   NodeId constant(PublicValue value, Type type, Location where);
-  NodeId constant(Row row, Type type, Location where);
+  NodeId constant(Lanes contents, Type type, Location where);
   NodeId convert(NodeId value, WordType type, Location where);
 
   /// The operands are of `type`, but for a shift's count.

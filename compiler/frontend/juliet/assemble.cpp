@@ -10,7 +10,7 @@ namespace {
 
 enum class Domains : uint8_t { Plain, Encrypted, Both };
 
-struct Form {
+struct Signature {
   Action action;
   /// A letter for each operand: a destination register, a value, a jump's target, or an address.
   std::string_view operands;
@@ -18,10 +18,10 @@ struct Form {
   Operator op = Operator::Add;
 };
 
-const std::map<std::string_view, Form>& forms() {
-  const auto operate = [](Operator op) { return Form{Action::Operate, "dvv", Domains::Both, op}; };
-  const auto inverted = [](Operator op) { return Form{Action::OperateAndInvert, "dvv", Domains::Both, op}; };
-  static const std::map<std::string_view, Form> table = {
+const std::map<std::string_view, Signature>& signatures() {
+  const auto operate = [](Operator op) { return Signature{Action::Operate, "dvv", Domains::Both, op}; };
+  const auto inverted = [](Operator op) { return Signature{Action::OperateAndInvert, "dvv", Domains::Both, op}; };
+  static const std::map<std::string_view, Signature> table = {
       {"and", operate(Operator::And)},
       {"nand", inverted(Operator::And)},
       {"or", operate(Operator::Or)},
@@ -144,30 +144,34 @@ class Assembler {
 
   Instruction instruction(const Words& words) {
     const std::string typed = lower_case(words[0]);
-    const bool has_prefix = !forms().contains(typed) && (typed[0] == 'e' || typed[0] == 'p');
-    const auto found = forms().find(std::string_view(typed).substr(has_prefix ? 1 : 0));
-    if (found == forms().end())
+    const bool has_prefix = !signatures().contains(typed) && (typed[0] == 'e' || typed[0] == 'p');
+    const auto found = signatures().find(std::string_view(typed).substr(has_prefix ? 1 : 0));
+    if (found == signatures().end())
       throw CompileError(place(words[0]), fmt::format("there is no instruction '{}'", words[0]));
-    const auto& [name, form] = *found;
-    const bool is_encrypted = has_prefix ? typed[0] == 'e' : form.domains == Domains::Encrypted;
-    if (form.domains == (is_encrypted ? Domains::Plain : Domains::Encrypted)) {
+    const auto& [name, signature] = *found;
+    const bool is_encrypted = has_prefix ? typed[0] == 'e' : signature.domains == Domains::Encrypted;
+    if (signature.domains == (is_encrypted ? Domains::Plain : Domains::Encrypted)) {
       throw CompileError(place(words[0]),
                          fmt::format("'{}' has no {} form", name, is_encrypted ? "encrypted" : "plaintext"),
-                         form.action == Action::JumpIf
+                         signature.action == Action::JumpIf
                              ? "the server cannot see an encrypted value; compute both ways, and choose with emux"
                              : "");
     }
 
-    Instruction result{
-        {place(words[0]).begin, place(words.back()).end}, name, form.action, form.op, is_encrypted, has_prefix};
+    Instruction result{{place(words[0]).begin, place(words.back()).end},
+                       name,
+                       signature.action,
+                       signature.op,
+                       is_encrypted,
+                       has_prefix};
     std::span<const std::string_view> rest = std::span(words).subspan(1);
-    for (const char kind : form.operands) {
+    for (const char kind : signature.operands) {
       if (rest.empty()) break;
       const size_t count = kind == 'a' ? rest.size() : 1;
       result.operands.push_back(kind == 'a' ? address(rest) : operand(kind, rest[0]));
       rest = rest.subspan(count);
     }
-    if (const size_t needed = form.operands.size(); result.operands.size() != needed || !rest.empty())
+    if (const size_t needed = signature.operands.size(); result.operands.size() != needed || !rest.empty())
       throw CompileError(result.where,
                          fmt::format("'{}' takes {} operand{}", words[0], needed, needed == 1 ? "" : "s"));
     return result;

@@ -92,7 +92,8 @@ class Machine {
 
   NodeId node(const Operand& operand) {
     const Value held = value(operand);
-    return held.encrypted() ? held.node : result_.graph.add_constant(Row{held.number}, word_type(type_), operand.where);
+    return held.encrypted() ? held.node
+                            : result_.graph.add_constant(Lanes{held.number}, word_type(type_), operand.where);
   }
 
   const Integer& number(const Instruction& instruction, const Operand& operand) const {

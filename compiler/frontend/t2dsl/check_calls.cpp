@@ -24,8 +24,8 @@ const std::unordered_map<std::string_view, Signature>& builtins() {
       {"min", {Builtin::Min, 2}},
       {"max", {Builtin::Max, 2}},
       {"abs", {Builtin::Abs, 1}},
-      {"rotl", {Builtin::RotateBitsLeft, 2}},
-      {"rotr", {Builtin::RotateBitsRight, 2}},
+      {"rotl", {Builtin::CircularShiftLeft, 2}},
+      {"rotr", {Builtin::CircularShiftRight, 2}},
       {"sum_lanes", {Builtin::SumLanes, 1}},
   };
   return table;
@@ -99,8 +99,8 @@ Type Checker::check_builtin(Expr& call) {
       for (const Expr* argument : arguments) meet(*argument, type);
       return type;
     }
-    case Builtin::RotateBitsLeft:
-    case Builtin::RotateBitsRight: {
+    case Builtin::CircularShiftLeft:
+    case Builtin::CircularShiftRight: {
       const Type word = check_encrypted(*arguments[0], call);
       require_words(feature, call.where);
       require_bits(feature, mix(word, check_scalar(*arguments[1]), arguments[1]->where), call.where);

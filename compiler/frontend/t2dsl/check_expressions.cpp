@@ -97,7 +97,7 @@ void Checker::check_assignable(Expr& value, Type target) {
   }
   for (Expr* item : value.operands) {
     if (target.rank > 0) {
-      check_assignable(*item, target.row());
+      check_assignable(*item, target.subarray());
     } else if (check_scalar(*item).encrypted()) {
       throw CompileError(item->where, "the items of a batch must be public");
     } else {
@@ -156,13 +156,13 @@ Type Checker::check_index(Expr& expr, Type wanted) {
   Expr& index = *expr.operands[1];
   if (check_scalar(index).base == Base::Double)
     throw CompileError(index.where, "an index must be an integer, not double");
-  if (!index.type.encrypted()) return array.row();
+  if (!index.type.encrypted()) return array.subarray();
 
   require_exact("an encrypted index", index.where);
-  Type row = array.encrypted() ? array : chosen_by_secret(array.element(), index.type, wanted);
-  row.rank = array.rank - 1;
-  if (!array.encrypted()) require_convertible(array.element(), row.element(), expr.where);
-  return row;
+  Type subarray = array.encrypted() ? array : chosen_by_secret(array.element(), index.type, wanted);
+  subarray.rank = array.rank - 1;
+  if (!array.encrypted()) require_convertible(array.element(), subarray.element(), expr.where);
+  return subarray;
 }
 
 Type Checker::chosen_by_secret(Type value, Type chooser, Type wanted) const {

@@ -51,8 +51,8 @@ enum class Builtin : uint8_t {
   Min,
   Max,
   Abs,
-  RotateBitsLeft,
-  RotateBitsRight,
+  CircularShiftLeft,
+  CircularShiftRight,
   SumLanes,
 };
 

@@ -49,13 +49,13 @@ Cell Unroller::call_builtin(const Expr& expr) {
     case Builtin::Min:
     case Builtin::Max:
     case Builtin::Abs: return extremum(expr);
-    case Builtin::RotateBitsLeft:
-    case Builtin::RotateBitsRight: {
+    case Builtin::CircularShiftLeft:
+    case Builtin::CircularShiftRight: {
       const NodeId word = scalar(*expr.operands[0]).node;
       const Cell count = scalar(*expr.operands[1]);
       const NodeId steps =
           count.encrypted() ? count.node : graph_.add_constant(count.value.integer, {64, true}, expr.where);
-      const Op op = expr.builtin == Builtin::RotateBitsLeft ? Op::RotateBitsLeft : Op::RotateBitsRight;
+      const Op op = expr.builtin == Builtin::CircularShiftLeft ? Op::CircularShiftLeft : Op::CircularShiftRight;
       return Cell::of(graph_.add(op, word_type(expr.type), {word, steps}, expr.where));
     }
     case Builtin::SumLanes:
@@ -106,7 +106,7 @@ void Unroller::print(const Expr& expr) {
   for (size_t i = 0; i < array.cells.size(); ++i) {
     const Cell& cell = array.cells[i];
     if (cell.encrypted()) {
-      for (int64_t lane = 0; lane < lanes; ++lane, ++printed.taps) graph_.taps.push_back({cell.node, lane});
+      for (int64_t lane = 0; lane < lanes; ++lane, ++printed.outputs) graph_.outputs.push_back({cell.node, lane});
     } else {
       printed.values.push_back(cell.value.is_real ? Number(cell.value.real) : Number(Integer(cell.value.integer)));
     }

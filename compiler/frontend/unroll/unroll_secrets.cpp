@@ -47,16 +47,16 @@ Array Unroller::assigned_list(const Expr& list, Type type, std::span<const size_
   if (count > shape[0]) {
     throw CompileError(list.where, fmt::format("this list has {} items, but the array has {}", count, shape[0]));
   }
-  std::vector<Cells> rows;
+  std::vector<Cells> subarrays;
   for (const Expr* item : list.operands) {
-    Array row = assigned(*item, type.row(), std::span(shape).subspan(1), owner);
-    std::ranges::copy(row.shape, shape.begin() + 1);
-    rows.push_back(std::move(row.cells));
+    Array subarray = assigned(*item, type.subarray(), std::span(shape).subspan(1), owner);
+    std::ranges::copy(subarray.shape, shape.begin() + 1);
+    subarrays.push_back(std::move(subarray.cells));
   }
   Array array = zeros(std::move(shape), type, list.where);
   size_t next = 0;
-  for (const Cells& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) set(array, next++, row[i], list.where);
+  for (const Cells& subarray : subarrays) {
+    for (size_t i = 0; i < subarray.size(); ++i) set(array, next++, subarray[i], list.where);
   }
   return array;
 }
@@ -79,9 +79,9 @@ NodeId Unroller::batch(const Expr& list, Type type, const void* owner) {
   for (const Expr* item : list.operands) values.push_back(words_.number(scalar(*item).value, type, item->where));
   if (literals_are_secret_ && !values.empty()) return fresh_secret(values, false, type, owner, list.where);
 
-  Row row{number_in(graph_.domain, 0)};
-  for (Number& value : values) row.listed.emplace_back(std::ssize(row.listed), std::move(value));
-  return words_.constant(std::move(row), type, list.where);
+  Lanes contents{number_in(graph_.domain, 0)};
+  for (Number& value : values) contents.listed.emplace_back(std::ssize(contents.listed), std::move(value));
+  return words_.constant(std::move(contents), type, list.where);
 }
 
 NodeId Unroller::fresh_secret(std::span<const Number> values, bool fills, Type type, const void* owner,

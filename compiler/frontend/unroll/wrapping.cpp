@@ -67,7 +67,7 @@ class WrapFinder {
       return is_enc_int(node.where) ? Exact(graph_.secret_ranges[graph_.input(node).range]) : std::nullopt;
     if (node.op != Op::Constant) return std::nullopt;
     if (const auto written = negatives_.find(id); written != negatives_.end()) return written->second;
-    return range_of_row(*graph_.constant(id));
+    return range_of_lanes(*graph_.constant(id));
   }
 
   /// A guard is followed for `steps` operands below the node, and no further.
@@ -186,11 +186,11 @@ class WrapFinder {
     for (const Event& event : events_) {
       const auto* print = std::get_if<Print>(&event);
       if (print == nullptr) continue;
-      for (const Tap& tap : std::span(graph_.taps).subspan(first, print->taps)) {
+      for (const Output& output : std::span(graph_.outputs).subspan(first, print->outputs)) {
         if (print->type.base == Base::EncInt)
-          check(tap.node, print->where, "printed here", whole_range({print->type.width}));
+          check(output.node, print->where, "printed here", whole_range({print->type.width}));
       }
-      first += print->taps;
+      first += print->outputs;
     }
   }
 

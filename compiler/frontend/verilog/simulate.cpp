@@ -36,7 +36,7 @@ class Simulation {
       limits_.width.enforce(port.bus.size(), port.where, "this output");
       wires_.where = port.where;
       const int64_t lanes = std::max<int64_t>(result_.graph.lanes, 1);
-      limits_.outputs.enforce(result_.graph.taps.size() + lanes, port.where, "the output");
+      limits_.outputs.enforce(result_.graph.outputs.size() + lanes, port.where, "the output");
       result_.print_word(port.name, wires_.read(port.bus, type_of(port)), lanes);
     }
     return std::move(result_);

@@ -26,10 +26,10 @@ NodeId Wires::read(const Bus& bus, WordType type) {
 }
 
 void Wires::write(const Bus& bus, NodeId word) {
-  const Row* row = graph_.constant(word);
+  const Lanes* contents = graph_.constant(word);
   for (uint32_t i = 0; i < bus.size(); ++i) {
-    if (row != nullptr) {
-      levels[bus[i]] = {kNoNode, bit_of(integer_of(row->fill), i) ? 1U : 0U};
+    if (contents != nullptr) {
+      levels[bus[i]] = {kNoNode, bit_of(integer_of(contents->fill), i) ? 1U : 0U};
     } else {
       levels[bus[i]] = i < graph_[word].type.width ? Level{word, i} : Level();
     }
@@ -46,7 +46,7 @@ NodeId Wires::apply(Op op, WordType type, std::initializer_list<NodeId> operands
 
 NodeId Wires::constant(const Integer& value, uint32_t width) {
   const auto [found, is_new] = constants_.try_emplace({width, value});
-  if (is_new) found->second = graph_.add_constant(Row{value}, {width}, where);
+  if (is_new) found->second = graph_.add_constant(Lanes{value}, {width}, where);
   return found->second;
 }
 

@@ -39,7 +39,7 @@ enum class Primitive : uint8_t {
   /// Multiplies the ciphertext, and its scale with it.
   Upscale,
   /// Bootstraps a ring ciphertext.
-  Refresh,
+  RingBootstrap,
   // CGGI, and the last two in discrete CKKS. `immediate` indexes the circuit's combinations.
   Linear,
   Bootstrap,
@@ -127,7 +127,7 @@ struct Combination {
   auto operator<=>(const Combination&) const = default;
 };
 
-/// Where the client finds one tap: in a slot, or nowhere because it is a public constant.
+/// Where the client finds one output: in a slot, or nowhere because it is a public constant.
 struct Reading {
   WireId wire = kNoWire;
   size_t row = 0;
@@ -167,7 +167,7 @@ struct Circuit {
   }
   /// In CGGI, blind rotations.
   size_t bootstraps() const {
-    return count(Primitive::Bootstrap) + count(Primitive::BlindRotate) + count(Primitive::Refresh);
+    return count(Primitive::Bootstrap) + count(Primitive::BlindRotate) + count(Primitive::RingBootstrap);
   }
   /// For each operation, the longest chain of ciphertext products or blind rotations that ends with it.
   std::vector<uint32_t> depths() const;

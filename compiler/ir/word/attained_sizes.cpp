@@ -26,7 +26,7 @@ std::vector<Number> probe(const Graph& graph, Position position) {
 }  // namespace
 
 std::vector<long double> attained_sizes(const Graph& graph) {
-  std::vector<long double> sizes(graph.taps.size());
+  std::vector<long double> sizes(graph.outputs.size());
   const auto try_probe = [&](auto position) {
     const std::vector<Number> values = interpret(graph, probe(graph, position));
     for (size_t i = 0; i < sizes.size(); ++i) sizes[i] = std::max(sizes[i], std::abs(approximate(values[i])));

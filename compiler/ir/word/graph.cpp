@@ -33,35 +33,36 @@ NodeId Graph::add_input(const SecretInput& input, WordType type, Location where)
   return add(Op::Input, type, {}, where, std::ssize(inputs) - 1);
 }
 
-NodeId Graph::add_constant(Row row, WordType type, Location where) {
+NodeId Graph::add_constant(Lanes contents, WordType type, Location where) {
   const auto overflows = [](const Number& value) {
     return std::holds_alternative<double>(value) && !std::isfinite(std::get<double>(value));
   };
-  if (overflows(row.fill) || std::ranges::any_of(row.listed, overflows, &std::pair<int64_t, Number>::second)) {
+  if (overflows(contents.fill) ||
+      std::ranges::any_of(contents.listed, overflows, &std::pair<int64_t, Number>::second)) {
     throw CompileError(where, "the result is too large for a double");
   }
-  row.fill = reduce(std::move(row.fill), type);
-  for (auto& [lane, value] : row.listed) value = reduce(std::move(value), type);
+  contents.fill = reduce(std::move(contents.fill), type);
+  for (auto& [lane, value] : contents.listed) value = reduce(std::move(value), type);
   // On a full cyclic row no lane holds the fill, which must then not widen the row's range.
-  if (lanes != 0 && std::ssize(row.listed) == lanes) row.fill = row.listed[0].second;
-  std::erase_if(row.listed, [&](const auto& entry) { return entry.second == row.fill; });
+  if (lanes != 0 && std::ssize(contents.listed) == lanes) contents.fill = contents.listed[0].second;
+  std::erase_if(contents.listed, [&](const auto& entry) { return entry.second == contents.fill; });
 
-  const auto [found, is_new] = constant_indices_.try_emplace(row, std::ssize(constants));
-  if (is_new) constants.push_back(std::move(row));
+  const auto [found, is_new] = constant_indices_.try_emplace(contents, std::ssize(constants));
+  if (is_new) constants.push_back(std::move(contents));
   return add(Op::Constant, type, {}, where, found->second);
 }
 
 NodeId Graph::add_constant(int64_t value, WordType type, Location where) {
-  return add_constant(Row{number_in(domain, value)}, type, where);
+  return add_constant(Lanes{number_in(domain, value)}, type, where);
 }
 
-const Row* Graph::constant(NodeId id) const {
+const Lanes* Graph::constant(NodeId id) const {
   return nodes[id].op == Op::Constant ? &constants[static_cast<size_t>(nodes[id].immediate)] : nullptr;
 }
 
 const Number* Graph::uniform_constant(NodeId id) const {
-  const Row* row = constant(id);
-  return row != nullptr && row->uniform() ? &row->fill : nullptr;
+  const Lanes* contents = constant(id);
+  return contents != nullptr && contents->uniform() ? &contents->fill : nullptr;
 }
 
 Number Graph::reduce(Number value, WordType type) const {
@@ -72,7 +73,7 @@ Number Graph::reduce(Number value, WordType type) const {
 
 bool Graph::uses_lanes() const {
   return std::ranges::any_of(inputs, [](const SecretInput& input) { return input.count > 0; }) ||
-         !std::ranges::all_of(constants, &Row::uniform);
+         !std::ranges::all_of(constants, &Lanes::uniform);
 }
 
 bool Graph::is_uniform(NodeId id, const std::vector<bool>& earlier) const {
@@ -101,7 +102,7 @@ std::vector<uint32_t> Graph::count_uses() const {
   for (const Node& node : nodes) {
     for (const NodeId operand : node.operands()) ++uses[operand];
   }
-  for (const Tap& tap : taps) ++uses[tap.node];
+  for (const Output& output : outputs) ++uses[output.node];
   return uses;
 }
 

@@ -34,8 +34,8 @@ enum class Op : uint8_t {
   ShiftLeft,
   ShiftRight,
   ShiftRightArithmetic,
-  RotateBitsLeft,
-  RotateBitsRight,
+  CircularShiftLeft,
+  CircularShiftRight,
   /// Comparisons give 0 or 1; on words, in one bit.
   Equal,
   Less,
@@ -108,7 +108,7 @@ struct SecretInput {
 };
 
 /// One printed lane of a node.
-struct Tap {
+struct Output {
   NodeId node = kNoNode;
   int64_t lane = 0;
 };
@@ -123,10 +123,10 @@ struct Graph {
 
   /// Operands come before their users.
   std::vector<Node> nodes;
-  std::vector<Row> constants;
+  std::vector<Lanes> constants;
   std::vector<SecretInput> inputs;
   std::vector<Interval> secret_ranges;
-  std::vector<Tap> taps;
+  std::vector<Output> outputs;
   /// Barriers and the work between them, which -O0 runs even if nothing prints it.
   std::vector<NodeId> timed;
 
@@ -136,11 +136,11 @@ struct Graph {
   NodeId add(Op op, WordType type, std::initializer_list<NodeId> operands, Location where, int64_t immediate = 0);
   NodeId add_input(const SecretInput& input, WordType type, Location where);
   /// Reduces the row to what the type can hold.
-  NodeId add_constant(Row row, WordType type, Location where);
+  NodeId add_constant(Lanes contents, WordType type, Location where);
   NodeId add_constant(int64_t value, WordType type, Location where);
 
   /// Null unless the node is a constant.
-  const Row* constant(NodeId id) const;
+  const Lanes* constant(NodeId id) const;
   /// Null unless the node is a constant with one value in all its lanes.
   const Number* uniform_constant(NodeId id) const;
   const SecretInput& input(const Node& node) const { return inputs[static_cast<size_t>(node.immediate)]; }
@@ -158,11 +158,11 @@ struct Graph {
   bool multiplies(NodeId id) const;
   /// The longest chain of such products that ends with a node, given the same for the nodes before it.
   uint32_t depth(NodeId id, const std::vector<uint32_t>& earlier) const;
-  /// How many operands and taps name each node.
+  /// How many operands and outputs name each node.
   std::vector<uint32_t> count_uses() const;
 
  private:
-  std::map<Row, int64_t> constant_indices_;
+  std::map<Lanes, int64_t> constant_indices_;
 };
 
 }  // namespace t2

@@ -22,8 +22,8 @@ class ExactLane {
       case Op::ShiftLeft: return raw(0) << shift_count();
       case Op::ShiftRight: return raw(0) >> shift_count();
       case Op::ShiftRightArithmetic: return signed_view(raw(0), {width, true}) >> shift_count();
-      case Op::RotateBitsLeft: return rotated_left(view(1));
-      case Op::RotateBitsRight: return rotated_left(-view(1));
+      case Op::CircularShiftLeft: return circular_left_shift(view(1));
+      case Op::CircularShiftRight: return circular_left_shift(-view(1));
       case Op::Equal: return raw(0) == raw(1) ? 1 : 0;
       case Op::Less: return negative(view(0) - view(1)) ? 1 : 0;
       case Op::Select:
@@ -51,7 +51,7 @@ class ExactLane {
     return value < 0;
   }
 
-  Integer rotated_left(const Integer& count) const {
+  Integer circular_left_shift(const Integer& count) const {
     const uint64_t steps = residue(count, node_.type.width).get_ui();
     return (raw(0) << steps) | (raw(0) >> (node_.type.width - steps));
   }
@@ -71,32 +71,32 @@ Number evaluate_lane(const Graph& graph, const Node& node, std::span<const Numbe
   }
 }
 
-Row rotated(Row row, int64_t steps, int64_t lanes) {
-  for (auto& [lane, value] : row.listed) lane = wrap_lane(lane - steps, lanes);
-  std::ranges::sort(row.listed, {}, &std::pair<int64_t, Number>::first);
-  return row;
+Lanes rotated(Lanes contents, int64_t steps, int64_t lanes) {
+  for (auto& [lane, value] : contents.listed) lane = wrap_lane(lane - steps, lanes);
+  std::ranges::sort(contents.listed, {}, &std::pair<int64_t, Number>::first);
+  return contents;
 }
 
-Row summed(const Graph& graph, const Node& node, const Row& row) {
-  Number sum = row.fill * number_in(graph.domain, graph.lanes - std::ssize(row.listed));
-  for (const auto& [lane, value] : row.listed) sum = sum + value;
+Lanes summed(const Graph& graph, const Node& node, const Lanes& contents) {
+  Number sum = contents.fill * number_in(graph.domain, graph.lanes - std::ssize(contents.listed));
+  for (const auto& [lane, value] : contents.listed) sum = sum + value;
   return {graph.reduce(std::move(sum), node.type)};
 }
 
-Row input_row(const Graph& graph, const Node& node, const std::vector<Number>& secrets) {
+Lanes input_lanes(const Graph& graph, const Node& node, const std::vector<Number>& secrets) {
   const SecretInput& input = graph.input(node);
   if (input.count == 0) return {graph.reduce(secrets[input.first], node.type)};
-  Row row{number_in(graph.domain, 0)};
+  Lanes contents{number_in(graph.domain, 0)};
   for (uint32_t lane = 0; lane < input.count; ++lane) {
-    row.listed.emplace_back(lane, graph.reduce(secrets[input.first + lane], node.type));
+    contents.listed.emplace_back(lane, graph.reduce(secrets[input.first + lane], node.type));
   }
-  if (input.count == graph.lanes) row.fill = row.listed[0].second;
-  return row;
+  if (input.count == graph.lanes) contents.fill = contents.listed[0].second;
+  return contents;
 }
 
 }  // namespace
 
-Row evaluate(const Graph& graph, const Node& node, std::span<const Row* const> operands) {
+Lanes evaluate(const Graph& graph, const Node& node, std::span<const Lanes* const> operands) {
   if (node.op == Op::Rotate) return rotated(*operands[0], node.immediate, graph.lanes);
   if (node.op == Op::SumLanes) return summed(graph, node, *operands[0]);
 
@@ -109,7 +109,7 @@ Row evaluate(const Graph& graph, const Node& node, std::span<const Row* const> o
     values.at(i) = &operands[i]->fill;
     for (const auto& [lane, value] : operands[i]->listed) lanes.push_back(lane);
   }
-  Row result{apply()};
+  Lanes result{apply()};
   std::ranges::sort(lanes);
   lanes.erase(std::unique(lanes.begin(), lanes.end()), lanes.end());
   for (const int64_t lane : lanes) {
@@ -120,29 +120,29 @@ Row evaluate(const Graph& graph, const Node& node, std::span<const Row* const> o
 }
 
 std::vector<Number> interpret(const Graph& graph, const std::vector<Number>& secrets) {
-  std::vector<Row> rows(graph.size());
+  std::vector<Lanes> held(graph.size());
   std::vector<uint32_t> uses = graph.count_uses();
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
     if (node.op == Op::Input) {
-      rows[id] = input_row(graph, node, secrets);
+      held[id] = input_lanes(graph, node, secrets);
     } else if (node.op == Op::Constant) {
-      rows[id] = *graph.constant(id);
+      held[id] = *graph.constant(id);
     } else if (node.op != Op::Barrier) {
-      std::array<const Row*, 3> operands{};
-      std::ranges::transform(node.operands(), operands.begin(), [&](NodeId operand) { return &rows[operand]; });
-      rows[id] = evaluate(graph, node, std::span(operands).first(node.operands().size()));
+      std::array<const Lanes*, 3> operands{};
+      std::ranges::transform(node.operands(), operands.begin(), [&](NodeId operand) { return &held[operand]; });
+      held[id] = evaluate(graph, node, std::span(operands).first(node.operands().size()));
       for (const NodeId operand : node.operands()) {
-        if (--uses[operand] == 0) rows[operand] = {};
+        if (--uses[operand] == 0) held[operand] = {};
       }
     }
   }
 
   std::vector<Number> values;
-  values.reserve(graph.taps.size());
-  for (const Tap& tap : graph.taps) {
-    const Number& value = rows[tap.node].at(tap.lane);
-    values.push_back(graph.domain == Domain::Word ? Number(signed_view(integer_of(value), graph[tap.node].type))
+  values.reserve(graph.outputs.size());
+  for (const Output& output : graph.outputs) {
+    const Number& value = held[output.node].at(output.lane);
+    values.push_back(graph.domain == Domain::Word ? Number(signed_view(integer_of(value), graph[output.node].type))
                                                   : value);
   }
   return values;

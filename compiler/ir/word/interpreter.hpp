@@ -6,9 +6,9 @@
 namespace t2 {
 
 /// The value of an operation whose operands, in `graph`, hold `operands`.
-Row evaluate(const Graph& graph, const Node& node, std::span<const Row* const> operands);
+Lanes evaluate(const Graph& graph, const Node& node, std::span<const Lanes* const> operands);
 
-/// The value at each tap. Signed words come back signed.
+/// The value at each output. Signed words come back signed.
 std::vector<Number> interpret(const Graph& graph, const std::vector<Number>& secrets);
 
 }  // namespace t2

@@ -49,9 +49,9 @@ class RangeAnalysis {
       if (is_signed) return point(approximate(signed_view(integer_of(value), {node.type.width, true})));
       return point(approximate(wraps(node.type) ? Number(centred(integer_of(value), graph_.modulus)) : value));
     };
-    const Row& row = graph_.constants[static_cast<size_t>(node.immediate)];
-    Interval range = of_value(row.fill);
-    for (const auto& [lane, value] : row.listed) range = hull(range, of_value(value));
+    const Lanes& contents = graph_.constants[static_cast<size_t>(node.immediate)];
+    Interval range = of_value(contents.fill);
+    for (const auto& [lane, value] : contents.listed) range = hull(range, of_value(value));
     return range;
   }
 
@@ -146,9 +146,9 @@ WordType least_word(Interval range) {
   return {std::max((size < 1 ? 0 : static_cast<uint32_t>(std::ilogb(size)) + 1) + (is_signed ? 1 : 0), 1U), is_signed};
 }
 
-Interval range_of_row(const Row& row) {
-  Interval range = point(approximate(row.fill));
-  for (const auto& [lane, value] : row.listed) range = hull(range, point(approximate(value)));
+Interval range_of_lanes(const Lanes& contents) {
+  Interval range = point(approximate(contents.fill));
+  for (const auto& [lane, value] : contents.listed) range = hull(range, point(approximate(value)));
   return range;
 }
 

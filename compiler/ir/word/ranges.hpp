@@ -23,7 +23,7 @@ Interval whole_range(WordType type);
 /// The narrowest word that holds the range, signed only if it must be.
 WordType least_word(Interval range);
 /// Of all its lanes.
-Interval range_of_row(const Row& row);
+Interval range_of_lanes(const Lanes& contents);
 
 inline Interval point(long double value) { return {value, value}; }
 Interval hull(Interval a, Interval b);

@@ -34,14 +34,14 @@ Node with_operands(Node node, Rename rename) {
   return node;
 }
 
-/// Calls `replace(id, node)` in order, with the node's operands already renamed into `to`, and moves the taps and
+/// Calls `replace(id, node)` in order, with the node's operands already renamed into `to`, and moves the outputs and
 /// the timed work to the nodes that it returns.
 template <typename Replace>
 void rewrite(const Graph& from, Graph& to, Replace replace) {
   std::vector<NodeId> renamed(from.size());
   for (NodeId id = 0; id < from.size(); ++id)
     renamed[id] = replace(id, with_operands(from[id], [&](NodeId operand) { return renamed[operand]; }));
-  for (const Tap& tap : from.taps) to.taps.push_back({renamed[tap.node], tap.lane});
+  for (const Output& output : from.outputs) to.outputs.push_back({renamed[output.node], output.lane});
   for (const NodeId id : from.timed) to.timed.push_back(renamed[id]);
 }
 

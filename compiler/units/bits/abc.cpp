@@ -17,7 +17,7 @@ constexpr const char* kScript =
     "read_blif gates.blif; strash; dc2; resub -K 8; dc2; dch; if -K 2 -a; mfs2; strash; dch; if -K 2 -a; mfs2; "
     "write_blif synthesised.blif";
 
-/// Gate i is `gi`, and bit j of tap i is `ti_j`.
+/// Gate i is `gi`, and bit j of output i is `ti_j`.
 void write_netlist(const GateCircuit& circuit, const std::filesystem::path& path) {
   auto file = fmt::output_file(path.string());
   const auto truth = [](Bit bit) { return bit.inverted() ? 0 : 1; };
@@ -34,9 +34,9 @@ void write_netlist(const GateCircuit& circuit, const std::filesystem::path& path
                  truth(b));
     }
   }
-  for (size_t tap = 0; tap < circuit.taps.size(); ++tap) {
-    for (size_t i = 0; const Bit bit : circuit.taps[tap])
-      file.print(".outputs t{0}_{1}\n.names g{2} t{0}_{1}\n{3} 1\n", tap, i++, bit.gate(), truth(bit));
+  for (size_t output = 0; output < circuit.outputs.size(); ++output) {
+    for (size_t i = 0; const Bit bit : circuit.outputs[output])
+      file.print(".outputs t{0}_{1}\n.names g{2} t{0}_{1}\n{3} 1\n", output, i++, bit.gate(), truth(bit));
   }
   file.print(".end\n");
 }
@@ -121,14 +121,14 @@ GateCircuit Resynthesis::rebuilt(GateOptions options) const {
     return signals.at(name);
   };
 
-  std::vector<Word> taps = original_.taps;
-  for (size_t tap = 0; tap < taps.size(); ++tap) {
+  std::vector<Word> outputs = original_.outputs;
+  for (size_t output = 0; output < outputs.size(); ++output) {
     // ABC keeps no source lines.
-    gates.begin(words_.taps[tap].node);
-    for (size_t i = 0; Bit& bit : taps[tap]) bit = build(fmt::format("t{}_{}", tap, i++));
+    gates.begin(words_.outputs[output].node);
+    for (size_t i = 0; Bit& bit : outputs[output]) bit = build(fmt::format("t{}_{}", output, i++));
   }
   GateCircuit circuit = gates.take();
-  circuit.taps = std::move(taps);
+  circuit.outputs = std::move(outputs);
   circuit.mark_live();
   return circuit;
 }

@@ -8,7 +8,7 @@
 
 namespace t2 {
 
-/// The same taps as `gates`, which may hold only sources and gates of two inputs. ABC's files go into `scratch`.
+/// The same outputs as `gates`, which may hold only sources and gates of two inputs. ABC's files go into `scratch`.
 class Resynthesis {
  public:
   Resynthesis(const Graph& words, GateCircuit gates, const std::filesystem::path& scratch);

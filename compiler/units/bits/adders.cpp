@@ -110,8 +110,8 @@ class ColumnAdder {
         variance += added;
       }
     }
-    const auto digits = std::min<size_t>(std::bit_width(static_cast<unsigned>(total)), columns_.size() - column);
-    for (const Bit digit : gates_.count(std::move(terms), digits)) put(column++, digit);
+    const auto width = std::min<size_t>(std::bit_width(static_cast<unsigned>(total)), columns_.size() - column);
+    for (const Bit count_bit : gates_.count(std::move(terms), width)) put(column++, count_bit);
   }
 
   GateBuilder& gates_;

@@ -31,7 +31,7 @@ class ParityBalancer {
       for (Bit& input : gate.inputs) input = renamed(input);
       renamed_[id] = is_tree_[id] ? tree(id) : append(gate);
     }
-    to_.taps = from_.taps;
+    to_.outputs = from_.outputs;
     to_.crossings = from_.crossings;
     GateCircuit::for_each_result(to_, [&](Bit& bit) { bit = renamed(bit); });
     to_.mark_live();

@@ -73,7 +73,7 @@ Bit GateBuilder::append(const Gate& gate) {
   uint32_t deepest = 0;
   circuit_.for_each_operand(gate, [&](Bit operand) { deepest = std::max(deepest, depth(operand)); });
   const bool is_free =
-      gate.kind < GateKind::And || gate.kind == GateKind::Digit || (gate.is_parity() && options_.has_free_parity);
+      gate.kind < GateKind::And || gate.kind == GateKind::CountBit || (gate.is_parity() && options_.has_free_parity);
   depths_.push_back(deepest + (is_free ? 0 : 1));
   if (options_.optimises) functions_.push_back(LocalFunction::of(id));
   circuit_.gates.push_back(gate);
@@ -178,30 +178,30 @@ std::pair<Bit, Bit> GateBuilder::full_adder(Bit a, Bit b, Bit c) {
   return {parity(differ, c), select(differ, c, a)};
 }
 
-Word GateBuilder::count(Count terms, size_t digits) {
+Word GateBuilder::count(Count terms, size_t width) {
   LocalFunction joint;
   const bool is_local =
       std::ranges::all_of(terms, [&](WeightedBit term) { return joint.include(functions_[term.bit.gate()]); });
-  std::vector<uint64_t> tables(digits);
+  std::vector<uint64_t> tables(width);
   for (const WeightedBit term : is_local ? terms : Count()) {
     uint64_t carry = table_of(term.bit, functions_[term.bit.gate()], joint);
-    for (auto i = static_cast<size_t>(std::countr_zero(static_cast<unsigned>(term.weight))); i < digits; ++i)
+    for (auto i = static_cast<size_t>(std::countr_zero(static_cast<unsigned>(term.weight))); i < width; ++i)
       carry &= std::exchange(tables[i], tables[i] ^ carry);
   }
 
   circuit_.counts.push_back(std::move(terms));
   const Bit sum = append({GateKind::Count, {}, node_, static_cast<uint32_t>(circuit_.counts.size() - 1)});
   Word result;
-  for (uint32_t i = 0; i < digits; ++i) {
-    const Gate digit{GateKind::Digit, {sum}, node_, i};
-    result.push_back(is_local ? simplest(digit, {tables[i], joint.leaves}) : append(digit));
+  for (uint32_t i = 0; i < width; ++i) {
+    const Gate count_bit{GateKind::CountBit, {sum}, node_, i};
+    result.push_back(is_local ? simplest(count_bit, {tables[i], joint.leaves}) : append(count_bit));
   }
   return result;
 }
 
 int GateBuilder::likely_variance(Bit a) const {
   const Gate& gate = circuit_.gates[a.gate()];
-  if (gate.kind != GateKind::Digit) return gate.kind < GateKind::And ? 0 : kLikelyGateVariance;
+  if (gate.kind != GateKind::CountBit) return gate.kind < GateKind::And ? 0 : kLikelyGateVariance;
   int total = 0;
   for (const WeightedBit term : circuit_.counts[circuit_.gates[gate.inputs[0].gate()].position]) total += term.weight;
   // One unit for each place at which the digit changes.

@@ -44,7 +44,7 @@ enum class GateKind : uint8_t {
   /// A small integer: `position` indexes the circuit's counts.
   Count,
   /// Bit `position` of a count.
-  Digit,
+  CountBit,
 };
 
 struct Gate {
@@ -69,19 +69,19 @@ struct GateCircuit {
   /// Operands come before their users.
   std::vector<Gate> gates;
   std::vector<Count> counts;
-  /// Whether a gate reaches a tap or is timed.
+  /// Whether a gate reaches an output or is timed.
   std::vector<bool> live;
-  /// The word at each tap of the word graph; empty for a residue.
-  std::vector<Word> taps;
+  /// The word at each output of the word graph; empty for a residue.
+  std::vector<Word> outputs;
   std::vector<Bit> timed;
   /// For each residue that reads a word, the bits that it reads.
   std::map<NodeId, Word> crossings;
 
   void mark_live();
-  /// Each bit of the taps and crossings, which `visit` may change unless the circuit is constant.
+  /// Each bit of the outputs and crossings, which `visit` may change unless the circuit is constant.
   template <typename Self, typename Visit>
   static void for_each_result(Self& circuit, Visit visit) {
-    for (auto& word : circuit.taps) std::ranges::for_each(word, visit);
+    for (auto& word : circuit.outputs) std::ranges::for_each(word, visit);
     for (auto& [node, word] : circuit.crossings) std::ranges::for_each(word, visit);
   }
   template <typename Visit>
@@ -129,7 +129,7 @@ class GateBuilder {
   /// The sum and the carry. The shortest path is from `c`.
   std::pair<Bit, Bit> full_adder(Bit a, Bit b, Bit c);
   /// The lowest digits of a sum of bits, whose weights are powers of two.
-  Word count(Count terms, size_t digits);
+  Word count(Count terms, size_t width);
 
   /// The longest chain of gates that cost something.
   uint32_t depth(Bit a) const { return depths_[a.gate()]; }

@@ -46,12 +46,12 @@ PooledSums::PooledSums(const Graph& graph, GateBuilder& gates, std::vector<Word>
       words_(words),
       shared_(shared),
       uses_(graph.count_uses()),
-      needs_digits_(graph.size()),
+      needs_bits_(graph.size()),
       extents_(analyse_ranges(graph)) {
-  for (const Tap& tap : graph.taps) needs_digits_[tap.node] = true;
+  for (const Output& output : graph.outputs) needs_bits_[output.node] = true;
   for (const Node& node : graph.nodes) {
     if (handles(node) && (node.op != Op::Multiply || graph.uniform_constant(node.args[1]) != nullptr)) continue;
-    for (const NodeId operand : node.operands()) needs_digits_[operand] = true;
+    for (const NodeId operand : node.operands()) needs_bits_[operand] = true;
   }
 }
 
@@ -89,7 +89,7 @@ void PooledSums::lower(NodeId id) {
   // Past this, rounding could make the extent too narrow.
   if (a.within(-kExact, kExact) && b.within(-kExact, kExact)) extents_[id] = narrower(extents_[id], extent);
 
-  bool waits = !needs_digits_[id] && sum.size() <= kMostTerms;
+  bool waits = !needs_bits_[id] && sum.size() <= kMostTerms;
   if (waits && uses_[id] > 1) {
     sum.collect();
     const bool is_short = sum.size() <= size_t{2} * node.type.width + 1;

@@ -36,7 +36,7 @@ class PooledSums {
   SharedSums shared_;
   bool had_a_choice_ = false;
   std::vector<uint32_t> uses_;
-  std::vector<bool> needs_digits_;
+  std::vector<bool> needs_bits_;
   /// Each word is congruent to an integer in its extent, which may be negative.
   std::vector<Interval> extents_;
   std::unordered_map<NodeId, BitSum> pending_;

@@ -174,13 +174,13 @@ Word shift_right(GateBuilder& gates, Word a, const Word& count, Bit fill) {
   return select(gates, in_range, a, Word(width, fill));
 }
 
-Word rotate(GateBuilder& gates, Word a, const Word& count, bool count_is_signed, int direction) {
+Word circular_shift(GateBuilder& gates, Word a, const Word& count, bool count_is_signed, int direction) {
   const int64_t width = std::ssize(a);
   int64_t steps = direction;
   for (size_t i = 0; i < count.size(); ++i, steps = 2 * steps % width) {
     const bool is_sign = count_is_signed && i + 1 == count.size();
     Word moved = a;
-    std::ranges::rotate(moved, moved.begin() + wrap_lane(is_sign ? steps : -steps, width));
+    std::ranges::circular_shift(moved, moved.begin() + wrap_lane(is_sign ? steps : -steps, width));
     a = select(gates, count[i], moved, a);
   }
   return a;

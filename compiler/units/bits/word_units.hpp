@@ -39,6 +39,6 @@ Ordered order_from_top(GateBuilder& gates, Word a, Word b, bool is_signed);
 Word shift_left(GateBuilder& gates, Word a, const Word& count);
 Word shift_right(GateBuilder& gates, Word a, const Word& count, Bit fill);
 /// `direction` is 1 towards the top bit and -1 away from it.
-Word rotate(GateBuilder& gates, Word a, const Word& count, bool count_is_signed, int direction);
+Word circular_shift(GateBuilder& gates, Word a, const Word& count, bool count_is_signed, int direction);
 
 }  // namespace t2::units

@@ -60,7 +60,7 @@ class WordLowering {
     }
     GateCircuit circuit = gates_.take();
     circuit.crossings = std::move(crossings);
-    for (const Tap& tap : graph_.taps) circuit.taps.push_back(words_[tap.node]);
+    for (const Output& output : graph_.outputs) circuit.outputs.push_back(words_[output.node]);
     for (const NodeId id : graph_.timed)
       circuit.timed.insert(circuit.timed.end(), words_[id].begin(), words_[id].end());
     circuit.mark_live();
@@ -75,10 +75,10 @@ class WordLowering {
     if (node.op == Op::Barrier) return {gates_.barrier()};
     Word word(node.type.width);
     for (uint32_t i = 0; i < word.size(); ++i) {
-      if (const Row* row = graph_.constant(id)) {
-        const bool fill = bit_of(integer_of(row->fill), i);
+      if (const Lanes* contents = graph_.constant(id)) {
+        const bool fill = bit_of(integer_of(contents->fill), i);
         const bool varies = std::ranges::any_of(
-            row->listed, [&](const auto& entry) { return bit_of(integer_of(entry.second), i) != fill; });
+            contents->listed, [&](const auto& entry) { return bit_of(integer_of(entry.second), i) != fill; });
         word[i] = varies ? gates_.source(i) : Bit::constant(fill);
       } else {
         word[i] = gates_.source(i);
@@ -120,9 +120,10 @@ class WordLowering {
       case Op::ShiftLeft: return units::shift_left(gates_, a, b);
       case Op::ShiftRight: return units::shift_right(gates_, a, b, Bit::constant(false));
       case Op::ShiftRightArithmetic: return units::shift_right(gates_, a, b, a.back());
-      case Op::RotateBitsLeft:
-      case Op::RotateBitsRight:
-        return units::rotate(gates_, a, b, graph_[node.args[1]].type.is_signed, node.op == Op::RotateBitsLeft ? 1 : -1);
+      case Op::CircularShiftLeft:
+      case Op::CircularShiftRight:
+        return units::circular_shift(gates_, a, b, graph_[node.args[1]].type.is_signed,
+                                     node.op == Op::CircularShiftLeft ? 1 : -1);
       case Op::Equal: return {units::equal(gates_, a, b)};
       case Op::Less: return {units::less_than(gates_, a, b, is_signed)};
       case Op::Select: return units::select(gates_, a[0], words_[node.args[1]], b);

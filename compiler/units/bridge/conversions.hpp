@@ -30,7 +30,7 @@ class Conversions {
 
  private:
   NodeId apply(Op op, NodeId a, NodeId b) { return graph_.add(op, {}, {a, b}, where_); }
-  NodeId constant(const Integer& value) { return graph_.add_constant(Row{value}, {}, where_); }
+  NodeId constant(const Integer& value) { return graph_.add_constant(Lanes{value}, {}, where_); }
   /// With two products, as the listings write it.
   NodeId blend(NodeId condition, NodeId yes, NodeId no);
   int64_t value_of(const Operand& x, int64_t residue) const;

@@ -40,10 +40,10 @@ class GateArithmetic {
       }
     }
     residues_.lower_before(words_.size());
-    for (size_t i = 0; i < circuit_.taps.size(); ++i) {
-      const auto [tapped, lane] = words_.taps[i];
-      if (words_.is_residue(tapped)) to_.taps.push_back({residues_[tapped], lane});
-      for (const Bit bit : circuit_.taps[i]) to_.taps.push_back({node(bit), lane});
+    for (size_t i = 0; i < circuit_.outputs.size(); ++i) {
+      const auto [printed, lane] = words_.outputs[i];
+      if (words_.is_residue(printed)) to_.outputs.push_back({residues_[printed], lane});
+      for (const Bit bit : circuit_.outputs[i]) to_.outputs.push_back({node(bit), lane});
     }
     for (const NodeId id : words_.timed) {
       if (words_.is_residue(id)) to_.timed.push_back(residues_[id]);
@@ -152,17 +152,17 @@ class GateArithmetic {
   }
 
   NodeId source(const Gate& gate) {
-    const Row* constant = words_.constant(gate.node);
+    const Lanes* constant = words_.constant(gate.node);
     if (constant == nullptr) {
       SecretInput input = words_.input(words_[gate.node]);
       input.bit = static_cast<int32_t>(gate.position);
       return to_.add_input(input, {}, where_);
     }
-    Row row = *constant;
+    Lanes contents = *constant;
     const auto keep_bit = [&](Number& value) { value = Integer(bit_of(integer_of(value), gate.position) ? 1 : 0); };
-    keep_bit(row.fill);
-    for (auto& [lane, value] : row.listed) keep_bit(value);
-    return to_.add_constant(std::move(row), {}, where_);
+    keep_bit(contents.fill);
+    for (auto& [lane, value] : contents.listed) keep_bit(value);
+    return to_.add_constant(std::move(contents), {}, where_);
   }
 
   const Graph& words_;

@@ -31,9 +31,9 @@ Bridged keep_bridges(const Graph& graph, uint64_t largest_modulus) {
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (const std::optional<Interval> read = range_read_as_bits(graph, id, ranges)) tell_apart(*read, graph[id].where);
   }
-  for (const Tap& tap : graph.taps) {
+  for (const Output& output : graph.outputs) {
     result.least.emplace_back();
-    if (graph.is_residue(tap.node)) result.least.back() = tell_apart(ranges[tap.node], graph[tap.node].where);
+    if (graph.is_residue(output.node)) result.least.back() = tell_apart(ranges[output.node], graph[output.node].where);
   }
   return result;
 }

@@ -15,7 +15,7 @@ class Placement {
  public:
   Placement(const Graph& words, uint64_t largest_modulus)
       : words_(words), ranges_(analyse_both_ranges(words)), largest_modulus_(largest_modulus), extents_(words.size()) {
-    for (NodeId id = 0; id < words.size(); ++id) in_bits_.push_back(!has_modular_form(words[id]));
+    for (NodeId id = 0; id < words.size(); ++id) in_bits_.push_back(!has_modular_unit(words[id]));
     for (int round = 0; round < kMostRounds; ++round) {
       spread();
       if (measure()) return;
@@ -47,7 +47,7 @@ class Placement {
 
   Interval declared_range(const Node& input) const { return words_.secret_ranges[words_.input(input).range]; }
 
-  bool has_modular_form(const Node& node) const {
+  bool has_modular_unit(const Node& node) const {
     switch (node.op) {
       case Op::Input:
       case Op::Add:
@@ -204,7 +204,7 @@ class BridgeBuilder {
       return to_.is_residue(operand) ? operand
                                      : converted(operand, placement_.reads_signed(original, original.args.at(i)));
     };
-    const auto literal = [&] { return to_.add_constant(Row{placement_.literal_of(original)}, {}, where_); };
+    const auto literal = [&] { return to_.add_constant(Lanes{placement_.literal_of(original)}, {}, where_); };
     const auto [a, b, c] = node.args;
     switch (node.op) {
       case Op::Convert: return at(0);
@@ -239,10 +239,10 @@ class BridgeBuilder {
 Bridged place_bridges(const Graph& words, uint64_t largest_modulus) {
   const Placement placement(words, largest_modulus);
   Bridged result{BridgeBuilder(words, placement).run()};
-  for (const Tap& tap : words.taps) {
+  for (const Output& output : words.outputs) {
     result.least.emplace_back();
-    if (placement.in_bits(tap.node)) continue;
-    const Interval extent = placement.extent(tap.node);
+    if (placement.in_bits(output.node)) continue;
+    const Interval extent = placement.extent(output.node);
     result.least.back() = static_cast<int64_t>(extent.low);
     result.least_modulus = std::max(result.least_modulus, static_cast<uint64_t>(extent.span()) + 1);
   }

@@ -17,7 +17,7 @@ std::optional<Interval> held_by_words(const Graph& graph) {
   // Sums and products may wrap on the way. What is printed, compared or given must not.
   Interval held{0, 1};
   const auto hold = [&](NodeId id) { held = hull(held, ranges[id]); };
-  for (const Tap& tap : graph.taps) hold(tap.node);
+  for (const Output& output : graph.outputs) hold(output.node);
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
     if (node.op == Op::Select && !ranges[node.args[0]].within(0, 1)) return std::nullopt;

@@ -50,7 +50,7 @@ class Tabulator {
         if (--uses[operand] == 0) values_[operand] = {};
       }
     }
-    for (const Tap& tap : from_.taps) to_.taps.push_back({node_of(values_[tap.node]), tap.lane});
+    for (const Output& output : from_.outputs) to_.outputs.push_back({node_of(values_[output.node]), output.lane});
     return std::move(to_);
   }
 

@@ -110,7 +110,7 @@ Split DigitBuilder::split(const Digit& x, uint32_t bits) {
   return {parts.low.within(0, size - 1), parts.carry};
 }
 
-Digit DigitBuilder::refreshed(const Digit& x) {
+Digit DigitBuilder::bootstrapped(const Digit& x) {
   if (x.is_constant()) return x;
   const auto [wire, weight] = *x.weights.begin();
   const Operation& operation = circuit_.operations[wire];
@@ -118,7 +118,7 @@ Digit DigitBuilder::refreshed(const Digit& x) {
   if (x.weights.size() == 1 && std::abs(weight) == 1 && is_fresh) return x;
   if (x.span() < kTableSize) return tabulate(x, std::identity());
   const Split parts = split(total({{x}, {Digit::constant(-x.low)}}), std::countr_zero(uint64_t{kTableSize}));
-  return total({{parts.low}, {refreshed(parts.carry), kTableSize}, {Digit::constant(x.low)}}).within(x.low, x.high);
+  return total({{parts.low}, {bootstrapped(parts.carry), kTableSize}, {Digit::constant(x.low)}}).within(x.low, x.high);
 }
 
 Digit DigitBuilder::product(const Sum& a, const Sum& b) {

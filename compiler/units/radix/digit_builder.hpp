@@ -75,8 +75,8 @@ class DigitBuilder {
   /// One bootstrap, unless the carry is known.
   Split split(const Digit& x, uint32_t bits);
   /// The same value, from bootstraps of its own.
-  Digit refreshed(const Digit& x);
-  /// The same value, refreshed if a product needs that.
+  Digit bootstrapped(const Digit& x);
+  /// The same value, bootstrapped if a product needs that.
   virtual Digit as_factor(const Digit& x) { return x; }
   Digit product(const Sum& a, const Sum& b);
   /// `f` treats each position of two words' digits alike.

@@ -58,8 +58,8 @@ Digit Units::reduce_column(Sum column, uint32_t bits, Sum* next) {
     }
     const Split parts = builder_.split(sum, bits);
     const bool refreshes = !optimises_ && !parts.carry.is_constant();
-    low = refreshes ? builder_.refreshed(parts.low) : parts.low;
-    next->push_back({refreshes ? builder_.refreshed(parts.carry) : parts.carry});
+    low = refreshes ? builder_.bootstrapped(parts.low) : parts.low;
+    next->push_back({refreshes ? builder_.bootstrapped(parts.carry) : parts.carry});
   }
   return low;
 }
@@ -222,7 +222,7 @@ Numeral Units::shift(Numeral a, const Numeral& count, int direction, const Digit
   return select(any(std::move(rest)), moved(width), a);
 }
 
-Numeral Units::rotated_left(const Numeral& a, int64_t steps) {
+Numeral Units::circular_left_shift(const Numeral& a, int64_t steps) {
   if (steps == 0) return a;
   Numeral result = window(a, -steps, a.width);
   const Numeral wrapped = window(a, a.width - steps, a.width);
@@ -231,7 +231,7 @@ Numeral Units::rotated_left(const Numeral& a, int64_t steps) {
   return result;
 }
 
-Numeral Units::rotate(Numeral a, const Numeral& count, bool count_is_signed, int direction) {
+Numeral Units::circular_shift(Numeral a, const Numeral& count, bool count_is_signed, int direction) {
   const int64_t width = a.width;
   int64_t public_steps = 0;
   int64_t size = direction;
@@ -240,9 +240,9 @@ Numeral Units::rotate(Numeral a, const Numeral& count, bool count_is_signed, int
     if (steps == 0) continue;
     const Digit moves = bit(count, i);
     public_steps += steps * moves.low;
-    if (!moves.is_constant()) a = select(moves, rotated_left(a, steps), a);
+    if (!moves.is_constant()) a = select(moves, circular_left_shift(a, steps), a);
   }
-  return rotated_left(a, public_steps % width);
+  return circular_left_shift(a, public_steps % width);
 }
 
 }  // namespace t2::radix

@@ -57,7 +57,7 @@ class Units {
   Numeral window(const Numeral& a, int64_t first, uint32_t width, const Digit& fill = {});
   /// One window and one selection for each secret bit of the count. `direction` is 1 towards the top bit, or -1.
   Numeral shift(Numeral a, const Numeral& count, int direction, const Digit& fill = {});
-  Numeral rotate(Numeral a, const Numeral& count, bool count_is_signed, int direction);
+  Numeral circular_shift(Numeral a, const Numeral& count, bool count_is_signed, int direction);
 
  private:
   /// Leaves the column's digit, and adds its carries to `next` unless that is null.
@@ -67,7 +67,7 @@ class Units {
   Division divide_unsigned(const Numeral& a, const Numeral& b);
   /// Whether any is not zero. None is a multiple of 16 otherwise.
   Digit any(std::vector<Digit> values);
-  Numeral rotated_left(const Numeral& a, int64_t steps);
+  Numeral circular_left_shift(const Numeral& a, int64_t steps);
   Digit joined(const Sum& disjoint, uint32_t bits) {
     return builder_.sum(disjoint).within(0, (int64_t{1} << bits) - 1);
   }

@@ -16,7 +16,7 @@ bool is_division(const Node& node) { return node.op == Op::Divide || node.op == 
 struct Dependent {
   NodeId source = kNoNode;
   /// By the source's value.
-  std::vector<Row> values;
+  std::vector<Lanes> values;
   /// Whether it comes from tables of the source, and not from its operands.
   bool is_looked_up = false;
 };
@@ -49,11 +49,12 @@ class DigitLowering {
       for (const Digit& digit : words_[id].digits) builder_.keep(digit);
     }
     std::vector<std::pair<Digit, int64_t>> read;
-    for (const Tap& tap : graph_.taps) {
-      const Row* row = graph_.constant(tap.node);
-      const Numeral word = row != nullptr ? units_.constant(integer_of(row->at(tap.lane)), graph_[tap.node].type.width)
-                                          : words_[tap.node];
-      for (const Digit& digit : word.digits) read.emplace_back(digit, tap.lane);
+    for (const Output& output : graph_.outputs) {
+      const Lanes* contents = graph_.constant(output.node);
+      const Numeral word = contents != nullptr
+                               ? units_.constant(integer_of(contents->at(output.lane)), graph_[output.node].type.width)
+                               : words_[output.node];
+      for (const Digit& digit : word.digits) read.emplace_back(digit, output.lane);
     }
     return builder_.finish(read);
   }
@@ -123,11 +124,11 @@ class DigitLowering {
     }
     if (result.source == kNoNode || node.op == Op::Rotate) return {};
     for (size_t i = 0; i < dependents_.at(result.source).values.size(); ++i) {
-      std::vector<const Row*> rows;
+      std::vector<const Lanes*> constants;
       for (const NodeId operand : node.operands())
-        rows.push_back(graph_.constant(operand) != nullptr ? graph_.constant(operand)
-                                                           : &dependents_.at(operand).values[i]);
-      result.values.push_back(evaluate(graph_, node, rows));
+        constants.push_back(graph_.constant(operand) != nullptr ? graph_.constant(operand)
+                                                                : &dependents_.at(operand).values[i]);
+      result.values.push_back(evaluate(graph_, node, constants));
     }
     return result;
   }
@@ -136,7 +137,7 @@ class DigitLowering {
     const Digit index = builder_.sum(as_sum(dependent.source));
     std::vector<Numeral> entries;
     entries.reserve(dependent.values.size());
-    for (const Row& value : dependent.values) entries.push_back(units_.constant(integer_of(value.fill), width));
+    for (const Lanes& value : dependent.values) entries.push_back(units_.constant(integer_of(value.fill), width));
     Numeral result{{}, width};
     for (size_t i = 0; i < units_.digit_count(width); ++i)
       result.digits.push_back(builder_.look_up(index, [&](int64_t x) { return entries[x].digits[i].low; }));
@@ -204,9 +205,10 @@ class DigitLowering {
       case Op::ShiftLeft: return units_.shift(a, b, 1);
       case Op::ShiftRight: return units_.shift(a, b, -1);
       case Op::ShiftRightArithmetic: return units_.shift(a, b, -1, units_.sign(a));
-      case Op::RotateBitsLeft:
-      case Op::RotateBitsRight:
-        return units_.rotate(a, b, graph_[node.args[1]].type.is_signed, node.op == Op::RotateBitsLeft ? 1 : -1);
+      case Op::CircularShiftLeft:
+      case Op::CircularShiftRight:
+        return units_.circular_shift(a, b, graph_[node.args[1]].type.is_signed,
+                                     node.op == Op::CircularShiftLeft ? 1 : -1);
       case Op::Equal: return Units::truth(units_.equal(a, b));
       case Op::Less: return Units::truth(units_.less_than(a, b, is_signed));
       case Op::Select: return units_.select(units_.bit(a, 0), words_[node.args[1]], b);

@@ -11,7 +11,7 @@ struct RadixOptions {
 };
 
 /// Applies a radix unit to each node of a word graph that has no `sum_lanes`. The circuit has one reading for each
-/// digit of each tap. To optimise, the graph must be simplified, and hold nothing timed.
+/// digit of each output. To optimise, the graph must be simplified, and hold nothing timed.
 Circuit words_to_digits(const Graph& words, DigitBuilder& builder, const RadixOptions& options);
 
 }  // namespace t2::radix
