@@ -1,7 +1,11 @@
 // Sums are free while they fit a table and the set's noise bound. Everything else is a table of such a sum.
+#include "compiler/cggi/cggi_digits.hpp"
+
 #include <cmath>
 
-#include "compiler/ring/ckks_digits.hpp"
+#include "compiler/cggi/cggi.hpp"
+#include "compiler/passes/passes.hpp"
+#include "compiler/units/radix/words_to_digits.hpp"
 
 namespace t2::radix {
 namespace {
@@ -97,9 +101,20 @@ class CggiDigits final : public DigitBuilder {
 };
 
 }  // namespace
+}  // namespace t2::radix
 
-std::unique_ptr<DigitBuilder> cggi_digits(const Graph& words, const CggiSet& set) {
-  return std::make_unique<CggiDigits>(words, set);
+namespace t2 {
+
+Lowered lower_to_cggi_digits(const Graph& graph, const CggiCapabilities& capabilities, const Options& options) {
+  const CggiSet& set = capabilities.sets.back();
+  if (capabilities.only_gates || set.values < radix::kTableSize)
+    throw CompileError({}, "the radix encoding needs tables of 16 values", "", Failure::Unsupported);
+  const bool optimises = options.optimisation > 0;
+  const Graph words = tidy(separate_lanes(tidy(graph, optimises)), optimises);
+  radix::CggiDigits builder(words, set);
+  Plan plan = plan_cggi(cggi::separate_copies(radix::words_to_digits(words, builder, {optimises})), set);
+  plan.parameters.digit_bits = builder.bits();
+  return lowered_directly(std::move(plan), "one digit of 2 bits in each ciphertext", options);
 }
 
-}  // namespace t2::radix
+}  // namespace t2

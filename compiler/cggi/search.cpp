@@ -6,6 +6,7 @@
 #include "compiler/cggi/cggi.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/units/bits/abc.hpp"
+#include "compiler/units/bits/text.hpp"
 #include "compiler/units/bits/words_to_gates.hpp"
 
 namespace t2 {
@@ -18,6 +19,7 @@ class CggiSearch {
  public:
   CggiSearch(const Graph& words, const CggiCapabilities& capabilities, const Options& options)
       : capabilities_(capabilities),
+        options_(options),
         units_(options.units),
         optimises_(options.optimisation > 0),
         at_once_(capabilities.at_once != 0 ? capabilities.at_once : options.threads),
@@ -42,7 +44,7 @@ class CggiSearch {
       if (synthesis_) consider(set, synthesis_->rebuilt(gates_for(set, Carries::Ripple)));
       if (best_.circuit.operations.size() > kMostOperationsToCompare) break;
     }
-    return {best_.circuit.hash(), std::move(best_)};
+    return {best_.circuit.hash(), std::move(best_), "one bit in each ciphertext", std::move(dump_)};
   }
 
  private:
@@ -52,6 +54,9 @@ class CggiSearch {
     const auto [steps, blind_rotations] = schedule(circuit);
     if (const std::pair time(steps * set.cost, blind_rotations); time < best_time_) {
       best_time_ = time;
+      dump_ = dump_of(circuit, circuit, options_);
+      if (options_.dump == Stage::Units)
+        dump_ = [gates, words = graph_](const Source& source) { return text_of(gates, words, source); };
       best_ = plan_cggi(std::move(circuit), set);
     }
     return steps * at_once_ > 1.5 * blind_rotations;
@@ -90,6 +95,7 @@ class CggiSearch {
   }
 
   const CggiCapabilities& capabilities_;
+  const Options& options_;
   UnitChoice units_;
   bool optimises_;
   bool has_tables_ = false;
@@ -97,6 +103,7 @@ class CggiSearch {
   Graph graph_;
   std::optional<Resynthesis> synthesis_;
   Plan best_;
+  Dump dump_;
   std::pair<double, double> best_time_ = {HUGE_VAL, 0};
 };
 

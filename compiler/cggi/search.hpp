@@ -1,8 +1,8 @@
-// Tries the parameter sets and the forms that a program can take on CGGI, and keeps the fastest.
+// Tries the parameter sets and the gate circuits that a program can have on CGGI, and keeps the fastest.
 #pragma once
 
 #include "compiler/ir/word/graph.hpp"
-#include "compiler/plan/plan.hpp"
+#include "compiler/plan/lowered.hpp"
 #include "compiler/settings/options.hpp"
 
 namespace t2 {

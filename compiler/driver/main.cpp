@@ -1,13 +1,13 @@
-// t2c: the compiler's command line.
+// t2c: reads a program, compiles it, and writes the circuit's files.
 #include <fmt/core.h>
 #include <pthread.h>
 #include <unistd.h>
 
-#include <CLI/CLI.hpp>
+#include <algorithm>
 #include <fstream>
-#include <functional>
-#include <iostream>
 
+#include "compiler/driver/command_line.hpp"
+#include "compiler/driver/compile.hpp"
 #include "compiler/emit/emit.hpp"
 
 namespace t2 {
@@ -16,95 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kUserError = 1;
-constexpr int kUsageError = 2;
-
-struct Invocation {
-  std::string program;
-  std::vector<std::string> targets;
-  fs::path output;
-  bool wants_meaning = false;
-  bool wants_secrets = false;
-  Options options;
-};
-
-std::pair<std::string, std::string> split_assignment(const std::string& flag, const std::string& text) {
-  const size_t equals = text.find('=');
-  if (equals == 0 || equals == std::string::npos)
-    throw CLI::ValidationError(flag, fmt::format("expected NAME=VALUE, not '{}'", text));
-  return {text.substr(0, equals), text.substr(equals + 1)};
-}
-
-void set_limit(Limits& limits, const std::string& assignment) {
-  const auto [name, value] = split_assignment("--limit", assignment);
-  for (Limit* limit : {&limits.source, &limits.nesting, &limits.steps, &limits.elements, &limits.live, &limits.outputs,
-                       &limits.operations, &limits.search, &limits.width}) {
-    // Wires, bits and source offsets are numbered in 32 bits.
-    const uint64_t ceiling = limit == &limits.steps ? UINT64_MAX : INT32_MAX;
-    if (limit->name == name && CLI::detail::lexical_cast(value, limit->most) && limit->most <= ceiling) return;
-  }
-  throw CLI::ValidationError("--limit",
-                             "expected source, nesting, steps, elements, live, outputs, operations, search or width, "
-                             "'=', and a count below 2^31");
-}
-
-void print_stage(std::string_view stage) { std::cout << stage << '\n' << std::flush; }
-
-void declare_options(CLI::App& app, Invocation& invocation) {
-  Options& options = invocation.options;
-  const auto each = [&](const std::string& name, const std::string& help,
-                        const std::function<void(std::string)>& apply) {
-    return app.add_option(name, help)->each(apply)->take_all();
-  };
-  app.add_option("program", invocation.program,
-                 "the source file: T2DSL, Juliet assembly (.jal), or Verilog with --netlist")
-      ->required();
-  app.add_option("--capabilities", invocation.targets,
-                 "a backend's capabilities.json; the first that has the encoding is used")
-      ->allow_extra_args(false)
-      ->check(CLI::ExistingFile);
-  app.add_option("-o,--out", invocation.output, "the folder for the circuit's files")->required();
-  each("--encoding", "int, fp, bin, lut, bridged or radix",
-       [&](const std::string& name) { options.encoding = encodings_by_name().at(name); });
-  each("--scheme", "bfv, bgv, ckks or cggi",
-       [&](const std::string& name) { options.scheme = schemes_by_name().at(name); });
-  app.get_option("--encoding")->transform(CLI::IsMember(encodings_by_name()));
-  app.get_option("--scheme")->transform(CLI::IsMember(schemes_by_name()));
-  app.add_option("-w", options.width, "bits of an EncInt word")->check(CLI::PositiveNumber);
-  app.add_option("-O", options.optimisation, "0: operator by operator; 1: all but packing; 2: packing too")
-      ->check(CLI::Range(0, 2));
-  each("-D", "NAME=VALUE overrides a constant", [&](const std::string& text) {
-    const auto [name, value] = split_assignment("-D", text);
-    options.defines[name] = value;
-  });
-  app.add_option("--inputs", options.inputs_path, "one JSON object with every input")->check(CLI::ExistingFile);
-  app.add_flag("--reference", options.wants_reference,
-               "also write the secrets and the reference interpreter's results");
-  app.add_flag("--meaning", invocation.wants_meaning, "only write the encoding and width that decide the results");
-  app.add_flag("--secrets", invocation.wants_secrets, "only write the checked secrets; the program is a client.json");
-  app.add_option("--netlist", options.netlist_path, "what Yosys made of a Verilog program")->check(CLI::ExistingFile);
-  app.add_flag("--secrets-optional", options.secrets_optional, "write the reference only if every secret is known");
-  app.add_flag("--for-a-server", options.for_a_server, "warn of what the circuit shows of the secrets");
-  app.add_flag_callback("--progress", [&] { options.announce = print_stage; }, "name each stage on standard output");
-  app.add_option("--plain-modulus", options.plain_modulus, "wrap integers at this modulus")
-      ->check(CLI::Range(uint64_t{2}, UINT64_MAX));
-  app.add_option("--precision", options.precision, "bits of precision in fp")->check(CLI::Range(1, 50));
-  app.add_option("--lanes", options.lanes, "make rows cyclic, of this length")->check(CLI::Range(1, 1 << 24));
-  app.add_option("--security", options.security_bits, "bits of security")->check(CLI::IsMember({128, 192, 256}));
-  app.add_flag("--insecure", options.insecure, "use the smallest ring, whatever its security");
-  app.add_flag("--bootstrap", options.bootstrap, "bootstrap even where levelled parameters fit");
-  app.add_flag("--batch", options.batch, "leave the slots to independent instances of the program");
-  app.add_flag("--abc", options.abc, "also try the logic synthesiser ABC on a CGGI circuit");
-  each("--adder", "how carries travel", [&](const std::string& name) {
-    options.units.carries = name == "ripple" ? Carries::Ripple : Carries::Prefix;
-  })->transform(CLI::IsMember({"ripple", "lookahead"}));
-  each("--divider", "how words are divided", [&](const std::string& name) {
-    options.units.divider = name == "restoring" ? Divider::Restoring : Divider::NonRestoring;
-  })->transform(CLI::IsMember({"restoring", "non-restoring"}));
-  app.add_option("--ring-degree", options.ring_degree, "use this ring");
-  app.add_option("--device", options.device, "cpu or gpu")->check(CLI::IsMember({"cpu", "gpu"}));
-  app.add_option("--threads", options.threads, "shape CGGI circuits for this many")->check(CLI::PositiveNumber);
-  each("--limit", "NAME=N changes a limit", [&](const std::string& text) { set_limit(options.limits, text); });
-}
 
 std::string read_program(const std::string& path, const Limit& limit) {
   std::ifstream file(path, std::ios::binary);
@@ -127,6 +38,7 @@ void keep_inputs(const Invocation& invocation) {
   std::vector<std::string_view> written = {"client.json", "server.jsonl", "reference.json"};
   if (invocation.wants_meaning) written = {"meaning.json"};
   if (invocation.wants_secrets) written = {"secrets.json"};
+  if (invocation.options.dump) written.emplace_back(kDumpFile);
   written.emplace_back("failure.json");
   for (const std::string_view name : written) {
     for (const std::string& path : read) {
@@ -227,17 +139,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a 
     t2::hand_over_to_t2(arguments);
     return t2::kUserError;
   }
-  CLI::App app(
-      "Compiles a program to a circuit; `t2` calls it for you.\n"
-      "Without --capabilities, as in `t2c PROG --seal --w 6`, it is `t2 compile`.",
-      "t2c");
-  t2::Invocation invocation;
-  t2::declare_options(app, invocation);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : t2::kUsageError;
-  }
-  invocation.options.scratch = invocation.output;
-  return t2::run_on_deep_stack(invocation);
+  const std::variant<t2::Invocation, int> read = t2::read_command_line(argc, argv);
+  const auto* invocation = std::get_if<t2::Invocation>(&read);
+  return invocation != nullptr ? t2::run_on_deep_stack(*invocation) : std::get<int>(read);
 }

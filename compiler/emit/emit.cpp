@@ -50,8 +50,8 @@ Json scale_of(const Operation& operation, Scheme scheme) {
 }
 
 Json describe_parameters(const Compiled& compiled, const Options& options) {
-  const Parameters& parameters = compiled.plan.parameters;
-  const Circuit& circuit = compiled.plan.circuit;
+  const Parameters& parameters = compiled.lowered.plan.parameters;
+  const Circuit& circuit = compiled.lowered.plan.circuit;
   Json described = {
       {"backend", compiled.target.name},
       {"device", options.device},
@@ -62,7 +62,7 @@ Json describe_parameters(const Compiled& compiled, const Options& options) {
       {"plain_modulus", parameters.plain_modulus != 0 ? Json(parameters.plain_modulus) : Json()},
       {"security_bits", options.insecure || !compiled.target.encrypts ? 0 : options.security_bits},
       // Rounded up, so that it stays a bound.
-      {"log2_failure", std::ceil(10 * compiled.plan.log2_failure) / 10},
+      {"log2_failure", std::ceil(10 * compiled.lowered.plan.log2_failure) / 10},
       {"slots", parameters.slots()},
       {"insecure", options.insecure},
       {"optimisation", options.optimisation},
@@ -151,8 +151,8 @@ InputDeclaration declaration_from(const Json& described) {
 
 void write_client(const Compiled& compiled, const Source& source, const Options& options,
                   const std::filesystem::path& path) {
-  const Circuit& circuit = compiled.plan.circuit;
-  const Parameters& parameters = compiled.plan.parameters;
+  const Circuit& circuit = compiled.lowered.plan.circuit;
+  const Parameters& parameters = compiled.lowered.plan.parameters;
   const std::vector<WireId> wires = circuit.outputs();
   Json outputs = to_array(wires, [](WireId) { return Json::array(); });
   const Json readings = to_array(circuit.readings, [&](const Reading& reading) {
@@ -179,11 +179,11 @@ void write_client(const Compiled& compiled, const Source& source, const Options&
 }
 
 void write_server(const Compiled& compiled, const Source& source, const std::filesystem::path& path) {
-  const Circuit& circuit = compiled.plan.circuit;
-  const Scheme scheme = compiled.plan.parameters.scheme;
+  const Circuit& circuit = compiled.lowered.plan.circuit;
+  const Scheme scheme = compiled.lowered.plan.parameters.scheme;
   const Json header = {
       {"format", kCircuitFormat},
-      {"hash", compiled.hash},
+      {"hash", compiled.lowered.hash},
       {"constants",
        to_array(circuit.constants, [](const auto& constant) { return to_rows(constant->values, to_json); })},
       {"combinations", to_array(circuit.combinations,
@@ -195,7 +195,7 @@ void write_server(const Compiled& compiled, const Source& source, const std::fil
                                 })},
       {"outputs", circuit.outputs()},
   };
-  const bool states_bounds = scheme == Scheme::Ckks && compiled.plan.parameters.key_switch_parts != 0;
+  const bool states_bounds = scheme == Scheme::Ckks && compiled.lowered.plan.parameters.key_switch_parts != 0;
   auto file = fmt::output_file(path.string());
   file.print("{}\n", dump(header));
   for (const Operation& operation : circuit.operations) {

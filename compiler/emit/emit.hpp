@@ -3,7 +3,8 @@
 
 #include <filesystem>
 
-#include "compiler/driver/compile.hpp"
+#include "compiler/emit/compiled.hpp"
+#include "compiler/settings/options.hpp"
 
 namespace t2 {
 

@@ -23,7 +23,7 @@ Json describe_layout(const Compiled& compiled) {
   for (const InputDeclaration& input : compiled.program.declarations) {
     if (input.is_secret) by_first_secret[input.first_secret].name = input.name;
   }
-  const Circuit& circuit = compiled.plan.circuit;
+  const Circuit& circuit = compiled.lowered.plan.circuit;
   for (size_t i = 0; i < circuit.inputs.size(); ++i) {
     for (const SecretSlot& slot : circuit.inputs[i].slots) {
       const auto found = by_first_secret.lower_bound(slot.secret);
@@ -36,7 +36,7 @@ Json describe_layout(const Compiled& compiled) {
   for (const auto& [first, use] : by_first_secret)
     inputs.insert(inputs.begin(),
                   Json{{"name", use.name}, {"ciphertexts", use.ciphertexts.size()}, {"slots", use.slots}});
-  return {{"kind", compiled.layout}, {"period", circuit.longest_period()}, {"inputs", inputs}};
+  return {{"kind", compiled.lowered.layout}, {"period", circuit.longest_period()}, {"inputs", inputs}};
 }
 
 /// How many values cross between bits and residues, by line and by the way that they go.
@@ -88,9 +88,9 @@ void add_work(const Plan& plan, const Source& source, Json& described) {
 }  // namespace
 
 Json summarise_circuit(const Compiled& compiled, const Source& source) {
-  const Circuit& circuit = compiled.plan.circuit;
+  const Circuit& circuit = compiled.lowered.plan.circuit;
   Json described = {
-      {"hash", compiled.hash},
+      {"hash", compiled.lowered.hash},
       {"depth", circuit.depth()},
       {"mul", circuit.count(Primitive::Multiply) + circuit.count(Primitive::Square)},
       {"mul_plain", circuit.count(Primitive::MultiplyPlain)},
@@ -102,10 +102,10 @@ Json summarise_circuit(const Compiled& compiled, const Source& source) {
       {"input_ciphertexts", circuit.inputs.size()},
       {"output_ciphertexts", circuit.outputs().size()},
   };
-  if (compiled.plan.parameters.scheme == Scheme::Cggi || compiled.encoding == Encoding::Radix)
+  if (compiled.lowered.plan.parameters.scheme == Scheme::Cggi || compiled.encoding == Encoding::Radix)
     described["tables"] = circuit.count(Primitive::Bootstrap) + circuit.count(Primitive::Extract);
   // Without rotations no slot affects another, so each period of the layout could hold other inputs.
-  const Parameters& parameters = compiled.plan.parameters;
+  const Parameters& parameters = compiled.lowered.plan.parameters;
   const auto has_two_rows = [](const auto& pattern) { return pattern.rows > 1; };
   const bool spans_rows = std::ranges::any_of(circuit.inputs, has_two_rows) ||
                           std::ranges::any_of(circuit.constants, has_two_rows, &Constant::values);
@@ -113,13 +113,15 @@ Json summarise_circuit(const Compiled& compiled, const Source& source) {
       parameters.batches() && !parameters.bootstrapping && circuit.count(Primitive::Rotate) + circuit.bootstraps() == 0;
   described["instances"] =
       std::max<size_t>(repeats ? parameters.slots() / circuit.longest_period() / (spans_rows ? 2 : 1) : 0, 1);
-  described["predicted_cost"] = compiled.plan.cost();
-  described["cost_unit"] = compiled.plan.parameters.scheme == Scheme::Cggi ? "bootstraps" : "transforms of 4096 words";
-  if (compiled.plan.parameters.plain_modulus != 0) described["planned_noise_budget"] = compiled.plan.noise_budget;
+  described["predicted_cost"] = compiled.lowered.plan.cost();
+  described["cost_unit"] =
+      compiled.lowered.plan.parameters.scheme == Scheme::Cggi ? "bootstraps" : "transforms of 4096 words";
+  if (compiled.lowered.plan.parameters.plain_modulus != 0)
+    described["planned_noise_budget"] = compiled.lowered.plan.noise_budget;
   described["layout"] = describe_layout(compiled);
   if (!compiled.untried.empty()) described["untried_layouts"] = compiled.untried;
   if (compiled.bridged) described["bridges"] = describe_bridges(compiled, prune(compiled.bridged->graph), source);
-  add_work(compiled.plan, source, described);
+  add_work(compiled.lowered.plan, source, described);
   return described;
 }
 

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "compiler/driver/compile.hpp"
+#include "compiler/emit/compiled.hpp"
 
 namespace t2 {
 

@@ -7,10 +7,6 @@
 namespace t2 {
 namespace {
 
-bool is_commutative(Op op) {
-  return op == Op::Add || op == Op::Multiply || op == Op::And || op == Op::Or || op == Op::Xor || op == Op::Equal;
-}
-
 class Simplifier {
  public:
   Simplifier(const Graph& from, bool optimises) : from_(from), to_(empty_like(from)), optimises_(optimises) {}
@@ -37,7 +33,7 @@ class Simplifier {
     if (optimises_) {
       // A constant goes second, where the identities look for it.
       const auto order = [&](NodeId id) { return std::pair(to_.constant(id) != nullptr, id); };
-      if (is_commutative(node.op) && order(node.args[1]) < order(first)) std::swap(node.args[0], node.args[1]);
+      if (info_of(node.op).commutes && order(node.args[1]) < order(first)) std::swap(node.args[0], node.args[1]);
       if (const NodeId simpler = by_identity(node); simpler != kNoNode) return simpler;
     }
     return share(to_.add(node));

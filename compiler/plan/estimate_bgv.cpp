@@ -7,7 +7,7 @@ constexpr uint32_t kBitsForSums = 10;
 /// The library decrypts only if its bound on each coefficient of the noise is this far below half the modulus.
 constexpr double kDecryptionMargin = 1.05;
 
-struct Extra {
+struct BgvExtra {
   /// How far the modulus has been switched down, at most.
   long double switched = 1;
   /// Wires with unequal tags may hold their values times different factors, which a sum must reconcile.
@@ -15,7 +15,7 @@ struct Extra {
 };
 
 /// Noise is measured as if the modulus had never been switched.
-class BgvEstimator final : public Estimator<Extra> {
+class BgvEstimator final : public Estimator<BgvExtra> {
  public:
   BgvEstimator(const Circuit& source, const Parameters& parameters, const PlanRequest& request)
       : Estimator(source, parameters, request), t_(parameters.plain_modulus) {}
@@ -28,7 +28,7 @@ class BgvEstimator final : public Estimator<Extra> {
  private:
   long double key_switch_noise(WireId wire) const override { return t_ * unit_.key_switch * extra(wire).switched; }
 
-  WireId keep(WireId wire, Extra extra) {
+  WireId keep(WireId wire, BgvExtra extra) {
     extras_[wire] = extra;
     fits_ = fits_ && std::log2(noise(wire)) < parameters_.modulus_bits;
     return wire;

@@ -8,7 +8,7 @@ constexpr long double kQuietestSwitched = 8;
 /// Coefficients of a plaintext are machine words.
 constexpr long double kLargestCoefficient = 0x1p61L;
 
-struct Extra {
+struct CkksExtra {
   /// The most that the scale can be, as if the modulus had never been switched.
   long double scale;
   /// The least that the library can take the error to be. A smaller estimate makes it keep a larger scale.
@@ -20,7 +20,7 @@ struct Extra {
 };
 
 /// Noise is the most that the library can take a slot's error to be.
-class CkksEstimator final : public Estimator<Extra> {
+class CkksEstimator final : public Estimator<CkksExtra> {
  public:
   CkksEstimator(const Circuit& source, const Parameters& parameters, const PlanRequest& request, long double scale)
       : Estimator(source, parameters, request), scale_(scale) {}
@@ -30,7 +30,7 @@ class CkksEstimator final : public Estimator<Extra> {
     return unit_.key_switch / std::max(extra(wire).least_scale, kQuietestSwitched * unit_.rounding / noise(wire));
   }
 
-  WireId keep(WireId wire, const Extra& extra) {
+  WireId keep(WireId wire, const CkksExtra& extra) {
     extras_[wire] = extra;
     at(wire).scale = scale_;
     needed_bits_ =
@@ -44,9 +44,9 @@ class CkksEstimator final : public Estimator<Extra> {
   }
 
   /// Unequal scales are brought together by integer factors, as far as the errors already present make worthwhile.
-  WireId sum(const Operation& operation, const Extra& a, const Extra& b, long double error, long double size) {
-    Extra result{std::max(a.scale, b.scale), a.least_error + b.least_error, std::max(a.least_scale, b.least_scale),
-                 a.tag};
+  WireId sum(const Operation& operation, const CkksExtra& a, const CkksExtra& b, long double error, long double size) {
+    CkksExtra result{std::max(a.scale, b.scale), a.least_error + b.least_error, std::max(a.least_scale, b.least_scale),
+                     a.tag};
     if (a.tag == b.tag) return keep(emit(operation, error), result);
     result.scale = 2 * std::max(result.scale, std::min(a.scale, b.scale) * size / (0.4L * result.least_error));
     result.tag = tag_of({static_cast<long double>(a.tag), static_cast<long double>(b.tag), error, size});
@@ -70,7 +70,7 @@ class CkksEstimator final : public Estimator<Extra> {
       case Primitive::AddPlain:
       case Primitive::MultiplyPlain: return with_constant(operation);
       case Primitive::Rotate: {
-        Extra result = extra(a);
+        CkksExtra result = extra(a);
         result.scale = std::max(result.scale, 2 * kQuietestSwitched * unit_.rounding / result.least_error);
         return keep(rotate(operation), result);
       }
@@ -85,8 +85,8 @@ class CkksEstimator final : public Estimator<Extra> {
     }
     const WireId a = operation.args[0];
     const WireId b = operation.operands().back();
-    const Extra x = extra(a);
-    const Extra y = extra(b);
+    const CkksExtra x = extra(a);
+    const CkksExtra y = extra(b);
     // Above 1 for quiet operands, which are switched up.
     const long double kept = kSwitchSlack * unit_.rounding / std::min(x.scale * x.least_error, y.scale * y.least_error);
     needed_bits_ = std::max(needed_bits_, kTwoSmallPrimesBits + std::log2(kSwitchSlack / kept));
@@ -107,7 +107,7 @@ class CkksEstimator final : public Estimator<Extra> {
     const Pattern<Number>& constant = source_.constant(operation);
     const long double size = source_.constant_size(operation);
     const long double error = (constant.uniform() ? 0.5L : unit_.uniform) / scale_;
-    Extra result = extra(a);
+    CkksExtra result = extra(a);
     if (operation.primitive == Primitive::AddPlain && constant.uniform())
       return keep(emit(operation, noise(a) + 1 / result.least_scale), result);
     fits_ = fits_ && scale_ * size < kLargestCoefficient;

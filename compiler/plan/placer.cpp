@@ -53,7 +53,9 @@ Plan Placer::take(double noise_budget) {
     failure = chance_of_either(failure, chance_of_any(static_cast<double>(placed_.bootstraps()), set->log2_failure));
   placed_.inputs = source_.inputs;
   placed_.constants = source_.constants;
-  return {parameters_, std::move(placed_), noise_budget, failure};
+  std::vector<long double> bounds(wires_.size());
+  std::ranges::transform(wires_, bounds.begin(), [factor = tail()](const Wire& wire) { return factor * wire.noise; });
+  return {parameters_, std::move(placed_), noise_budget, failure, std::move(bounds)};
 }
 
 void Placer::reject(const Operation& operation) {

@@ -36,6 +36,8 @@ class Placer {
   /// Called on each result that is used more than once, and on all of them at -O0.
   virtual WireId settle(WireId wire, uint32_t /*uses*/) { return relinearise(wire); }
   virtual long double key_switch_noise(WireId wire) const = 0;
+  /// How many times its own measure of noise the largest coefficient, or the largest error of a slot, can be.
+  virtual long double tail() const { return 1; }
   /// The chance that the noise of the placed circuit passes its bound.
   virtual double log2_failure() const { return model_.log2_failure(placed_); }
   /// For what only the planner makes, or what rings do not have.

@@ -47,6 +47,9 @@ struct Plan {
   double noise_budget = 0;
   /// A bound on the chance that a run gives a wrong result, the draw of the keys included.
   double log2_failure = 0;
+  /// By wire, the planner's bound on the noise. In BFV and BGV it bounds any coefficient, in units of the plaintext
+  /// modulus, and in CKKS the error of any slot. It is empty in CGGI and in `radix`.
+  std::vector<long double> noise;
 
   /// The total of its work.
   double cost() const;
@@ -54,14 +57,6 @@ struct Plan {
 
 /// A CGGI circuit needs nothing placed, and fails only where a bootstrap or a decryption does.
 Plan plan_cggi(Circuit circuit, const CggiSet& set);
-
-struct Lowered {
-  /// Of the circuit before it was planned.
-  std::string hash;
-  Plan plan;
-  /// How values lie in slots, in a few words.
-  std::string_view layout = "one bit in each ciphertext";
-};
 
 struct PlanRequest {
   Scheme scheme = Scheme::Bfv;

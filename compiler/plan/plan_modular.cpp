@@ -49,9 +49,8 @@ class ModularPlacer final : public Placer {
   }
 
   /// BGV's peak is spread over the coefficients before it can disturb decryption.
-  long double budget(size_t level, long double noise) const {
-    return capacities_[level] / (noise * (is_bgv() ? model_.deviations() / model_.root_degree() : bfv_->tail()));
-  }
+  long double tail() const override { return is_bgv() ? model_.deviations() / model_.root_degree() : bfv_->tail(); }
+  long double budget(size_t level, long double noise) const { return capacities_[level] / (noise * tail()); }
   long double budget(WireId wire) const { return budget(at(wire).level, noise(wire)); }
 
   uint64_t scale(WireId wire) const { return static_cast<uint64_t>(at(wire).scale); }

@@ -2,6 +2,7 @@
 
 #include "compiler/passes/passes.hpp"
 #include "compiler/units/bits/words_to_gates.hpp"
+#include "compiler/units/bridge/gates_to_arithmetic.hpp"
 #include "compiler/units/modular/comparisons.hpp"
 #include "compiler/units/modular/integer_units.hpp"
 
@@ -17,11 +18,11 @@ Graph baseline(const Graph& graph, uint64_t modulus, UnitChoice units) {
       apply_integer_units(gates_to_arithmetic(graph, words_to_gates(graph, options), options, modulus), modulus));
 }
 
-class FormFinder {
+class VariantFinder {
  public:
-  FormFinder(uint64_t modulus, UnitChoice units) : modulus_(modulus), units_(units) {}
+  VariantFinder(uint64_t modulus, UnitChoice units) : modulus_(modulus), units_(units) {}
 
-  std::vector<Form> run(const Graph& graph) {
+  std::vector<ArithmeticGraph> run(const Graph& graph) {
     if (graph.domain != Domain::Word) {
       offer(has_comparisons(graph) ? simplify(tabulate_comparisons(graph, modulus_)) : graph);
     } else if (units_.carries) {
@@ -32,12 +33,12 @@ class FormFinder {
       if (has_extremes(graph))
         unless_too_large([&] { offer_gates(graph, {.carries = Carries::Prefix, .orders_from_top = true}); });
     }
-    std::ranges::sort(forms_, std::greater(), &Form::depth);
-    return std::move(forms_);
+    std::ranges::sort(variants_, std::greater(), &ArithmeticGraph::depth);
+    return std::move(variants_);
   }
 
  private:
-  /// An alternative that passes a limit is left out, and the first form stands.
+  /// An alternative that passes a limit is left out, and the first variant stands.
   template <typename Attempt>
   static void unless_too_large(Attempt attempt) {
     try {
@@ -59,27 +60,30 @@ class FormFinder {
   void offer(const Graph& graph) {
     keep(graph);
     unless_too_large([&] {
-      if (const Form balanced(balance_chains(graph)); balanced.depth < Form(graph).depth) keep(balanced.graph);
+      if (const ArithmeticGraph balanced(balance_chains(graph)); balanced.depth < ArithmeticGraph(graph).depth)
+        keep(balanced.graph);
     });
   }
 
   /// Unless another is as good in both depth and products.
   void keep(const Graph& graph) {
-    Form form(simplify(modulus_ == 0 ? graph : apply_integer_units(graph, modulus_, true)));
-    const auto beats = [](const Form& a, const Form& b) { return a.depth <= b.depth && a.products <= b.products; };
-    if (std::ranges::any_of(forms_, [&](const Form& other) { return beats(other, form); })) return;
-    std::erase_if(forms_, [&](const Form& other) { return beats(form, other); });
-    forms_.push_back(std::move(form));
+    ArithmeticGraph variant(simplify(modulus_ == 0 ? graph : apply_integer_units(graph, modulus_, true)));
+    const auto beats = [](const ArithmeticGraph& a, const ArithmeticGraph& b) {
+      return a.depth <= b.depth && a.products <= b.products;
+    };
+    if (std::ranges::any_of(variants_, [&](const ArithmeticGraph& other) { return beats(other, variant); })) return;
+    std::erase_if(variants_, [&](const ArithmeticGraph& other) { return beats(variant, other); });
+    variants_.push_back(std::move(variant));
   }
 
   uint64_t modulus_;
   UnitChoice units_;
-  std::vector<Form> forms_;
+  std::vector<ArithmeticGraph> variants_;
 };
 
 }  // namespace
 
-Form::Form(Graph arithmetic) : graph(std::move(arithmetic)) {
+ArithmeticGraph::ArithmeticGraph(Graph arithmetic) : graph(std::move(arithmetic)) {
   std::vector<uint32_t> depths;
   for (NodeId id = 0; id < graph.size(); ++id) {
     depth = std::max(depth, depths.emplace_back(graph.depth(id, depths)));
@@ -87,11 +91,12 @@ Form::Form(Graph arithmetic) : graph(std::move(arithmetic)) {
   }
 }
 
-std::vector<Form> arithmetic_forms(const Graph& graph, uint64_t modulus, bool optimises, UnitChoice units) {
-  if (optimises) return FormFinder(modulus, units).run(graph);
-  std::vector<Form> forms;
-  forms.emplace_back(baseline(graph, modulus, units));
-  return forms;
+std::vector<ArithmeticGraph> arithmetic_variants(const Graph& graph, uint64_t modulus, bool optimises,
+                                                 UnitChoice units) {
+  if (optimises) return VariantFinder(modulus, units).run(graph);
+  std::vector<ArithmeticGraph> variants;
+  variants.emplace_back(baseline(graph, modulus, units));
+  return variants;
 }
 
 }  // namespace t2

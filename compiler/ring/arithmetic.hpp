@@ -6,16 +6,17 @@
 namespace t2 {
 
 /// A program in sums, products and rotations alone.
-struct Form {
-  explicit Form(Graph arithmetic);
+struct ArithmeticGraph {
+  explicit ArithmeticGraph(Graph arithmetic);
 
   Graph graph;
   uint32_t depth = 0;
   size_t products = 0;
 };
 
-/// The program modulo `modulus`, or in reals for 0. Optimising gives a form for each way to trade products for depth,
-/// the deepest first.
-std::vector<Form> arithmetic_forms(const Graph& graph, uint64_t modulus, bool optimises, UnitChoice units);
+/// The program modulo `modulus`, or in reals for 0. Optimising gives a variant for each way to trade products for
+/// depth, the deepest first.
+std::vector<ArithmeticGraph> arithmetic_variants(const Graph& graph, uint64_t modulus, bool optimises,
+                                                 UnitChoice units);
 
 }  // namespace t2

@@ -5,7 +5,6 @@
 #include <numbers>
 
 #include "compiler/layout/lane_windows.hpp"
-#include "compiler/layout/ring_builder.hpp"
 #include "compiler/ring/ckks_digits.hpp"
 
 namespace t2::radix {

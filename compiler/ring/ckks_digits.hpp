@@ -1,4 +1,3 @@
-// Digits on each scheme that has them.
 #pragma once
 
 #include <memory>
@@ -7,9 +6,6 @@
 #include "compiler/units/radix/digit_builder.hpp"
 
 namespace t2::radix {
-
-/// Two bits each, in a set of sixteen values. The graph has no lanes.
-std::unique_ptr<DigitBuilder> cggi_digits(const Graph& words, const CggiSet& set);
 
 /// Four bits in each slot, under parameters that have a chain for look-ups. Levels and scales are placed as it goes.
 std::unique_ptr<DigitBuilder> ckks_digits(const Graph& words, const Parameters& parameters, const DigitChain& chain);

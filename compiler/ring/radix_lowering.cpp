@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "compiler/cggi/cggi.hpp"
 #include "compiler/layout/lane_windows.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/plan/failure.hpp"
@@ -19,24 +18,7 @@ constexpr uint32_t kLevelsForDigits = 3;
 /// Digits survive twice the error that their builder allows a rescaling, which is passed this rarely at a root.
 constexpr double kLog2NoisyDraw = -90;
 
-Lowered lowered(Plan plan, std::string_view layout) {
-  std::string hash = plan.circuit.hash();
-  return {std::move(hash), std::move(plan), layout};
-}
-
 }  // namespace
-
-Lowered lower_to_cggi_digits(const Graph& graph, const CggiCapabilities& capabilities, const Options& options) {
-  const CggiSet& set = capabilities.sets.back();
-  if (capabilities.only_gates || set.values < radix::kTableSize)
-    throw CompileError({}, "the radix encoding needs tables of 16 values", "", Failure::Unsupported);
-  const bool optimises = options.optimisation > 0;
-  const Graph words = tidy(separate_lanes(tidy(graph, optimises)), optimises);
-  const auto builder = radix::cggi_digits(words, set);
-  Plan plan = plan_cggi(cggi::separate_copies(radix::words_to_digits(words, *builder, {optimises})), set);
-  plan.parameters.digit_bits = builder->bits();
-  return lowered(std::move(plan), "one digit of 2 bits in each ciphertext");
-}
 
 Lowered lower_to_ckks_digits(const Graph& graph, const DigitChain& chain, const Options& options) {
   if (options.security_bits != 128 || (options.ring_degree != 0 && options.ring_degree != chain.ring_degree)) {
@@ -74,7 +56,8 @@ Lowered lower_to_ckks_digits(const Graph& graph, const DigitChain& chain, const 
   plan.log2_failure = chance_of_either(
       chance_of_any(noise_draws(plan.circuit.operations.size(), parameters.ring_degree), kLog2NoisyDraw),
       chance_of_any(static_cast<double>(plan.circuit.bootstraps()), chain.log2_failure));
-  return lowered(std::move(plan), "one digit of 4 bits in each ciphertext, with its lanes in the slots");
+  return lowered_directly(std::move(plan), "one digit of 4 bits in each ciphertext, with its lanes in the slots",
+                          options);
 }
 
 }  // namespace t2

@@ -29,10 +29,8 @@ std::string remedy_for_depth(const Graph& graph, const Options& options) {
   return fewer + "; words have no depth limit under --scheme cggi, but they wrap at a power of two";
 }
 
-}  // namespace
-
 void check_given_modulus(uint64_t given, const RingCapabilities& library) {
-  const std::string form = library.modulus_step > 1 ? fmt::format(" of the form {}k + 1", library.modulus_step) : "";
+  const std::string shape = library.modulus_step > 1 ? fmt::format(" of the form {}k + 1", library.modulus_step) : "";
   if (std::bit_width(given) > library.largest_modulus_bits) {
     throw CompileError({},
                        fmt::format("--plain-modulus has {} bits, and this library takes at most {}",
@@ -41,7 +39,7 @@ void check_given_modulus(uint64_t given, const RingCapabilities& library) {
   }
   if (given != 0 && library.modulus_step != 0 && !(is_prime(given) && (given - 1) % library.modulus_step == 0)) {
     throw CompileError(
-        {}, fmt::format("this library needs a plaintext modulus that is a prime{}, and {} is not", form, given),
+        {}, fmt::format("this library needs a plaintext modulus that is a prime{}, and {} is not", shape, given),
         fmt::format("the next one is {}", prime_from(given, library.modulus_step)), Failure::Unsupported);
   }
 }
@@ -53,30 +51,80 @@ void check_given_ring(uint32_t given, const RingCapabilities& library) {
       Failure::Unsupported);
 }
 
-void refuse_depth(const Graph& graph, uint32_t needed, Location where, PlanRequest request, const Options& options,
-                  const std::string& more) {
-  const bool is_real = request.scheme == Scheme::Ckks;
+/// Gives the depth that is available beside the depth that is needed, and adds `more` to the message.
+[[noreturn]] void refuse_depth(const RingTask& task, const Shortfall& shortfall, const std::string& more) {
+  const Options& options = task.options;
+  const bool is_real = task.scheme() == Scheme::Ckks;
+  PlanRequest request = task.request(shortfall.plain_modulus);
   request.tolerances = {std::ldexp(1.0L, -options.precision)};
   const uint32_t available = available_depth(request);
   std::string message = fmt::format("the program needs depth {}, and depth {} is available at {}-bit security with {}",
-                                    needed, available, options.security_bits,
+                                    shortfall.depth, available, options.security_bits,
                                     is_real ? fmt::format("{} bits of precision", options.precision)
                                             : fmt::format("plaintext modulus {}", request.plain_modulus));
-  if (needed <= available)
+  if (shortfall.depth <= available)
     message +=
         is_real ? "; its constants and the sizes of its values use the rest" : "; its constants and sums use the rest";
-  throw CompileError(where, message + more, remedy_for_depth(graph, options), Failure::Infeasible);
+  message += more;
+  if (!task.state.untried.empty()) message += "; some layouts were not tried, and --limit search=N lets them be";
+  throw CompileError(shortfall.where, message, remedy_for_depth(task.graph, options), Failure::Infeasible);
 }
 
-void refuse_lanes(int64_t lanes, uint32_t largest_ring, const Options& options) {
+/// Returns what bootstrapping cannot get past, as the end of a sentence about it, and a remedy.
+std::pair<std::string, std::string> limit_and_remedy(const RingTask& task, Obstacle obstacle) {
+  const Bootstrapping& chain = task.library().bootstrapping;
+  const bool is_real = task.scheme() == Scheme::Ckks;
+  switch (obstacle) {
+    case Obstacle::GivenRing: return {"has a ring of its own", "leave out --ring-degree"};
+    case Obstacle::Security: return {fmt::format("has {}-bit security", chain.security_bits), "leave out --security"};
+    case Obstacle::PlainModulus:
+      return {fmt::format("needs plaintext modulus {}", chain.plain_modulus),
+              "use --encoding bin, without --plain-modulus"};
+    case Obstacle::Lanes:
+      return {fmt::format("takes at most {} lanes", is_real ? chain.most_slots : size_t{kMostSeparateLanes}),
+              "use fewer lanes"};
+    case Obstacle::Noise:
+      if (!is_real) return {"leaves too little room for noise", "use --scheme cggi, on a backend that has it"};
+      return {fmt::format("costs an error over 2^-{} of a value's range each time", chain.precision_bits),
+              "lower --precision, or narrow the inputs' ranges"};
+    case Obstacle::NoChain: break;
+  }
+  throw std::logic_error("a library with no bootstrapping chain has no limit on one");
+}
+
+}  // namespace
+
+void check_given_parameters(const Options& options, const RingCapabilities& library) {
+  check_given_modulus(options.plain_modulus, library);
+  if (options.ring_degree != 0) check_given_ring(options.ring_degree, library);
+}
+
+void refuse_lanes(const RingTask& task) {
   throw CompileError(
       {},
-      fmt::format("{} lanes, with their rotations, do not fit in a row of slots; the longest has {}", lanes,
-                  largest_ring / 2),
-      options.plain_modulus != 0
+      fmt::format("{} lanes, with their rotations, do not fit in a row of slots; the longest has {}", task.graph.lanes,
+                  task.last_ring() / 2),
+      task.options.plain_modulus != 0
           ? "a plaintext modulus gives slots only if it is a prime that is 1 modulo twice the ring degree"
           : "use fewer lanes; a power of two needs no room for rotations",
       Failure::Infeasible);
+}
+
+void refuse_batching(const RingTask& task, const std::optional<Shortfall>& shortfall) {
+  if (shortfall) refuse_depth(task, *shortfall, "");
+  if (task.modulus_with_slots(task.last_ring())) refuse_lanes(task);
+  throw CompileError({}, "this plaintext modulus gives no slots", "", Failure::Unsupported);
+}
+
+void refuse_bootstrapping(const RingTask& task, Obstacle obstacle, const std::optional<Shortfall>& shortfall) {
+  if (obstacle == Obstacle::NoChain) {
+    if (shortfall) refuse_depth(task, *shortfall, "");
+    throw CompileError({}, fmt::format("this backend cannot bootstrap {}", name_of(task.scheme())),
+                       "leave out --bootstrap", Failure::Unsupported);
+  }
+  const auto [limit, remedy] = limit_and_remedy(task, obstacle);
+  if (shortfall) refuse_depth(task, *shortfall, "; bootstrapping " + limit);
+  throw CompileError({}, "bootstrapping does not fit: it " + limit, remedy, Failure::Infeasible);
 }
 
 }  // namespace t2

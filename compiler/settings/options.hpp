@@ -9,43 +9,73 @@
 
 namespace t2 {
 
-/// What the user asked for. Whatever is left empty is derived from the program and the target.
+/// The points in the pipeline at which --dump can show a program.
+enum class Stage : uint8_t { Words, Simplified, Units, Circuit, Plan };
+
+/// What the user asked for. The compiler derives whatever is left empty or 0 from the program and the target.
 struct Options {
-  std::optional<Encoding> encoding;
-  std::optional<Scheme> scheme;
+  // flags.json describes each of these.
   std::optional<uint32_t> width;
   int optimisation = 2;
   std::map<std::string, std::string> defines;
-  std::string inputs_path;
-  /// Set for a Verilog design.
-  std::string netlist_path;
-  /// Whether to run the reference interpreter, which needs the secrets.
-  bool wants_reference = false;
-  bool secrets_optional = false;
+  std::optional<Encoding> encoding;
+  std::optional<Scheme> scheme;
   uint64_t plain_modulus = 0;
   int precision = 20;
   int64_t lanes = 0;
   uint32_t security_bits = 128;
   bool insecure = false;
-  /// Whether to use the bootstrapping chain even where levelled parameters fit.
-  bool bootstrap = false;
-  /// Whether each slot must be able to carry its own instance of the program, as throughput needs.
-  bool batch = false;
-  /// 0 leaves the ring to the planner.
   uint32_t ring_degree = 0;
+  bool bootstrap = false;
+  bool batch = false;
   UnitChoice units;
   std::string device = "cpu";
-  /// How many operations the CPU may run at once.
   uint32_t threads = 1;
-  /// Whether to try ABC's version of a CGGI circuit too.
   bool abc = false;
-  /// A folder for passing files to other programs.
-  std::string scratch;
   Limits limits;
-  /// Whether the circuit is to be handed to a server, which the user is then warned about.
+  std::optional<Stage> dump;
+
+  /// Pairs each name in flags.json with the member that it sets. An enumeration must list its values in the order of
+  /// its flag's choices.
+  template <typename Bind>
+  void for_each_flag(Bind bind) {
+    bind("width", width);
+    bind("optimisation", optimisation);
+    bind("defines", defines);
+    bind("encoding", encoding);
+    bind("scheme", scheme);
+    bind("plain_modulus", plain_modulus);
+    bind("precision", precision);
+    bind("lanes", lanes);
+    bind("security", security_bits);
+    bind("insecure", insecure);
+    bind("ring_degree", ring_degree);
+    bind("bootstrap", bootstrap);
+    bind("batch", batch);
+    bind("adder", units.carries);
+    bind("divider", units.divider);
+    bind("device", device);
+    bind("threads", threads);
+    bind("abc", abc);
+    bind("limits", limits);
+    bind("dump", dump);
+  }
+
+  // `t2` sets the rest, according to its command.
+  std::string inputs_path;
+  /// Only a Verilog design has a netlist.
+  std::string netlist_path;
+  /// Whether to run the reference interpreter, which needs the secrets.
+  bool wants_reference = false;
+  bool secrets_optional = false;
+  /// Whether the circuit will be handed to a server. The user is then warned of what it shows.
   bool for_a_server = false;
-  /// Is told each stage as it starts, in a few words.
+  /// A folder for the dump, and for files that are passed to other programs.
+  std::string scratch;
+  /// The compiler calls this with a few words as it starts each step.
   std::function<void(std::string_view)> announce = [](std::string_view) {};
+
+  bool optimises() const { return optimisation > 0; }
 };
 
 }  // namespace t2

@@ -3,12 +3,14 @@
 
 #include <gmpxx.h>
 
+#include <cstdint>
 #include <string>
 #include <variant>
 
-#include "compiler/frontend/common/types.hpp"
-
 namespace t2 {
+
+/// What an encrypted value means. Each encoding implements one domain.
+enum class Domain : uint8_t { Integer, Real, Word };
 
 using Integer = mpz_class;
 using Number = std::variant<Integer, double>;

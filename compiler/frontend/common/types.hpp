@@ -4,10 +4,9 @@
 #include <cstdint>
 #include <string>
 
-namespace t2 {
+#include "compiler/support/number.hpp"
 
-/// What an encrypted value means. Each encoding implements one domain.
-enum class Domain : uint8_t { Integer, Real, Word };
+namespace t2 {
 
 enum class Base : uint8_t { Void, Boolean, Int, Double, EncInt, EncDouble, EncUint, EncSint, EncBool, EncMod };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/frontend/common/inputs.hpp"
+#include "compiler/frontend/common/types.hpp"
 #include "compiler/ir/word/graph.hpp"
 
 namespace t2 {

@@ -48,41 +48,6 @@ NodeId WordBuilder::convert(NodeId value, WordType type, Location where) {
   return graph_[value].type == type ? value : graph_.add(Op::Convert, type, {value}, where);
 }
 
-NodeId WordBuilder::binary(Operator op, NodeId a, NodeId b, Type type, Location where) {
-  const WordType word = word_type(type);
-  const auto apply = [&](Op operation) { return graph_.add(operation, word, {a, b}, where); };
-  const auto widened = [&](NodeId truth) { return convert(truth, word, where); };
-  switch (op) {
-    case Operator::Add: return apply(Op::Add);
-    case Operator::Subtract: return apply(Op::Subtract);
-    case Operator::Multiply: return apply(Op::Multiply);
-    case Operator::Divide: return apply(Op::Divide);
-    case Operator::Remainder: return apply(Op::Remainder);
-    case Operator::And: return apply(Op::And);
-    case Operator::Or: return apply(Op::Or);
-    case Operator::Xor: return apply(Op::Xor);
-    case Operator::ShiftLeft: return apply(Op::ShiftLeft);
-    case Operator::ShiftRightLogical: return apply(Op::ShiftRight);
-    case Operator::ShiftRight:
-      return apply(type.base == Base::EncInt || type.base == Base::EncSint ? Op::ShiftRightArithmetic : Op::ShiftRight);
-    case Operator::Equal: return widened(compare(Op::Equal, a, b, where));
-    case Operator::NotEqual: return widened(invert(compare(Op::Equal, a, b, where), where));
-    case Operator::Less: return widened(compare(Op::Less, a, b, where));
-    case Operator::Greater: return widened(compare(Op::Less, b, a, where));
-    case Operator::LessEqual: return widened(invert(compare(Op::Less, b, a, where), where));
-    case Operator::GreaterEqual: return widened(invert(compare(Op::Less, a, b, where), where));
-    default: throw std::logic_error("not a binary operator");
-  }
-}
-
-NodeId WordBuilder::unary(Operator op, NodeId a, Location where) {
-  const WordType type = graph_[a].type;
-  if (op == Operator::Negate) return graph_.add(Op::Negate, type, {a}, where);
-  if (op == Operator::LogicalNot) return convert(invert(not_zero(a, where), where), type, where);
-  if (type.width > 0) return graph_.add(Op::Not, type, {a}, where);
-  return graph_.add(Op::Subtract, type, {graph_.add_constant(-1, type, where), a}, where);
-}
-
 NodeId WordBuilder::condition(NodeId node) {
   is_condition_.resize(graph_.size());
   is_condition_[node] = true;

@@ -1,11 +1,17 @@
-// The language's encrypted operators, as word-graph nodes.
+// Adds constants, conversions, conditions and selections to a word graph, for every front end.
 #pragma once
 
 #include <set>
+#include <unordered_map>
 
-#include "compiler/frontend/unroll/wrapping.hpp"
+#include "compiler/frontend/common/public_value.hpp"
+#include "compiler/frontend/common/types.hpp"
+#include "compiler/ir/word/graph.hpp"
 
 namespace t2 {
+
+/// The ranges that constants had as they were written, for those with a negative value. A word keeps only its bits.
+using NegativeConstants = std::unordered_map<NodeId, Interval>;
 
 inline WordType word_type(Type type) { return {type.width, type.base == Base::EncSint}; }
 
@@ -25,12 +31,11 @@ class WordBuilder {
   NodeId constant(PublicValue value, Type type, Location where);
   NodeId constant(Lanes contents, Type type, Location where);
   NodeId convert(NodeId value, WordType type, Location where);
-
-  /// The operands are of `type`, but for a shift's count.
-  NodeId binary(Operator op, NodeId a, NodeId b, Type type, Location where);
-  NodeId unary(Operator op, NodeId a, Location where);
+  /// `b` is kNoNode for an operation with one operand.
+  NodeId apply(Op op, WordType type, NodeId a, NodeId b, Location where) { return graph_.add(op, type, {a, b}, where); }
 
   /// Conditions are 0 or 1; on words, one bit wide.
+  NodeId compare(Op op, NodeId a, NodeId b, Location where);
   NodeId not_zero(NodeId value, Location where);
   NodeId invert(NodeId condition, Location where);
   NodeId both(NodeId a, NodeId b, Location where);
@@ -44,7 +49,6 @@ class WordBuilder {
 
  private:
   bool words() const { return graph_.domain == Domain::Word; }
-  NodeId compare(Op op, NodeId a, NodeId b, Location where);
   NodeId condition(NodeId node);
 
   Graph& graph_;

@@ -1,6 +1,7 @@
 // From text to instructions, with labels resolved and registers numbered.
 #include <fmt/core.h>
 
+#include <functional>
 #include <set>
 
 #include "compiler/frontend/juliet/juliet.hpp"
@@ -15,38 +16,55 @@ struct Signature {
   /// A letter for each operand: a destination register, a value, a jump's target, or an address.
   std::string_view operands;
   Domains domains = Domains::Both;
-  Operator op = Operator::Add;
+  Computation computation;
 };
 
+template <typename Function>
+Integer word_by(const Integer& a, const Integer& b, uint32_t /*width*/) {
+  return Integer(Function()(a, b));
+}
+
+Integer word_quotient(const Integer& a, const Integer& b, uint32_t /*width*/) {
+  return b == 0 ? Integer(-1) : Integer(a / b);
+}
+Integer word_remainder(const Integer& a, const Integer& b, uint32_t /*width*/) { return b == 0 ? a : Integer(a % b); }
+Integer word_shifted_left(const Integer& a, const Integer& b, uint32_t width) {
+  return a << (b < width ? b.get_ui() : width);
+}
+Integer word_shifted_right(const Integer& a, const Integer& b, uint32_t width) {
+  return a >> (b < width ? b.get_ui() : width);
+}
+
 const std::map<std::string_view, Signature>& signatures() {
-  const auto operate = [](Operator op) { return Signature{Action::Operate, "dvv", Domains::Both, op}; };
-  const auto inverted = [](Operator op) { return Signature{Action::OperateAndInvert, "dvv", Domains::Both, op}; };
+  const auto operate = [](std::string_view spelling, auto in_the_clear, Action action = Action::Operate) {
+    return Signature{action, "dvv", Domains::Both, {find_infix(spelling), in_the_clear}};
+  };
   static const std::map<std::string_view, Signature> table = {
-      {"and", operate(Operator::And)},
-      {"nand", inverted(Operator::And)},
-      {"or", operate(Operator::Or)},
-      {"nor", inverted(Operator::Or)},
-      {"xor", operate(Operator::Xor)},
-      {"xnor", inverted(Operator::Xor)},
+      {"and", operate("&", word_by<std::bit_and<>>)},
+      {"nand", operate("&", word_by<std::bit_and<>>, Action::OperateAndInvert)},
+      {"or", operate("|", word_by<std::bit_or<>>)},
+      {"nor", operate("|", word_by<std::bit_or<>>, Action::OperateAndInvert)},
+      {"xor", operate("^", word_by<std::bit_xor<>>)},
+      {"xnor", operate("^", word_by<std::bit_xor<>>, Action::OperateAndInvert)},
       {"not", {Action::Invert, "dv"}},
       {"mux", {Action::Select, "dvvv", Domains::Encrypted}},
-      {"add", operate(Operator::Add)},
-      {"sub", operate(Operator::Subtract)},
-      {"mul", operate(Operator::Multiply)},
-      {"div", {Action::Operate, "dvv", Domains::Plain, Operator::Divide}},
-      {"mod", operate(Operator::Remainder)},
+      {"add", operate("+", word_by<std::plus<>>)},
+      {"sub", operate("-", word_by<std::minus<>>)},
+      {"mul", operate("*", word_by<std::multiplies<>>)},
+      {"div", {Action::Operate, "dvv", Domains::Plain, {find_infix("/"), word_quotient}}},
+      {"mod", operate("%", word_remainder)},
       {"const", {Action::Encrypt, "dv", Domains::Encrypted}},
-      {"sll", operate(Operator::ShiftLeft)},
-      {"srl", operate(Operator::ShiftRightLogical)},
+      {"sll", operate("<<", word_shifted_left)},
+      {"srl", operate(">>>", word_shifted_right)},
       {"mov", {Action::Move, "dv", Domains::Plain}},
       {"cmov", {Action::MoveIf, "dvv", Domains::Plain}},
       {"jmp", {Action::Jump, "t", Domains::Plain}},
       {"cjmp", {Action::JumpIf, "vt", Domains::Plain}},
-      {"seq", operate(Operator::Equal)},
-      {"sgt", operate(Operator::Greater)},
-      {"slt", operate(Operator::Less)},
-      {"sge", operate(Operator::GreaterEqual)},
-      {"sle", operate(Operator::LessEqual)},
+      {"seq", operate("==", word_by<std::equal_to<>>)},
+      {"sgt", operate(">", word_by<std::greater<>>)},
+      {"slt", operate("<", word_by<std::less<>>)},
+      {"sge", operate(">=", word_by<std::greater_equal<>>)},
+      {"sle", operate("<=", word_by<std::less_equal<>>)},
       {"sw", {Action::Store, "va", Domains::Plain}},
       {"lw", {Action::Load, "da", Domains::Plain}},
       {"read", {Action::Read, "d"}},
@@ -161,7 +179,7 @@ class Assembler {
     Instruction result{{place(words[0]).begin, place(words.back()).end},
                        name,
                        signature.action,
-                       signature.op,
+                       signature.computation,
                        is_encrypted,
                        has_prefix};
     std::span<const std::string_view> rest = std::span(words).subspan(1);

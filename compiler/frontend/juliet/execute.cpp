@@ -21,34 +21,6 @@ struct Value {
   bool encrypted() const { return node != kNoNode; }
 };
 
-bool compares(Operator op) {
-  return op == Operator::Equal || op == Operator::Less || op == Operator::Greater || op == Operator::LessEqual ||
-         op == Operator::GreaterEqual;
-}
-
-/// Before it is wrapped.
-Integer operate_in_the_clear(Operator op, const Integer& a, const Integer& b, uint32_t width) {
-  const uint64_t shift = b < width ? b.get_ui() : width;
-  switch (op) {
-    case Operator::And: return a & b;
-    case Operator::Or: return a | b;
-    case Operator::Xor: return a ^ b;
-    case Operator::Add: return a + b;
-    case Operator::Subtract: return a - b;
-    case Operator::Multiply: return a * b;
-    case Operator::Divide: return b == 0 ? Integer(-1) : Integer(a / b);
-    case Operator::Remainder: return b == 0 ? a : Integer(a % b);
-    case Operator::ShiftLeft: return a << shift;
-    case Operator::ShiftRightLogical: return a >> shift;
-    case Operator::Equal: return a == b ? 1 : 0;
-    case Operator::Less: return a < b ? 1 : 0;
-    case Operator::Greater: return a > b ? 1 : 0;
-    case Operator::LessEqual: return a <= b ? 1 : 0;
-    case Operator::GreaterEqual: return a >= b ? 1 : 0;
-    default: throw std::logic_error("no instruction has this operator");
-  }
-}
-
 class Machine {
  public:
   Machine(const Assembly& assembly, uint32_t width, Graph blank, Inputs& inputs, const Limits& limits,
@@ -118,7 +90,7 @@ class Machine {
         throw refuse("the server cannot use it as an address", "visit every address, and choose with eseq and emux");
       default:
         throw refuse(fmt::format("the plaintext '{}' cannot read it", instruction.name),
-                     instruction.op == Operator::Divide ? "" : fmt::format("write e{}", instruction.name));
+                     instruction.name == "div" ? "" : fmt::format("write e{}", instruction.name));
     }
   }
 
@@ -157,19 +129,18 @@ class Machine {
   }
 
   Value operate(const Instruction& instruction) {
-    const Operator op = instruction.op;
+    const auto [op, in_the_clear] = instruction.computation;
     const Value a = in_domain(instruction, instruction.operands[1]);
     const Value b = in_domain(instruction, instruction.operands[2]);
-    if (!instruction.is_encrypted)
-      return {low_bits(operate_in_the_clear(op, a.number, b.number, type_.width), type_.width)};
-    const bool is_logic = op == Operator::And || op == Operator::Or || op == Operator::Xor;
-    return {0, words_.binary(op, a.node, b.node, type_, instruction.where),
-            compares(op) || (is_logic && a.is_truth && b.is_truth)};
+    if (!instruction.is_encrypted) return {low_bits(in_the_clear(a.number, b.number, type_.width), type_.width)};
+    const bool is_logic = op->spelling == "&" || op->spelling == "|" || op->spelling == "^";
+    return {0, op->encrypted({words_, a.node, b.node, type_, instruction.where}),
+            op->typing == Typing::Truth || (is_logic && a.is_truth && b.is_truth)};
   }
 
   Value inverted(const Value& a, Location where) {
     if (!a.encrypted()) return {low_bits(~a.number, type_.width)};
-    return {0, words_.unary(Operator::Complement, a.node, where), a.is_truth};
+    return {0, words_.apply(Op::Not, word_type(type_), a.node, kNoNode, where), a.is_truth};
   }
 
   /// The instruction set's table has the selector last, and its listing, which writes `emux`, has it first.

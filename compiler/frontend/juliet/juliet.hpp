@@ -1,7 +1,7 @@
 // Juliet assembly: its plaintext instructions run here, and its encrypted ones become a word graph.
 #pragma once
 
-#include "compiler/frontend/common/public_value.hpp"
+#include "compiler/frontend/common/operators.hpp"
 #include "compiler/frontend/common/unrolled.hpp"
 
 namespace t2::juliet {
@@ -34,12 +34,19 @@ struct Operand {
   Integer immediate;
 };
 
+/// What an arithmetic instruction does to encrypted words, and to plaintext ones.
+struct Computation {
+  const Operator* op = nullptr;
+  /// Gives the result for words of `width` bits, before it wraps.
+  Integer (*in_the_clear)(const Integer& a, const Integer& b, uint32_t width) = nullptr;
+};
+
 struct Instruction {
   Location where;
   /// Without the prefix of its domain.
   std::string_view name;
   Action action = Action::Move;
-  Operator op = Operator::Add;
+  Computation computation;
   bool is_encrypted = false;
   /// Whether the domain was written, as in `eadd`.
   bool has_prefix = false;

@@ -21,11 +21,6 @@ const std::unordered_map<std::string_view, Signature>& builtins() {
       {"match_params", {Builtin::MatchParams, 2}},
       {"tstart", {Builtin::TimerStart, 0}},
       {"tstop", {Builtin::TimerStop, 0}},
-      {"min", {Builtin::Min, 2}},
-      {"max", {Builtin::Max, 2}},
-      {"abs", {Builtin::Abs, 1}},
-      {"rotl", {Builtin::CircularShiftLeft, 2}},
-      {"rotr", {Builtin::CircularShiftRight, 2}},
       {"sum_lanes", {Builtin::SumLanes, 1}},
   };
   return table;
@@ -50,6 +45,13 @@ Type Checker::check_call(Expr& call) {
     call.function = &function;
     return function.result;
   }
+  if (const Operator* op = find_call(call.name)) {
+    const bool takes_one = op->notation == Notation::CallWithOne;
+    require_arguments(call, takes_one ? 1 : 2);
+    call.op = op;
+    call.kind = takes_one ? ExprKind::Unary : ExprKind::Binary;
+    return check_expr(call);
+  }
   const auto builtin = builtins().find(call.name);
   if (builtin == builtins().end())
     throw CompileError(call.where, fmt::format("function '{}' is not declared", call.name));
@@ -58,17 +60,20 @@ Type Checker::check_call(Expr& call) {
   return check_builtin(call);
 }
 
+void Checker::require_encrypted(const Expr& argument, std::string_view function) {
+  if (argument.type.encrypted()) return;
+  throw CompileError(argument.where,
+                     fmt::format("'{}' needs an encrypted value, not {}", function, name_of(argument.type)));
+}
+
 Type Checker::check_encrypted(Expr& argument, const Expr& call) {
-  const Type type = check_scalar(argument);
-  if (!type.encrypted()) {
-    throw CompileError(argument.where, fmt::format("'{}' needs an encrypted value, not {}", call.name, name_of(type)));
-  }
-  return type;
+  check_scalar(argument);
+  require_encrypted(argument, call.name);
+  return argument.type;
 }
 
 Type Checker::check_builtin(Expr& call) {
   const std::vector<Expr*>& arguments = call.operands;
-  const std::string feature = fmt::format("'{}' on an encrypted value", call.name);
   switch (call.builtin) {
     case Builtin::Print:
       if (check_expr(*arguments[0]).base == Base::Void)
@@ -90,22 +95,6 @@ Type Checker::check_builtin(Expr& call) {
         if (!check_expr(*argument).encrypted()) check_encrypted(*argument, call);
       }
       return {};
-    case Builtin::Min:
-    case Builtin::Max:
-    case Builtin::Abs: {
-      const Type first = check_scalar(*arguments[0]);
-      const Type type = mix(first, arguments.size() > 1 ? check_scalar(*arguments[1]) : first, call.where);
-      if (type.encrypted()) require_exact(feature, call.where);
-      for (const Expr* argument : arguments) meet(*argument, type);
-      return type;
-    }
-    case Builtin::CircularShiftLeft:
-    case Builtin::CircularShiftRight: {
-      const Type word = check_encrypted(*arguments[0], call);
-      require_words(feature, call.where);
-      require_bits(feature, mix(word, check_scalar(*arguments[1]), arguments[1]->where), call.where);
-      return word;
-    }
     case Builtin::SumLanes:
       if (!options_.has_lanes)
         throw CompileError(call.where, "'sum_lanes' needs a fixed number of lanes", "pass --lanes L");

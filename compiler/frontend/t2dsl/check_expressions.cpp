@@ -8,10 +8,6 @@
 namespace t2 {
 namespace {
 
-std::string encrypted_operator(Operator op) { return fmt::format("'{}' on an encrypted value", spelling(op)); }
-
-bool is_bitwise(Operator op) { return op >= Operator::Remainder && op <= Operator::ShiftRightLogical; }
-
 /// A public value stays an `int`, as in C, however narrow the word that shifts it.
 Type shifted_by_word(const Expr& value, Type count) {
   const bool is_unsigned = value.kind == ExprKind::Literal && (value.literal.is_unsigned || value.literal.wide != 0);
@@ -33,10 +29,10 @@ Type Checker::infer(Expr& expr, Type wanted) {
     case ExprKind::Size:
       if (check_expr(*operands[0]).rank == 0) throw CompileError(expr.where, "only an array has a size");
       return {Base::Int};
-    case ExprKind::Unary: return check_unary(expr);
+    case ExprKind::Unary:
     case ExprKind::Binary: {
       const Type left = check_scalar(*operands[0]);
-      return check_binary(expr, left, check_scalar(*operands[1]));
+      return check_operator(expr, left, operands.size() > 1 ? check_scalar(*operands[1]) : left);
     }
     case ExprKind::Ternary: return check_ternary(expr, wanted);
     case ExprKind::Assign: {
@@ -48,7 +44,7 @@ Type Checker::infer(Expr& expr, Type wanted) {
     case ExprKind::PostUpdate: {
       const Type target = check_target(*operands[0]);
       if (target.rank > 0) throw CompileError(operands[0]->where, "expected a single value, but this is an array");
-      require_convertible(check_binary(expr, target, check_scalar(*operands[1], target)), target, expr.where);
+      require_convertible(check_operator(expr, target, check_scalar(*operands[1], target)), target, expr.where);
       return target;
     }
     case ExprKind::Call: return check_call(expr);
@@ -172,18 +168,6 @@ Type Checker::chosen_by_secret(Type value, Type chooser, Type wanted) const {
   return {chooser.base, chooser.width == 0 ? 0 : std::max(chooser.width, options_.width)};
 }
 
-Type Checker::check_unary(Expr& expr) {
-  const Type operand = check_scalar(*expr.operands[0]);
-  if (operand.encrypted()) {
-    if (expr.op != Operator::Negate) require_exact(encrypted_operator(expr.op), expr.where);
-    return operand;
-  }
-  if (expr.op == Operator::LogicalNot) return {Base::Boolean};
-  if (expr.op == Operator::Complement && operand.base == Base::Double)
-    throw CompileError(expr.where, "'~' needs an integer, not double");
-  return common_type(operand, operand);
-}
-
 Type Checker::mix(Type a, Type b, Location where) const {
   const Type common = common_type(a, b);
   require_convertible(a, common, where);
@@ -194,30 +178,31 @@ Type Checker::mix(Type a, Type b, Location where) const {
 void Checker::meet(const Expr& expr, Type type) {
   if (type.width == 0 || expr.type.encrypted()) return;
   if (expr.kind == ExprKind::Literal) loose_wide_literals_.erase(expr.literal.wide);
-  if (expr.kind == ExprKind::Unary && expr.op == Operator::Negate) meet(*expr.operands[0], type);
+  if (expr.kind == ExprKind::Unary && expr.op->spelling == "-") meet(*expr.operands[0], type);
   if (expr.kind != ExprKind::Ternary) return;
   for (const Expr* arm : expr.operands | std::views::drop(1)) meet(*arm, type);
 }
 
-Type Checker::check_binary(Expr& expr, Type left, Type right) {
-  const Operator op = expr.op;
+Type Checker::check_operator(Expr& expr, Type left, Type right) {
+  const Operator& op = *expr.op;
+  if (op.in_the_clear == nullptr) require_encrypted(*expr.operands[0], op.spelling);
   if (left.encrypted() || right.encrypted()) {
-    const bool scales_real = op == Operator::Divide && options_.domain == Domain::Real && !right.encrypted();
-    if (is_comparison(op) || is_logical(op)) require_exact(encrypted_operator(op), expr.where);
-    if (is_bitwise(op) || (op == Operator::Divide && !scales_real))
-      require_bits(encrypted_operator(op), common_type(left, right), expr.where);
+    const std::string feature = fmt::format("'{}' on an encrypted value", op.spelling);
+    const bool scales_real = op.spelling == "/" && options_.domain == Domain::Real && !right.encrypted();
+    if (op.needs == Needs::ExactValues) require_exact(feature, expr.where);
+    if (op.needs == Needs::Bits && !scales_real) require_bits(feature, common_type(left, right), expr.where);
   }
   expr.operand_type = mix(left, right, expr.where);
-  if (is_shift(op) && left.encrypted()) expr.operand_type = left;
-  if (is_shift(op) && !left.encrypted() && right.width > 0 && right.base != Base::EncInt)
+  if (op.takes_count() && left.encrypted()) expr.operand_type = left;
+  if (op.takes_count() && !left.encrypted() && right.width > 0 && right.base != Base::EncInt)
     expr.operand_type = shifted_by_word(*expr.operands[0], right);
   meet(*expr.operands[0], expr.operand_type);
-  if (!is_shift(op)) meet(*expr.operands[1], expr.operand_type);
-  if (is_bitwise(op) && expr.operand_type.base == Base::Double) {
-    throw CompileError(expr.where, fmt::format("'{}' needs integers, not double", spelling(op)));
+  if (!op.takes_count()) meet(*expr.operands.back(), expr.operand_type);
+  if ((op.typing == Typing::Integers || op.takes_count()) && expr.operand_type.base == Base::Double) {
+    throw CompileError(expr.where, fmt::format("'{}' needs {}, not double", op.spelling,
+                                               expr.operands.size() > 1 ? "integers" : "an integer"));
   }
-  const bool gives_truth = is_comparison(op) || is_logical(op);
-  return gives_truth && !expr.operand_type.encrypted() ? Type{Base::Boolean} : expr.operand_type;
+  return op.typing == Typing::Truth && !expr.operand_type.encrypted() ? Type{Base::Boolean} : expr.operand_type;
 }
 
 Type Checker::check_ternary(Expr& expr, Type wanted) {

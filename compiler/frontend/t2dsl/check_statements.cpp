@@ -257,17 +257,17 @@ std::optional<PublicValue> Checker::constant_value(const Expr& expr) const {
   if (expr.kind != ExprKind::Unary && expr.kind != ExprKind::Binary && expr.kind != ExprKind::Ternary) return {};
   const std::optional<PublicValue> first = constant_value(*expr.operands[0]);
   if (!first) return {};
-  if (expr.kind == ExprKind::Unary) return apply_public(expr.op, *first);
   if (expr.kind == ExprKind::Ternary) return constant_value(*expr.operands[first->truth() ? 1 : 2]);
-  if (is_logical(expr.op) && first->truth() == (expr.op == Operator::LogicalOr)) {
-    return PublicValue::of_integer(first->truth() ? 1 : 0);
-  }
-  const std::optional<PublicValue> second = constant_value(*expr.operands[1]);
-  // A fault here is reported by unrolling, and only if the declaration is reached.
-  if (!second ||
-      (second->integer <= 0 && (expr.op == Operator::Divide || expr.op == Operator::Remainder || is_shift(expr.op))))
+  if (expr.op->is_logical() && first->truth() == (expr.op->notation == Notation::LogicalOr))
+    return PublicValue::of_truth(first->truth());
+  const std::optional<PublicValue> second = expr.kind == ExprKind::Unary ? first : constant_value(*expr.operands[1]);
+  if (!second) return {};
+  try {
+    return expr.op->in_the_clear({*first, *second, expr.where});
+  } catch (const CompileError&) {
+    // The unroller reports the fault, and only if the declaration is reached.
     return {};
-  return apply_public(expr.op, *first, *second, expr.where);
+  }
 }
 
 }  // namespace t2

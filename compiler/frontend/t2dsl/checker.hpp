@@ -48,8 +48,8 @@ class Checker {
   Type check_target(Expr& target);
   Type check_name(Expr& expr);
   Type check_index(Expr& expr, Type wanted);
-  Type check_unary(Expr& expr);
-  Type check_binary(Expr& expr, Type left, Type right);
+  /// An operator with one operand passes its type twice.
+  Type check_operator(Expr& expr, Type left, Type right);
   Type check_ternary(Expr& expr, Type wanted);
   Type check_cast(Expr& expr);
   Type mix(Type a, Type b, Location where) const;
@@ -64,6 +64,7 @@ class Checker {
   Type check_call(Expr& call);
   Type check_builtin(Expr& call);
   Type check_encrypted(Expr& argument, const Expr& call);
+  static void require_encrypted(const Expr& argument, std::string_view function);
 
   Program& program_;
   const CheckOptions& options_;

@@ -8,10 +8,8 @@
 #include "compiler/frontend/t2dsl/token.hpp"
 
 using Kind = t2::Parser::token;
-using t2::Operator;
 
 #define YY_USER_ACTION yyextra->where = {yyextra->where.end, yyextra->where.end + static_cast<uint32_t>(yyleng)};
-#define UPDATE(name) yyextra->op = Operator::name; return Kind::UPDATE
 %}
 
  /* Names may hold any UTF-8 character outside the blocks of Latin-1 symbols and U+2000 to U+2FFF. */
@@ -52,29 +50,6 @@ COMMENT  "/*"([^*]|"*"+[^*/])*
 [0-9][0-9A-Za-z_]*                                   return Kind::INTEGER;
 
 ".."   return Kind::DOTS;
-"<<"   return Kind::SHIFT_LEFT;
-">>"   return Kind::SHIFT_RIGHT;
-">>>"  return Kind::SHIFT_RIGHT_LOGICAL;
-"=="   return Kind::EQUAL;
-"!="   return Kind::NOT_EQUAL;
-"<="   return Kind::LESS_EQUAL;
-">="   return Kind::GREATER_EQUAL;
-"&&"   return Kind::AND;
-"||"   return Kind::OR;
-"++"   return Kind::INCREMENT;
-"--"   return Kind::DECREMENT;
-"+="   UPDATE(Add);
-"-="   UPDATE(Subtract);
-"*="   UPDATE(Multiply);
-"/="   UPDATE(Divide);
-"%="   UPDATE(Remainder);
-"&="   UPDATE(And);
-"|="   UPDATE(Or);
-"^="   UPDATE(Xor);
-"<<="  UPDATE(ShiftLeft);
-">>="  UPDATE(ShiftRight);
-">>>=" UPDATE(ShiftRightLogical);
-
 [-+*/%&|^~!<>=?:;,.()\[\]{}] return yytext[0];
 
 "#" throw t2::CompileError(yyextra->where, "T2DSL has no preprocessor", "write `const int N = 8;`, which -D N=16 overrides");

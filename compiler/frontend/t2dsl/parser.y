@@ -21,10 +21,9 @@
 
 namespace t2 {
 
-static int yylex(Parser::value_type* value, Location* where, TreeBuilder& tree) {
+static int yylex(Parser::value_type* /*value*/, Location* where, TreeBuilder& tree) {
   const Token token = tree.next_token();
   *where = token.where;
-  if (token.kind == Parser::token::UPDATE) value->emplace<Operator>(token.op);
   return token.kind;
 }
 
@@ -43,9 +42,9 @@ static std::vector<Item> append(std::vector<Item> items, std::type_identity_t<It
 %token ENC_UINT "'EncUint'" ENC_SINT "'EncSint'" ENC_BOOL "'EncBool'" ENC_MOD "'EncMod'"
 %token CONST "'const'" INPUT "'input'" IN "'in'" NEW "'new'" TRUE "'true'" FALSE "'false'" DOTS "'..'"
 %token IF "'if'" ELSE "'else'" WHILE "'while'" FOR "'for'" BREAK "'break'" CONTINUE "'continue'" RETURN "'return'"
-%token SHIFT_LEFT "'<<'" SHIFT_RIGHT "'>>'" SHIFT_RIGHT_LOGICAL "'>>>'" EQUAL "'=='" NOT_EQUAL "'!='"
-%token LESS_EQUAL "'<='" GREATER_EQUAL "'>='" AND "'&&'" OR "'||'" INCREMENT "'++'" DECREMENT "'--'"
-%token <Operator> UPDATE "a compound assignment"
+%token INCREMENT "'++'" DECREMENT "'--'" UPDATE "a compound assignment"
+/* Each of these stands for all the operators of one Notation in operators.cpp. */
+%token OR AND BIT_OR BIT_XOR BIT_AND EQUALITY ORDER SHIFT SUM PRODUCT PREFIX
 
 %type <TypeSyntax> scalar_type type
 %type <Expr*> expr value list atom width
@@ -61,14 +60,14 @@ static std::vector<Item> append(std::vector<Item> items, std::type_identity_t<It
 %right '?' ':'
 %left OR
 %left AND
-%left '|'
-%left '^'
-%left '&'
-%left EQUAL NOT_EQUAL
-%left '<' '>' LESS_EQUAL GREATER_EQUAL
-%left SHIFT_LEFT SHIFT_RIGHT SHIFT_RIGHT_LOGICAL
-%left '+' '-'
-%left '*' '/' '%'
+%left BIT_OR
+%left BIT_XOR
+%left BIT_AND
+%left EQUALITY
+%left ORDER '<' '>'
+%left SHIFT
+%left SUM '+' '-'
+%left PRODUCT '*' '/'
 %precedence UNARY
 %precedence '[' '.' INCREMENT DECREMENT
 
@@ -100,10 +99,10 @@ scalar_type:
 /* Not a full expression, in which the closing '>' would be a comparison. */
 width:
   atom
-| width '+' width { $$ = tree.binary(@$, $1, Operator::Add, $3); }
-| width '-' width { $$ = tree.binary(@$, $1, Operator::Subtract, $3); }
-| width '*' width { $$ = tree.binary(@$, $1, Operator::Multiply, $3); }
-| width '/' width { $$ = tree.binary(@$, $1, Operator::Divide, $3); }
+| width '+' width { $$ = tree.binary(@$, $1, @2, $3); }
+| width '-' width { $$ = tree.binary(@$, $1, @2, $3); }
+| width '*' width { $$ = tree.binary(@$, $1, @2, $3); }
+| width '/' width { $$ = tree.binary(@$, $1, @2, $3); }
 ;
 
 type: scalar_type lengths { $$ = $1; $$.lengths = $2; } ;
@@ -193,37 +192,33 @@ expr:
     if (tree.text(@3) != "size") throw CompileError(@3, "expected 'size', an array's only member");
     $$ = tree.expr(ExprKind::Size, @$, {$1});
   }
-| expr INCREMENT                { $$ = tree.step(ExprKind::PostUpdate, @$, $1, Operator::Add); }
-| expr DECREMENT                { $$ = tree.step(ExprKind::PostUpdate, @$, $1, Operator::Subtract); }
-| INCREMENT expr %prec UNARY    { $$ = tree.step(ExprKind::Update, @$, $2, Operator::Add); }
-| DECREMENT expr %prec UNARY    { $$ = tree.step(ExprKind::Update, @$, $2, Operator::Subtract); }
+| expr INCREMENT                { $$ = tree.step(ExprKind::PostUpdate, @$, $1, "+"); }
+| expr DECREMENT                { $$ = tree.step(ExprKind::PostUpdate, @$, $1, "-"); }
+| INCREMENT expr %prec UNARY    { $$ = tree.step(ExprKind::Update, @$, $2, "+"); }
+| DECREMENT expr %prec UNARY    { $$ = tree.step(ExprKind::Update, @$, $2, "-"); }
 | '+' expr %prec UNARY          { $$ = $2; }
-| '-' expr %prec UNARY          { $$ = tree.expr(ExprKind::Unary, @$, {$2}, Operator::Negate); }
-| '~' expr %prec UNARY          { $$ = tree.expr(ExprKind::Unary, @$, {$2}, Operator::Complement); }
-| '!' expr %prec UNARY          { $$ = tree.expr(ExprKind::Unary, @$, {$2}, Operator::LogicalNot); }
-| expr '*' expr                 { $$ = tree.binary(@$, $1, Operator::Multiply, $3); }
-| expr '/' expr                 { $$ = tree.binary(@$, $1, Operator::Divide, $3); }
-| expr '%' expr                 { $$ = tree.binary(@$, $1, Operator::Remainder, $3); }
-| expr '+' expr                 { $$ = tree.binary(@$, $1, Operator::Add, $3); }
-| expr '-' expr                 { $$ = tree.binary(@$, $1, Operator::Subtract, $3); }
-| expr SHIFT_LEFT expr          { $$ = tree.binary(@$, $1, Operator::ShiftLeft, $3); }
-| expr SHIFT_RIGHT expr         { $$ = tree.binary(@$, $1, Operator::ShiftRight, $3); }
-| expr SHIFT_RIGHT_LOGICAL expr { $$ = tree.binary(@$, $1, Operator::ShiftRightLogical, $3); }
-| expr '<' expr                 { $$ = tree.binary(@$, $1, Operator::Less, $3); }
-| expr '>' expr                 { $$ = tree.binary(@$, $1, Operator::Greater, $3); }
-| expr LESS_EQUAL expr          { $$ = tree.binary(@$, $1, Operator::LessEqual, $3); }
-| expr GREATER_EQUAL expr       { $$ = tree.binary(@$, $1, Operator::GreaterEqual, $3); }
-| expr EQUAL expr               { $$ = tree.binary(@$, $1, Operator::Equal, $3); }
-| expr NOT_EQUAL expr           { $$ = tree.binary(@$, $1, Operator::NotEqual, $3); }
-| expr '&' expr                 { $$ = tree.binary(@$, $1, Operator::And, $3); }
-| expr '^' expr                 { $$ = tree.binary(@$, $1, Operator::Xor, $3); }
-| expr '|' expr                 { $$ = tree.binary(@$, $1, Operator::Or, $3); }
-| expr AND expr                 { $$ = tree.binary(@$, $1, Operator::LogicalAnd, $3); }
-| expr OR expr                  { $$ = tree.binary(@$, $1, Operator::LogicalOr, $3); }
+| '-' expr %prec UNARY          { $$ = tree.prefix(@$, @1, $2); }
+| PREFIX expr %prec UNARY       { $$ = tree.prefix(@$, @1, $2); }
+| expr PRODUCT expr             { $$ = tree.binary(@$, $1, @2, $3); }
+| expr '*' expr                 { $$ = tree.binary(@$, $1, @2, $3); }
+| expr '/' expr                 { $$ = tree.binary(@$, $1, @2, $3); }
+| expr SUM expr                 { $$ = tree.binary(@$, $1, @2, $3); }
+| expr '+' expr                 { $$ = tree.binary(@$, $1, @2, $3); }
+| expr '-' expr                 { $$ = tree.binary(@$, $1, @2, $3); }
+| expr SHIFT expr               { $$ = tree.binary(@$, $1, @2, $3); }
+| expr ORDER expr               { $$ = tree.binary(@$, $1, @2, $3); }
+| expr '<' expr                 { $$ = tree.binary(@$, $1, @2, $3); }
+| expr '>' expr                 { $$ = tree.binary(@$, $1, @2, $3); }
+| expr EQUALITY expr            { $$ = tree.binary(@$, $1, @2, $3); }
+| expr BIT_AND expr             { $$ = tree.binary(@$, $1, @2, $3); }
+| expr BIT_XOR expr             { $$ = tree.binary(@$, $1, @2, $3); }
+| expr BIT_OR expr              { $$ = tree.binary(@$, $1, @2, $3); }
+| expr AND expr                 { $$ = tree.binary(@$, $1, @2, $3); }
+| expr OR expr                  { $$ = tree.binary(@$, $1, @2, $3); }
 | expr '?' expr ':' expr        { $$ = tree.expr(ExprKind::Ternary, @$, {$1, $3, $5}); }
 | expr '=' expr                 { $$ = tree.expr(ExprKind::Assign, @$, {$1, $3}); }
 | expr '=' list                 { $$ = tree.expr(ExprKind::Assign, @$, {$1, $3}); }
-| expr UPDATE expr              { $$ = tree.expr(ExprKind::Update, @$, {$1, $3}, $2); }
+| expr UPDATE expr              { $$ = tree.update(@$, $1, @2, $3); }
 ;
 
 %%

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/frontend/common/public_value.hpp"
+#include "compiler/frontend/common/operators.hpp"
 #include "compiler/frontend/common/types.hpp"
 #include "compiler/support/source.hpp"
 
@@ -38,6 +38,7 @@ struct Variable {
   uint32_t slot = 0;
 };
 
+/// The built-in functions that do more than compute a value. The others are operators.
 enum class Builtin : uint8_t {
   None,
   Print,
@@ -48,11 +49,6 @@ enum class Builtin : uint8_t {
   MatchParams,
   TimerStart,
   TimerStop,
-  Min,
-  Max,
-  Abs,
-  CircularShiftLeft,
-  CircularShiftRight,
   SumLanes,
 };
 
@@ -61,6 +57,7 @@ enum class ExprKind : uint8_t {
   Name,
   Index,
   Size,
+  /// An operator of the table. The checker gives a call such as `min(a, b)` one of these two kinds.
   Unary,
   Binary,
   Ternary,
@@ -79,7 +76,7 @@ struct Expr {
   ExprKind kind = ExprKind::Literal;
   Location where;
   std::vector<Expr*> operands;
-  Operator op = Operator::Add;
+  const Operator* op = nullptr;
   PublicValue literal;
   std::string name;
   /// The type named by a cast or by `new`.
@@ -118,12 +115,6 @@ struct Function {
 
   Type result;
   uint32_t frame_size = 0;
-};
-
-/// An integer literal beyond 64 bits.
-struct WideLiteral {
-  std::string digits;
-  int radix = 10;
 };
 
 /// Owns every node, so that no destructor recurses over a deep tree.

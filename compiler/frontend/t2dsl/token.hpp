@@ -3,7 +3,6 @@
 
 #include <vector>
 
-#include "compiler/frontend/common/public_value.hpp"
 #include "compiler/support/source.hpp"
 
 namespace t2 {
@@ -12,12 +11,13 @@ struct Token {
   /// A punctuation character, or one of the grammar's named tokens.
   int kind = 0;
   Location where;
-  /// What a compound assignment applies.
-  Operator op = Operator::Add;
 };
 
-/// Every word that the original dialect does not reserve comes back as a name.
+/// Every word that the original dialect does not reserve comes back as a name, and each symbol as a token by itself.
 std::vector<Token> tokenise(const Source& source);
+
+/// Joins symbols that touch into the longest operator that they spell, and gives each operator its kind of token.
+void join_operators(std::vector<Token>& tokens, const Source& source);
 
 /// Turns names into the newer keywords where no program in the original dialect could have a name.
 void mark_contextual_words(std::vector<Token>& tokens, const Source& source);

@@ -16,6 +16,7 @@ Program parse(const Source& source, const Limits& limits) {
 
 TreeBuilder::TreeBuilder(const Source& source, const Limits& limits, Program& program)
     : source_(source), limits_(limits), program_(program), tokens_(tokenise(source)) {
+  join_operators(tokens_, source);
   mark_contextual_words(tokens_, source);
 }
 
@@ -35,7 +36,7 @@ Location TreeBuilder::after_accepted() const {
   return {end, end + 1};
 }
 
-Expr* TreeBuilder::expr(ExprKind kind, Location where, std::vector<Expr*> operands, Operator op) {
+Expr* TreeBuilder::expr(ExprKind kind, Location where, std::vector<Expr*> operands, const Operator* op) {
   Expr& node =
       program_.expressions.emplace_back(Expr{.kind = kind, .where = where, .operands = std::move(operands), .op = op});
   for (const Expr* operand : node.operands) node.height = std::max(node.height, operand->height + 1);
@@ -43,8 +44,16 @@ Expr* TreeBuilder::expr(ExprKind kind, Location where, std::vector<Expr*> operan
   return &node;
 }
 
-Expr* TreeBuilder::binary(Location where, Expr* left, Operator op, Expr* right) {
-  return expr(ExprKind::Binary, where, {left, right}, op);
+Expr* TreeBuilder::prefix(Location where, Location symbol, Expr* operand) {
+  return expr(ExprKind::Unary, where, {operand}, find_prefix(source_.slice(symbol)));
+}
+
+Expr* TreeBuilder::binary(Location where, Expr* left, Location symbol, Expr* right) {
+  return expr(ExprKind::Binary, where, {left, right}, find_infix(source_.slice(symbol)));
+}
+
+Expr* TreeBuilder::update(Location where, Expr* target, Location symbol, Expr* operand) {
+  return expr(ExprKind::Update, where, {target, operand}, find_infix(source_.slice({symbol.begin, symbol.end - 1})));
 }
 
 Expr* TreeBuilder::literal(Location where, PublicValue value, Base base) {
@@ -86,8 +95,8 @@ Expr* TreeBuilder::real(Location where) {
   return literal(where, PublicValue::of_real(value), Base::Double);
 }
 
-Expr* TreeBuilder::step(ExprKind kind, Location where, Expr* target, Operator op) {
-  return expr(kind, where, {target, literal(where, PublicValue::of_integer(1), Base::Int)}, op);
+Expr* TreeBuilder::step(ExprKind kind, Location where, Expr* target, std::string_view spelling) {
+  return expr(kind, where, {target, literal(where, PublicValue::of_integer(1), Base::Int)}, find_infix(spelling));
 }
 
 Stmt* TreeBuilder::stmt(StmtKind kind, Location where, std::vector<Stmt*> children, std::vector<Expr*> expressions) {

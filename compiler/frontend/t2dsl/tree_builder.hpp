@@ -17,12 +17,15 @@ class TreeBuilder {
   std::string text(Location where) const { return std::string(source_.slice(where)); }
   const Source& source() const { return source_; }
 
-  Expr* expr(ExprKind kind, Location where, std::vector<Expr*> operands, Operator op = Operator::Add);
-  Expr* binary(Location where, Expr* left, Operator op, Expr* right);
+  Expr* expr(ExprKind kind, Location where, std::vector<Expr*> operands, const Operator* op = nullptr);
+  /// In these three, `symbol` is where the operator is written.
+  Expr* prefix(Location where, Location symbol, Expr* operand);
+  Expr* binary(Location where, Expr* left, Location symbol, Expr* right);
+  Expr* update(Location where, Expr* target, Location symbol, Expr* operand);
   Expr* literal(Location where, PublicValue value, Base base);
   Expr* integer(Location where);
   Expr* real(Location where);
-  Expr* step(ExprKind kind, Location where, Expr* target, Operator op);
+  Expr* step(ExprKind kind, Location where, Expr* target, std::string_view spelling);
   Stmt* stmt(StmtKind kind, Location where, std::vector<Stmt*> children = {}, std::vector<Expr*> expressions = {});
   Variable* variable(Location name, std::vector<Expr*> lengths);
   /// Completes declarators with what stands before them.

@@ -46,18 +46,6 @@ Cell Unroller::call_builtin(const Expr& expr) {
     case Builtin::RotateRight: rotate_lanes(expr); break;
     case Builtin::TimerStart:
     case Builtin::TimerStop: mark_time(expr); break;
-    case Builtin::Min:
-    case Builtin::Max:
-    case Builtin::Abs: return extremum(expr);
-    case Builtin::CircularShiftLeft:
-    case Builtin::CircularShiftRight: {
-      const NodeId word = scalar(*expr.operands[0]).node;
-      const Cell count = scalar(*expr.operands[1]);
-      const NodeId steps =
-          count.encrypted() ? count.node : graph_.add_constant(count.value.integer, {64, true}, expr.where);
-      const Op op = expr.builtin == Builtin::CircularShiftLeft ? Op::CircularShiftLeft : Op::CircularShiftRight;
-      return Cell::of(graph_.add(op, word_type(expr.type), {word, steps}, expr.where));
-    }
     case Builtin::SumLanes:
       return Cell::of(graph_.add(Op::SumLanes, word_type(expr.type), {scalar(*expr.operands[0]).node}, expr.where));
     case Builtin::None: throw std::logic_error("not a builtin");
@@ -67,21 +55,6 @@ Cell Unroller::call_builtin(const Expr& expr) {
       for (const Expr* argument : expr.operands) discard(*argument);
   }
   return {};
-}
-
-Cell Unroller::extremum(const Expr& expr) {
-  const bool is_abs = expr.builtin == Builtin::Abs;
-  const Cell a = scalar(*expr.operands[0]);
-  const Cell b = is_abs ? Cell{apply_public(Operator::Negate, a.value)} : scalar(*expr.operands[1]);
-  if (!expr.type.encrypted()) {
-    const bool is_less = apply_public(Operator::Less, a.value, b.value, expr.where).truth();
-    return assigned_cell(is_less == (expr.builtin == Builtin::Min) ? a : b, expr.type, nullptr, expr.where);
-  }
-  const WordType type = word_type(expr.type);
-  if (is_abs) return Cell::of(graph_.add(Op::Abs, type, {a.node}, expr.where));
-  return Cell::of(graph_.add(expr.builtin == Builtin::Min ? Op::Min : Op::Max, type,
-                             {lift(a, expr.type, expr.operands[0]->where), lift(b, expr.type, expr.operands[1]->where)},
-                             expr.where));
 }
 
 void Unroller::print(const Expr& expr) {

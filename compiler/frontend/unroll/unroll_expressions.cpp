@@ -21,11 +21,11 @@ Cell Unroller::scalar(const Expr& expr) {
     }
     case ExprKind::Unary: {
       const Cell operand = scalar(*operands[0]);
-      if (!operand.encrypted()) return {apply_public(expr.op, operand.value)};
-      return Cell::of(words_.unary(expr.op, operand.node, expr.where));
+      if (!operand.encrypted()) return {expr.op->in_the_clear({operand.value, operand.value, expr.where})};
+      return Cell::of(expr.op->encrypted({words_, operand.node, kNoNode, expr.type, expr.where}));
     }
     case ExprKind::Binary: {
-      if (is_logical(expr.op)) return logical(expr);
+      if (expr.op->is_logical()) return logical(expr);
       const Cell left = scalar(*operands[0]);
       return binary(expr, left, scalar(*operands[1]));
     }
@@ -62,31 +62,35 @@ NodeId Unroller::lift(const Cell& cell, Type type, Location where) {
 }
 
 Cell Unroller::binary(const Expr& expr, const Cell& left, const Cell& right) {
+  const Operator& op = *expr.op;
   const Type type = expr.operand_type;
   if (!type.encrypted()) {
-    if (expr.op == Operator::ShiftLeft && left.value.truth() && right.value.integer >= 64) {
+    if (op.spelling == "<<" && left.value.truth() && right.value.integer >= 64) {
       words_.warn({expr.where, "an int has 64 bits, so this shift gives 0",
                    "for a wider word, cast first, as in (EncUint<128>) 1 << COUNT"});
     }
-    return {apply_public(expr.op, left.value, right.value, expr.where)};
+    return {op.in_the_clear({left.value, right.value, expr.where})};
   }
 
   const NodeId a = lift(left, type, expr.operands[0]->where);
   const Location second = expr.operands[1]->where;
-  if (is_shift(expr.op)) {
-    if (right.value.integer < 0) throw CompileError(second, "the shift count is negative");
-    const NodeId count = right.encrypted() ? right.node : graph_.add_constant(right.value.integer, {64}, second);
-    return Cell::of(words_.binary(expr.op, a, count, type, expr.where));
+  const auto with = [&](const Operator& applied, NodeId b) {
+    return Cell::of(applied.encrypted({words_, a, b, type, expr.where}));
+  };
+  if (op.takes_count()) {
+    const bool is_signed = op.typing == Typing::CircularShift;
+    if (!is_signed && right.value.integer < 0) throw CompileError(second, "the shift count is negative");
+    return with(op, right.encrypted() ? right.node : graph_.add_constant(right.value.integer, {64, is_signed}, second));
   }
-  if (expr.op == Operator::Divide && graph_.domain == Domain::Real) {
-    const Cell reciprocal{apply_public(Operator::Divide, PublicValue::of_real(1), right.value, expr.where)};
-    return Cell::of(words_.binary(Operator::Multiply, a, lift(reciprocal, type, second), type, expr.where));
+  if (op.spelling == "/" && graph_.domain == Domain::Real) {
+    const Cell reciprocal{op.in_the_clear({PublicValue::of_real(1), right.value, expr.where})};
+    return with(*find_infix("*"), lift(reciprocal, type, second));
   }
-  return Cell::of(words_.binary(expr.op, a, lift(right, type, second), type, expr.where));
+  return with(op, lift(right, type, second));
 }
 
 Cell Unroller::logical(const Expr& expr) {
-  const bool is_or = expr.op == Operator::LogicalOr;
+  const bool is_or = expr.op->notation == Notation::LogicalOr;
   const auto truth = [&](const Expr& operand) {
     const Cell cell = scalar(operand);
     if (cell.encrypted()) return Cell::of(words_.not_zero(cell.node, operand.where));

@@ -7,6 +7,7 @@
 #include "compiler/frontend/common/word_builder.hpp"
 #include "compiler/frontend/unroll/cells.hpp"
 #include "compiler/frontend/unroll/unroll.hpp"
+#include "compiler/frontend/unroll/wrapping.hpp"
 
 namespace t2 {
 
@@ -146,7 +147,6 @@ class Unroller {
   Array call(const Expr& expr);
   Array call_function(const Function& function, std::vector<Array> arguments, Location where);
   Cell call_builtin(const Expr& expr);
-  Cell extremum(const Expr& expr);
   void print(const Expr& expr);
   void rotate_lanes(const Expr& expr);
   void mark_time(const Expr& expr);

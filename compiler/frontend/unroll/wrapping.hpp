@@ -2,15 +2,12 @@
 #pragma once
 
 #include <optional>
-#include <unordered_map>
 
 #include "compiler/frontend/common/unrolled.hpp"
+#include "compiler/frontend/common/word_builder.hpp"
 #include "compiler/frontend/t2dsl/syntax.hpp"
 
 namespace t2 {
-
-/// The ranges that constants had as they were written, for those with a negative value. A word keeps only its bits.
-using NegativeConstants = std::unordered_map<NodeId, Interval>;
 
 /// A warning at the first EncInt that is printed, compared or divided, and that the inputs' declared ranges do not
 /// keep within its word. Whatever depends on an input with no range is taken to wrap on purpose.

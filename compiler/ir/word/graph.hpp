@@ -5,6 +5,7 @@
 #include <map>
 #include <span>
 
+#include "compiler/ir/word/operations.hpp"
 #include "compiler/support/lanes.hpp"
 #include "compiler/support/limits.hpp"
 
@@ -13,62 +14,10 @@ namespace t2 {
 using NodeId = uint32_t;
 constexpr NodeId kNoNode = UINT32_MAX;
 
-enum class Op : uint8_t {
-  /// `immediate` indexes the graph's inputs.
-  Input,
-  /// `immediate` indexes the graph's constants.
-  Constant,
-  /// Where a timer starts or stops. It has no value.
-  Barrier,
-  Add,
-  Subtract,
-  Multiply,
-  Negate,
-  Divide,
-  Remainder,
-  And,
-  Or,
-  Xor,
-  Not,
-  /// The count of a shift or a rotation of bits is the second operand, of any width.
-  ShiftLeft,
-  ShiftRight,
-  ShiftRightArithmetic,
-  CircularShiftLeft,
-  CircularShiftRight,
-  /// Comparisons give 0 or 1; on words, in one bit.
-  Equal,
-  Less,
-  /// (c, x, y): tests bit 0 of a word, and is c*x + (1-c)*y on integers. `immediate` is 1 for the program's own `?:`.
-  Select,
-  Min,
-  Max,
-  Abs,
-  /// Truncates a word, or extends it by its own signedness. Also from a word to a residue, and back: under a modulus, a
-  /// signed word reads the upper half of the residues as negative.
-  Convert,
-  /// Lane i takes lane i + `immediate`.
-  Rotate,
-  SumLanes,
-};
-
 /// As the `immediate` of a sum: in each lane at most one operand is not zero, so the range does not grow.
 constexpr int64_t kOneOperandIsZero = 1;
 /// As the `immediate` of a selection: the program wrote `?:`, so the condition may be any value.
 constexpr int64_t kWrittenAsTernary = 1;
-
-/// All zero for anything but a word. In the word domain, that is a residue.
-struct WordType {
-  uint32_t width = 0;
-  bool is_signed = false;
-
-  bool operator==(const WordType&) const = default;
-};
-
-/// The number that a word's bits stand for.
-inline Integer signed_view(const Integer& word, WordType type) {
-  return type.is_signed && bit_of(word, type.width - 1) ? Integer(word - power_of_two(type.width)) : word;
-}
 
 struct Node {
   Op op = Op::Constant;

@@ -180,7 +180,7 @@ Word circular_shift(GateBuilder& gates, Word a, const Word& count, bool count_is
   for (size_t i = 0; i < count.size(); ++i, steps = 2 * steps % width) {
     const bool is_sign = count_is_signed && i + 1 == count.size();
     Word moved = a;
-    std::ranges::circular_shift(moved, moved.begin() + wrap_lane(is_sign ? steps : -steps, width));
+    std::ranges::rotate(moved, moved.begin() + wrap_lane(is_sign ? steps : -steps, width));
     a = select(gates, count[i], moved, a);
   }
   return a;

@@ -1,8 +1,9 @@
+#include "compiler/units/bridge/gates_to_arithmetic.hpp"
+
 #include <map>
 
 #include "compiler/ir/word/rewriter.hpp"
 #include "compiler/units/bits/exclusive_bits.hpp"
-#include "compiler/units/bits/words_to_gates.hpp"
 #include "compiler/units/bridge/residue_lowering.hpp"
 
 namespace t2 {

@@ -57,9 +57,9 @@ Digit Units::reduce_column(Sum column, uint32_t bits, Sum* next) {
       continue;
     }
     const Split parts = builder_.split(sum, bits);
-    const bool refreshes = !optimises_ && !parts.carry.is_constant();
-    low = refreshes ? builder_.bootstrapped(parts.low) : parts.low;
-    next->push_back({refreshes ? builder_.bootstrapped(parts.carry) : parts.carry});
+    const bool bootstraps_parts = !optimises_ && !parts.carry.is_constant();
+    low = bootstraps_parts ? builder_.bootstrapped(parts.low) : parts.low;
+    next->push_back({bootstraps_parts ? builder_.bootstrapped(parts.carry) : parts.carry});
   }
   return low;
 }

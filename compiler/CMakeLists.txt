@@ -1,0 +1,69 @@
+# Each folder is one library, and may use only libraries that are declared above it.
+#
+# t2_library(FOLDER [USES FOLDER...] [PACKAGES TARGET...] [SOURCES FILE...])
+#
+# A library sees the headers of another only through a link in that library's own include folder. So an include of a
+# folder that it does not use, directly or through another, fails to build.
+function(t2_library folder)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "USES;PACKAGES;SOURCES")
+  string(MAKE_C_IDENTIFIER t2_${folder} name)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(${name} STATIC ${sources} ${given_SOURCES})
+
+  set(link ${CMAKE_BINARY_DIR}/include/${name}/compiler/${folder})
+  cmake_path(GET link PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${parent})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${link} SYMBOLIC)
+  target_include_directories(${name} PUBLIC ${CMAKE_BINARY_DIR}/include/${name})
+  target_include_directories(${name} SYSTEM PRIVATE ${GENERATED})
+
+  target_link_libraries(${name} PUBLIC ${given_PACKAGES})
+  foreach(used ${given_USES})
+    string(MAKE_C_IDENTIFIER t2_${used} used_name)
+    if(NOT TARGET ${used_name} OR used STREQUAL folder)
+      message(FATAL_ERROR "${folder} cannot use ${used}, which is not declared above it")
+    endif()
+    target_link_libraries(${name} PUBLIC ${used_name})
+  endforeach()
+  # A folder's files are compiled as one, since most of the work of each is in the same standard headers.
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
+set(GENERATED ${CMAKE_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${GENERATED})
+bison_target(parser frontend/t2dsl/parser.y ${GENERATED}/parser.cpp DEFINES_FILE ${GENERATED}/parser.hpp)
+flex_target(lexer frontend/t2dsl/lexer.l ${GENERATED}/lexer.cpp)
+add_flex_bison_dependency(lexer parser)
+set(GRAMMAR ${BISON_parser_OUTPUTS} ${FLEX_lexer_OUTPUTS})
+# Their macros would leak into the files that follow them.
+set_source_files_properties(${GRAMMAR} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+file(READ settings/flags.json FLAG_TABLE)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS settings/flags.json)
+configure_file(driver/flag_table.hpp.in ${GENERATED}/flag_table.hpp @ONLY)
+
+t2_library(support PACKAGES fmt::fmt nlohmann_json::nlohmann_json PkgConfig::NUMERIC)
+t2_library(settings USES support)
+t2_library(ir/word USES support)
+t2_library(ir/circuit USES support)
+t2_library(frontend/common USES ir/word)
+t2_library(frontend/t2dsl USES frontend/common SOURCES ${GRAMMAR})
+t2_library(frontend/unroll USES frontend/t2dsl)
+t2_library(frontend/verilog USES frontend/common)
+t2_library(frontend/juliet USES frontend/common)
+t2_library(passes USES ir/word)
+t2_library(units/bits USES ir/word settings)
+t2_library(units/modular USES ir/word)
+t2_library(units/bridge USES units/bits units/modular)
+t2_library(units/radix USES ir/word ir/circuit)
+t2_library(plan USES ir/circuit settings)
+t2_library(layout USES ir/word plan)
+t2_library(ring USES layout passes units/bridge units/radix)
+t2_library(cggi USES plan passes units/bits units/radix)
+t2_library(emit USES frontend/common passes plan units/bridge)
+t2_library(driver USES frontend/unroll frontend/verilog frontend/juliet ring cggi emit PACKAGES CLI11::CLI11)
+
+add_executable(t2c driver/main.cpp)
+target_link_libraries(t2c PRIVATE t2_driver Threads::Threads)
+set_target_properties(t2c PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})

@@ -1,0 +1,95 @@
+#include "compiler/driver/front_end.hpp"
+
+#include <fmt/format.h>
+#include <strings.h>
+
+#include <filesystem>
+
+#include "compiler/driver/choices.hpp"
+#include "compiler/frontend/juliet/juliet.hpp"
+#include "compiler/frontend/t2dsl/check.hpp"
+#include "compiler/frontend/t2dsl/parse.hpp"
+#include "compiler/frontend/unroll/unroll.hpp"
+#include "compiler/frontend/verilog/verilog.hpp"
+#include "compiler/ir/word/ranges.hpp"
+#include "compiler/passes/passes.hpp"
+
+namespace t2 {
+namespace {
+
+constexpr uint32_t kDefaultWidth = 8;
+
+bool is_juliet(const std::filesystem::path& path) { return strcasecmp(path.extension().c_str(), ".jal") == 0; }
+
+void warn_of_wide_conditions(const Graph& graph, std::vector<Diagnostic>& warnings) {
+  const auto is_ternary = [](const Node& node) { return node.op == Op::Select && node.immediate == kWrittenAsTernary; };
+  if (std::ranges::none_of(graph.nodes, is_ternary)) return;
+  const std::vector<Interval> ranges = analyse_ranges(graph);
+  std::map<uint32_t, Location> places;
+  for (const Node& node : graph.nodes) {
+    if (is_ternary(node) && !ranges[node.args[0]].within(0, 1)) places[node.where.begin] = node.where;
+  }
+  for (const auto& [begin, where] : places) {
+    warnings.push_back(
+        {where,
+         fmt::format("this condition can be other than 0 or 1, and an encrypted '?:' {}",
+                     graph.domain == Domain::Word ? "tests only its lowest bit" : "computes c*x + (1-c)*y"),
+         "for C's meaning, write (CONDITION != 0)"});
+  }
+}
+
+}  // namespace
+
+FrontEnd::FrontEnd(const Source& source, const std::vector<Target>& targets, const Options& options)
+    : source_(source), options_(options), width_(options.width.value_or(kDefaultWidth)) {
+  options.limits.width.enforce(width_, {}, "-w");
+  if (!options.netlist_path.empty() || is_juliet(source.path())) {
+    encoding_ = options.encoding.value_or(options.scheme == Scheme::Ckks ? Encoding::Radix : Encoding::Bin);
+    if (domain_of(encoding_) != Domain::Word) {
+      throw CompileError({},
+                         fmt::format("Verilog and Juliet assembly work on words, which the {} encoding does not have",
+                                     name_of(encoding_)),
+                         "use bin, lut, bridged or radix", Failure::Unsupported);
+    }
+    return;
+  }
+  program_ = parse(source, options.limits);
+  encoding_ = choose_encoding(*program_, targets, options);
+  check(*program_, {domain_of(encoding_), width_, options.lanes != 0, options.defines, encoding_ == Encoding::Bridged},
+        options.limits);
+}
+
+Unrolled FrontEnd::run(std::vector<Diagnostic>& warnings) const {
+  Graph blank;
+  blank.domain = domain_of(encoding_);
+  blank.modulus = encoding_ == Encoding::Int || names_residues() ? options_.plain_modulus : 0;
+  blank.lanes = options_.lanes;
+  blank.size_limit = options_.limits.operations;
+  Unrolled result = fill(std::move(blank), warnings);
+  if (options_.optimises()) result.graph.timed.clear();
+  result.graph = prune(result.graph);
+  warn_of_wide_conditions(result.graph, warnings);
+  if (options_.for_a_server && result.sized_secret) {
+    warnings.push_back({*result.sized_secret,
+                        "this literal is a secret, but the circuit and its parameters follow from its size, so the "
+                        "server can tell about how large it is",
+                        "declare the secrets with their ranges, as in `input EncInt x in 0..100000;`, and pass them "
+                        "with --input"});
+  }
+  return result;
+}
+
+Unrolled FrontEnd::fill(Graph blank, std::vector<Diagnostic>& warnings) const {
+  const Limits& limits = options_.limits;
+  Inputs inputs(options_.inputs_path, options_.wants_reference && !options_.secrets_optional);
+  if (program_) return unroll(*program_, source_, std::move(blank), inputs, limits, warnings);
+  if (!options_.netlist_path.empty())
+    return verilog::simulate(verilog::read_netlist(options_.netlist_path, source_), std::move(blank), inputs, limits,
+                             warnings);
+  if (options_.lanes != 0 || !options_.defines.empty())
+    throw CompileError({}, "Juliet assembly has no use for --lanes or -D", "", Failure::Unsupported);
+  return juliet::execute(juliet::assemble(source_, width_, warnings), width_, std::move(blank), inputs, limits,
+                         warnings);
+}
+
+}  // namespace t2

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "compiler/support/number.hpp"
+
+namespace t2 {
+
+/// All zero for anything but a word. In the word domain, that is a residue.
+struct WordType {
+  uint32_t width = 0;
+  bool is_signed = false;
+
+  bool operator==(const WordType&) const = default;
+};
+
+/// The number that a word's bits stand for.
+inline Integer signed_view(const Integer& word, WordType type) {
+  return type.is_signed && bit_of(word, type.width - 1) ? Integer(word - power_of_two(type.width)) : word;
+}
+
+}  // namespace t2

@@ -1,0 +1,198 @@
+// Keys, levels and scales are worked out afresh from each operation's operands. Noise is not: the planner's bounds
+// must grow at least as each operation makes them, and must leave every output readable.
+#include <fmt/core.h>
+
+#include <bit>
+#include <cmath>
+
+#include "compiler/plan/verifier.hpp"
+#include "compiler/support/primes.hpp"
+
+namespace t2::verifier {
+namespace {
+
+/// The planner and the verifier round differently.
+constexpr long double kRounding = 1e-12L;
+
+class RingVerifier {
+ public:
+  RingVerifier(const Plan& plan, const Requirements& required)
+      : plan_(plan), circuit_(plan.circuit), parameters_(plan.parameters), required_(required) {
+    long double modulus = 1;
+    uint64_t residue = 1;
+    for (const uint64_t prime : parameters_.primes) {
+      moduli_.push_back(modulus *= prime);
+      if (!is_ckks()) modulus_residues_.push_back(residue = multiply_mod(residue, prime, parameters_.plain_modulus));
+    }
+  }
+
+  void run() {
+    check_security();
+    for (wire_ = 0; wire_ < circuit_.operations.size(); ++wire_) {
+      const Operation& operation = at(wire_);
+      check_keys(operation);
+      if (operation.primitive == Primitive::Barrier) continue;
+      // A library that picks its own primes also keeps its own levels and scales.
+      if (!moduli_.empty()) {
+        check_level(operation);
+        expect(is_ckks() ? has_ckks_scale(operation) : has_modular_scale(operation), "has the wrong scale");
+      }
+      if (!plan_.noise.empty()) check_noise(operation);
+    }
+    if (!plan_.noise.empty()) check_outputs();
+  }
+
+ private:
+  bool is_ckks() const { return parameters_.scheme == Scheme::Ckks; }
+  const Operation& at(WireId wire) const { return circuit_.operations[wire]; }
+  void expect(bool holds, std::string_view rule) const { require(holds, circuit_, wire_, rule); }
+
+  void check_security() const {
+    // The table has only rings whose degree is a power of two. The library itself rates any other.
+    if (required_.security_bits == 0 || !std::has_single_bit(parameters_.ring_degree)) return;
+    const uint32_t most = modulus_budget(parameters_.ring_degree, required_.security_bits);
+    if (parameters_.log_qp() > most)
+      fail(fmt::format("its modulus has {} bits, and only {} are secure", parameters_.log_qp(), most));
+  }
+
+  void check_keys(const Operation& operation) {
+    const Primitive primitive = operation.primitive;
+    const bool reads_three_parts =
+        std::ranges::any_of(operation.operands(), [&](WireId operand) { return has_three_parts_[operand]; });
+    const bool switches_keys = primitive == Primitive::Relinearise || primitive == Primitive::Rotate;
+    if (switches_keys) {
+      expect(parameters_.special_prime != 0 || !parameters_.special_primes.empty() || parameters_.special_bits != 0,
+             "needs a key, and the parameters have no special prime to make one");
+    }
+    if (primitive == Primitive::Relinearise) expect(reads_three_parts, "has no product to relinearise");
+    if (operation.multiplies() || primitive == Primitive::Rotate || primitive == Primitive::Rescale ||
+        primitive == Primitive::RingBootstrap || primitive == Primitive::BlindRotate)
+      expect(!reads_three_parts, "reads a product that was not relinearised");
+    if (primitive == Primitive::Rotate) {
+      expect(parameters_.batches() && operation.immediate > 0 && operation.immediate < parameters_.ring_degree / 2,
+             "takes a step that no rotation key has");
+    }
+    if (primitive == Primitive::RingBootstrap)
+      expect(parameters_.bootstrapping.has_value(), "has no bootstrapping keys");
+    if (primitive == Primitive::BlindRotate) expect(!parameters_.look_up_primes.empty(), "has no bootstrapping keys");
+    expect(primitive != Primitive::Linear && primitive != Primitive::Bootstrap, "belongs to CGGI");
+    has_three_parts_.push_back(operation.multiplies() || (reads_three_parts && primitive != Primitive::Relinearise));
+  }
+
+  void check_level(const Operation& operation) const {
+    const auto reads = [&](auto is_right) {
+      return std::ranges::all_of(operation.operands(), [&](WireId operand) { return is_right(at(operand).level); });
+    };
+    bool holds = false;
+    switch (operation.primitive) {
+      case Primitive::Input:
+      case Primitive::RingBootstrap:
+      case Primitive::BlindRotate: holds = operation.level + 1U == moduli_.size(); break;
+      case Primitive::Rescale: holds = reads([&](int level) { return level == operation.level + 1; }); break;
+      case Primitive::DropLevel: holds = is_ckks() && reads([&](int level) { return level > operation.level; }); break;
+      default: holds = reads([&](int level) { return level == operation.level; });
+    }
+    expect(holds, "is at the wrong level");
+  }
+
+  bool has_ckks_scale(const Operation& operation) const {
+    if (operation.primitive == Primitive::Input) return operation.scale >= 1;
+    const long double first = at(operation.args[0]).scale;
+    const long double last = at(operation.operands().back()).scale;
+    const auto is = [&](long double scale) { return std::abs(operation.scale / scale - 1) < kRounding; };
+    switch (operation.primitive) {
+      case Primitive::Multiply:
+      case Primitive::Square: return is(first * last);
+      case Primitive::Rescale: return is(first / parameters_.primes[operation.level + 1]);
+      case Primitive::Upscale:
+        return std::abs(operation.scale / first - operation.immediate) <= 0.5L + kRounding * operation.immediate;
+      // The runner encodes the constant at whatever scale gives the result its own.
+      case Primitive::MultiplyPlain: return operation.scale >= first;
+      case Primitive::BlindRotate: return operation.scale >= 1;
+      default: return is(first) && is(last);
+    }
+  }
+
+  bool has_modular_scale(const Operation& operation) const {
+    const uint64_t t = parameters_.plain_modulus;
+    const auto own = static_cast<uint64_t>(operation.scale);
+    if (operation.primitive == Primitive::Input) return own == 1;
+    const auto first = static_cast<uint64_t>(at(operation.args[0]).scale);
+    const auto last = static_cast<uint64_t>(at(operation.operands().back()).scale);
+    const bool products_change_scale = required_.library.products_change_scale;
+    switch (operation.primitive) {
+      case Primitive::Multiply:
+      case Primitive::Square:
+        return multiply_mod(own, products_change_scale ? t - modulus_residues_[operation.level] : 1, t) ==
+               multiply_mod(first, last, t);
+      case Primitive::Rescale: {
+        const bool divides = parameters_.scheme == Scheme::Bgv || products_change_scale;
+        return multiply_mod(own, divides ? parameters_.primes[operation.level + 1] : 1, t) == first;
+      }
+      case Primitive::Upscale: return own == multiply_mod(first, to_residue(operation.immediate, t), t);
+      default: return own == first && own == last;
+    }
+  }
+
+  /// The noise that an operation passes on from its operands, before it adds any of its own.
+  long double inherited_noise(const Operation& operation) const {
+    const WireId a = operation.args[0];
+    const WireId b = operation.operands().back();
+    const long double first = plan_.noise[a];
+    const long double last = plan_.noise[b];
+    switch (operation.primitive) {
+      case Primitive::Add:
+      case Primitive::Subtract: return first + last;
+      case Primitive::Multiply:
+      case Primitive::Square:
+        return is_ckks() ? first * at(b).bound + last * at(a).bound : parameters_.plain_modulus * std::max(first, last);
+      case Primitive::MultiplyPlain:
+        return is_ckks() || circuit_.constant(operation).uniform() ? first * circuit_.constant_size(operation) : first;
+      case Primitive::Rescale: return is_ckks() ? first : first / parameters_.primes[operation.level + 1];
+      case Primitive::Upscale: return is_ckks() ? first : first * std::abs(operation.immediate);
+      case Primitive::RingBootstrap: return is_ckks() ? first : 0;
+      default: return first;
+    }
+  }
+
+  void check_noise(const Operation& operation) const {
+    const long double noise = plan_.noise[wire_];
+    expect(operation.operands().empty() ? noise > 0 : !(noise < inherited_noise(operation) * (1 - kRounding)),
+           "is said to have less noise than it must have");
+    if (is_ckks() && !moduli_.empty())
+      expect(2 * (operation.bound + noise) * operation.scale < moduli_[operation.level], "can overflow its modulus");
+  }
+
+  void check_outputs() {
+    for (size_t i = 0; i < circuit_.readings.size(); ++i) {
+      wire_ = circuit_.readings[i].wire;
+      if (wire_ == kNoWire) continue;
+      expect(plan_.noise[wire_] <= (is_ckks() ? required_.tolerances[i] : decryptable_noise(at(wire_).level)),
+             "is an output, and has too much noise");
+    }
+  }
+
+  long double decryptable_noise(size_t level) const {
+    // A library that picks its own primes counts noise with the plaintext modulus in it, and at the full modulus.
+    if (moduli_.empty()) return std::ldexp(0.5L, static_cast<int>(parameters_.modulus_bits));
+    return std::ldexp(moduli_[level] / parameters_.plain_modulus, -1 - required_.library.spare_bits) * (1 + kRounding);
+  }
+
+  const Plan& plan_;
+  const Circuit& circuit_;
+  const Parameters& parameters_;
+  const Requirements& required_;
+  /// By level: the product of the primes, and its residue modulo the plaintext modulus.
+  std::vector<long double> moduli_;
+  std::vector<uint64_t> modulus_residues_;
+  /// By wire: whether it holds a product that has not been relinearised.
+  std::vector<bool> has_three_parts_;
+  /// The operation that is being checked.
+  WireId wire_ = 0;
+};
+
+}  // namespace
+
+void check_ring_plan(const Plan& plan, const Requirements& required) { RingVerifier(plan, required).run(); }
+
+}  // namespace t2::verifier

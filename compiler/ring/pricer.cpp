@@ -1,0 +1,49 @@
+#include "compiler/ring/pricer.hpp"
+
+#include "compiler/ir/word/text.hpp"
+#include "compiler/plan/work.hpp"
+
+namespace t2 {
+
+bool Pricer::cannot_win(uint32_t depth, uint32_t ring) const {
+  return least_work_of_depth(depth, {task_.scheme(), ring}) > ceiling();
+}
+
+Verdict Pricer::offer(const Candidate& candidate) {
+  const Circuit& circuit = candidate.circuit;
+  const uint32_t* degree = std::get_if<uint32_t>(&candidate.ring);
+  if (degree != nullptr && total_work(circuit, {task_.scheme(), *degree}) > ceiling()) {
+    is_outbid_ = true;
+    return Verdict::TooCostly;
+  }
+  if (std::optional<Plan> planned = plan(candidate)) {
+    keep_if_cheaper(candidate, std::move(*planned));
+    return Verdict::Fits;
+  }
+  if (candidate.layout.kind != Layout::Kind::Packed && !std::holds_alternative<BootstrappingRing>(candidate.ring)) {
+    shortfall_ = {circuit.depth(), circuit.operations.empty() ? Location() : circuit.operations.back().where,
+                  candidate.arithmetic.modulus};
+  }
+  return Verdict::NeedsLargerRing;
+}
+
+std::optional<Plan> Pricer::plan(const Candidate& candidate) const {
+  const Circuit& circuit = candidate.circuit;
+  const PlanRequest request = task_.request(candidate.arithmetic.modulus);
+  if (const auto* degree = std::get_if<uint32_t>(&candidate.ring)) return plan_in_ring(circuit, request, *degree);
+  if (const auto* ring = std::get_if<BitRing>(&candidate.ring)) return plan_in_bit_ring(circuit, request, *ring);
+  return (task_.scheme() == Scheme::Ckks ? plan_bootstrapped_ckks : plan_bootstrapped_bgv)(circuit, request);
+}
+
+void Pricer::keep_if_cheaper(const Candidate& candidate, Plan plan) {
+  // On a tie, one value in each ciphertext wins, since its plaintext modulus is smaller.
+  const auto rank = [](double cost, Layout::Kind kind) { return std::pair(cost, kind != Layout::Kind::OneValueEach); };
+  const double cost = plan.cost();
+  if (best_ && rank(cost, candidate.layout.kind) >= rank(best_cost_, best_kind_)) return;
+  best_cost_ = cost;
+  best_kind_ = candidate.layout.kind;
+  best_ = {candidate.circuit.hash(), std::move(plan), candidate.layout.description,
+           dump_of(candidate.arithmetic, candidate.circuit, task_.options)};
+}
+
+}  // namespace t2

@@ -1,0 +1,49 @@
+#include "compiler/ring/task.hpp"
+
+#include "compiler/passes/passes.hpp"
+#include "compiler/support/primes.hpp"
+
+namespace t2 {
+
+RingTask::RingTask(const Graph& program, Scheme scheme, const RingCapabilities& library,
+                   const std::vector<long double>& tolerances, const Options& options, SearchState& state,
+                   uint64_t least_modulus)
+    : options(options),
+      state(state),
+      graph(tidied(program)),
+      has_lanes(graph.uses_lanes() || options.batch),
+      request_{scheme, library, options.insecure ? 0 : options.security_bits, options.optimises(), 0, tolerances},
+      least_modulus_(least_modulus) {
+  if (options.ring_degree != 0) request_.capabilities.largest_ring = options.ring_degree;
+}
+
+Graph RingTask::tidied(const Graph& other) const { return tidy(other, options.optimises()); }
+
+uint64_t RingTask::modulus_for(uint64_t step) const {
+  if (scheme() == Scheme::Ckks) return 0;
+  return options.plain_modulus != 0 ? options.plain_modulus : prime_from(least_modulus_, step);
+}
+
+std::optional<uint64_t> RingTask::modulus_with_slots(uint32_t ring) const {
+  const uint64_t modulus = modulus_for(uint64_t{2} * ring);
+  return Parameters{scheme(), ring, {}, 0, modulus}.batches() ? std::optional(modulus) : std::nullopt;
+}
+
+std::vector<ArithmeticGraph> RingTask::arithmetic(const Graph& words, uint64_t modulus) const {
+  return arithmetic_variants(words, modulus, options.optimises(), options.units);
+}
+
+PlanRequest RingTask::request(uint64_t modulus) const {
+  PlanRequest result = request_;
+  result.plain_modulus = modulus;
+  return result;
+}
+
+bool RingTask::may_hold(uint32_t depth, uint32_t ring, uint64_t modulus) const {
+  PlanRequest loosest = request(modulus);
+  loosest.tolerances = {1};
+  // A chain of squares is the noisiest circuit of its depth, so one level is forgiven.
+  return holds_depth(loosest, ring, depth > 1 ? depth - 1 : depth);
+}
+
+}  // namespace t2

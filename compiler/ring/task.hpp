@@ -1,0 +1,62 @@
+// The program that a ring search works on, and the rings and plaintext moduli that it may use.
+#pragma once
+
+#include <set>
+
+#include "compiler/layout/allowance.hpp"
+#include "compiler/ring/arithmetic.hpp"
+#include "compiler/settings/options.hpp"
+
+namespace t2 {
+
+/// With more lanes than this, a ciphertext for each lane is too slow to be chosen unasked.
+constexpr int64_t kMostSeparateLanes = 1024;
+
+/// What all the searches for one program share.
+struct SearchState {
+  explicit SearchState(const Options& options) : budget(options.limits.search.most) {}
+
+  SearchBudget budget;
+  /// The cost of the best plan that an earlier search found.
+  double ceiling = HUGE_VAL;
+  /// The layouts that were given up because the budget ran out.
+  std::set<std::string_view> untried;
+};
+
+class RingTask {
+ public:
+  RingTask(const Graph& program, Scheme scheme, const RingCapabilities& library,
+           const std::vector<long double>& tolerances, const Options& options, SearchState& state,
+           uint64_t least_modulus);
+
+  const Options& options;
+  SearchState& state;
+  Graph graph;
+  /// Whether the program's lanes differ, or --batch asks for the slots to be kept for other instances of it.
+  bool has_lanes;
+  /// The least depth of the circuits that were made with the lanes in slots. It tells whether repacking can win.
+  std::optional<uint32_t> least_depth_in_lanes;
+
+  Scheme scheme() const { return request_.scheme; }
+  const RingCapabilities& library() const { return request_.capabilities; }
+  bool packs() const { return options.optimisation >= 2 && !options.batch; }
+  uint32_t first_ring() const { return options.ring_degree != 0 ? options.ring_degree : kSmallestRing; }
+  uint32_t last_ring() const { return library().largest_ring; }
+  Graph tidied(const Graph& other) const;
+
+  /// Returns the user's plaintext modulus, or the least prime that is large enough and is 1 modulo `step`. CKKS gets 0.
+  uint64_t modulus_for(uint64_t step) const;
+  /// Returns the plaintext modulus that gives this ring slots, if there is one.
+  std::optional<uint64_t> modulus_with_slots(uint32_t ring) const;
+  /// Applies the functional units, in each way that trades products for depth. The deepest comes first.
+  std::vector<ArithmeticGraph> arithmetic(const Graph& words, uint64_t modulus) const;
+  PlanRequest request(uint64_t modulus) const;
+  /// A quick test, which spares the packing of a circuit for a ring that is far too small.
+  bool may_hold(uint32_t depth, uint32_t ring, uint64_t modulus) const;
+
+ private:
+  PlanRequest request_;
+  uint64_t least_modulus_;
+};
+
+}  // namespace t2
