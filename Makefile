@@ -4,22 +4,34 @@ ARCH ?= sm_90
 SECONDS ?= 300
 BIN := .venv/bin
 COMPILER_SOURCES := CMakeLists.txt pyproject.toml \
-  $(shell find compiler backends/runner backends/plain -type f -not -path '*/examples/*')
+  $(shell find compiler backends/runner backends/plain -type f)
 
 .PHONY: all run bench figures gpu-bundle test test-slow fuzz check-install lint format clean
 
-all: .venv/installed
+all: .venv/test-tools
 
 .venv/installed: $(COMPILER_SOURCES) | $(BIN)/pip
 	scripts/install-build-tools.sh
-	@echo "Building the compiler; the first time takes a few minutes."
-	CMAKE_BUILD_PARALLEL_LEVEL=$$(nproc) $(BIN)/pip install --quiet --editable '.[test]'
+	@echo "Building the compiler; on two cores the first time takes about two minutes."
+	CMAKE_BUILD_PARALLEL_LEVEL=$$(nproc) $(BIN)/pip install --quiet --editable .
+	touch $@
+
+# Asking pip for an extra would build the compiler again.
+extra = $(shell $(BIN)/python -c 'import shlex, tomllib; \
+  print(shlex.join(tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]["$(1)"]))')
+
+.venv/test-tools: pyproject.toml | .venv/installed
+	$(BIN)/pip install --quiet $(call extra,test)
+	touch $@
+
+.venv/linters: pyproject.toml | .venv/installed
+	$(BIN)/pip install --quiet $(call extra,lint)
 	touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-run: all
+run: .venv/installed
 	$(BIN)/t2 bench --preset smoke --out out
 	$(BIN)/t2 plot --results out --out out comparison
 
@@ -48,14 +60,6 @@ fuzz: all
 
 check-install: all
 	scripts/check-install.sh
-
-# Asking pip for the `lint` extra would build the compiler again.
-LINTERS = $(shell $(BIN)/python -c 'import tomllib; \
-  print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]["lint"])')
-
-.venv/linters: pyproject.toml | .venv/installed
-	$(BIN)/pip install --quiet $(LINTERS)
-	touch $@
 
 lint format: all .venv/linters
 	PATH="$(abspath $(BIN)):$$PATH" scripts/$@.sh

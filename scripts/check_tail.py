@@ -16,8 +16,10 @@ from pathlib import Path
 from tabulate import tabulate
 
 from t2.base.process import Limits
-from t2.compiling.t2c import Request, compile_program
-from t2.runtime.checking import Record, add_result, expected_values, make_job
+from t2.compiling.request import Request
+from t2.compiling.t2c import compile_program
+from t2.runtime.checking import add_result, expected_values, make_job
+from t2.runtime.run import blank_record
 from t2.runtime.runner import Execution, execute
 from t2.toolchain.build import runner_for
 from t2.toolchain.catalogue import Backend, named_or_libraries
@@ -77,12 +79,12 @@ def measure(backend: Backend, scheme: str, step: str, keys: int) -> Tail:
         client, reference, runner = compiled.client, compiled.reference(), runner_for(backend, "cpu")
 
         def margin() -> float:
-            record: Record = {"seconds": {}}
+            record = blank_record(request, Execution())
             result = execute(runner, folder, make_job(client, reference), Execution(), Limits())
             add_result(record, client, reference, result)
             if scheme == "ckks":
-                return math.log2(expected_values(reference)[1][0] / max(record["max_error"], 2**-60))
-            return float(record["noise_budget"] - client["circuit"]["planned_noise_budget"])
+                return math.log2(expected_values(reference)[1][0] / max(record.max_error or 0, 2**-60))
+            return (record.noise_budget or 0) - (client.circuit.planned_noise_budget or 0)
 
         return Tail([margin() for _ in range(keys)])
 

@@ -22,7 +22,7 @@ from unittest import mock
 from t2.base.machine import installed_program
 from t2.cli.parser import main as t2
 from t2.formats import envelope
-from t2.parties.circuit_files import CLIENT, SERVER
+from t2.formats.circuit import CLIENT, SERVER
 from t2.toolchain.catalogue import all_backends
 
 ROOT = Path(__file__).parents[1]

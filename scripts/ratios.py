@@ -1,13 +1,18 @@
 """Prints the ratios of docs/results.md as they stand there, from the committed records."""
 
+import math
 import statistics
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import asdict
+
+from t2.formats.report import Record
+from t2.formats.results import read_folder
 from t2_plots import speedups
-from t2_plots.records import Record, labels_of, load_records, read_folder, size_of
+from t2_plots.records import labels_of, load_records, size_of
 from t2_plots.style import gain_text
 
 RESULTS = Path(__file__).parents[1] / "results"
@@ -21,19 +26,19 @@ def row(subject: str, gains: Iterable[float]) -> str:
 
 
 def finished(records: Iterable[Record], **params: Any) -> list[Record]:
-    return [record for record in records if record["status"] == "ok" and params.items() <= record["params"].items()]
+    return [record for record in records if record.status == "ok" and params.items() <= asdict(record.params).items()]
 
 
 def size(record: Record) -> Hashable:
-    return record["benchmark"]["name"], record["benchmark"]["size"]
+    return record.benchmark.name, record.benchmark.size
 
 
 def gains(slow: list[Record], fast: list[Record], key: Callable[[Record], Hashable] = size) -> list[float]:
     """Each slow record's time over the best fast one's with the same key, if there is one."""
     times = defaultdict(list)
     for record in fast:
-        times[key(record)].append(record["seconds"]["eval"])
-    return [record["seconds"]["eval"] / min(times[key(record)]) for record in slow if key(record) in times]
+        times[key(record)].append(record.seconds["eval"])
+    return [record.seconds["eval"] / min(times[key(record)]) for record in slow if key(record) in times]
 
 
 def capped(pairs: list[speedups.Pair]) -> list[float]:
@@ -45,7 +50,7 @@ def rings(records: list[Record]) -> Iterator[str]:
     headline: dict[str, list[speedups.Pair]] = defaultdict(list)
     for series, pairs in speedups.pairs(records).items():
         for encoding in ("int", "fp", "bin"):
-            own = [pair for pair in pairs if pair.baseline["params"]["encoding"] == encoding]
+            own = [pair for pair in pairs if pair.baseline.params.encoding == encoding]
             if own and series.backend != "tfhe":
                 yield row(f"{series}, `{encoding}`", capped(own))
             if series.backend in ("seal", "lattigo"):
@@ -58,30 +63,30 @@ def rings(records: list[Record]) -> Iterator[str]:
 
 
 def predictions(records: list[Record]) -> Iterator[str]:
-    timed = [record for record in finished(records) if record["seconds"]["eval"] > SHORTEST_PREDICTED_SECONDS]
-    close = sum(0.5 <= record["seconds"]["eval"] / record["circuit"]["predicted_seconds"] <= 2 for record in timed)
+    timed = [record for record in finished(records) if record.seconds["eval"] > SHORTEST_PREDICTED_SECONDS]
+    close = sum(0.5 <= record.seconds["eval"] / (record.circuit.predicted_seconds or math.inf) <= 2 for record in timed)
     yield f"within a factor of two for {close} of the {len(timed)} cells over 10 ms"
 
 
 def cggi(records: list[Record]) -> Iterator[str]:
     own = finished(records, backend="tfhe")
-    baselines = [record for record in finished(own, optimisation=0) if record["circuit"]["bootstrap"]]
+    baselines = [record for record in finished(own, optimisation=0) if record.circuit.bootstrap]
     for encoding in ("bin", "lut"):
         yield row(f"`{encoding} -O2`", gains(baselines, finished(own, optimisation=2, encoding=encoding)))
-    others = [record for record in baselines if record["benchmark"]["name"] != "fibonacci"]
+    others = [record for record in baselines if record.benchmark.name != "fibonacci"]
     yield row("**… without Fibonacci**", gains(others, finished(own, optimisation=2, encoding="lut")))
 
 
 def threads(records: list[Record]) -> Iterator[str]:
     one, two = (finished(records, threads=count) for count in (1, 2))
-    yield row("Two threads over one, on wide circuits", gains(one, two, lambda record: (size(record), record["run"])))
+    yield row("Two threads over one, on wide circuits", gains(one, two, lambda record: (size(record), record.run)))
 
 
 def bridges(records: list[Record]) -> Iterator[str]:
     def key(record: Record) -> Hashable:
-        benchmark = record["benchmark"]
+        benchmark = record.benchmark
         unlabelled = size_of(record).removesuffix(", by hand")
-        return benchmark["name"], unlabelled, benchmark["width"], record["params"]["optimisation"]
+        return benchmark.name, unlabelled, benchmark.width, record.params.optimisation
 
     batched = [record for record in records if "batched" in labels_of(record)]
     bridged = finished(batched, encoding="bridged")
@@ -95,7 +100,7 @@ def radix(records: list[Record]) -> Iterator[str]:
     peer = [
         record
         for record in finished(records, backend="tfhe-rs-integer")
-        if labels_of(record)[0] in ("sum", "product", "comparison") and record["benchmark"]["width"] in (8, 16, 32)
+        if labels_of(record)[0] in ("sum", "product", "comparison") and record.benchmark.width in (8, 16, 32)
     ]
     for encoding in ("lut", "radix"):
         yield row(

@@ -19,8 +19,9 @@ from typing import Any
 from t2.base.errors import T2Error
 from t2.base.machine import commit, cores
 from t2.base.progress import say
-from t2.compiling.t2c import Request, compile_program
-from t2.runtime.checking import Record
+from t2.compiling.request import Request
+from t2.compiling.t2c import compile_program
+from t2.formats.report import Record
 from t2.runtime.run import run
 from t2.runtime.runner import Execution
 from t2.toolchain.catalogue import Backend, named_or_libraries
@@ -74,7 +75,7 @@ class Sweep:
             if not fits_levelled(request):
                 return
             record = run(request, Execution()).record
-            say(f"{self.backend.name} {self.scheme}, depth {depth}: {record['status']}")
+            say(f"{self.backend.name} {self.scheme}, depth {depth}: {record.status}")
             yield request, record
 
     def moduli(self) -> Iterator[Record]:
@@ -100,27 +101,27 @@ class Sweep:
         # A model that is more than 128 bits short is not close.
         if not any(map(fits, range(128))):
             return False
-        return all(run(forced, Execution()).record["status"] == "ok" for _ in range(TRIALS))
+        return all(run(forced, Execution()).record.status == "ok" for _ in range(TRIALS))
 
 
 def fits_levelled(request: Request) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         try:
-            return "bootstrapping" not in compile_program(request, Path(folder)).client["params"]
+            return compile_program(request, Path(folder)).client.params.bootstrapping is None
         except T2Error as error:
             if error.status != "infeasible":
                 raise
             return False
 
 
-def row_of(record: Record, depth: int | None = None, is_smallest: bool | None = None) -> dict[str, Any]:
+def row_of(record: Record, depth: int | None = None, is_smallest: bool | None = None) -> dict[str, object]:
     """A run without a depth tries a modulus."""
     return {
         "depth": depth,
-        **{key: record["params"].get(key) for key in ("plain_modulus", "ring_degree", "log_qp")},
-        "status": record["status"],
-        "planned_noise_budget": record["circuit"].get("planned_noise_budget"),
-        **{key: record.get(key) for key in ("noise_budget", "max_error", "reason")},
+        **{key: getattr(record.params, key) or None for key in ("plain_modulus", "ring_degree", "log_qp")},
+        "status": record.status,
+        "planned_noise_budget": record.circuit.planned_noise_budget or None,
+        **{key: record.as_json().get(key) for key in ("noise_budget", "max_error", "reason")},
         "is_smallest_ring": is_smallest,
         "commit": commit(),
     }
@@ -131,9 +132,7 @@ def check(out: Path, backend: Backend, scheme: str) -> bool:
         sweep, rows = Sweep(backend, scheme, Path(folder)), []
         forces = backend.name == "seal" and scheme != "ckks"
         for depth, (request, record) in enumerate(sweep.chains(), 1):
-            is_smallest = (
-                not sweep.works_in_a_smaller_ring(request, record["params"]["ring_degree"]) if forces else None
-            )
+            is_smallest = not sweep.works_in_a_smaller_ring(request, record.params.ring_degree) if forces else None
             rows.append(row_of(record, depth, is_smallest))
         depths = len(rows)
         if scheme != "ckks":

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from t2.compiling.t2c import Request, compile_program
+from t2.compiling.request import Request
+from t2.compiling.t2c import compile_program
 
 
 def read_circuit(source, backend="plain", **options):

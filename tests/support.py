@@ -17,7 +17,8 @@ import pytest
 from t2.base.errors import BackendUnavailableError, T2Error
 from t2.base.progress import say_once
 from t2.cli.parser import main
-from t2.compiling.t2c import Request, compile_program
+from t2.compiling.request import Request
+from t2.compiling.t2c import compile_program
 from t2.runtime.run import run
 from t2.runtime.runner import Execution
 from t2.toolchain.build import ensure_built

@@ -10,7 +10,8 @@ from support import compiled, program, t2_here, values
 from t2.base.errors import T2Error
 from t2.base.machine import installed_program
 from t2.base.process import Limits
-from t2.compiling.t2c import Request, compile_program
+from t2.compiling.request import Request
+from t2.compiling.t2c import compile_program
 from t2.toolchain.catalogue import all_backends
 
 GIGABYTE = 10**9

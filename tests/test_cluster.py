@@ -13,9 +13,9 @@ import psutil
 import pytest
 
 from support import records_in, require, t2_here, wait_for
+from t2.formats.results import cell_of
 from t2.toolchain.build import ensure_built
 from t2.toolchain.catalogue import all_backends
-from t2_plots.records import cell_of
 
 PROGRAMS = Path(sys.executable).parent
 

@@ -5,7 +5,7 @@ import pytest
 from support import EXAMPLES, compiled, program, records_in, require, t2, t2_here
 from t2.base.errors import T2Error
 from t2.bench.compare import faithful_requests
-from t2.compiling.t2c import Request
+from t2.compiling.request import Request
 
 
 def encodings(tmp_path, body, declarations="input EncInt x in -9..9;", **options):

@@ -11,9 +11,9 @@ import pytest
 from support import ROOT, program, records_in, t2_here
 from t2.bench.journal import open_journal
 from t2.bench.matrix import Selection, run_matrix
+from t2.formats.results import read_folder
 from t2.runtime.runner import Execution
 from t2.toolchain.catalogue import all_backends
-from t2_plots.records import read_folder
 
 GOOD = records_in(ROOT / "tests/released/records-1/smoke.jsonl")[:2]
 DAMAGED = [

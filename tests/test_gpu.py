@@ -15,13 +15,14 @@ from t2.base.errors import T2Error
 from t2.base.process import Limits
 from t2.bench.bundle import bundled_cells, fill_bundle
 from t2.bench.matrix import Selection
-from t2.compiling.t2c import Request, compile_program
+from t2.compiling.request import Request
+from t2.compiling.t2c import compile_program
+from t2.formats.results import cell_of
 from t2.runtime.checking import make_job
 from t2.runtime.runner import Execution, execute
 from t2.runtime.slots import join_outputs
 from t2.toolchain.build import ensure_built
 from t2.toolchain.catalogue import all_backends
-from t2_plots.records import cell_of
 
 NO_GPU = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
 

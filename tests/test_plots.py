@@ -12,12 +12,12 @@ from selenium import webdriver
 from selenium.webdriver.common.by import By
 
 from support import ROOT, t2
+from t2.base.wording import duration
 from t2.bench.matrix import Selection
 from t2_plots import draw, paper
 from t2_plots.gallery import exhibits
 from t2_plots.published import published_table, published_times
 from t2_plots.records import load_records, size_of
-from t2_plots.style import duration
 
 NUMBERS = [f"3.{number}" for number in (*range(3, 13), 15, 16, 17)] + ["4.7", "5.2", "5.3", "6.4", "6.5", "6.6"]
 HOSTILE = '$\\frac$ <script>document.title = "run"</script> & co'

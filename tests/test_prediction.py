@@ -10,7 +10,7 @@ from support import DISTANCE, program, require, t2
 from t2.bench.calibrate import RING_PROBES, calibrate, fit_prices
 from t2.compiling import prices
 from t2.compiling.auto import alike_requests
-from t2.compiling.t2c import Request
+from t2.compiling.request import Request
 from t2.toolchain.catalogue import WORD_ENCODINGS, all_backends, libraries
 
 

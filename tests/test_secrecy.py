@@ -3,7 +3,8 @@
 import pytest
 
 from support import compiled, program, targets
-from t2.compiling.t2c import Request, compile_program
+from t2.compiling.request import Request
+from t2.compiling.t2c import compile_program
 
 ORIGINAL_STYLE = """int main(void) {{
   EncInt a, b, sum, batch;

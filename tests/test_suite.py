@@ -10,9 +10,9 @@ from support import ROOT, compiled, marks_of, records_in, reference_of, require,
 from t2.bench.matrix import Selection, run_cell
 from t2.bench.suite import benchmark_names, cells
 from t2.compiling.t2c import compile_program
+from t2.formats.results import cell_of
 from t2.runtime.runner import Execution
 from t2.toolchain.catalogue import all_backends, libraries
-from t2_plots.records import cell_of
 
 SMOKE, QUICK = Selection("smoke").cells(), Selection("quick").cells()
 

@@ -6,7 +6,6 @@ set(ring ring.cpp ring_client.cpp ring_evaluator.cpp ring_keys.cpp refresh.cpp)
 t2_add_runner(runner ${ring} gates.cpp)
 # OpenFHE's headers are most of the work of compiling a file, so these share them.
 set_source_files_properties(${ring} PROPERTIES UNITY_GROUP ring)
-set_target_properties(runner PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 find_package(OpenMP REQUIRED)
 target_link_libraries(runner PRIVATE OpenMP::OpenMP_CXX)
 

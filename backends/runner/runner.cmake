@@ -12,6 +12,10 @@ function(t2_add_runner name)
     set(driver ${here}/executor.cpp ${here}/main.cpp)
   endif()
   add_executable(${name} ${ARGN} ${driver} ${here}/circuit_files.cpp)
+  # The JSON library is most of the work of compiling each of these, so they are compiled as one.
+  set_source_files_properties(${here}/circuit_files.cpp ${here}/executor.cpp ${here}/main.cpp ${here}/standalone.cpp
+                              PROPERTIES UNITY_GROUP runner)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   target_compile_features(${name} PRIVATE cxx_std_20)
   # An operation that a switch leaves out must stop the build.
   target_compile_options(${name} PRIVATE -Werror=switch)

@@ -10,14 +10,15 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
+from t2.base.wording import duration
+from t2.formats.report import Record
+from t2.formats.results import is_unstable
 from t2_plots.published import Published
-from t2_plots.records import Record, is_unstable
 from t2_plots.style import (
     CHARACTERS_AN_INCH,
     GREY,
     LIBRARIES,
     add_title_and_caption,
-    duration,
     failure,
     library_colour,
     library_name,
@@ -76,8 +77,8 @@ class Series:
 
     @staticmethod
     def of(record: Record) -> "Series":
-        params = record["params"]
-        return Series(params["backend"], params["scheme"], params["threads"], params["device"])
+        params = record.params
+        return Series(params.backend, params.scheme, params.threads, params.device)
 
     def rank(self) -> tuple[object, ...]:
         """By scheme, since that is what compares like with like."""
@@ -90,18 +91,18 @@ class Series:
 
 def measured_line(record: Record | None, level: int, rivals: list[Record]) -> Line:
     """`rivals` are the records of the same group."""
-    if record is None or record["status"] != "ok":
+    if record is None or record.status != "ok":
         return Line(f"-O{level}: {failure(record)}", None, level)
-    text = f"-O{level}: {duration(record['seconds']['eval'])}" + ", unstable" * is_unstable(record)
+    text = f"-O{level}: {duration(record.seconds['eval'])}" + ", unstable" * is_unstable(record)
     hashes = [
-        rival["circuit"].get("hash")
+        rival.circuit.hash
         for rival in sorted(rivals, key=lambda rival: Series.of(rival).rank())
-        if rival["status"] == "ok"
-        and all(rival["params"][key] == record["params"][key] for key in ("optimisation", "encoding"))
+        if rival.status == "ok"
+        and (rival.params.optimisation, rival.params.encoding) == (record.params.optimisation, record.params.encoding)
     ]
     if len(circuits := list(dict.fromkeys(hashes))) > 1:
-        text += f" [{ascii_uppercase[circuits.index(record['circuit'].get('hash'))]}]"
-    return Line(text, record["seconds"]["eval"], level)
+        text += f" [{ascii_uppercase[circuits.index(record.circuit.hash)]}]"
+    return Line(text, record.seconds["eval"], level)
 
 
 def published_line(time: Published) -> Line:
@@ -201,7 +202,7 @@ def reading_guide(records: list[Record]) -> str:
         1: "-O1 optimises",
         2: "-O2 optimises and packs slots",
     }
-    shown = "; ".join(levels[level] for level in sorted({record["params"]["optimisation"] for record in records}))
+    shown = "; ".join(levels[level] for level in sorted({record.params.optimisation for record in records}))
     return (
         f"At 128-bit security, on one thread unless marked. {shown}. A cross is a cell with no time. "
         "Within a group, level and encoding, all run one circuit unless [letters] tell circuits apart."

@@ -7,9 +7,12 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from t2.base.wording import duration
+from t2.formats.report import Record
+from t2.formats.results import is_unstable
 from t2_plots.bars import Group, Line, Panel, Row, Series, chart
-from t2_plots.records import Record, is_unstable, labels_of, seconds_a_slot
-from t2_plots.style import duration, failure, gain_text, machine_name
+from t2_plots.records import labels_of, seconds_a_slot
+from t2_plots.style import failure, gain_text, machine_name
 
 SIX_BENCHMARKS = tuple(f"bridged_{name}" for name in ("fib", "log", "max", "mux", "pks", "sor"))
 SIGNS = ("unsigned", "signed")
@@ -25,7 +28,7 @@ def _grouped(records: Iterable[Record], key: Callable[[Record], Any]) -> list[li
 
 
 def _variant(record: Record) -> tuple[str, str]:
-    return record["params"]["encoding"], labels_of(record)[-1]
+    return record.params.encoding, labels_of(record)[-1]
 
 
 @dataclass(frozen=True)
@@ -45,26 +48,26 @@ class BridgingFigure:
         return f"Bridging, figure {self.number}: {self.title}"
 
     def own_records(self, records: list[Record]) -> list[Record]:
-        named = (record for record in records if record["benchmark"]["name"] in self.benchmarks)
+        named = (record for record in records if record.benchmark.name in self.benchmarks)
         return [record for record in named if _sign(record) and _variant(record) in self.rows]
 
     def _seconds(self, record: Record) -> float:
         is_shared = self.is_for_each_slot and "batched" in labels_of(record)
-        return seconds_a_slot(record) if is_shared else float(record["seconds"]["eval"])
+        return seconds_a_slot(record) if is_shared else float(record.seconds["eval"])
 
     def _line(self, record: Record, peers: list[Record]) -> Line:
-        level = record["params"]["optimisation"]
-        if record["status"] != "ok":
-            reason = "refused as impractical" if "impractical" in record["reason"] else failure(record)
+        level = record.params.optimisation
+        if record.status != "ok":
+            reason = "refused as impractical" if "impractical" in record.reason else failure(record)
             return Line(f"-O{level}: {reason}", None, level)
         seconds = self._seconds(record)
         text = f"-O{level}: {duration(seconds)}" + ", unstable" * is_unstable(record)
         for peer in peers:
-            is_baseline = (_variant(peer), peer["params"]["optimisation"]) == (self.baseline, level)
-            if is_baseline and peer["status"] == "ok" and peer is not record:
+            is_baseline = (_variant(peer), peer.params.optimisation) == (self.baseline, level)
+            if is_baseline and peer.status == "ok" and peer is not record:
                 text += f", {gain_text(self._seconds(peer) / seconds)}"
         if not self.baseline:
-            text += f", {record['circuit']['mul']:,} products"
+            text += f", {record.circuit.mul:,} products"
         return Line(text, seconds, level)
 
     def _group(self, records: list[Record]) -> Group:
@@ -72,26 +75,26 @@ class BridgingFigure:
         rows = [
             Row(
                 self.rows[_variant(own[0])],
-                first["params"]["backend"],
-                [self._line(record, records) for record in sorted(own, key=lambda r: r["params"]["optimisation"])],
+                first.params.backend,
+                [self._line(record, records) for record in sorted(own, key=lambda r: r.params.optimisation)],
             )
             for own in _grouped(records, lambda record: order.index(_variant(record)))
         ]
         sign = f", {_sign(first)}" * bool(self.baseline)
-        return Group(f"{first['benchmark']['width']} bits{sign}: {Series.of(first)}", rows)
+        return Group(f"{first.benchmark.width} bits{sign}: {Series.of(first)}", rows)
 
     def _panel(self, records: list[Record]) -> Panel:
         def place(record: Record) -> tuple[object, ...]:
             is_signed = bool(self.baseline) and _sign(record) == "signed"
-            return Series.of(record).rank(), is_signed, record["benchmark"]["width"]
+            return Series.of(record).rank(), is_signed, record.benchmark.width
 
-        benchmark = records[0]["benchmark"]
+        benchmark = records[0].benchmark
         sizes = labels_of(records[0])[: labels_of(records[0]).index(str(_sign(records[0])))]
-        return Panel(", ".join([benchmark["title"], *sizes]), list(map(self._group, _grouped(records, place))))
+        return Panel(", ".join([benchmark.title, *sizes]), list(map(self._group, _grouped(records, place))))
 
     def draw(self, records: list[Record]) -> Figure:
         own = self.own_records(records)
-        by_subject = _grouped(own, lambda r: (r["benchmark"]["name"], r["benchmark"]["constants"].get("T", 0)))
+        by_subject = _grouped(own, lambda r: (r.benchmark.name, r.benchmark.constants.get("T", 0)))
         caption = f"Measured on {machine_name(own)}. {self.caption} {GUIDE}"
         return chart(self.heading, caption, list(map(self._panel, by_subject)), 3 if self.baseline else 2)
 

@@ -4,11 +4,14 @@ import re
 from dataclasses import dataclass
 
 from matplotlib.figure import Figure
+from msgspec.structs import replace
 
+from t2.base.wording import duration
+from t2.formats.report import Record
 from t2_plots.bars import Group, Panel, Row, Series, chart, measured_line, reading_guide
 from t2_plots.published import published_table
-from t2_plots.records import Record, size_of
-from t2_plots.style import duration, failure, machine_name
+from t2_plots.records import size_of
+from t2_plots.style import failure, machine_name
 from t2_plots.tables import TableRow, table_figure
 
 ENCODINGS = ("bin", "lut", "radix")
@@ -17,7 +20,7 @@ Column = tuple[Series, str, int]
 
 
 def _column(record: Record) -> Column:
-    return Series.of(record), record["params"]["encoding"], record["params"]["optimisation"]
+    return Series.of(record), record.params.encoding, record.params.optimisation
 
 
 def _in_order(records: list[Record]) -> list[Column]:
@@ -25,9 +28,9 @@ def _in_order(records: list[Record]) -> list[Column]:
 
 
 def _for_one_cycle(record: Record) -> Record:
-    if record["status"] != "ok":
+    if record.status != "ok":
         return record
-    return record | {"seconds": {"eval": record["seconds"]["eval"] / record["benchmark"].get("cycles", 1)}}
+    return replace(record, seconds={"eval": record.seconds["eval"] / (record.benchmark.cycles or 1)})
 
 
 @dataclass(frozen=True)
@@ -48,10 +51,10 @@ class CircuitFigure:
         return [
             record
             for record in records
-            if record["benchmark"]["name"] == name
+            if record.benchmark.name == name
             and re.fullmatch(sizes, size_of(record))
-            and record["params"]["scheme"] == "cggi"
-            and record["params"]["encoding"] in self.encodings
+            and record.params.scheme == "cggi"
+            and record.params.encoding in self.encodings
         ]
 
     def own_records(self, records: list[Record]) -> list[Record]:
@@ -67,7 +70,7 @@ class CircuitFigure:
 
 def _panel(title: str, records: list[Record]) -> Panel:
     def label(record: Record) -> str:
-        return f"{width} bits" if (width := record["benchmark"]["width"]) else size_of(record).partition(",")[0]
+        return f"{width} bits" if (width := record.benchmark.width) else size_of(record).partition(",")[0]
 
     groups = []
     for name in sorted(set(map(label, records)), key=lambda name: int(re.sub(r"\D", "", name))):
@@ -96,8 +99,8 @@ class CircuitTable:
     @staticmethod
     def _of_row(row: dict[str, str], records: list[Record]) -> list[Record]:
         size = row["size"] + f", {row['bits']} bits" * bool(row["bits"])
-        on_cggi = (record for record in records if record["params"]["scheme"] == "cggi")
-        return [r for r in on_cggi if (r["benchmark"]["name"], r["benchmark"]["size"]) == (row["benchmark"], size)]
+        on_cggi = (record for record in records if record.params.scheme == "cggi")
+        return [r for r in on_cggi if (r.benchmark.name, r.benchmark.size) == (row["benchmark"], size)]
 
     def own_records(self, records: list[Record]) -> list[Record]:
         return [record for row in published_table(self.file) for record in self._of_row(row, records)]
@@ -121,10 +124,8 @@ class CircuitTable:
 def _cell(record: Record | None) -> str:
     if record is None:
         return failure(None)
-    time = (
-        duration(record["seconds"]["eval"]) if record["status"] == "ok" else failure(record).removeprefix("skipped, ")
-    )
-    return time + (f"\n{record['circuit']['bootstrap']:,} bootstraps" if record["circuit"] else "")
+    time = duration(record.seconds["eval"]) if record.status == "ok" else failure(record).removeprefix("skipped, ")
+    return time + (f"\n{record.circuit.bootstrap:,} bootstraps" if record.circuit else "")
 
 
 def _published_cell(row: dict[str, str], key: str) -> str:

@@ -10,9 +10,10 @@ from pathlib import Path
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
+from t2.formats.report import Record
 from t2_plots import bridging, circuits, core_table, devices, paper, radix, slot_tables, speedups
 from t2_plots.comparison import comparison
-from t2_plots.records import PlotError, Record, load_records
+from t2_plots.records import PlotError, load_records
 from t2_plots.report import report
 
 REPORT = "report"

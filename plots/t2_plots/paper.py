@@ -4,9 +4,10 @@ from dataclasses import dataclass, field, replace
 
 from matplotlib.figure import Figure
 
+from t2.formats.report import Record
 from t2_plots.bars import Group, Panel, Row, Series, chart, measured_line, published_line, reading_guide
 from t2_plots.published import SOURCE, Published, published_times
-from t2_plots.records import Record, labels_of, size_of
+from t2_plots.records import labels_of, size_of
 from t2_plots.style import machine_name
 
 OWN_COMPILER = "T2"
@@ -31,12 +32,12 @@ class Subject:
     only: list[Series] = field(default_factory=list)
 
     def shows(self, record: Record) -> bool:
-        params = record["params"]
-        is_gates = (params["scheme"], params["encoding"]) == ("cggi", "bin")
-        is_integer = params["encoding"] == "int" or (is_gates and self.with_cggi)
-        domains = {"integer": is_integer, "float": params["encoding"] == "fp", "binary": params["encoding"] == "bin"}
+        params = record.params
+        is_gates = (params.scheme, params.encoding) == ("cggi", "bin")
+        is_integer = params.encoding == "int" or (is_gates and self.with_cggi)
+        domains = {"integer": is_integer, "float": params.encoding == "fp", "binary": params.encoding == "bin"}
         is_wanted = not self.only or (Series.of(record) in self.only and size_of(record) in self.sizes.values())
-        is_own = record["benchmark"]["name"] == self.benchmark and LATER_CHAPTERS.isdisjoint(labels_of(record))
+        is_own = record.benchmark.name == self.benchmark and LATER_CHAPTERS.isdisjoint(labels_of(record))
         return bool(is_own and domains[self.domain] and is_wanted)
 
 
@@ -57,7 +58,7 @@ class PaperFigure:
 
     def draw(self, records: list[Record], with_published: bool) -> Figure:
         records = self.own_records(records)
-        levels = sorted({record["params"]["optimisation"] for record in records})
+        levels = sorted({record.params.optimisation for record in records})
         panels = [self._panel(subject, records, levels, with_published) for subject in self.subjects]
         caption = f"{self.summary} Measured on {machine_name(records)}. {reading_guide(records)}"
         if with_published or any(subject.only for subject in self.subjects):
@@ -95,8 +96,8 @@ def _group(label: str, records: list[Record], levels: list[int], times: list[Pub
     published = {Series(time.backend, time.scheme): time for time in times}
     rows = []
     for series in sorted({*published, *map(Series.of, records)}, key=Series.rank):
-        by_level = {record["params"]["optimisation"]: record for record in records if Series.of(record) == series}
-        widths = {record["benchmark"]["width"] for record in by_level.values()} - {None}
+        by_level = {record.params.optimisation: record for record in records if Series.of(record) == series}
+        widths = {record.benchmark.width for record in by_level.values()} - {None}
         row = Row(f"{series}" + "".join(f", {width} bits" for width in sorted(widths)), series.backend)
         for level in sorted({*by_level, *(levels if series in published else [])}):
             row.lines.append(measured_line(by_level.get(level), level, records))

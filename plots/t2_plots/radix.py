@@ -5,9 +5,12 @@ from collections.abc import Callable
 
 from matplotlib.figure import Figure
 
+from t2.base.wording import duration
+from t2.formats.report import Record
+from t2.formats.results import TFHE_PEER
 from t2_plots.published import published_table
-from t2_plots.records import Record, labels_of
-from t2_plots.style import TFHE_PEER, add_title_and_caption, duration, failure, library_colour, machine_name
+from t2_plots.records import labels_of
+from t2_plots.style import add_title_and_caption, failure, library_colour, machine_name
 from t2_plots.tables import TableRow, table_figure
 
 TABLE_5 = "Radix, table 5: 64-bit operations in CKKS"
@@ -23,24 +26,24 @@ Operation = tuple[str, int]
 
 
 def _own(records: list[Record]) -> list[Record]:
-    named = (record for record in records if record["benchmark"]["name"] == "radix_arithmetic")
-    return [record for record in named if len(labels_of(record)) > 1 and record["params"]["threads"] == 1]
+    named = (record for record in records if record.benchmark.name == "radix_arithmetic")
+    return [record for record in named if len(labels_of(record)) > 1 and record.params.threads == 1]
 
 
 def ckks_records(records: list[Record]) -> list[Record]:
-    return [record for record in _own(records) if record["params"]["scheme"] == "ckks"]
+    return [record for record in _own(records) if record.params.scheme == "ckks"]
 
 
 def shift_records(records: list[Record]) -> list[Record]:
-    return [record for record in ckks_records(records) if "shift" in labels_of(record)[0] and record["status"] == "ok"]
+    return [record for record in ckks_records(records) if "shift" in labels_of(record)[0] and record.status == "ok"]
 
 
 def _operation(record: Record) -> Operation:
-    return labels_of(record)[0], record["benchmark"]["width"]
+    return labels_of(record)[0], record.benchmark.width
 
 
 def _for_each_lane(record: Record) -> float:
-    return float(record["seconds"]["eval"] / record["benchmark"]["constants"]["LANES"])
+    return float(record.seconds["eval"] / record.benchmark.constants["LANES"])
 
 
 def _published() -> dict[Operation, dict[str, str]]:
@@ -54,15 +57,15 @@ def _caption(records: list[Record], text: str) -> str:
 def table_5(records: list[Record], with_published: bool) -> Figure:
     own, columns = ckks_records(records), ["bootstraps", "latency", "for each lane", "margin"]
     rows = []
-    for level in sorted({record["params"]["optimisation"] for record in own}):
+    for level in sorted({record.params.optimisation for record in own}):
         rows.append(TableRow([f"Lattigo, -O{level}", *columns]))
-        found = {_operation(record): record for record in own if record["params"]["optimisation"] == level}
+        found = {_operation(record): record for record in own if record.params.optimisation == level}
         for name in ARITHMETIC:
             record = found.get((name, 64))
             cells = ["", failure(record), "", ""]
-            if record and record["status"] == "ok":
-                times = [duration(record["seconds"]["eval"]), duration(_for_each_lane(record))]
-                cells = [str(record["circuit"]["bootstrap"]), *times, f"{record['margin_bits']} bits"]
+            if record and record.status == "ok":
+                times = [duration(record.seconds["eval"]), duration(_for_each_lane(record))]
+                cells = [str(record.circuit.bootstrap), *times, f"{record.margin_bits} bits"]
             rows.append(TableRow([name, *cells], "lattigo"))
     if with_published:
         rows.append(TableRow([PUBLISHED, *columns]))
@@ -83,11 +86,11 @@ def _against(cggi: float | None, ckks: float | None, lanes: int) -> list[str]:
 
 
 def _comparison(title: str, operations: list[Operation], records: list[Record], with_published: bool) -> Figure:
-    own = [record for record in _own(records) if record["status"] == "ok" and record["params"]["device"] == "cpu"]
+    own = [record for record in _own(records) if record.status == "ok" and record.params.device == "cpu"]
 
     def fastest(operation: Operation, wanted: Callable[[dict[str, object]], bool]) -> float | None:
-        chosen = (record for record in own if _operation(record) == operation and wanted(record["params"]))
-        return min((record["seconds"]["eval"] for record in chosen), default=None)
+        chosen = (record for record in own if _operation(record) == operation and wanted(record.params))
+        return min((record.seconds["eval"] for record in chosen), default=None)
 
     def row(operation: Operation, ckks: float | None, peer: float | None, ours: float | None) -> list[str]:
         times = [duration(ckks), duration(ckks / PUBLISHED_LANES)] if ckks else [failure(None), ""]
@@ -97,9 +100,9 @@ def _comparison(title: str, operations: list[Operation], records: list[Record], 
     columns = ["CKKS", "for each lane", "TFHE-rs's own", "gain", "from lanes", "T2 on TFHE-rs", "gain", "from lanes"]
     rows = [TableRow(["Measured", *columns])]
     for operation in operations:
-        ckks = fastest(operation, lambda params: params["scheme"] == "ckks")
-        peer = fastest(operation, lambda params: params["backend"] == TFHE_PEER)
-        ours = fastest(operation, lambda params: params["backend"] == "tfhe")
+        ckks = fastest(operation, lambda params: params.scheme == "ckks")
+        peer = fastest(operation, lambda params: params.backend == TFHE_PEER)
+        ours = fastest(operation, lambda params: params.backend == "tfhe")
         rows.append(TableRow(row(operation, ckks, peer, ours), "lattigo"))
     if with_published:
         rows.append(TableRow([PUBLISHED, *columns[:5], "", "", ""]))
@@ -122,14 +125,14 @@ def table_7(records: list[Record], with_published: bool) -> Figure:
 
 
 def figure_3(records: list[Record]) -> Figure:
-    own = sorted(shift_records(records), key=lambda record: record["benchmark"]["constants"]["STEPS"])
+    own = sorted(shift_records(records), key=lambda record: record.benchmark.constants["STEPS"])
     figure = Figure(figsize=(8, 4.5), layout="constrained")
     axes = figure.add_subplot(xlabel="bits shifted", ylabel="server time, in seconds", xlim=(0, 64))
-    for level in sorted({record["params"]["optimisation"] for record in own}):
+    for level in sorted({record.params.optimisation for record in own}):
         for direction, style in (("left", "o-"), ("right", "s--")):
-            if line := [r for r in own if r["params"]["optimisation"] == level and direction in labels_of(r)[0]]:
-                steps = [record["benchmark"]["constants"]["STEPS"] for record in line]
-                seconds = [record["seconds"]["eval"] for record in line]
+            if line := [r for r in own if r.params.optimisation == level and direction in labels_of(r)[0]]:
+                steps = [record.benchmark.constants["STEPS"] for record in line]
+                seconds = [record.seconds["eval"] for record in line]
                 colour, label = library_colour("lattigo"), f"{direction}, -O{level}"
                 axes.plot(steps, seconds, style, color=colour, alpha=1 if level else 0.5, label=label)
     axes.set_ylim(bottom=0)

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from t2_plots.records import Record, client_seconds, is_unstable
-from t2_plots.style import byte_count, duration, library_name, machine_name
+from t2.base.wording import byte_count, duration
+from t2.formats.report import Record
+from t2.formats.results import client_seconds, is_unstable
+from t2_plots.style import library_name, machine_name
 
 WORDS = ("benchmark", "size", "library", "scheme", "encoding", "level", "status")
 NUMBERS = ("threads", "eval", "client", "keys", "upload", "memory", "ring", "depth", "products", "bootstraps")
@@ -20,35 +22,35 @@ def _number(value: float | None, show: Callable[[float], str] = "{:,}".format) -
 
 
 def _row(record: Record) -> dict[str, object]:
-    params, circuit, seconds, sizes = (record[part] for part in ("params", "circuit", "seconds", "bytes"))
-    ran = record["status"] == "ok"
-    status = record["status"] + " (skipped)" * record.get("skipped", False) + " (unstable)" * is_unstable(record)
-    library = library_name(params["backend"]) + " on a GPU" * (params["device"] == "gpu")
-    names = [record["benchmark"]["title"], record["benchmark"]["size"], library, params["scheme"].upper()]
+    params, circuit, seconds, sizes = record.params, record.circuit, record.seconds, record.bytes
+    ran = record.status == "ok"
+    status = record.status + " (skipped)" * record.skipped + " (unstable)" * is_unstable(record)
+    library = library_name(params.backend) + " on a GPU" * (params.device == "gpu")
+    names = [record.benchmark.title, record.benchmark.size, library, params.scheme.upper()]
     return {
-        "words": [*names, params["encoding"], f"-O{params['optimisation']}", status],
+        "words": [*names, params.encoding, f"-O{params.optimisation}", status],
         "numbers": [
-            _number(params["threads"]),
+            _number(params.threads),
             _number(seconds["eval"] if ran else None, duration),
             _number(client_seconds(record) if ran else None, duration),
             *(_number(sizes.get(part), byte_count) for part in ("keys", "inputs", "peak_rss")),
-            _number(params.get("ring_degree")),
-            *(_number(circuit.get(count)) for count in ("depth", "mul", "bootstrap")),
+            _number(params.ring_degree or None),
+            *(_number(count if circuit else None) for count in (circuit.depth, circuit.mul, circuit.bootstrap)),
         ],
-        "reason": record.get("reason", ""),
+        "reason": record.reason,
     }
 
 
 def report(records: list[Record], images: dict[str, bytes]) -> str:
     def distinct(key: str) -> str:
-        return ", ".join(sorted({record[key] for record in records if record.get(key)})) or "unknown"
+        return ", ".join(sorted({value for record in records if (value := getattr(record, key))})) or "unknown"
 
-    machine, dates = records[0]["machine"], sorted(record["date"][:10] for record in records)
-    statuses = Counter(record["status"] for record in records)
+    machine, dates = records[0].machine, sorted(record.date[:10] for record in records)
+    statuses = Counter(record.status for record in records)
     details = {
         "Processor": machine_name(records),
-        "Memory": f"{machine['memory_gib']} GiB",
-        "System": machine["system"],
+        "Memory": f"{machine.memory_gib} GiB",
+        "System": machine.system,
         "Libraries": distinct("library"),
         "T2": f"{distinct('version')}, at {distinct('commit')}",
         "Measured": " to ".join(dict.fromkeys([dates[0], dates[-1]])),
@@ -61,5 +63,5 @@ def report(records: list[Record], images: dict[str, bytes]) -> str:
         images={title: b64encode(image).decode() for title, image in images.items()},
         words=WORDS,
         numbers=NUMBERS,
-        rows=[_row(record) for record in sorted(records, key=lambda record: record["benchmark"]["title"])],
+        rows=[_row(record) for record in sorted(records, key=lambda record: record.benchmark.title)],
     )

@@ -4,10 +4,12 @@ from collections.abc import Callable
 
 from matplotlib.figure import Figure
 
+from t2.base.wording import duration
+from t2.formats.report import Record
 from t2_plots.bars import Series
 from t2_plots.published import published_table
-from t2_plots.records import Record, labels_of, seconds_a_slot
-from t2_plots.style import duration, failure, machine_name
+from t2_plots.records import labels_of, seconds_a_slot
+from t2_plots.style import failure, machine_name
 from t2_plots.tables import TableRow, table_figure
 
 IMPUTATION = "Bridging, table 1: Genotype imputation"
@@ -16,7 +18,7 @@ PUBLISHED = "published"
 
 
 def _with_variants(records: list[Record], name: str) -> list[Record]:
-    return [record for record in records if record["benchmark"]["name"] == name and len(labels_of(record)) > 1]
+    return [record for record in records if record.benchmark.name == name and len(labels_of(record)) > 1]
 
 
 def imputation_records(records: list[Record]) -> list[Record]:
@@ -25,7 +27,7 @@ def imputation_records(records: list[Record]) -> list[Record]:
 
 def arithmetic_records(records: list[Record]) -> list[Record]:
     """Most libraries have no slots modulo 2."""
-    return [record for record in _with_variants(records, "binary_arithmetic") if record["status"] != "unsupported"]
+    return [record for record in _with_variants(records, "binary_arithmetic") if record.status != "unsupported"]
 
 
 def _blocks(
@@ -37,20 +39,20 @@ def _blocks(
     """One for each library and level, in the records' order. The last two columns are the times."""
 
     def block(record: Record) -> tuple[tuple[object, ...], str]:
-        params, series = record["params"], Series.of(record)
+        params, series = record.params, Series.of(record)
         modulus = ", modulus 2" * ("modulus 2" in labels_of(record))
-        return series.rank(), f"{series}{modulus}, -O{params['optimisation']}, 128-bit security"
+        return series.rank(), f"{series}{modulus}, -O{params.optimisation}, 128-bit security"
 
     rows = []
     for key in sorted(set(map(block, records))):
         rows.append(TableRow([key[1], *columns]))
         for record in (record for record in records if block(record) == key):
-            if record["status"] == "ok":
-                times = [duration(record["seconds"]["eval"]), duration(seconds_a_slot(record))]
+            if record.status == "ok":
+                times = [duration(record.seconds["eval"]), duration(seconds_a_slot(record))]
                 cells = [*names(record), *counts(record), *times]
             else:
                 cells = [*names(record), *[""] * (len(columns) - len(names(record))), failure(record)]
-            rows.append(TableRow(cells, record["params"]["backend"]))
+            rows.append(TableRow(cells, record.params.backend))
     return rows
 
 
@@ -58,13 +60,13 @@ def imputation_table(records: list[Record], with_published: bool) -> Figure:
     def ring(record: Record) -> int:
         return int(labels_of(record)[-1].removeprefix("ring "))
 
-    own = sorted(imputation_records(records), key=lambda record: (-ring(record), record["params"]["encoding"]))
+    own = sorted(imputation_records(records), key=lambda record: (-ring(record), record.params.encoding))
     columns = ["ring degree", "sums", "products", "time", "for each slot"]
     rows = _blocks(
         own,
         columns,
-        lambda record: ["bridged" if record["params"]["encoding"] == "bridged" else "bits", str(ring(record))],
-        lambda record: [f"{record['circuit'][count]:,}" for count in ("add", "mul")],
+        lambda record: ["bridged" if record.params.encoding == "bridged" else "bits", str(ring(record))],
+        lambda record: [f"{record.circuit.add:,}", f"{record.circuit.mul:,}"],
     )
     if with_published:
         rows.append(TableRow(["Published: SEAL 3.3.2, 24 threads, a larger query", *columns]))
@@ -86,16 +88,16 @@ def imputation_table(records: list[Record], with_published: bool) -> Figure:
 
 def arithmetic_table(records: list[Record], with_published: bool) -> Figure:
     def names(record: Record) -> list[str]:
-        return [labels_of(record)[0], str(record["benchmark"]["width"])]
+        return [labels_of(record)[0], str(record.benchmark.width)]
 
     def counts(record: Record) -> list[str]:
-        params = record["params"]
-        order = params["chain"]["cyclotomic_order"] if "chain" in params else 2 * params["ring_degree"]
-        return [str(order), f"{params['slots']:,}", str(record["circuit"]["depth"])]
+        params = record.params
+        order = params.chain.cyclotomic_order if params.chain else 2 * params.ring_degree
+        return [str(order), f"{params.slots:,}", str(record.circuit.depth)]
 
     def place(record: Record) -> tuple[object, ...]:
-        benchmark = record["benchmark"]
-        return benchmark["constants"]["OPERATION"], not benchmark["size"].startswith("ripple"), benchmark["width"]
+        benchmark = record.benchmark
+        return benchmark.constants["OPERATION"], not benchmark.size.startswith("ripple"), benchmark.width
 
     own = sorted(arithmetic_records(records), key=place)
     columns = ["bits", "order m", "slots", "depth", "latency", "for each slot"]

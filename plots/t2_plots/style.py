@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from t2_plots.records import Record
+from t2.formats.report import Record
 
 # Every command imports this module, and matplotlib is slow to load.
 if TYPE_CHECKING:
@@ -20,8 +20,6 @@ LIBRARIES = {
 GREY = "#666666"
 # Of a caption.
 CHARACTERS_AN_INCH = 14.5
-# The `backend` in records of TFHE-rs's own integer types.
-TFHE_PEER = "tfhe-rs-integer"
 FAILURES = {
     "wrong": "WRONG RESULT",
     "error": "failed",
@@ -45,32 +43,20 @@ def library_colour(backend: str) -> str:
     return LIBRARIES.get(backend, (backend, GREY))[1]
 
 
-def duration(seconds: float) -> str:
-    if seconds < 0.0009995:
-        return f"{seconds * 1e6:.3g} µs"
-    if seconds < 0.9995:
-        return f"{seconds * 1000:.3g} ms"
-    return f"{seconds:.3g} s" if seconds < 100 else f"{seconds:,.0f} s"
-
-
 def gain_text(gain: float) -> str:
     return f"{gain:,.0f}x" if gain >= 10 else f"{gain:.2g}x"
-
-
-def byte_count(count: float) -> str:
-    return f"{count / 1e6:.1f} MB" if count >= 1e5 else f"{count / 1e3:.1f} kB"
 
 
 def failure(record: Record | None) -> str:
     if record is None:
         return "not run"
-    text = FAILURES.get(record["status"], str(record["status"]))
-    if limit := re.search(r"limit (?:of|is) (\S+ s)$", record.get("reason", "")):
+    text = FAILURES.get(record.status, str(record.status))
+    if limit := re.search(r"limit (?:of|is) (\S+ s)$", record.reason):
         text = f"over {limit[1]}"
-    return f"skipped, predicted {text}" if record.get("skipped") else text
+    return f"skipped, predicted {text}" if record.skipped else text
 
 
 def machine_name(records: list[Record]) -> str:
     """Records from a cluster may come from several machines of one kind."""
-    machine, hosts = records[0]["machine"], {record.get("host") for record in records}
-    return f"{len(hosts)} machines, each " * (len(hosts) > 1) + f"{machine['processor']}, {machine['cores']} cores"
+    machine, hosts = records[0].machine, {record.host for record in records}
+    return f"{len(hosts)} machines, each " * (len(hosts) > 1) + f"{machine.processor}, {machine.cores} cores"

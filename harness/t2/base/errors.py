@@ -1,10 +1,15 @@
 """The one exception that the command line turns into a message."""
 
+from typing import Literal
+
+# A report's word for how its run ended.
+Status = Literal["ok", "wrong", "unsupported", "infeasible", "timeout", "out_of_memory", "error"]
+
 
 class T2Error(Exception):
     """Something the user can act on. `status` is the report's word for it."""
 
-    def __init__(self, reason: str, status: str = "error", shown: str | None = None) -> None:
+    def __init__(self, reason: str, status: Status = "error", shown: str | None = None) -> None:
         super().__init__(reason)
         self.reason = reason
         self.status = status
@@ -21,5 +26,5 @@ class BackendUnavailableError(T2Error):
 class SkippedError(T2Error):
     """A run that was predicted to pass a limit, and so was not started."""
 
-    def __init__(self, reason: str, status: str) -> None:
+    def __init__(self, reason: str, status: Status) -> None:
         super().__init__(f"skipped: {reason}", status)

@@ -1,19 +1,23 @@
 """Writes the GPU bundle: a runner, the `gpu` preset's circuits, and a script that needs only Python."""
 
-import json
 import shutil
 import tarfile
 import tempfile
 from pathlib import Path
+
+import msgspec
 
 from t2.base.errors import T2Error
 from t2.base.progress import say
 from t2.bench.matrix import Selection
 from t2.bench.suite import Cell
 from t2.compiling.t2c import compile_program
-from t2.runtime.checking import expected_values
-from t2.runtime.run import blank_record
+from t2.formats.circuit import SERVER, Client
+from t2.formats.report import Number
+from t2.runtime.checking import expected_values, make_job
+from t2.runtime.run import add_circuit, blank_record
 from t2.runtime.runner import Execution
+from t2.runtime.slots import by_print, join_outputs
 from t2.toolchain import cuda
 from t2.toolchain.build import ensure_built
 from t2.toolchain.catalogue import all_backends
@@ -21,7 +25,7 @@ from t2.toolchain.catalogue import all_backends
 BACKEND = "tfhe"
 PACKAGE = Path(__file__).parents[1]
 # What the script imports. These need only the standard library.
-MODULES = ("__init__", "runtime/checking", "base/errors", "base/gpus", "runtime/slots", "base/machine")
+MODULES = ("__init__", "base/__init__", "base/errors", "base/gpus", "base/machine")
 # The script's first part: every kind of gate, against a benchmark's own reference.
 CHECKS = Selection("quick", backends=[BACKEND], encodings=["bin"], optimisations=[0, 2], devices=["gpu"])
 CHECKED_BENCHMARKS = ("batcher_sort", "chi_squared", "crc32", "core_arithmetic")
@@ -37,17 +41,36 @@ def bundled_cells() -> dict[str, list[Cell]]:
     }
 
 
+def _expected_slots(client: Client, values: list[Number]) -> list[list[int]]:
+    """Gives the bit that each output ciphertext must decrypt to, so that the script needs no knowledge of layouts."""
+    widths = (event.width for event in client.events for _ in range(event.count))
+    bits = (int(value) >> bit & 1 for value, width in zip(values, widths, strict=True) for bit in range(width))
+    slots = [[0] * len(read) for read in client.outputs]
+    for reading, bit in zip(client.readings, bits, strict=True):
+        if isinstance(reading, tuple):
+            slots[reading[0]][reading[1]] = bit
+    if join_outputs(client, [list(read) for read in slots]) != values:
+        raise T2Error("the circuit's public outputs differ from the reference interpreter's")
+    return slots
+
+
 def _add_cell(archive: tarfile.TarFile, name: str, cell: Cell) -> None:
     request, expected = cell.prepare()
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
         compiled = compile_program(request, Path(folder), "--reference")
-        if expected_values(compiled.reference())[0] != expected:
+        client, reference = compiled.client, compiled.reference()
+        if expected_values(reference)[0] != expected:
             raise T2Error(f"{cell}: the reference interpreter differs from the benchmark's reference")
-        record = blank_record(request, Execution()) | {"benchmark": cell.describe()}
-        record["params"] |= compiled.client["params"]
-        record |= {"circuit": compiled.client["circuit"], "seconds": {"compile": compiled.seconds}}
-        Path(folder, "record.json").write_text(json.dumps(record))
-        for file in ("record.json", "client.json", "reference.json", "server.jsonl"):
+        record = blank_record(request, Execution(), cell.describe())
+        add_circuit(record, compiled)
+        files = {
+            "record.json": record.as_json(),
+            "job.json": make_job(client, reference),
+            "expected.json": {"slots": _expected_slots(client, expected), "outputs": by_print(client, expected)},
+        }
+        for file, content in files.items():
+            Path(folder, file).write_bytes(msgspec.json.encode(content))
+        for file in (*files, SERVER):
             archive.add(Path(folder, file), f"{name}/{file}")
 
 

@@ -2,6 +2,7 @@
 """Checks T2's GPU path on this machine, then times it against the CPU, and writes records for `t2 plot`."""
 
 import json
+import statistics
 import subprocess
 import sys
 import tarfile
@@ -10,16 +11,20 @@ import time
 from argparse import ArgumentParser, Namespace
 from datetime import datetime, timezone
 from pathlib import Path
+from typing import Any
 
 from t2.base.errors import T2Error
 from t2.base.gpus import require_driver, visible_architecture, visible_gpus
 from t2.base.machine import cores, describe_machine
-from t2.runtime.checking import Record, add_result, make_job
+
+# The bare machine has only the standard library, so a record is plain JSON here.
+Record = dict[str, Any]
 
 HERE = Path(__file__).resolve().parent
 # A circuit with this many bootstraps at each depth should keep a GPU busy.
 WIDE = 4096
 LEAST_SHARE_OF_RAW_RATE = 0.8
+MEASURED = ("bytes", "library", "noise_variance", "waves", "raw_rate")
 # A rehearsal leaves out larger benchmarks, which would take a CPU hours.
 MOST_REHEARSED_BOOTSTRAPS = 2000
 
@@ -29,13 +34,14 @@ def is_wide(record: Record) -> bool:
 
 
 def run_cell(folder: Path, options: Namespace, deadline: float, *, is_timed: bool) -> Record:
-    record, client, reference = (
-        json.loads((folder / f"{name}.json").read_bytes()) for name in ("record", "client", "reference")
+    record, job, expected = (
+        json.loads((folder / f"{name}.json").read_bytes()) for name in ("record", "job", "expected")
     )
     now = datetime.now(timezone.utc)  # noqa: UP017 - the machine may have Python 3.10
     record |= {"machine": describe_machine(), "date": now.isoformat(timespec="seconds")}
     params = record["params"]
-    job = make_job(client, reference) | {"threads": cores(), "repeats": 4 if is_timed else 1, "repeat_seconds": 5}
+    job |= {"threads": cores(), "repeats": 4 if is_timed else 1, "repeat_seconds": 5}
+    job["measures_raw_rate"] = is_timed and params["device"] == "gpu" and is_wide(record)
     if params["device"] == "cpu":
         params["threads"] = cores()
     elif options.rehearse:
@@ -43,7 +49,6 @@ def run_cell(folder: Path, options: Namespace, deadline: float, *, is_timed: boo
         params |= {"device": "cpu", "rehearsed_gpus": options.rehearse}
     else:
         params["gpus"] = [gpu.name for gpu in visible_gpus()]
-    job["measures_raw_rate"] = is_timed and client["params"]["device"] == "gpu" and is_wide(record)
     (folder / "job.json").write_text(json.dumps(job))
 
     try:
@@ -53,8 +58,15 @@ def run_cell(folder: Path, options: Namespace, deadline: float, *, is_timed: boo
         return dict(record, status="timeout", reason=f"stopped at the time limit of {options.time_limit:g} s")
     if ended.returncode != 0:
         return dict(record, status="error", reason=f"the runner failed ({ended.returncode}): {ended.stderr[-2000:]}")
-    add_result(record, client, reference, json.loads(ended.stdout.splitlines()[-1])["result"])
-    return dict(record)
+    result = json.loads(ended.stdout.splitlines()[-1])["result"]
+    # The first of several evaluations is the warm-up.
+    samples = result["samples"][1:] or result["samples"]
+    record["seconds"] |= result["seconds"] | {"eval": statistics.median(samples)}
+    record |= {name: result[name] for name in MEASURED if name in result} | {"samples": samples, "timers": []}
+    if wrong := [i for i, slots in enumerate(expected["slots"]) if result["outputs"][i] != slots]:
+        reason = f"{len(wrong)} of the {len(expected['slots'])} decrypted bits differ from the reference interpreter's"
+        return dict(record, status="wrong", reason=reason)
+    return dict(record, outputs=expected["outputs"], max_error=0)
 
 
 def share_of_raw_rate(record: Record) -> float:

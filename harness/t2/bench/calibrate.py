@@ -11,7 +11,7 @@ from t2.base.drafts import drafting
 from t2.base.errors import T2Error
 from t2.base.machine import describe_machine
 from t2.compiling.prices import own_prices_file
-from t2.compiling.t2c import Request
+from t2.compiling.request import Request
 from t2.runtime.run import run
 from t2.runtime.runner import Execution
 from t2.toolchain.catalogue import Backend
@@ -64,11 +64,11 @@ int main(void) {{
 def _measure(request: Request, probe: Probe) -> Sample | None:
     request.program.write_text(_source(probe), encoding="utf-8")
     outcome = run(request, MEASUREMENT)
-    if outcome.record["status"] == "infeasible":
+    if outcome.record.status == "infeasible":
         return None  # Too deep for this ring; the larger one measures it.
-    if outcome.record["status"] != "ok":
-        raise outcome.error or T2Error(outcome.record["reason"], "wrong")
-    return outcome.record["circuit"]["work"], outcome.record["seconds"]["eval"]
+    if outcome.record.status != "ok":
+        raise outcome.error or T2Error(outcome.record.reason, "wrong")
+    return outcome.record.circuit.work, outcome.record.seconds["eval"]
 
 
 def fit_prices(samples: list[Sample]) -> dict[str, float]:

@@ -8,13 +8,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import msgspec
 from distributed import Client, KilledWorker
 
 from t2.base.errors import T2Error
 from t2.base.progress import say, say_once
 from t2.bench.matrix import measure_cell, prepare_for, unmeasured
 from t2.bench.suite import Cell
-from t2.runtime.checking import Record
+from t2.formats.report import Record
+from t2.formats.results import CellKey
 from t2.runtime.runner import Execution
 
 SECONDS_TO_CONNECT, SECONDS_WITHOUT_WORKERS, SECONDS_BETWEEN_LOOKS = 10, 120, 0.05
@@ -25,7 +27,9 @@ _ONE_AT_A_TIME = threading.Lock()
 
 def _on_worker(cell: Cell, execution: Execution, history: list[Record]) -> Record:
     with _ONE_AT_A_TIME:
-        return measure_cell(cell, execution, history, prepare_for([cell])) | {"host": socket.gethostname()}
+        record = measure_cell(cell, execution, history, prepare_for([cell]))
+    record.host = socket.gethostname()
+    return record
 
 
 def _connect(address: str) -> Any:
@@ -41,7 +45,8 @@ def _connect(address: str) -> Any:
 def _record_of(future: Any) -> Record | None:
     """None if its worker went away first."""
     try:
-        return dict(future.result(SECONDS_TO_CONNECT)) if future.status in ("finished", "error") else None
+        record: Record | None = future.result(SECONDS_TO_CONNECT) if future.status in ("finished", "error") else None
+        return record
     except (KilledWorker, TimeoutError):
         return None
     except Exception as error:
@@ -49,14 +54,14 @@ def _record_of(future: Any) -> Record | None:
 
 
 def _forecasts_need(cell: Cell, history: list[Record]) -> list[Record]:
-    own = (record for record in history if record["params"]["backend"] == cell.backend.name)
-    return [record | {"outputs": []} for record in own if record["status"] == "ok"]
+    own = (record for record in history if record.params.backend == cell.backend.name)
+    return [msgspec.structs.replace(record, outputs=[]) for record in own if record.status == "ok"]
 
 
 def measure_on(
     address: str, waiting: list[Cell], execution: Execution, history: list[Record]
 ) -> Iterator[tuple[Cell, Record]]:
-    queue, attempts, last_seen = deque(waiting), Counter[tuple[object, ...]](), time.monotonic()
+    queue, attempts, last_seen = deque(waiting), Counter[CellKey](), time.monotonic()
     running: dict[str, tuple[Cell, Any]] = {}
     with _connect(address) as client:
         while queue or running:

@@ -8,16 +8,16 @@ from tabulate import tabulate
 
 from t2.base.errors import T2Error
 from t2.base.progress import say
+from t2.base.wording import byte_count, duration
 from t2.bench.matrix import outcome_text
-from t2.compiling.t2c import Request
-from t2.runtime.checking import Record
+from t2.compiling.request import Request
+from t2.formats.report import Record
+from t2.formats.results import client_seconds
 from t2.runtime.forecast import Forecast
 from t2.runtime.run import Outcome, blank_record, failed, run
 from t2.runtime.runner import Execution
 from t2.toolchain.build import build_available
 from t2.toolchain.catalogue import WORD_ENCODINGS, all_backends, named_or_libraries
-from t2_plots.records import client_seconds
-from t2_plots.style import byte_count, duration
 
 DEBUGGING_BACKEND = "plain"
 
@@ -33,18 +33,18 @@ class Entry:
 
     @property
     def names(self) -> list[str]:
-        params = self.record["params"]
-        encoding = params["encoding"] + f" -w {self.width}" * bool(self.width)
-        return [all_backends()[params["backend"]].title, params["scheme"].upper(), encoding]
+        params = self.record.params
+        encoding = params.encoding + f" -w {self.width}" * bool(self.width)
+        return [all_backends()[params.backend].title, params.scheme.upper(), encoding]
 
     @property
     def best_batch(self) -> Record:
-        ran = [record for record in (self.record, self.batched) if record and record["status"] == "ok"]
+        ran = [record for record in (self.record, self.batched) if record and record.status == "ok"]
         return max(ran, key=throughput)
 
 
 def throughput(record: Record) -> float:
-    return float(record["circuit"]["instances"] / record["seconds"]["eval"])
+    return float(record.circuit.instances / record.seconds["eval"])
 
 
 def _in_the_clear(request: Request) -> Outcome:
@@ -64,7 +64,7 @@ def _in_encoding(request: Request, encoding: str, width: int | None) -> Request:
 
 def _agree(meant: Outcome, other: Outcome, width: int | None) -> bool:
     """Words print a negative value as its two's complement."""
-    wanted_values, values = (chain.from_iterable(outcome.record["outputs"]) for outcome in (meant, other))
+    wanted_values, values = (chain.from_iterable(outcome.record.outputs) for outcome in (meant, other))
     return all(
         abs(value - wanted) <= max(allowed) or (width and value == wanted % (1 << width))
         for wanted, value, *allowed in zip(wanted_values, values, meant.tolerances, other.tolerances, strict=True)
@@ -89,9 +89,9 @@ def faithful_requests(request: Request, named: Sequence[str] = ()) -> list[Reque
     if request.encoding:
         return [request]
 
-    params = meant.record["params"]
+    params = meant.record.params
     # Exact integers fit below the derived modulus, and so in as many bits.
-    width = request.width or (params["plain_modulus"].bit_length() if params["encoding"] == "int" else None)
+    width = request.width or ((params.plain_modulus or 0).bit_length() if params.encoding == "int" else None)
     faithful = []
     for name in named or names:
         candidate = _in_encoding(request, name, width)
@@ -101,10 +101,10 @@ def faithful_requests(request: Request, named: Sequence[str] = ()) -> list[Reque
         elif _agree(meant, outcome, candidate.width):
             faithful.append(candidate)
         elif named:
-            say(f"t2: warning: the program prints other values in {name} than in {params['encoding']}")
+            say(f"t2: warning: the program prints other values in {name} than in {params.encoding}")
             faithful.append(candidate)
         else:
-            say(f"t2: leaving out {name}: the program prints other values there than in {params['encoding']}")
+            say(f"t2: leaving out {name}: the program prints other values there than in {params.encoding}")
     return faithful
 
 
@@ -146,8 +146,8 @@ def measure(
     entries = []
     for position, target in enumerate(targets, 1):
         record = timed(target)
-        may_batch = record["status"] == "ok" and target.scheme != "cggi" and not target.lanes
-        is_batched = may_batch and record["circuit"]["instances"] == record["params"]["slots"] > 1
+        may_batch = record.status == "ok" and target.scheme != "cggi" and not target.lanes
+        is_batched = may_batch and record.circuit.instances == record.params.slots > 1
         entry = Entry(
             record, target.width, timed(replace(target, batch=True)) if may_batch and not is_batched else None
         )
@@ -159,7 +159,7 @@ def measure(
 def _costs(record: Record) -> list[str]:
     return [
         duration(client_seconds(record)),
-        *(byte_count(record["bytes"][part]) for part in ("keys", "inputs", "outputs")),
+        *(byte_count(record.bytes[part]) for part in ("keys", "inputs", "outputs")),
     ]
 
 
@@ -171,19 +171,19 @@ def _ranking(title: str, figures: list[str], rows: list[list[str]]) -> str:
 
 
 def rankings(entries: list[Entry]) -> str:
-    ran = [entry for entry in entries if entry.record["status"] == "ok"]
+    ran = [entry for entry in entries if entry.record.status == "ok"]
     parts = []
     if ran:
         by_latency = [
-            [*entry.names, duration(entry.record["seconds"]["eval"]), *_costs(entry.record)]
-            for entry in sorted(ran, key=lambda entry: entry.record["seconds"]["eval"])
+            [*entry.names, duration(entry.record.seconds["eval"]), *_costs(entry.record)]
+            for entry in sorted(ran, key=lambda entry: entry.record.seconds["eval"])
         ]
         by_throughput = [
             [
                 *entry.names,
                 f"{throughput(best):,.{0 if throughput(best) >= 100 else 2}f}",
-                f"{best['circuit']['instances']:,}",
-                duration(best["seconds"]["eval"]),
+                f"{best.circuit.instances:,}",
+                duration(best.seconds["eval"]),
                 *_costs(best),
             ]
             for entry in sorted(ran, key=lambda entry: -throughput(entry.best_batch))
@@ -197,6 +197,6 @@ def rankings(entries: list[Entry]) -> str:
         f"  {' '.join(entry.names)}{suffix}: {outcome_text(record)}"
         for entry in entries
         for record, suffix in ((entry.record, ""), (entry.batched, ", batched"))
-        if record and record["status"] != "ok"
+        if record and record.status != "ok"
     ]
     return "\n\n".join(parts + ["\n".join(["Without a result", *failures])] * bool(failures))

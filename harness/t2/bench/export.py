@@ -1,9 +1,9 @@
 """Records as CSV, one row each."""
 
 import csv
-from typing import Any, TextIO
+from typing import TextIO
 
-from t2.runtime.checking import Record
+from t2.formats.report import Record
 
 # By the part of the record that holds them.
 COLUMNS = {
@@ -20,7 +20,7 @@ COLUMNS = {
 }
 
 
-def _as_data(value: Any) -> Any:
+def _as_data(value: object) -> object:
     """A spreadsheet would run text that starts like a formula."""
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
 
@@ -30,4 +30,6 @@ def write_csv(records: list[Record], file: TextIO) -> None:
     writer = csv.writer(file)
     writer.writerow(f"{part}.{name}".lstrip(".") for part, name in columns)
     for record in records:
-        writer.writerow(_as_data((record.get(part, {}) if part else record).get(name)) for part, name in columns)
+        fields = record.as_json()
+        parts = {part: own for part, own in fields.items() if isinstance(own, dict)} | {"": fields}
+        writer.writerow(_as_data(parts[part].get(name)) for part, name in columns)

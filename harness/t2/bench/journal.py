@@ -17,7 +17,7 @@ import msgspec
 from t2.base.drafts import drafting, remove_abandoned_drafts
 from t2.base.errors import T2Error
 from t2.base.progress import say
-from t2.runtime.checking import Record
+from t2.formats.report import Record
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,8 @@ class Journal:
     run: str
 
     def save(self, record: Record) -> None:
-        record["run"] = self.run
-        self.file.write(json.dumps(record).encode() + b"\n")
+        record.run = self.run
+        self.file.write(json.dumps(record.as_json()).encode() + b"\n")
         self.file.flush()
         os.fsync(self.file.fileno())
 

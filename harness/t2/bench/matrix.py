@@ -10,23 +10,24 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 
+import msgspec
 from tabulate import tabulate
 
 from t2.base.errors import T2Error
-from t2.base.machine import describe_machine
 from t2.base.progress import say
+from t2.base.wording import byte_count, duration, rough_duration
 from t2.bench.journal import open_journal
 from t2.bench.suite import PRESETS, Cell, benchmark_names, cells
 from t2.compiling import yosys
 from t2.compiling.verilog import is_verilog
-from t2.runtime.checking import Record, compare
+from t2.formats.report import Machine, Record
+from t2.formats.results import cell_of, client_seconds, is_unstable, read_folder, size_without_width, spread
+from t2.runtime.checking import compare
 from t2.runtime.forecast import Forecast
 from t2.runtime.run import FEWEST_GOOD_BITS, blank_record, failed, good_bits, run
 from t2.runtime.runner import Execution
-from t2.toolchain.build import Missing, build_available
+from t2.toolchain.build import Missing, build_available, still_to_build
 from t2.toolchain.catalogue import named_or_libraries
-from t2_plots.records import cell_of, client_seconds, is_unstable, read_folder, size_of, spread
-from t2_plots.style import byte_count, duration
 
 HEADERS = ("benchmark", "size", "encoding", "scheme", "level", "library", "status", "eval", "client", "keys", "upload")
 FAULTS = ("wrong", "error", "timeout", "out_of_memory")
@@ -73,34 +74,33 @@ class Selection:
 
 def _has_size(cell: Cell, wanted: str) -> bool:
     """A bare number never means the width, which varies with the size."""
-    label = size_of({"benchmark": cell.describe()}) if wanted.isdigit() else cell.size
+    label = size_without_width(cell.describe()) if wanted.isdigit() else cell.size
     return re.search(rf"(?<!\w){re.escape(wanted)}(?!\w)", label) is not None
 
 
 def unmeasured(cell: Cell, execution: Execution, error: T2Error) -> Record:
-    return failed(blank_record(cell.request(), execution), error).record | {"benchmark": cell.describe()}
+    return failed(blank_record(cell.request(), execution, cell.describe()), error).record
 
 
 def run_cell(cell: Cell, execution: Execution, forecast: Forecast | None = None) -> Record:
     """Checked against the reference interpreter, and then against the benchmark's own reference."""
-    named: Record = {"benchmark": cell.describe()}
     try:
         request, expected = cell.prepare()
     except T2Error as error:
         return unmeasured(cell, execution, error)
-    outcome = run(request, execution, lambda record: (forecast or Forecast()).admit(record | named, execution))
-    record: Record = outcome.record | named
-    if record["status"] == "ok":
-        values = [value for printed in record["outputs"] for value in printed]
+    outcome = run(request, execution, lambda record: (forecast or Forecast()).admit(record, execution), cell.describe())
+    record = outcome.record
+    if record.status == "ok":
+        values = [value for printed in record.outputs for value in printed]
         mismatch = (
             compare(values, expected, outcome.tolerances)[1]
             if len(values) == len(expected)
             else f"it has {len(values)} values, not {len(expected)}"
         )
         if mismatch:
-            record |= {"status": "wrong", "reason": f"the result differs from the benchmark's reference: {mismatch}"}
+            record.status, record.reason = "wrong", f"the result differs from the benchmark's reference: {mismatch}"
         if math.isfinite(bits := good_bits(outcome)):
-            record["good_bits"] = round(bits, 1)
+            record.good_bits = round(bits, 1)
     return record
 
 
@@ -114,14 +114,24 @@ def prepare_for(waiting: list[Cell]) -> Missing:
 def measure_cell(cell: Cell, execution: Execution, history: list[Record], missing: Missing) -> Record:
     own = replace(execution, threads=cell.threads)
     if error := missing.get((cell.backend.name, cell.device)):
-        return unmeasured(cell, own, error) | {"unavailable": True}
-    machine = describe_machine()
-    return run_cell(cell, own, Forecast([record for record in history if record["machine"] == machine]))
+        return msgspec.structs.replace(unmeasured(cell, own, error), unavailable=True)
+    machine = Machine.here()
+    return run_cell(cell, own, Forecast([record for record in history if record.machine == machine]))
 
 
 def measure_here(waiting: list[Cell], execution: Execution, history: list[Record]) -> Iterator[tuple[Cell, Record]]:
     missing = prepare_for(waiting)
     return ((cell, measure_cell(cell, execution, history, missing)) for cell in waiting)
+
+
+def _by_build(waiting: list[Cell]) -> list[list[Cell]]:
+    """The cells that need no build come first, together. Those of each other library follow, the quickest first."""
+    unbuilt = still_to_build(cell.backend for cell in waiting)
+    if len(unbuilt) > 1:
+        times = ", ".join(f"{backend.title} {rough_duration(backend.build_seconds)}" for backend in unbuilt)
+        say(f"t2: each library is measured as soon as it is built. On two cores the builds take about: {times}")
+    own = [[cell for cell in waiting if cell.backend == backend] for backend in unbuilt]
+    return [[cell for cell in waiting if cell.backend not in unbuilt], *own]
 
 
 def run_matrix(
@@ -132,36 +142,39 @@ def run_matrix(
     restart: bool = False,
     only_missing: bool = False,
     measure: Measurer = measure_here,
+    between_builds: bool = False,
 ) -> list[Record]:
-    """One record for each cell."""
+    """Gives one record for each cell. With `between_builds`, each library is measured before the next is built."""
     with open_journal(results, ([cell.key for cell in chosen], execution), restart=restart) as journal:
         history = read_folder(results.parent)
         # A cluster's machines are not known here, so any cluster's record counts as its own.
-        machine = describe_machine() if measure is measure_here else None
+        machine = Machine.here() if measure is measure_here else None
         done = {
             cell_of(record): record
             for record in history
-            if record.get("run") == journal.run
-            or (
-                only_missing
-                and record["status"] == "ok"
-                and (record["machine"] == machine if machine else "host" in record)
-            )
+            if record.run == journal.run
+            or (only_missing and record.status == "ok" and (record.machine == machine if machine else record.host))
         }
         waiting = {cell.key: cell for cell in chosen if cell.key not in done}
         if kept := len(chosen) - len(waiting):
             say(f"t2: resuming: {kept} of {len(chosen)} cells are done" + "; --restart runs all" * (not only_missing))
 
-        measured, pace = measure(list(waiting.values()), execution, history), Pace()
-        for cell, record in measured:
-            journal.save(record)
-            done[cell.key] = record
-            history.append(record)
-            del waiting[cell.key]
-            pace.note(cell)
-            if not record.get("unavailable"):
-                left = _rough(pace.seconds_for(waiting.values()))
-                say(f"[{len(chosen) - len(waiting)}/{len(chosen)}, {left} left] {cell}: {outcome_text(record)}")
+        batches = _by_build(list(waiting.values())) if between_builds else [list(waiting.values())]
+        pace = Pace()
+        for batch in batches:
+            measured = measure(batch, execution, history)
+            pace.resume()
+            for cell, record in measured:
+                journal.save(record)
+                done[cell.key] = record
+                history.append(record)
+                del waiting[cell.key]
+                pace.note(cell)
+                if not record.unavailable:
+                    left = rough_duration(pace.seconds_for(waiting.values()))
+                    say(f"[{len(chosen) - len(waiting)}/{len(chosen)}, {left} left] {cell}: {outcome_text(record)}")
+            if waiting and (shown := [done[cell.key] for cell in batch if not done[cell.key].unavailable]):
+                say(f"\n{table(shown)}\n")
     return [done[cell.key] for cell in chosen]
 
 
@@ -171,6 +184,10 @@ class Pace:
 
     taken: dict[tuple[str, str], list[float]] = field(default_factory=lambda: defaultdict(list))
     last: float = field(default_factory=time.monotonic)
+
+    def resume(self) -> None:
+        """Leaves out the time since the last cell, which went on a build."""
+        self.last = time.monotonic()
 
     def note(self, cell: Cell) -> None:
         """As it finishes."""
@@ -183,32 +200,26 @@ class Pace:
         return sum(means.get((cell.backend.name, cell.scheme), usual) for cell in waiting)
 
 
-def _rough(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"
-
-
 def outcome_text(record: Record) -> str:
-    if record["status"] != "ok":
-        return str(record["reason"]) if record.get("skipped") else f"{record['status']}: {record['reason']}"
-    text = duration(record["seconds"]["eval"])
+    if record.status != "ok":
+        return record.reason if record.skipped else f"{record.status}: {record.reason}"
+    text = duration(record.seconds["eval"])
     if is_unstable(record):
         text += f" (unstable: its samples spread by {spread(record):.0%})"
-    if record.get("good_bits", math.inf) < FEWEST_GOOD_BITS:
-        text += f" (warning: only {max(record['good_bits'], 0):.0f} good bits)"
+    if record.good_bits is not None and record.good_bits < FEWEST_GOOD_BITS:
+        text += f" (warning: only {max(record.good_bits, 0):.0f} good bits)"
     return text
 
 
 def table(records: list[Record]) -> str:
     rows = []
     for record in records:
-        params, seconds, sizes = record["params"], record["seconds"], record["bytes"]
-        library = params["backend"] + f" x{params['threads']}" * (params["threads"] > 1)
-        row = [record["benchmark"]["name"], record["benchmark"]["size"], params["encoding"], params["scheme"]]
-        row += [f"-O{params['optimisation']}", library + f" {params['device']}" * (params["device"] != "cpu")]
-        row += [record["status"] + " (skipped)" * record.get("skipped", False)]
-        if record["status"] == "ok":
+        params, seconds, sizes = record.params, record.seconds, record.bytes
+        library = params.backend + f" x{params.threads}" * (params.threads > 1)
+        row = [record.benchmark.name, record.benchmark.size, params.encoding, params.scheme]
+        row += [f"-O{params.optimisation}", library + f" {params.device}" * (params.device != "cpu")]
+        row += [record.status + " (skipped)" * record.skipped]
+        if record.status == "ok":
             row += [duration(seconds["eval"]), duration(client_seconds(record))]
             row += [byte_count(sizes["keys"]), byte_count(sizes["inputs"])]
         rows.append(row + [""] * (len(HEADERS) - len(row)))

@@ -5,19 +5,20 @@ from collections.abc import Callable
 from importlib import metadata, util
 from pathlib import Path
 
+from msgspec.structs import replace
 from tabulate import tabulate
 
 from t2.base.errors import T2Error
+from t2.base.wording import duration
 from t2.bench import tfhe_peer
 from t2.bench.journal import open_journal
 from t2.bench.matrix import Selection, run_cell
 from t2.bench.suite import Cell
-from t2.runtime.checking import Record
+from t2.formats.report import Record
 from t2.runtime.run import blank_record
 from t2.runtime.runner import Execution
 from t2.toolchain.build import ensure_built
 from t2.toolchain.catalogue import all_backends
-from t2_plots.style import duration
 
 
 def _record_each(cells: list[Cell], measure: Callable[[Cell], list[Record]], results: Path) -> list[Record]:
@@ -40,12 +41,17 @@ def run_peers(chosen: Selection, execution: Execution, results: Path) -> list[Re
         own = [run_cell(cell, execution)]
         request, expected = cell.prepare()
         for run in tenseal_peer.measure(cell.benchmark, cell.scheme, request.inputs, expected, execution):
-            record = blank_record(request, execution) | {"benchmark": cell.describe()}
-            record["params"] |= {"backend": f"tenseal-{run.form}", "security_bits": 128}
-            record["params"] |= {"ring_degree": run.ring_degree, "log_qp": run.log_qp}
-            record["seconds"]["eval"] = statistics.median(run.samples)
+            record = blank_record(request, execution, cell.describe())
+            record.params = replace(
+                record.params,
+                backend=f"tenseal-{run.form}",
+                security_bits=128,
+                ring_degree=run.ring_degree,
+                log_qp=run.log_qp,
+            )
+            record.seconds["eval"] = statistics.median(run.samples)
             library = f"TenSEAL {metadata.version('tenseal')}"
-            own.append(record | {"samples": run.samples, "max_error": run.max_error, "library": library})
+            own.append(replace(record, samples=run.samples, max_error=run.max_error, library=library))
         return own
 
     return _record_each([cell for cell in chosen.cells() if cell.benchmark in tenseal_peer.FORMS], measure, results)
@@ -66,9 +72,9 @@ def run_tfhe_peer(chosen: Selection, execution: Execution, results: Path) -> lis
 def table(records: list[Record]) -> str:
     rows = [
         [
-            *(record["benchmark"][key] for key in ("name", "size")),
-            *(record["params"].get(key) for key in ("scheme", "encoding", "backend", "ring_degree")),
-            duration(record["seconds"]["eval"]) if record["status"] == "ok" else record["status"],
+            *(record.benchmark.name, record.benchmark.size),
+            *(record.params.scheme, record.params.encoding, record.params.backend, record.params.ring_degree or None),
+            duration(record.seconds["eval"]) if record.status == "ok" else record.status,
         ]
         for record in records
     ]

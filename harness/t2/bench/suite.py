@@ -4,7 +4,7 @@ import inspect
 import runpy
 import tomllib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from importlib import metadata
 from itertools import product
@@ -13,24 +13,28 @@ from pathlib import Path
 from typing import Any
 
 from t2.base.errors import T2Error
-from t2.compiling.t2c import Request
+from t2.compiling.flags import flags_for
+from t2.compiling.request import Request
 from t2.compiling.verilog import Design
+from t2.formats.report import Benchmark
+from t2.formats.results import CellKey
 from t2.toolchain.catalogue import Backend
 
 SUITE_FOLDER = (Path(__file__).parents[1] / "suite").resolve()
 
 SEED = 2023
-CELL_SETTINGS = (
-    *("ring_degree", "plain_modulus", "batch", "adder", "divider", "results"),
-    *("program", "package", "top", "cycles", "sources", "secret_state"),
-)
+CELL_SETTINGS = ("results", "program", "package", "top", "cycles", "sources", "secret_state")
 # A manifest gives the default of each for its cases, and a variant overrides it.
 SETTINGS = {
     *CELL_SETTINGS,
+    *flags_for("manifest"),
     *("presets", "fast_only", "encodings", "schemes", "optimisations", "size", "label", "constants", "width", "lanes"),
 }
 # How what is printed relates to the reference's result, where there is a width.
 RESULTS = ("fitting", "wrapped", "exact")
+
+# A table of a manifest, or several that were merged.
+Settings = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -41,10 +45,12 @@ class Preset:
     devices: tuple[str, ...] = ("cpu",)
     # Empty for all.
     schemes: tuple[str, ...] = ()
+    # Whether each library is measured as soon as it is built, so that a first run shows something early.
+    measures_between_builds: bool = False
 
 
 PRESETS = {
-    "smoke": Preset(),
+    "smoke": Preset(measures_between_builds=True),
     "quick": Preset(),
     "full": Preset((0, 2)),
     "speedups": Preset((0, 2), schemes=("bfv", "ckks")),
@@ -74,13 +80,10 @@ class Cell:
     constants: dict[str, int]
     width: int | None
     lanes: int | None
-    ring_degree: int | None = None
-    plain_modulus: int | None = None
+    # The compiler's further flags, by their names in flags.json.
+    flags: Settings = field(default_factory=dict)
     threads: int = 1
     device: str = "cpu"
-    batch: bool = False
-    adder: str | None = None
-    divider: str | None = None
     # Another source, in the benchmark's folder or in that of an installed package. It may name the top module.
     program: str | None = None
     package: str | None = None
@@ -95,7 +98,7 @@ class Cell:
         return text + f" {self.threads} threads" * (self.threads > 1) + f" {self.device}" * (self.device != "cpu")
 
     @property
-    def key(self) -> tuple[object, ...]:
+    def key(self) -> CellKey:
         """As `cell_of` gives it for the cell's record."""
         settings = (self.backend.name, self.encoding, self.scheme, self.optimisation, self.threads, self.device)
         return self.benchmark, self.size, *settings
@@ -107,14 +110,8 @@ class Cell:
             return Path(str(metadata.distribution(self.package).locate_file(self.package / name)))
         return SUITE_FOLDER / self.benchmark / name.with_suffix(name.suffix or ".t2")
 
-    def describe(self) -> dict[str, Any]:
-        """For the record."""
-        names = {"name": self.benchmark, "title": self.title, "size": self.size}
-        return (
-            names
-            | {"constants": self.constants, "width": self.width}
-            | ({"cycles": self.cycles} if self.cycles else {})
-        )
+    def describe(self) -> Benchmark:
+        return Benchmark(self.benchmark, self.title, self.size, dict(self.constants), self.width, self.cycles or None)
 
     def request(self) -> Request:
         """Without inputs."""
@@ -125,14 +122,9 @@ class Cell:
             self.scheme,
             self.width,
             self.optimisation,
-            plain_modulus=self.plain_modulus,
             lanes=self.lanes,
             device=self.device,
-            ring_degree=self.ring_degree,
             threads=self.threads,
-            batch=self.batch,
-            adder=self.adder,
-            divider=self.divider,
             # Many benchmarks wrap on purpose, and each has its own reference to say so.
             hides_warnings=True,
             defines=[f"{name}={value}" for name, value in self.constants.items()],
@@ -142,6 +134,7 @@ class Cell:
                 [SUITE_FOLDER / self.benchmark / name for name in self.sources],
                 secret_state=self.secret_state,
             ),
+            **self.flags,
         )
 
     def prepare(self) -> tuple[Request, list[int | float]]:
@@ -188,6 +181,7 @@ def cells(benchmark: str, preset: str, backends: list[Backend], optimisations: l
                 case["constants"],
                 case.get("width"),
                 case.get("lanes"),
+                {name: case[name] for name in flags_for("manifest") if name in case},
                 **{key: case[key] for key in CELL_SETTINGS if key in case},
             )
             for variant in _variants(manifest)
@@ -202,20 +196,20 @@ def cells(benchmark: str, preset: str, backends: list[Backend], optimisations: l
         raise T2Error(f"{path}: {error}") from None
 
 
-def _variants(manifest: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _variants(manifest: Settings) -> Iterator[Settings]:
     """Each case, with one variant from each of its lists."""
     defaults = {key: value for key, value in manifest.items() if key in SETTINGS}
     for case in manifest["case"]:
         own = {key: value for key, value in case.items() if key != "variants"}
         for variants in product(*case.get("variants", [])):
             layers = [defaults, own, *variants]
-            merged: dict[str, Any] = reduce(or_, layers)
+            merged: Settings = reduce(or_, layers)
             merged["constants"] = reduce(or_, (layer.get("constants", {}) for layer in layers))
             merged["label"] = [layer["label"] for layer in layers if "label" in layer]
             yield _checked(merged)
 
 
-def _checked(case: dict[str, Any]) -> dict[str, Any]:
+def _checked(case: Settings) -> Settings:
     if unknown := case.keys() - SETTINGS:
         raise ValueError(f"a case has no {min(unknown)!r}; it may have {', '.join(sorted({*SETTINGS, 'variants'}))}")
     if unknown := {*case["presets"], *case.get("fast_only", [])} - PRESETS.keys():
@@ -225,7 +219,7 @@ def _checked(case: dict[str, Any]) -> dict[str, Any]:
     return case
 
 
-def _sizes(case: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _sizes(case: Settings) -> Iterator[Settings]:
     """Constants and a width that are lists vary together. A setting that names a constant takes its value."""
     settings: list[Any] = [case.get("width"), *case["constants"].values()]
     lengths = {len(setting) for setting in settings if isinstance(setting, list)} or {1}
@@ -239,14 +233,14 @@ def _sizes(case: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield sized | {key: constants.get(sized[key]) for key in named}
 
 
-def _levels(case: dict[str, Any], preset: str, wanted: list[int]) -> list[int]:
+def _levels(case: Settings, preset: str, wanted: list[int]) -> list[int]:
     """A case that names its levels runs at no other, since there the optimiser may drop what it times."""
     if "optimisations" in case:
         return [level for level in case["optimisations"] if level in wanted or not wanted]
     return wanted or list(PRESETS[preset].optimisations)
 
 
-def _size_label(case: dict[str, Any]) -> str:
+def _size_label(case: Settings) -> str:
     parts = [
         case.get("size", "").format(**case["constants"], top=case.get("top"), cycles=case.get("cycles")),
         *case["label"],
@@ -254,7 +248,7 @@ def _size_label(case: dict[str, Any]) -> str:
     return ", ".join(parts + [f"{case['width']} bits"] * bool(case["width"]))
 
 
-def _targets(case: dict[str, Any], preset: str, backends: list[Backend]) -> Iterator[tuple[str, str, Backend]]:
+def _targets(case: Settings, preset: str, backends: list[Backend]) -> Iterator[tuple[str, str, Backend]]:
     # Lookup tables give the results of `bin`, so they run wherever it does.
     for encoding in case["encodings"] + ["lut"] * ("bin" in case["encodings"]):
         for backend in backends:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import tenseal
 
+from t2.inputs.files import Inputs
 from t2.runtime.checking import without_warm_up
 from t2.runtime.runner import Execution
 
@@ -74,7 +75,7 @@ def _decrypted(results: list[Any]) -> Any:
 
 
 def measure(
-    benchmark: str, scheme: str, inputs: dict[str, Any], expected: list[float], execution: Execution
+    benchmark: str, scheme: str, inputs: Inputs, expected: list[float], execution: Execution
 ) -> Iterator[PeerRun]:
     """Each form, under the first chain in which it is right."""
     largest = max(map(abs, expected))

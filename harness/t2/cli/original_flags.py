@@ -4,25 +4,14 @@ import re
 import tomllib
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
 from t2.base.errors import T2Error
 from t2.base.progress import say
-from t2.cli.program_options import ENCODINGS, SCHEMES
-from t2.compiling.auto import AUTO
+from t2.cli.program_options import choices_of
+from t2.compiling.flags import flags_for
 
 LIBRARY_FLAGS = {name: name for name in ("seal", "lattigo", "helib", "tfhe", "openfhe")} | {"palisade": "openfhe"}
-PINNED = {
-    "scheme": str,
-    "encoding": str,
-    "width": int,
-    "plain_modulus": int,
-    "ring_degree": int,
-    "precision": int,
-    "security": int,
-    "lanes": int,
-}
-CHOICES = {"scheme": SCHEMES, "encoding": (*ENCODINGS, AUTO)}
+PINNED = flags_for("config")
 
 _SCHEME = re.compile(r"scheme_type::(bfv|bgv|ckks)|\b(bfv|bgv|ckks)\.[A-Z]|(BFV|BGV|CKKS)(?:rns|RNS|\b)")
 _MODULUS = re.compile(
@@ -53,7 +42,7 @@ def apply_config(arguments: Namespace) -> None:
                 setattr(arguments, name, value)
 
 
-def _read_config(path: Path) -> dict[str, Any]:
+def _read_config(path: Path) -> dict[str, object]:
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     try:
         pinned = tomllib.loads(text)
@@ -63,24 +52,27 @@ def _read_config(path: Path) -> dict[str, Any]:
             raise T2Error(f"{path}: this is neither TOML ({error}) nor code that names a scheme or a modulus") from None
         taken = " and ".join(f"{name.replace('_', ' ')} {value}" for name, value in pinned.items())
         say(f"t2: {path} is code for the original T2: took {taken} from it, and derived the rest")
-    checked: dict[str, Any] = {}
+    checked: dict[str, object] = {}
     for written, value in pinned.items():
         name = written.lower()
         if name not in PINNED:
             raise T2Error(f"{path}: cannot pin {written!r}; choose from {', '.join(PINNED)}")
         if name in checked:
             raise T2Error(f"{path}: {name} is given more than once")
-        if type(value) is not PINNED[name]:
-            raise T2Error(f"{path}: {name} must be {'an integer' if PINNED[name] is int else 'a string'}")
-        checked[name] = str(value).lower() if name in CHOICES else value
-        if name in CHOICES and checked[name] not in CHOICES[name]:
-            raise T2Error(f"{path}: there is no {name} {value!r}; choose from {', '.join(CHOICES[name])}")
+        flag = PINNED[name]
+        if type(value) is not flag.value_type:
+            raise T2Error(f"{path}: {name} must be {'an integer' if flag.value_type is int else 'a string'}")
+        checked[name] = value.lower() if isinstance(value, str) else value
+        if flag.choices and checked[name] not in (choices := choices_of(flag)):
+            raise T2Error(f"{path}: there is no {name} {value!r}; choose from {', '.join(map(str, choices))}")
+        if flag.range and isinstance(value, int) and not flag.range[0] <= value <= flag.range[1]:
+            raise T2Error(f"{path}: {name} must be from {flag.range[0]} to {flag.range[1]}")
     return checked
 
 
-def _read_snippet(text: str) -> dict[str, Any]:
+def _read_snippet(text: str) -> dict[str, object]:
     code = re.sub(r"//[^\n]*|/\*.*?\*/", "", text, flags=re.S)
-    found: dict[str, Any] = {}
+    found: dict[str, object] = {}
     if scheme := _SCHEME.search(code):
         found["scheme"] = scheme[scheme.lastindex or 0].lower()
     if found.get("scheme") != "ckks" and (modulus := _MODULUS.search(code)):

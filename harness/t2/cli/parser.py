@@ -14,7 +14,8 @@ from t2.base.errors import T2Error
 from t2.base.machine import memory_bytes
 from t2.base.progress import say
 from t2.bench.suite import PRESETS, benchmark_names
-from t2.cli import commands, party_commands
+from t2.cli import bench_commands, party_commands, program_commands, setup_commands
+from t2.cli.arguments import DONE, USER_ERROR
 from t2.cli.original_flags import translate
 from t2.cli.program_options import (
     DEVICES,
@@ -27,6 +28,7 @@ from t2.cli.program_options import (
     between,
     positive,
 )
+from t2.compiling.flags import flags_for
 from t2.toolchain.catalogue import all_backends, libraries
 from t2_plots import PlotError
 
@@ -71,7 +73,7 @@ def _add_limit_options(parser: ArgumentParser, seconds: int) -> None:
 
 
 def _add_compare_options(parser: ArgumentParser) -> None:
-    add_program_options(parser)
+    add_program_options(parser, flags_for("compare").values())
     add = parser.add_argument
     for name, choices in (("backend", LIBRARIES), ("encoding", ENCODINGS), ("scheme", SCHEMES)):
         add(f"--{name}", dest=f"{name}s", choices=choices, action="append", default=[], help="only these (repeatable)")
@@ -152,7 +154,9 @@ def make_parser() -> ArgumentParser:
         subparser.set_defaults(action=action)
         return subparser
 
-    run = command("run", commands.run_program, "compile, make keys, encrypt, evaluate, decrypt, check and print")
+    run = command(
+        "run", program_commands.run_program, "compile, make keys, encrypt, evaluate, decrypt, check and print"
+    )
     add_single_run_options(run)
     run.add_argument("--report", type=Path, metavar="FILE", help="write the run's record as JSON")
     run.add_argument(
@@ -163,12 +167,14 @@ def make_parser() -> ArgumentParser:
         help="refuse a run that is predicted to need more (default: this machine's)",
     )
 
-    explain = command("explain", commands.explain, "show the parameters, layout and predicted time; encrypts nothing")
+    explain = command(
+        "explain", program_commands.explain, "show the parameters, layout and predicted time; encrypts nothing"
+    )
     add_single_run_options(explain)
     explain.add_argument("--json", action="store_true", help="print the report's params and circuit")
 
     project = command(
-        "compile", commands.compile_project, "write the circuit, and a standalone project for the library"
+        "compile", program_commands.compile_project, "write the circuit, and a standalone project for the library"
     )
     add_single_run_options(project)
     project.add_argument(
@@ -176,18 +182,20 @@ def make_parser() -> ArgumentParser:
     )
 
     _add_party_commands(command)
-    _add_compare_options(command("compare", commands.compare_libraries, "rank every library and encoding on a program"))
-    _add_bench_options(command("bench", commands.run_benchmarks, "run and check the benchmark matrix"))
+    _add_compare_options(
+        command("compare", bench_commands.compare_libraries, "rank every library and encoding on a program")
+    )
+    _add_bench_options(command("bench", bench_commands.run_benchmarks, "run and check the benchmark matrix"))
 
-    peers = command("peers", commands.run_peers, "time T2 beside TenSEAL, or beside TFHE-rs's own integers")
+    peers = command("peers", bench_commands.run_peers, "time T2 beside TenSEAL, or beside TFHE-rs's own integers")
     peers.add_argument("peer", nargs="?", choices=("tenseal", "tfhe-rs"), default="tenseal", help="default: tenseal")
     peers.add_argument("--out", type=Path, metavar="DIR", help="default: results/peers, or results for tfhe-rs")
 
-    export = command("export", commands.export, "write benchmark records as CSV")
+    export = command("export", bench_commands.export, "write benchmark records as CSV")
     export.add_argument("--results", type=Path, default=Path("results"), metavar="DIR", help="default: results")
     export.add_argument("-o", dest="out", type=Path, metavar="FILE", help="default: standard output")
 
-    plot = command("plot", commands.plot, "draw figures and an HTML report from benchmark records")
+    plot = command("plot", bench_commands.plot, "draw figures and an HTML report from benchmark records")
     plot.add_argument(
         "figures", nargs="*", metavar="FIGURE", help="such as 3.3, table-6.1 or report (default: all the records allow)"
     )
@@ -206,7 +214,7 @@ def make_parser() -> ArgumentParser:
     plot.add_argument("--results", type=Path, default=Path("results"), metavar="DIR", help="default: results")
     plot.add_argument("--out", type=Path, default=Path("figures"), metavar="DIR", help="default: figures")
 
-    setup = command("setup", commands.setup, "download and build libraries now, rather than on first use")
+    setup = command("setup", setup_commands.setup, "download and build libraries now, rather than on first use")
     setup.add_argument(
         "backends", nargs="*", type=_backend_name, metavar="BACKEND", help="default: all that can be built"
     )
@@ -220,18 +228,22 @@ def make_parser() -> ArgumentParser:
     )
     setup.add_argument("--rebuild", action="store_true", help="build afresh, as after upgrading an installed library")
 
-    calibrate = command("calibrate", commands.calibrate_prices, "time the primitives here, for better predictions")
+    calibrate = command(
+        "calibrate", setup_commands.calibrate_prices, "time the primitives here, for better predictions"
+    )
     calibrate.add_argument(
         "backends", nargs="*", type=_backend_name, metavar="BACKEND", help="default: all that are built"
     )
 
-    bundle = command("bundle", commands.bundle, "write a folder that checks and benchmarks a GPU machine by itself")
+    bundle = command(
+        "bundle", bench_commands.bundle, "write a folder that checks and benchmarks a GPU machine by itself"
+    )
     bundle.add_argument("--gpu", type=_architecture, default="sm_90", metavar="ARCH", help="default: sm_90, the H100's")
     bundle.add_argument(
         "-o", dest="out", type=Path, default=Path("gpu-bundle"), metavar="DIR", help="default: gpu-bundle"
     )
 
-    command("doctor", commands.doctor, "say which backends are ready, and how to get the others")
+    command("doctor", setup_commands.doctor, "say which backends are ready, and how to get the others")
     return parser
 
 
@@ -251,9 +263,9 @@ def main(argv: list[str] | None = None) -> int:
     except BrokenPipeError:
         # The reader has what it wanted; keep Python from complaining as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return commands.DONE
+        return DONE
     except (OSError, PlotError) as error:
         say(f"t2: error: {error}")
     except KeyboardInterrupt:
         return INTERRUPTED
-    return commands.USER_ERROR
+    return USER_ERROR

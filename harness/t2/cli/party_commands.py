@@ -6,17 +6,18 @@ from pathlib import Path
 from t2.base.machine import cores
 from t2.base.overwriting import refuse_to_replace
 from t2.base.progress import say
-from t2.cli.commands import DONE, given_inputs, input_paths
+from t2.base.wording import byte_count, duration
+from t2.cli.arguments import DONE, given_inputs, input_paths
+from t2.formats.circuit import CLIENT, SERVER, NumberFormat
 from t2.parties import outsourcing
-from t2.parties.circuit_files import CLIENT, SERVER, CircuitFiles, damage_in, open_circuit
+from t2.parties.circuit_files import CircuitFiles, damage_in, open_circuit
 from t2.project.folder import stored_inputs
 from t2.runtime import printing
-from t2_plots.style import byte_count, duration
 
 
 def _open(arguments: Namespace) -> CircuitFiles:
     circuit = open_circuit(arguments.circuit)
-    if circuit.client["params"]["insecure"] or not circuit.backend.encrypts:
+    if circuit.client.params.insecure or not circuit.backend.encrypts:
         say("t2: warning: this circuit is for tests, and its parameters protect nothing")
     return circuit
 
@@ -65,13 +66,13 @@ def decrypt(arguments: Namespace) -> int:
     circuit = _open(arguments)
     outputs = outsourcing.decrypt(circuit, arguments.keys, arguments.result)
     with damage_in(circuit.folder / CLIENT):
-        compiled = printing.NumberFormat(**circuit.client.get("print", {}))
-        digits = compiled.digits if arguments.digits is None else arguments.digits
-        number_format = printing.NumberFormat(compiled.bits or arguments.printbin, digits)
-        prints = [event for event in circuit.client["events"] if "time" not in event]
+        compiled = circuit.client.number_format
+        decimals = compiled.decimals if arguments.digits is None else arguments.digits
+        number_format = NumberFormat(compiled.bits or arguments.printbin, decimals)
+        prints = [event for event in circuit.client.events if not event.time]
         lines = list(printing.output_lines(prints, outputs, [], number_format))
     for line in lines:
         print(line)
-    if circuit.client["params"].get("encoding") == "fp":
+    if circuit.client.params.encoding == "fp":
         say("t2: do not show these values to the server: the noise in a CKKS decryption reveals the secret key")
     return DONE

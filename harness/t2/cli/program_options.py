@@ -2,17 +2,16 @@
 
 import math
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
 from t2.compiling.auto import AUTO
+from t2.compiling.flags import FLAGS, Flag
 from t2.compiling.verilog import YOSYS_SECONDS
 from t2.toolchain.catalogue import all_backends
 
-ENCODINGS = ("int", "fp", "bin", "lut", "bridged", "radix")
-SCHEMES = ("bfv", "bgv", "ckks", "cggi")
-DEVICES = ("cpu", "gpu")
+ENCODINGS, SCHEMES, DEVICES = (FLAGS[name].choices for name in ("encoding", "scheme", "device"))
 
 
 def between(least: int, most: int) -> Callable[[str], int]:
@@ -59,60 +58,43 @@ def add_format_options(parser: ArgumentParser) -> None:
     parser.add_argument("--digits", type=between(0, 30), metavar="D", help="decimals of a printed real (default: 6)")
 
 
-def add_program_options(parser: ArgumentParser) -> None:
-    """All but --backend, --encoding and --scheme, of which `compare` takes several and the other commands one."""
+def choices_of(flag: Flag) -> tuple[int | str, ...]:
+    """`t2` settles an encoding of `auto` itself, before it calls t2c."""
+    return (*flag.choices, AUTO) if flag.name == "encoding" else flag.choices
+
+
+def _add_flags(parser: ArgumentParser, flags: Iterable[Flag]) -> None:
+    for flag in flags:
+        add = partial(parser.add_argument, flag.flag, dest=flag.name, help=flag.help)
+        if flag.value_type is bool:
+            add(action="store_true")
+        else:
+            convert = between(*flag.range) if flag.range else flag.value_type
+            add(
+                action="append" if flag.repeats else "store",
+                type=convert,
+                choices=choices_of(flag) or None,
+                metavar=flag.metavar,
+            )
+
+
+def add_program_options(parser: ArgumentParser, flags: Iterable[Flag]) -> None:
     add = parser.add_argument
     add("program", type=Path, metavar="PROG", help="a source file: T2DSL, Verilog (.v, .sv) or Juliet assembly (.jal)")
-    add("-w", dest="width", type=between(1, 2**31 - 1), metavar="W", help="bits of an EncInt word; implies bin")
-    add(
-        "-O",
-        dest="optimisation",
-        type=int,
-        choices=(0, 1, 2),
-        default=2,
-        help="0: operator by operator; 1: all but slot packing; 2: packing too (default)",
-    )
-    add(
-        "-D",
-        dest="defines",
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="override a constant, or a parameter of the top module",
-    )
     add_input_options(parser)
-    add("--plain-modulus", type=between(2, 2**64 - 1), metavar="T", help="wrap integers modulo T")
-    add("--precision", type=between(1, 50), metavar="P", help="bits of precision in fp (default: 20)")
-    add("--lanes", type=between(1, 2**24), metavar="L", help="make each value a cyclic row of L lanes")
-    add("--security", type=int, choices=(128, 192, 256), help="bits (default: 128)")
-    add("--insecure", action="store_true", help="use the smallest ring whatever its security, for tests")
-    add("--ring-degree", type=between(1024, 2**17), metavar="N", help="default: the cheapest that fits")
-    add("--bootstrap", action="store_true", help="bootstrap even where levelled parameters fit")
-    add("--adder", choices=("ripple", "lookahead"), help="how carries travel (default: the cheaper; ripple at -O0)")
-    add("--divider", choices=("restoring", "non-restoring"), help="how words are divided (default: restoring)")
+    _add_flags(parser, flags)
     add("--config", type=Path, metavar="FILE", help="pin parameters from a TOML file")
-    add("--device", choices=DEVICES, help="default: cpu")
-    add("--limit", dest="limits", action="append", default=[], metavar="NAME=N", help="change a size limit")
     _add_design_options(parser)
 
 
 def add_single_run_options(parser: ArgumentParser) -> None:
-    add_program_options(parser)
+    add_program_options(parser, FLAGS.values())
     add = parser.add_argument
-    add("--encoding", choices=[*ENCODINGS, AUTO], help="what an encrypted value is (default: from the program)")
-    add("--scheme", choices=SCHEMES, help="default: the library's first for the encoding")
     add(
         "--backend",
         choices=[*all_backends(), AUTO],
         help="the library (default: the first of seal, tfhe and lattigo that fits)",
     )
-    add(
-        "--threads",
-        type=between(1, 1024),
-        metavar="N",
-        help="default: all cores; if given, it also shapes CGGI adders",
-    )
-    add("--abc", action="store_true", help="also try the logic synthesiser ABC on a CGGI circuit, and keep the cheaper")
     add("--debug", action="store_true", help="also show the parameters and operation counts")
     add(
         "--original-formats",

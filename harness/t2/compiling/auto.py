@@ -7,10 +7,11 @@ from pathlib import Path
 
 from t2.base.errors import T2Error
 from t2.base.progress import say
-from t2.compiling.t2c import Request, compile_program, meaning_of
+from t2.base.wording import duration
+from t2.compiling.request import Request
+from t2.compiling.t2c import compile_program, meaning_of
 from t2.toolchain.build import runner_path
 from t2.toolchain.catalogue import DEFAULT_BACKENDS, WORD_ENCODINGS, Backend, all_backends, libraries
-from t2_plots.style import duration
 
 AUTO = "auto"
 
@@ -60,8 +61,8 @@ def resolve(request: Request) -> Request:
     for candidate in _candidates(request):
         try:
             with tempfile.TemporaryDirectory(prefix="t2-") as folder:
-                client = compile_program(replace(candidate, hides_warnings=True), Path(folder)).client
-            seconds = client["circuit"]["predicted_seconds"]
+                client = compile_program(replace(candidate, hides_warnings=True, dump=None), Path(folder)).client
+            seconds = client.circuit.predicted_seconds
             predictions.append((math.inf if seconds is None else seconds, candidate))
         except T2Error as error:
             refusals.append(error)

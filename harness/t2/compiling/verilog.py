@@ -7,7 +7,6 @@ import tempfile
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 from t2.base.errors import T2Error
 from t2.base.process import Limits
@@ -56,37 +55,36 @@ def files_of(program: Path, design: Design) -> list[Path]:
     return list(files.values())
 
 
-def _nets(bits: list[int | str]) -> list[int]:
-    """Yosys numbers nets from 2, and writes constants as text."""
+def _nets(bits: yosys.Bits) -> list[int]:
     return [bit if isinstance(bit, int) else int(bit == "1") for bit in bits]
 
 
-def _place(item: dict[str, Any], file: str) -> dict[str, int]:
-    found = re.search(rf"{re.escape(file)}:(\d+)\.(\d+)", item["attributes"].get("src", ""))
+def _place(item: yosys.Cell | yosys.Wire, file: str) -> dict[str, int]:
+    found = re.search(rf"{re.escape(file)}:(\d+)\.(\d+)", item.attributes.get("src", ""))
     return {"line": int(found[1]), "column": int(found[2])} if found else {"line": 0, "column": 0}
 
 
-def _cell(cell: dict[str, Any], file: str) -> dict[str, Any]:
+def _cell(cell: yosys.Cell, file: str) -> dict[str, object]:
     # A gate such as $_AND_ is the cell $and, one bit wide.
-    kind = f"${gate[1].lower()}" if (gate := re.fullmatch(r"\$_(\w+)_", cell["type"])) else cell["type"]
+    kind = f"${gate[1].lower()}" if (gate := re.fullmatch(r"\$_(\w+)_", cell.type)) else cell.type
     flags = {"signed": "A_SIGNED", "signed_b": "B_SIGNED", "rises": "CLK_POLARITY"}
     return (
         {"type": kind, **_place(cell, file)}
-        | {name: "1" in cell["parameters"].get(parameter, "") for name, parameter in flags.items()}
-        | {pin: _nets(bits) for pin, bits in cell["connections"].items()}
+        | {name: "1" in cell.parameters.get(parameter, "") for name, parameter in flags.items()}
+        | {pin: _nets(bits) for pin, bits in cell.connections.items()}
     )
 
 
-def _ports(module: dict[str, Any], design: Design, file: str) -> list[dict[str, Any]]:
-    inputs = [name for name, port in module["ports"].items() if port["direction"] == "input"]
+def _ports(module: yosys.Module, design: Design, file: str) -> list[dict[str, object]]:
+    inputs = [name for name, port in module.ports.items() if port.direction == "input"]
     for name in design.public_ports + design.each_cycle:
         if name not in inputs:
             raise T2Error(f"the design has no input port named {name!r}; it has {', '.join(inputs) or 'none'}")
     return [
-        {"name": name, "direction": port["direction"], "bits": _nets(port["bits"]), "signed": "signed" in port}
+        {"name": name, "direction": port.direction, "bits": _nets(port.bits), "signed": bool(port.signed)}
         | {"public": name in design.public_ports, "each_cycle": name in design.each_cycle}
-        | _place(module["netnames"][name], file)
-        for name, port in module["ports"].items()
+        | _place(module.netnames[name], file)
+        for name, port in module.ports.items()
     ]
 
 
@@ -114,14 +112,14 @@ def write_netlist(
             raise T2Error(f"{program}: Yosys {error.reason}; raise it with --yosys-seconds", "timeout") from None
     ones = [
         bit
-        for wire in module["netnames"].values()
-        for bit, level in zip(wire["bits"], reversed(wire["attributes"].get("init", "")), strict=False)
+        for wire in module.netnames.values()
+        for bit, level in zip(wire.bits, reversed(wire.attributes.get("init", "")), strict=False)
         if level == "1" and isinstance(bit, int)
     ]
     # Yosys names a register's cell after its variable and its type.
     cells = [
         _cell(cell, file) | ({"name": re.sub(r"\$\w*dff\w*$", "", name)} if design.secret_state else {})
-        for name, cell in module["cells"].items()
+        for name, cell in module.cells.items()
     ]
     netlist = {"ports": _ports(module, design, file), "cells": cells, "ones": ones, "cycles": design.cycles or 0}
     path.write_text(json.dumps(netlist))

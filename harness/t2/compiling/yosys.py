@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
+import msgspec
 from filelock import FileLock
 
 from t2.base.errors import T2Error
@@ -57,6 +57,37 @@ write_json {SCRATCH}/design.json
 """
 FATAL_WARNINGS = "conflicting drivers|Driver-driver conflict|is assigned in a block|tri-state"
 IDLE_WARNINGS = "Replacing memory|found logic loop|did not match any"
+
+
+# Yosys numbers nets from 2, and writes constants as text.
+Bits = list[int | str]
+
+
+class Port(msgspec.Struct):
+    direction: str
+    bits: Bits
+    signed: int = 0
+
+
+class Cell(msgspec.Struct):
+    type: str
+    parameters: dict[str, str]
+    attributes: dict[str, str]
+    connections: dict[str, Bits]
+
+
+class Wire(msgspec.Struct):
+    bits: Bits
+    attributes: dict[str, str]
+
+
+class Module(msgspec.Struct):
+    """The parts of a module in Yosys's JSON that T2 reads."""
+
+    attributes: dict[str, str]
+    ports: dict[str, Port]
+    cells: dict[str, Cell]
+    netnames: dict[str, Wire]
 
 
 def _call(arguments: Sequence[str], folder: Path, mounts: Sequence[str], limits: Limits) -> Ending:
@@ -167,7 +198,7 @@ def synthesise(
     *,
     limits: Limits,
     size_limits: Sequence[str],
-) -> tuple[dict[str, Any], str, str]:
+) -> tuple[Module, str, str]:
     """The flat top module in Yosys's JSON, the name that it has for the first source, and its warnings."""
     copies, mounts = _copy_sources(sources, folder), _mount_folders(sources[0], folder)
     sizes = _size_limits(size_limits)
@@ -186,5 +217,6 @@ def synthesise(
         top = _only_top(folder, sources[0])
     synthesis = SYNTHESIS.format(start=start, too_wide=sizes["width"] + 1, most_elements=sizes["elements"])
     warnings = run(_elaboration(top, defines) + synthesis)
-    modules = json.loads((folder / "design.json").read_text(encoding="utf-8", errors="replace"))["modules"].values()
-    return next(module for module in modules if "top" in module["attributes"]), next(iter(copies)), warnings
+    written = (folder / "design.json").read_text(encoding="utf-8", errors="replace")
+    modules = msgspec.convert(json.loads(written)["modules"], dict[str, Module]).values()
+    return next(module for module in modules if "top" in module.attributes), next(iter(copies)), warnings

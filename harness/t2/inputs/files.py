@@ -19,6 +19,9 @@ from t2.inputs.tapes import read_tape
 LARGEST_FILE_BYTES = 1 << 30
 _ZIP_MAGIC = b"PK\x03\x04"
 
+# By name, each input's value as the user gave it. Only the compiler knows which shapes and ranges are right.
+Inputs = dict[str, Any]
+
 
 def _refuse_other_kinds(start: bytes) -> None:
     if kind := envelope.kind_of(start):
@@ -60,9 +63,9 @@ def name_and_path(argument: str) -> tuple[str | None, Path]:
     return (name, Path(file)) if equals and not Path(argument).exists() else (None, Path(argument))
 
 
-def read_inputs(arguments: Iterable[str], tapes: Mapping[str, Path | None] | None = None) -> dict[str, Any]:
+def read_inputs(arguments: Iterable[str], tapes: Mapping[str, Path | None] | None = None) -> Inputs:
     """In the form that docs/inputs.md describes."""
-    inputs: dict[str, Any] = {}
+    inputs: Inputs = {}
 
     def add(name: str, value: Any) -> None:
         if isinstance(value, dict) and "heading" in value and (not name or name in inputs):
@@ -98,7 +101,7 @@ def _text(file: io.BufferedReader) -> str:
         return text.read()
 
 
-def _doubt_field(doubt: spreadsheets.Doubt | None, path: Path) -> dict[str, Any]:
+def _doubt_field(doubt: spreadsheets.Doubt | None, path: Path) -> dict[str, object]:
     return {"doubt": asdict(doubt) | {"problem": f"{_shown(path)}: {doubt.problem}"}} if doubt else {}
 
 
@@ -107,7 +110,7 @@ def _shown(path: Path) -> str:
     return str(path).encode(errors="replace").decode()
 
 
-def _column(column: spreadsheets.Column, path: Path) -> dict[str, Any]:
+def _column(column: spreadsheets.Column, path: Path) -> dict[str, object]:
     described = {"flat": column.values, "heading": column.heading, "file": _shown(path), "column": column.position}
     fault = {"fault": f"{_shown(path)}: {column.fault}"} if column.fault else {}
     return described | fault | _doubt_field(column.doubt, path)

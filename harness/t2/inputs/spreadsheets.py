@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 
-from t2.runtime.slots import Number
+from t2.formats.report import Number
 
 _INTEGER = re.compile(r"([-+]?[0-9]{1,400})(?:\.0*)?")
 _REAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")

@@ -1,77 +1,17 @@
 """A compiled circuit's two files as another machine receives them: checked, and known by their digest."""
 
-import hashlib
-import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Meta, Struct
 
 from t2.base.errors import T2Error
+from t2.compiling.flags import FLAGS
+from t2.formats.circuit import CIRCUIT_FORMAT, CLIENT, SERVER, Client, Header, Operation, digest_of
+from t2.formats.report import LARGEST_RING
 from t2.toolchain.catalogue import Backend, all_backends
-
-CLIENT, SERVER = "client.json", "server.jsonl"
-CIRCUIT_FORMAT = 1
-# These parts of client.json change nothing in a key or a ciphertext.
-REMARKS = ("circuit", "print", "digest")
-LARGEST_RING, WIDEST_WORD = 1 << 17, 1 << 24
-
-Index = Annotated[int, Meta(ge=0, lt=1 << 31)]
-Small = Annotated[int, Meta(gt=-(1 << 31), lt=1 << 31)]
-Width = Annotated[int, Meta(ge=0, le=WIDEST_WORD)]
-Slot = Annotated[float, Meta(gt=-1e308, lt=1e308)]
-
-
-class Parameters(Struct):
-    backend: str
-    device: Literal["cpu", "gpu"]
-    scheme: Literal["bfv", "bgv", "ckks", "cggi"]
-    ring_degree: Annotated[int, Meta(ge=2, le=LARGEST_RING)]
-    slots: Annotated[int, Meta(ge=1, le=LARGEST_RING)]
-    plain_modulus: Annotated[int, Meta(ge=2, lt=1 << 62)] | None
-    insecure: bool
-
-
-class Placement(Struct):
-    secrets: list[list[Small]]
-    width: Width = 1
-
-
-class Event(Struct):
-    count: Index = 0
-    width: Width = 0
-
-
-class Client(Struct):
-    params: Parameters
-    declarations: list[dict[str, Any]]
-    inputs: list[Placement]
-    outputs: list[list[Index]]
-    readings: list[Any]
-    events: list[Event]
-
-
-class Combination(Struct):
-    weights: list[Small]
-    offset: Small
-    table: list[Small]
-
-
-class Header(Struct):
-    constants: list[list[list[Slot]]]
-    combinations: list[Combination]
-    outputs: list[Index]
-
-
-class Operation(Struct, rename={"immediate": "with"}):
-    op: str
-    args: list[Index]
-    immediate: Annotated[int, Meta(ge=-(1 << 63))]
-
 
 OPERANDS = (
     dict.fromkeys(("input", "barrier"), 0)
@@ -104,37 +44,30 @@ def _require(condition: bool, fault: str) -> None:
         raise ValueError(fault)
 
 
-def _is_pattern(rows: list[list[Any]]) -> bool:
+def _is_pattern(rows: Sequence[Sequence[object]]) -> bool:
     return len(rows) in (1, 2) and len(rows[0]) == len(rows[-1]) and len(rows[0]).bit_count() == 1
-
-
-def digest_of(client: dict[str, Any], folder: Path) -> str:
-    with (folder / SERVER).open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256")
-    digest.update(json.dumps({key: client[key] for key in client if key not in REMARKS}, sort_keys=True).encode())
-    return digest.hexdigest()
 
 
 @dataclass(frozen=True)
 class CircuitFiles:
     folder: Path
-    client: dict[str, Any]
+    client: Client
     digest: str
 
     @property
     def backend(self) -> Backend:
-        return all_backends()[self.client["params"]["backend"]]
+        return all_backends()[self.client.params.backend]
 
     def _has_key_for(self, operation: Operation) -> bool:
         """A runner checks the keys that the parameters list, so no operation may need another."""
-        params = self.client["params"]
+        params = self.client.params
         match operation.op:
             case "rotate":
-                return operation.immediate in params.get("rotation_keys", [])
+                return operation.immediate in (params.rotation_keys or [])
             case "relinearise":
-                return bool(params.get("relinearisation_key"))
+                return bool(params.relinearisation_key)
             case "refresh":
-                return bool(params.get("refresh_slots"))
+                return bool(params.bootstrap_slots)
         return True
 
     def check_operations(self) -> None:
@@ -142,7 +75,7 @@ class CircuitFiles:
         with damage_in(self.folder / SERVER), (self.folder / SERVER).open("rb") as file:
             header = msgspec.json.decode(file.readline(), type=Header)
             _require(all(map(_is_pattern, header.constants)), "a constant does not fill its rows")
-            limits = {"input": len(self.client["inputs"]), "rotate": LARGEST_RING}
+            limits = {"input": len(self.client.inputs), "rotate": LARGEST_RING}
             limits |= dict.fromkeys(("add_plain", "multiply_plain"), len(header.constants))
             limits |= dict.fromkeys((*COMBINING, "extract"), len(header.combinations))
             has_value: list[bool] = []
@@ -162,7 +95,7 @@ class CircuitFiles:
                         has_value.append(name != "barrier")
                         continue
                 raise ValueError(f"line {len(has_value) + 2} is no valid operation")
-            has_outputs = are_values(header.outputs) and len(header.outputs) == len(self.client["outputs"])
+            has_outputs = are_values(header.outputs) and len(header.outputs) == len(self.client.outputs)
             _require(has_outputs, "its outputs are not all there")
 
 
@@ -171,19 +104,20 @@ def open_circuit(folder: Path) -> CircuitFiles:
         if not (folder / name).is_file():
             raise T2Error(f"{folder} holds no compiled circuit: {name} is missing. `t2 compile PROG -o DIR` writes one")
     with damage_in(folder / CLIENT):
-        client = msgspec.json.decode((folder / CLIENT).read_bytes(), type=dict[str, Any])
-        if client["format"] != CIRCUIT_FORMAT:
-            raise T2Error(f"{folder / CLIENT}: circuit format {client['format']} needs a newer T2")
-        typed = msgspec.convert(client, Client)
-        params = typed.params
+        written = msgspec.json.decode((folder / CLIENT).read_bytes(), type=dict[str, object])
+        if written["format"] != CIRCUIT_FORMAT:
+            raise T2Error(f"{folder / CLIENT}: circuit format {written['format']} needs a newer T2")
+        client = msgspec.convert(written, Client)
+        params = client.params
+        _require(params.scheme in FLAGS["scheme"].choices, f"there is no scheme {params.scheme!r}")
+        _require(params.device in FLAGS["device"].choices, f"there is no device {params.device!r}")
+        _require(bool(params.ring_degree and params.slots) and params.insecure is not None, "a parameter is missing")
         _require(params.backend in all_backends(), f"there is no backend {params.backend!r}")
-        _require(
-            (params.plain_modulus is None) == (params.scheme in ("ckks", "cggi")), "its modulus is not its scheme's"
-        )
-        _require(all(_is_pattern(placed.secrets) for placed in typed.inputs), "an input does not fill its rows")
-        _require(sum(event.count for event in typed.events) <= len(typed.readings), "it prints more than it reads")
-    digest = digest_of(client, folder)
-    if client.get("digest", digest) != digest:
+        _require((not params.plain_modulus) == (params.scheme in ("ckks", "cggi")), "its modulus is not its scheme's")
+        _require(all(_is_pattern(placed.secrets) for placed in client.inputs), "an input does not fill its rows")
+        _require(sum(event.count for event in client.events) <= len(client.readings), "it prints more than it reads")
+    digest = digest_of(written, folder)
+    if client.digest not in (None, digest):
         raise T2Error(
             f"{folder}: {CLIENT} or {SERVER} was cut short or altered after compiling; copy or compile them again"
         )

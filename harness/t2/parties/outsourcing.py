@@ -4,10 +4,9 @@ import fcntl
 import os
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -15,13 +14,17 @@ from t2.base.errors import T2Error
 from t2.base.process import Limits
 from t2.base.progress import say
 from t2.compiling.t2c import checked_secrets
+from t2.formats.circuit import CLIENT, SERVER, WrittenNumber
 from t2.formats.envelope import INPUTS, PUBLIC_KEYS, RESULT, SECRET_KEY, Label, verify, writing
-from t2.parties.circuit_files import CLIENT, SERVER, CircuitFiles, damage_in
+from t2.formats.job import Result
+from t2.formats.report import Number
+from t2.inputs.files import Inputs
+from t2.parties.circuit_files import CircuitFiles, damage_in
 from t2.project.folder import LITERALS, stored_inputs
 from t2.runtime.checking import job_for, timers_of
 from t2.runtime.printing import unprepared_constants
 from t2.runtime.runner import Execution, RefusedFileError, execute
-from t2.runtime.slots import Number, by_print, join_outputs, place_secrets
+from t2.runtime.slots import by_print, join_outputs, place_secrets
 from t2.toolchain.build import runner_for
 
 # Within a folder of keys.
@@ -35,15 +38,15 @@ def _spent(result: Path, reason: str) -> T2Error:
     )
 
 
-def _take_step(circuit: CircuitFiles, step: str, files: dict[str, Path], threads: int, **job: object) -> dict[str, Any]:
-    device = circuit.client["params"]["device"] if step == "eval" else "cpu"
+def _take_step(circuit: CircuitFiles, step: str, files: dict[str, Path], threads: int, **settings: object) -> Result:
+    device = circuit.client.params.device if step == "eval" else "cpu"
     runner = runner_for(circuit.backend, device)
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
         for name, path in (files | {SERVER: circuit.folder / SERVER}).items():
             Path(folder, name).symlink_to(path.resolve())
-        whole = job_for(circuit.client, []) | {"step": step} | job
+        job = replace(job_for(circuit.client, []), step=step, **settings)
         try:
-            return execute(runner, Path(folder), whole, Execution(threads), Limits())
+            return execute(runner, Path(folder), job, Execution(threads), Limits())
         except RefusedFileError as refusal:
             if refusal.file == "in":
                 raise _spent(files["in"], refusal.reason) from None
@@ -102,9 +105,9 @@ def generate_keys(circuit: CircuitFiles, keys: Path, threads: int, *, force: boo
     return secret, public
 
 
-def _secrets(circuit: CircuitFiles, inputs: dict[str, Any] | None) -> list[Any]:
+def _secrets(circuit: CircuitFiles, inputs: Inputs | None) -> Sequence[WrittenNumber]:
     """Without `inputs`, those that were known when compiling."""
-    if all("low" in declared for declared in circuit.client["declarations"]):
+    if all(declared.low is not None for declared in circuit.client.declarations):
         return checked_secrets(circuit.folder / CLIENT, stored_inputs(circuit.folder) if inputs is None else inputs)
     if inputs:
         raise T2Error("this program declares no inputs, and its secrets are its literals; leave out --input")
@@ -113,7 +116,7 @@ def _secrets(circuit: CircuitFiles, inputs: dict[str, Any] | None) -> list[Any]:
     return list(stored[LITERALS])
 
 
-def encrypt(circuit: CircuitFiles, keys: Path, inputs: dict[str, Any] | None, out: Path) -> None:
+def encrypt(circuit: CircuitFiles, keys: Path, inputs: Inputs | None, out: Path) -> None:
     secret, label = _open_keys(keys, SECRET_KEY, circuit)
     with damage_in(circuit.folder / CLIENT):
         placed = place_secrets(circuit.client, _secrets(circuit, inputs))
@@ -128,11 +131,11 @@ def evaluate(circuit: CircuitFiles, keys: Path, given: Path, out: Path, threads:
     circuit.check_operations()
     with writing(out, replace(label, kind=RESULT)) as draft:
         files = {"public": public, "in": given, "out": draft}
-        result = _take_step(circuit, "eval", files, threads, ciphertexts=len(circuit.client["inputs"]))
-    if count := result.get("unprepared_constants"):
+        result = _take_step(circuit, "eval", files, threads, ciphertexts=len(circuit.client.inputs))
+    if count := result.unprepared_constants:
         say(f"t2: note: {unprepared_constants(count)}")
     with damage_in(circuit.folder / CLIENT):
-        return result["samples"][0], timers_of(circuit.client, result["barriers"], result["samples"][0])
+        return result.samples[0], timers_of(circuit.client, result.barriers, result.samples[0])
 
 
 def _check_digits(outputs: list[list[float]], digit_bits: int, result: Path) -> None:
@@ -147,8 +150,8 @@ def decrypt(circuit: CircuitFiles, keys: Path, given: Path) -> list[list[Number]
     secret, label = _open_keys(keys, SECRET_KEY, circuit)
     _check_ciphertexts(given, RESULT, circuit, keys, label)
     files = {"secret": secret, "in": given}
-    result = _take_step(circuit, "decrypt", files, 1, ciphertexts=len(circuit.client["outputs"]))
+    result = _take_step(circuit, "decrypt", files, 1, ciphertexts=len(circuit.client.outputs))
     with damage_in(circuit.folder / CLIENT):
-        if "look_up" in circuit.client["params"]:
-            _check_digits(result["outputs"], circuit.client["params"]["digit_bits"], given)
-        return by_print(circuit.client, join_outputs(circuit.client, result["outputs"]))
+        if circuit.client.params.look_up:
+            _check_digits(result.outputs, circuit.client.params.digit_bits, given)
+        return by_print(circuit.client, join_outputs(circuit.client, result.outputs))

@@ -1,22 +1,21 @@
 """What `t2 compile` writes: the circuit's files, and a project of source code, an adapter and a Makefile."""
 
 import json
+import os
 import shutil
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+
+import msgspec
 
 from t2.base.drafts import drafting
 from t2.base.errors import BackendUnavailableError, T2Error
 from t2.base.overwriting import refuse_to_replace
 from t2.compiling.t2c import Compiled
-from t2.inputs.files import for_compiler, read_inputs
-from t2.parties.circuit_files import CLIENT, SERVER, digest_of
+from t2.formats.circuit import CLIENT, SERVER, Client, Declaration, NumberFormat, digest_of, number
+from t2.inputs.files import Inputs, for_compiler, read_inputs
 from t2.project.source_code import BANNER, LANGUAGES, Circuit, main_function, parts, source_file
-from t2.runtime.printing import NumberFormat
-from t2.runtime.slots import number
-from t2.toolchain.build import require_library, source_files
+from t2.toolchain.build import require_library, source_files, workshop
 from t2.toolchain.catalogue import BACKENDS_FOLDER, WORD_ENCODINGS, Backend, all_backends, libraries
 
 WIDEST_WORD = 128
@@ -31,7 +30,12 @@ BUILD = {
 \tcmake -S {backend} -B build -C library.cmake -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS=-march=native >&2
 \tcmake --build build --parallel $$(nproc) >&2""",
     "go": "\tcd {backend} && go build -buildvcs=false -o ../build/runner .",
+    # The copy spares building TFHE-rs again. Cargo goes by times, so the project's own sources are made newer than it.
     "cargo": """\
+\tif [ ! -d "$$CARGO_TARGET_DIR" ] && [ -d "$$(cat built-crates)" ]; then \\
+\t  mkdir -p "$$CARGO_TARGET_DIR" && cp -a "$$(cat built-crates)" "$$CARGO_TARGET_DIR/release"; \\
+\t  touch {backend}/src/*; \\
+\tfi
 \tcd {backend} && RUSTFLAGS="-C target-cpu=native" cargo build --release --locked --target-dir "$$CARGO_TARGET_DIR"
 \tmkdir -p build && cp "$$CARGO_TARGET_DIR/release/runner" build/""",
 }
@@ -56,24 +60,24 @@ def _code_folder(backend: Backend, folder: Path) -> Path:
     return places[backend.toolchain]
 
 
-def _why_no_project(client: dict[str, Any]) -> str | None:
-    params = client["params"]
-    if not all_backends()[params["backend"]].encrypts:
-        return f"{params['backend']} is no library"
-    if params["device"] != "cpu":
+def _why_no_project(client: Client) -> str | None:
+    params = client.params
+    if not all_backends()[params.backend].encrypts:
+        return f"{params.backend} is no library"
+    if params.device != "cpu":
         return "a project runs on the CPU"
-    widths = [event.get("width", 0) for event in client["events"]]
+    widths = [event.width for event in client.events]
     widths += [
-        int(number(declared["high"])).bit_length()
-        for declared in client["declarations"]
-        if params["encoding"] in WORD_ENCODINGS and declared["first_secret"] is not None
+        int(number(declared.high or 0)).bit_length()
+        for declared in client.declarations
+        if params.encoding in WORD_ENCODINGS and declared.first_secret is not None
     ]
     return f"a project's words have at most {WIDEST_WORD} bits" if max(widths, default=0) > WIDEST_WORD else None
 
 
 def project_files(folder: Path) -> list[Path]:
     """What a project for any library may replace or remove in a folder, but for its inputs.json."""
-    files = [folder / name for name in (CLIENT, SERVER, "Makefile", "library.cmake")]
+    files = [folder / name for name in (CLIENT, SERVER, "Makefile", "library.cmake", "built-crates")]
     for backend in libraries():
         code, suffix = _code_folder(backend, folder), LANGUAGES[backend.toolchain].suffix
         files += [folder / path for path in source_files(backend)]
@@ -85,7 +89,7 @@ def single_file(compiled: Compiled, program: Path) -> Path | None:
     """Where the original T2 put the whole circuit. A circuit that gets no project gets no such file either."""
     if _why_no_project(compiled.client):
         return None
-    return program.with_suffix(LANGUAGES[all_backends()[compiled.client["params"]["backend"]].toolchain].suffix)
+    return program.with_suffix(LANGUAGES[all_backends()[compiled.client.params.backend].toolchain].suffix)
 
 
 def write_folder(
@@ -118,14 +122,14 @@ def write_folder(
     return obstacle
 
 
-def stored_inputs(folder: Path) -> dict[str, Any]:
+def stored_inputs(folder: Path) -> Inputs:
     """The secrets that were known when compiling."""
     return read_inputs([str(folder / "inputs.json")]) if (folder / "inputs.json").exists() else {}
 
 
 def _write_project(compiled: Compiled, program: Path, folder: Path) -> None:
     client = compiled.client
-    backend = all_backends()[client["params"]["backend"]]
+    backend = all_backends()[client.params.backend]
     code = _code_folder(backend, folder)
     code.mkdir(parents=True, exist_ok=True)
     for path in source_files(backend):
@@ -135,11 +139,13 @@ def _write_project(compiled: Compiled, program: Path, folder: Path) -> None:
     (folder / "Makefile").write_text(MAKEFILE.format(build=BUILD[backend.toolchain].format(backend=backend.name)))
     if backend.toolchain == "cmake":
         (folder / "library.cmake").write_text(_library_settings(backend))
+    if backend.toolchain == "cargo":
+        (folder / "built-crates").write_bytes(os.fsencode(workshop(backend) / "work" / "release"))
 
     language = LANGUAGES[backend.toolchain]
     for stale in code.glob(f"part[0-9]*{language.suffix}"):
         stale.unlink()
-    files = dict(parts(Circuit.read(compiled.folder, client["params"]["scheme"]), language, program))
+    files = dict(parts(Circuit.read(compiled.folder, client.params.scheme), language, program))
     files["main"] = main_function(language, list(files), declare=True)
     for name, text in files.items():
         (code / name).with_suffix(language.suffix).write_text(source_file(language, program, text), "utf-8")
@@ -147,12 +153,12 @@ def _write_project(compiled: Compiled, program: Path, folder: Path) -> None:
 
 def write_single_file(compiled: Compiled, program: Path) -> Path:
     """The whole circuit, beside its program."""
-    params = compiled.client["params"]
-    language = LANGUAGES[all_backends()[params["backend"]].toolchain]
+    params = compiled.client.params
+    language = LANGUAGES[all_backends()[params.backend].toolchain]
     path = program.with_suffix(language.suffix)
     if path.exists() and not path.read_bytes().startswith(BANNER.encode()):
         raise T2Error(f"{path} exists and was not generated by this compiler; move it first")
-    functions = dict(parts(Circuit.read(compiled.folder, params["scheme"]), language, program))
+    functions = dict(parts(Circuit.read(compiled.folder, params.scheme), language, program))
     text = "\n".join([*functions.values(), main_function(language, list(functions), declare=False)])
     path.write_text(source_file(language, program, text), "utf-8")
     return path
@@ -165,24 +171,26 @@ def _holds(path: Path, value: object) -> bool:
         return False
 
 
-def _client_side(compiled: Compiled, number_format: NumberFormat) -> tuple[dict[str, Any], dict[str, Any]]:
-    """What client.json holds but for its digest, and what inputs.json holds."""
-    client: dict[str, Any] = compiled.client | {"print": asdict(number_format)}
-    inputs = {}
-    if (compiled.folder / "reference.json").exists():
-        secrets = compiled.reference()["secrets"]
-        if not client["declarations"]:
-            client["declarations"] = [{"name": LITERALS, "shape": [len(secrets)], "lanes": 0, "first_secret": 0}]
-        for declared in client["declarations"]:
-            if declared["first_secret"] is not None:
-                inputs[declared["name"]] = _nest(
-                    iter(secrets[declared["first_secret"] :]),
-                    declared["shape"] + [declared["lanes"]] * (declared["lanes"] > 0),
-                )
+def _client_side(compiled: Compiled, number_format: NumberFormat) -> tuple[dict[str, object], Inputs]:
+    """Gives what client.json holds but for its digest, and what inputs.json holds."""
+    client = compiled.client_json() | {"print": msgspec.to_builtins(number_format)}
+    if not (compiled.folder / "reference.json").exists():
+        return client, {}
+    secrets, declarations = compiled.reference().secrets, compiled.client.declarations
+    if not declarations:
+        declarations = [Declaration(LITERALS, [len(secrets)], lanes=0, first_secret=0)]
+        client.declarations = msgspec.to_builtins(declarations)
+    inputs = {
+        declared.name: _nest(
+            iter(secrets[declared.first_secret :]), declared.shape + [declared.lanes] * (declared.lanes > 0)
+        )
+        for declared in declarations
+        if declared.first_secret is not None
+    }
     return client, for_compiler(inputs)
 
 
-def _nest(values: Any, shape: list[int]) -> Any:
+def _nest(values: Iterator[object], shape: list[int]) -> object:
     return [_nest(values, shape[1:]) for _ in range(shape[0])] if shape else next(values)
 
 

@@ -1,23 +1,17 @@
 """Tells whether the library behind a backend is older than its backend.toml advises."""
 
 import re
-import subprocess
 import tempfile
 from pathlib import Path
 
-from t2.compiling.t2c import Request
+from t2.compiling.request import Request
 from t2.runtime.run import run
 from t2.runtime.runner import Execution
 from t2.toolchain.build import runner_path
 from t2.toolchain.catalogue import Backend
-from t2.toolchain.compilers import cmake_configure
+from t2.toolchain.installed import find_installed
 
 _PROBE_PROGRAM = "int main(void) { EncInt x = 1; print(x); return 0; }"
-_PROBE_PROJECT = """cmake_minimum_required(VERSION 3.20)
-project(probe CXX)
-find_package({package} REQUIRED)
-file(WRITE ${{CMAKE_SOURCE_DIR}}/version "${{{package}_VERSION}}")
-"""
 
 
 def _version_in(text: str) -> str | None:
@@ -27,14 +21,7 @@ def _version_in(text: str) -> str | None:
 def _built_version(backend: Backend, scratch: Path) -> str | None:
     """The runner is asked, since it keeps the library that it was built with, whatever has been installed since."""
     (scratch / "probe.t2").write_text(_PROBE_PROGRAM)
-    return _version_in(run(Request(scratch / "probe.t2", backend.name), Execution()).record.get("library", ""))
-
-
-def _installed_version(backend: Backend, scratch: Path) -> str | None:
-    """Empty if the installed library does not state one."""
-    (scratch / "CMakeLists.txt").write_text(_PROBE_PROJECT.format(package=backend.cmake_package))
-    subprocess.run(cmake_configure(scratch, scratch / "work", None), capture_output=True, check=False)
-    return (scratch / "version").read_text() if (scratch / "version").exists() else None
+    return _version_in(run(Request(scratch / "probe.t2", backend.name), Execution()).record.library)
 
 
 def _version_in_use(backend: Backend) -> tuple[str | None, str]:
@@ -42,8 +29,8 @@ def _version_in_use(backend: Backend) -> tuple[str | None, str]:
     with tempfile.TemporaryDirectory(prefix="t2-") as scratch:
         if runner_path(backend).exists():
             return _built_version(backend, Path(scratch)), "is built with"
-        if backend.cmake_package and (installed := _installed_version(backend, Path(scratch))) is not None:
-            return _version_in(installed), "will be built with the installed"
+        if backend.cmake_package and (installed := find_installed(backend)):
+            return _version_in(installed.version), "will be built with the installed"
     return backend.pinned_version, "will be built with the pinned"
 
 

@@ -3,47 +3,46 @@
 import math
 import statistics
 from dataclasses import dataclass, field
-from typing import Any
 
 from t2.base.errors import SkippedError
 from t2.base.machine import cores
-from t2.runtime.checking import Record
+from t2.base.wording import duration
+from t2.formats.report import Record
 from t2.runtime.runner import Execution
 from t2.toolchain.catalogue import all_backends
-from t2_plots.style import duration
 
 # Shorter evaluations are mostly overhead.
 SHORTEST_USEFUL_SECONDS = 0.05
 WORD_BITS = 60
 
 
-def _library(record: Record) -> tuple[Any, ...]:
-    return tuple(record["params"][key] for key in ("backend", "scheme", "device"))
+def _library(record: Record) -> tuple[str, str, str]:
+    return record.params.backend, record.params.scheme, record.params.device
 
 
-def _family(record: Record) -> tuple[Any, ...]:
-    return record.get("benchmark", {}).get("name"), record["params"]["encoding"], record["params"]["optimisation"]
+def _family(record: Record) -> tuple[str, str, int]:
+    return record.benchmark.name, record.params.encoding, record.params.optimisation
 
 
-def _ring(record: Record) -> tuple[Any, ...]:
-    return record["params"]["ring_degree"], record["params"]["slots"], record["circuit"]["bootstrap"] > 0
+def _ring(record: Record) -> tuple[int, int, bool]:
+    return record.params.ring_degree, record.params.slots, record.circuit.bootstrap > 0
 
 
 def _predicted(record: Record) -> float:
-    params = record["params"]
-    sharers = 1 if params["device"] == "gpu" else min(int(params["threads"]), cores())
-    return float(record["circuit"].get("predicted_seconds") or 0) / sharers
+    params = record.params
+    sharers = 1 if params.device == "gpu" else min(params.threads, cores())
+    return (record.circuit.predicted_seconds or 0) / sharers
 
 
 def least_memory(record: Record) -> int:
     """The inputs alone, which all exist at once."""
-    params = record["params"]
-    if not all_backends()[params["backend"]].encrypts:
+    params = record.params
+    if not all_backends()[params.backend].encrypts:
         return 0
-    if params["scheme"] == "cggi":
-        return int(record["circuit"]["input_ciphertexts"] * params["ring_degree"] * 8)
-    primes = max(math.ceil(params["log_qp"] / WORD_BITS) - 1, 1)
-    return int(record["circuit"]["input_ciphertexts"] * 2 * primes * params["ring_degree"] * 8)
+    if params.scheme == "cggi":
+        return int(record.circuit.input_ciphertexts * params.ring_degree * 8)
+    primes = max(math.ceil(params.log_qp / WORD_BITS) - 1, 1)
+    return int(record.circuit.input_ciphertexts * 2 * primes * params.ring_degree * 8)
 
 
 def check_memory(record: Record, limit: float) -> None:
@@ -59,11 +58,11 @@ class Forecast:
 
     def seconds(self, record: Record) -> float:
         """For keys and one evaluation, corrected by how the most similar finished runs kept to their predictions."""
-        alike = [past for past in self.history if past["status"] == "ok" and _library(past) == _library(record)]
-        keygen = min((past["seconds"]["keygen"] for past in alike if _ring(past) == _ring(record)), default=0.0)
-        timed = [past for past in alike if past["seconds"]["eval"] > SHORTEST_USEFUL_SECONDS and _predicted(past)]
+        alike = [past for past in self.history if past.status == "ok" and _library(past) == _library(record)]
+        keygen = min((past.seconds["keygen"] for past in alike if _ring(past) == _ring(record)), default=0.0)
+        timed = [past for past in alike if past.seconds["eval"] > SHORTEST_USEFUL_SECONDS and _predicted(past)]
         timed = [past for past in timed if _family(past) == _family(record)] or timed
-        pace = statistics.median([past["seconds"]["eval"] / _predicted(past) for past in timed] or [1])
+        pace = statistics.median([past.seconds["eval"] / _predicted(past) for past in timed] or [1])
         return float(keygen + pace * _predicted(record))
 
     def admit(self, record: Record, execution: Execution) -> None:

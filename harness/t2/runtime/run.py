@@ -7,20 +7,23 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+
+from msgspec.structs import replace
 
 from t2.base.errors import SkippedError, T2Error
 from t2.base.gpus import visible_gpus
-from t2.base.machine import commit, describe_machine
+from t2.base.machine import commit
 from t2.base.process import Limits
-from t2.compiling.t2c import Compiled, Request, compile_program
-from t2.runtime.checking import Record, add_result, expected_values, make_job
+from t2.compiling.request import Request
+from t2.compiling.t2c import Compiled, compile_program
+from t2.formats.circuit import Event
+from t2.formats.report import NO_BENCHMARK, RECORD_FORMAT, Benchmark, CircuitSummary, Machine, Number, Params, Record
+from t2.runtime.checking import add_result, expected_values, make_job
 from t2.runtime.runner import Execution, execute
-from t2.runtime.slots import Number, by_print
+from t2.runtime.slots import by_print
 from t2.toolchain.build import runner_for
 from t2.toolchain.catalogue import all_backends
 
-RECORD_FORMAT = 1
 FEWEST_GOOD_BITS = 10
 
 
@@ -29,48 +32,62 @@ class Outcome:
     record: Record
     error: T2Error | None = None
     # What the program printed and timed, in order, as client.json lists it.
-    events: list[dict[str, Any]] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
     expected: list[list[Number]] = field(default_factory=list)
     tolerances: list[float] = field(default_factory=list)
 
 
-def blank_record(request: Request, execution: Execution) -> Record:
-    asked = {"backend": request.backend, "scheme": request.scheme, "encoding": request.encoding}
-    return {
-        "format": RECORD_FORMAT,
-        "status": "ok",
-        "outputs": [],
-        "max_error": None,
-        "params": asked
-        | {"device": request.device or "cpu", "threads": execution.threads, "optimisation": request.optimisation},
-        "circuit": {},
-        "seconds": {},
-        "bytes": {},
-        "machine": describe_machine(),
-        "version": metadata.version("t2"),
-        "commit": commit(),
-        "date": datetime.now(UTC).isoformat(timespec="seconds"),
-    }
+def blank_record(request: Request, execution: Execution, benchmark: Benchmark = NO_BENCHMARK) -> Record:
+    asked = Params(
+        backend=request.backend or "",
+        scheme=request.scheme or "",
+        encoding=request.encoding or "",
+        device=request.device or "cpu",
+        threads=execution.threads,
+        optimisation=request.optimisation,
+    )
+    return Record(
+        format=RECORD_FORMAT,
+        status="ok",
+        params=asked,
+        circuit=CircuitSummary(),
+        seconds={},
+        bytes={},
+        machine=Machine.here(),
+        version=metadata.version("t2"),
+        commit=commit(),
+        date=datetime.now(UTC).isoformat(timespec="seconds"),
+        benchmark=benchmark,
+    )
+
+
+def add_circuit(record: Record, compiled: Compiled) -> None:
+    record.params = replace(compiled.client.params, threads=record.params.threads)
+    record.circuit = compiled.client.circuit
+    record.seconds["compile"] = compiled.seconds
 
 
 def failed(record: Record, error: T2Error) -> Outcome:
-    skipped = {"skipped": True} if isinstance(error, SkippedError) else {}
-    return Outcome(record | {"status": error.status, "reason": error.reason} | skipped, error)
+    skipped = isinstance(error, SkippedError)
+    return Outcome(replace(record, status=error.status, reason=error.reason, skipped=skipped), error)
 
 
-def run(request: Request, execution: Execution, admit: Callable[[Record], None] = lambda _: None) -> Outcome:
+def run(
+    request: Request,
+    execution: Execution,
+    admit: Callable[[Record], None] = lambda _: None,
+    benchmark: Benchmark = NO_BENCHMARK,
+) -> Outcome:
     """A failure comes back in the outcome, with as much of the record as was known by then.
 
     `admit` sees the record once the program is compiled, and may raise to stop there.
     """
-    record = blank_record(request, execution)
+    record = blank_record(request, execution, benchmark)
     limits = Limits(execution.time_limit, execution.memory_limit)
     try:
         with tempfile.TemporaryDirectory(prefix="t2-") as folder:
             compiled = compile_program(request, Path(folder), "--reference", limits=limits)
-            record["params"] |= compiled.client["params"]
-            record["circuit"] = compiled.client["circuit"]
-            record["seconds"]["compile"] = compiled.seconds
+            add_circuit(record, compiled)
             admit(record)
             return _run_compiled(compiled, execution, limits, record)
     except T2Error as error:
@@ -78,20 +95,20 @@ def run(request: Request, execution: Execution, admit: Callable[[Record], None] 
 
 
 def _run_compiled(compiled: Compiled, execution: Execution, limits: Limits, record: Record) -> Outcome:
-    client, reference, params = compiled.client, compiled.reference(), record["params"]
-    runner = runner_for(all_backends()[params["backend"]], params["device"])
-    if params["device"] == "gpu":
-        params["gpus"] = [gpu.name for gpu in visible_gpus()]
+    client, reference, params = compiled.client, compiled.reference(), record.params
+    runner = runner_for(all_backends()[params.backend], params.device)
+    if params.device == "gpu":
+        params.gpus = [gpu.name for gpu in visible_gpus()]
     result = execute(runner, compiled.folder, make_job(client, reference), execution, limits)
     add_result(record, client, reference, result)
     expected, tolerances = expected_values(reference)
-    return Outcome(record, None, client["events"], by_print(client, expected), tolerances)
+    return Outcome(record, None, client.events, by_print(client, expected), tolerances)
 
 
 def good_bits(outcome: Outcome) -> float:
     """Of the least accurate print, relative to its largest value."""
     least = math.inf
-    for values, expected in zip(outcome.record["outputs"], outcome.expected, strict=True):
+    for values, expected in zip(outcome.record.outputs, outcome.expected, strict=True):
         size = max(map(abs, expected), default=0)
         error = max((abs(value - wanted) for value, wanted in zip(values, expected, strict=True)), default=0)
         if size > 0 and error > 0:

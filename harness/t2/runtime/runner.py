@@ -1,13 +1,15 @@
 """Runs a backend's runner in its own process, and follows its progress."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+
+import msgspec
+from msgspec.structs import replace
 
 from t2.base.errors import T2Error
 from t2.base.process import ALLOCATION_FAILED, Limits, supervise
 from t2.base.progress import progress_bar
+from t2.formats.job import Job, Message, Result
 
 STEPS = {
     "keygen": "making keys",
@@ -39,32 +41,39 @@ class Execution:
     memory_limit: float | None = None
 
 
-def execute(runner: Path, folder: Path, job: dict[str, Any], execution: Execution, limits: Limits) -> dict[str, Any]:
-    """The runner's result; see docs/formats.md."""
-    settings = {"threads": execution.threads, "repeats": execution.repeats, "repeat_seconds": execution.repeat_seconds}
-    (folder / "job.json").write_text(json.dumps(job | settings | {"prepared_bytes": PREPARED_BYTES}))
-    result: dict[str, Any] = {}
+def execute(runner: Path, folder: Path, job: Job, execution: Execution, limits: Limits) -> Result:
+    job = replace(
+        job,
+        threads=execution.threads,
+        repeats=execution.repeats,
+        repeat_seconds=execution.repeat_seconds,
+        prepared_bytes=PREPARED_BYTES,
+    )
+    (folder / "job.json").write_bytes(msgspec.json.encode(job))
+    results: list[Result] = []
     with progress_bar("starting") as bar:
 
         def follow(line: str) -> None:
             try:
-                message = json.loads(line)
-                result.update(message.get("result", {}))
-                if "refused" in message:
-                    raise RefusedFileError(message["refused"], message["reason"])
-                if "step" in message:
-                    share = f" {message['done'] / message['total']:.0%}" if "done" in message else ""
-                    bar.set_description_str(STEPS[message["step"]] + share, refresh=False)
-            except (ValueError, LookupError, AttributeError):
+                message = msgspec.json.decode(line, type=Message)
+            except msgspec.MsgspecError as error:
                 # A runner that is killed may leave half a line; how it ended then says more.
                 if line.endswith("\n"):
-                    raise T2Error(f"the runner printed what is no message: {line.strip()[:200]}") from None
+                    raise T2Error(f"the runner printed what is no message: {line.strip()[:200]} ({error})") from None
+                return
+            if message.refused:
+                raise RefusedFileError(message.refused, message.reason)
+            if message.step:
+                share = "" if message.done is None else f" {message.done / max(message.total, 1):.0%}"
+                bar.set_description_str(STEPS.get(message.step, message.step) + share, refresh=False)
+            if message.result:
+                results.append(message.result)
 
         # In that folder, since HElib empties a file named helib.log wherever it starts.
         ending = supervise([runner, folder.resolve()], limits, follow, lambda: bar.update(0), folder=folder)
 
-    if result and ending.status == 0:
-        return result
+    if results and ending.status == 0:
+        return results[-1]
     if ALLOCATION_FAILED.search(ending.messages):
         raise T2Error("the runner could not get more memory", "out_of_memory")
     raise T2Error(f"the runner failed: {ending.messages[-2000:] or ending.describe()}")

@@ -2,8 +2,6 @@
 
 import os
 import shutil
-import subprocess
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -13,13 +11,17 @@ from t2.base.errors import BackendUnavailableError
 from t2.base.gpus import require_driver, visible_architecture
 from t2.base.machine import installed_program, processor_field
 from t2.base.progress import say
+from t2.base.wording import rough_duration
 from t2.toolchain import cuda
-from t2.toolchain.cache import cache_folder, digest, unpacked
+from t2.toolchain.cache import cache_folder, digest
 from t2.toolchain.catalogue import BACKENDS_FOLDER, Backend
 from t2.toolchain.compilers import TOOLCHAINS, build_command, cmake_configure, run_step
+from t2.toolchain.downloads import unpacked
+from t2.toolchain.installed import copy_in_prefix_path, find_installed, forget_prefix_path
 
 SOURCE_SUFFIXES = {".cpp", ".hpp", ".in", ".txt", ".cmake", ".go", ".mod", ".sum", ".rs", ".toml", ".lock"}
-BUILD_VARIABLES = ("CMAKE_PREFIX_PATH", "CXX", "RUSTFLAGS", "GOAMD64")
+# Each of these changes what one toolchain builds, and no other.
+BUILD_VARIABLES = {"CXX": "cmake", "RUSTFLAGS": "cargo", "GOAMD64": "go"}
 
 # Why a backend cannot be built, by its name and the device's.
 Missing = dict[tuple[str, str], BackendUnavailableError]
@@ -36,7 +38,8 @@ def source_files(backend: Backend) -> list[Path]:
 
 def workshop(backend: Backend) -> Path:
     """Outlives changes to the adapter, so that the library is compiled once."""
-    settings = [backend.packages, processor_field("flags"), *map(os.environ.get, BUILD_VARIABLES)]
+    variables = (os.environ.get(name) if own == backend.toolchain else None for name, own in BUILD_VARIABLES.items())
+    settings = [backend.packages, processor_field("flags"), copy_in_prefix_path(backend), *variables]
     return cache_folder() / f"{backend.name}-{digest(settings)}"
 
 
@@ -51,6 +54,8 @@ def runner_path(backend: Backend, architecture: str | None = None) -> Path:
 
 
 def ensure_built(backend: Backend, architecture: str | None = None, *, rebuild: bool = False) -> Path:
+    if rebuild:
+        forget_prefix_path(backend)
     runner = runner_path(backend, architecture)
     if backend.toolchain == "bundled" or (runner.exists() and not rebuild):
         return runner
@@ -66,7 +71,8 @@ def ensure_built(backend: Backend, architecture: str | None = None, *, rebuild: 
         source, work = folder / "source" / backend.name, folder / "work"
         if backend.toolchain == "cmake":
             _configure(backend, source, work)
-        say(f"t2: building the {backend.title} backend, once; this can take several minutes")
+        seconds = backend.build_seconds + cuda.KERNEL_SECONDS * bool(architecture)
+        say(f"t2: building the {backend.title} backend, once; on two cores that takes about {rough_duration(seconds)}")
         if architecture:
             built = cuda.build_runner(backend, architecture, source, work)
         else:
@@ -74,6 +80,19 @@ def ensure_built(backend: Backend, architecture: str | None = None, *, rebuild: 
             run_step(f"building {backend.title}", command, source)
         Path(shutil.copy(built, folder / "unfinished")).replace(runner)
     return runner
+
+
+def still_to_build(backends: Iterable[Backend]) -> list[Backend]:
+    """Gives each backend once that has no runner yet and that T2 can install, the quickest to build first."""
+    unbuilt = {backend.name: backend for backend in backends}.values()
+    return sorted(
+        (backend for backend in unbuilt if not runner_path(backend).exists() and _can_install(backend)),
+        key=lambda backend: backend.build_seconds,
+    )
+
+
+def _can_install(backend: Backend) -> bool:
+    return not backend.install_hint or find_installed(backend) is not None
 
 
 def runner_for(backend: Backend, device: str) -> Path:
@@ -108,18 +127,9 @@ def _copy_changed_sources(backend: Backend, destination: Path) -> None:
             path.write_bytes(content)
 
 
-def library_is_installed(backend: Backend) -> bool:
-    """Asks CMake, which honours CMAKE_PREFIX_PATH."""
-    with tempfile.TemporaryDirectory(prefix="t2-") as scratch:
-        project = f"project(probe CXX)\nfind_package({backend.cmake_package} REQUIRED)"
-        Path(scratch, "CMakeLists.txt").write_text(f"cmake_minimum_required(VERSION 3.20)\n{project}\n")
-        command = cmake_configure(Path(scratch), Path(scratch, "work"), None)
-        return subprocess.run(command, capture_output=True, check=False).returncode == 0
-
-
 def require_library(backend: Backend) -> Path | None:
     """The folder of unpacked packages to build against, or None where the library is installed."""
-    if library_is_installed(backend):
+    if find_installed(backend):
         return None
     if not backend.packages:
         raise BackendUnavailableError(f"{backend.title} is not installed. {backend.install_hint}")

@@ -40,6 +40,8 @@ class Backend:
     name: str
     title: str
     toolchain: str
+    # About how long its first build takes on two cores.
+    build_seconds: int = 120
     cmake_package: str = ""
     packages: list[Package] = field(default_factory=list)
     # Of the library in those packages.

@@ -15,10 +15,12 @@ from pathlib import Path
 
 from t2.base.errors import BackendUnavailableError, T2Error
 from t2.base.machine import cores
-from t2.toolchain.cache import unpacked
 from t2.toolchain.catalogue import Backend
 from t2.toolchain.compilers import run_step
+from t2.toolchain.downloads import unpacked
 
+# About how long the kernels take to build on two cores.
+KERNEL_SECONDS = 360
 # The slowest first.
 SOURCES = {
     "tfhe-cuda-backend": [

@@ -1,0 +1,69 @@
+"""What the subcommands share: the exit statuses, and the reading of their arguments."""
+
+from argparse import Namespace
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import TypeVar
+
+from t2.base.errors import T2Error
+from t2.base.overwriting import refuse_to_replace
+from t2.bench import matrix
+from t2.cli.original_flags import apply_config
+from t2.compiling.request import Request
+from t2.compiling.verilog import Design, files_of, is_verilog
+from t2.formats.envelope import kind_in
+from t2.inputs.files import Inputs, name_and_path, read_inputs
+
+DONE, USER_ERROR, WRONG_RESULT = 0, 1, 3
+
+Options = TypeVar("Options", Request, Design, matrix.Selection)
+
+
+def filled(kind: type[Options], arguments: Namespace) -> Options:
+    """An argument that was not given leaves its field's default."""
+    given = {field.name: getattr(arguments, field.name, None) for field in fields(kind)}
+    return kind(**{name: value for name, value in given.items() if value is not None})
+
+
+def request_of(arguments: Namespace) -> Request:
+    """Without its inputs, whose files may yet prove unreadable."""
+    apply_config(arguments)
+    return replace(filled(Request, arguments), design=filled(Design, arguments))
+
+
+def given_inputs(arguments: Namespace) -> Inputs:
+    return read_inputs(arguments.input, {"public_tape": arguments.public_tape, "private_tape": arguments.private_tape})
+
+
+def input_paths(arguments: Namespace) -> list[Path]:
+    """The files that `given_inputs` reads."""
+    tapes = filter(None, (arguments.public_tape, arguments.private_tape))
+    return [*(name_and_path(argument)[1] for argument in arguments.input), *tapes]
+
+
+def files_read(arguments: Namespace) -> list[Path]:
+    """By a command that compiles a program."""
+    program = arguments.program
+    sources = files_of(program, filled(Design, arguments)) if is_verilog(program) else [program]
+    return [*sources, *input_paths(arguments), *filter(None, [arguments.config])]
+
+
+def request_with_inputs(arguments: Namespace) -> Request:
+    return replace(request_of(arguments), inputs=given_inputs(arguments))
+
+
+def check_report(arguments: Namespace) -> None:
+    """Before the work, which would otherwise be lost."""
+    if (report := arguments.report) is None:
+        return
+    if not report.parent.is_dir():
+        raise T2Error(f"--report: there is no folder {report.parent}")
+    if report.is_dir():
+        raise T2Error(f"--report: {report} is a folder; name a file")
+    refuse_to_replace(files_read(arguments), [report], "--report")
+    spare_keys(report)
+
+
+def spare_keys(output: Path) -> None:
+    if kind := kind_in(output):
+        raise T2Error(f"{output} holds {kind}, which would be lost; name another file")

@@ -1,0 +1,147 @@
+"""The subcommands that measure, and those that read the records. Each returns the exit status."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Iterable
+from contextlib import nullcontext
+from functools import partial
+from importlib import util
+from pathlib import Path
+
+from t2.base.errors import T2Error
+from t2.base.overwriting import refuse_to_replace
+from t2.base.progress import say
+from t2.bench import compare, matrix, peers
+from t2.bench.bundle import write_bundle
+from t2.bench.export import write_csv
+from t2.bench.suite import PRESETS, SUITE_FOLDER
+from t2.cli.arguments import (
+    DONE,
+    USER_ERROR,
+    WRONG_RESULT,
+    check_report,
+    filled,
+    request_with_inputs,
+    spare_keys,
+)
+from t2.formats.report import Record
+from t2.formats.results import is_unstable, read_folder
+from t2.runtime.runner import Execution
+from t2_plots import draw
+
+REPEATS, REPEAT_SECONDS = 11, 0.5
+
+
+def _measurement(arguments: Namespace, threads: int = 1) -> Execution:
+    return Execution(threads, REPEATS, REPEAT_SECONDS, arguments.time_limit, arguments.memory_limit * 1e9)
+
+
+def _verdict(records: list[Record]) -> int:
+    if unstable := sum(map(is_unstable, records)):
+        say(f"t2: warning: {unstable} of the times are unstable; stop other work on this machine and run them again")
+    statuses = {record.status for record in records if not record.skipped}
+    return WRONG_RESULT if "wrong" in statuses else USER_ERROR if statuses.intersection(matrix.FAULTS) else DONE
+
+
+def _measurer(scheduler: str | None) -> matrix.Measurer:
+    if scheduler is None:
+        return matrix.measure_here
+    if util.find_spec("distributed") is None:
+        raise T2Error("--scheduler needs Dask; install T2 with its `cluster` extra, or run `pip install distributed`")
+    from t2.matrix.cluster import measure_on  # noqa: PLC0415 - optional
+
+    return partial(measure_on, scheduler)
+
+
+def _spare_suite(written: Iterable[Path], flag: str) -> None:
+    refuse_to_replace(SUITE_FOLDER.rglob("*"), written, flag)
+
+
+def run_benchmarks(arguments: Namespace) -> int:
+    chosen = filled(matrix.Selection, arguments).cells()
+    if not chosen:
+        raise T2Error("no cell matches these filters; --list without them shows what there is")
+    if arguments.list:
+        print(*chosen, sep="\n")
+        return DONE
+    results = arguments.out / f"{arguments.preset}.jsonl"
+    _spare_suite([results], "--out")
+    try:
+        records = matrix.run_matrix(
+            chosen,
+            _measurement(arguments),
+            results,
+            restart=arguments.restart,
+            only_missing=arguments.only_missing,
+            measure=_measurer(arguments.scheduler),
+            between_builds=PRESETS[arguments.preset].measures_between_builds and not arguments.scheduler,
+        )
+    except KeyboardInterrupt:
+        say(f"t2: interrupted; the finished records are in {results}, and the same command resumes")
+        raise
+    print(matrix.table(records))
+    say(f"t2: records added to {results}")
+    return _verdict(records)
+
+
+def run_peers(arguments: Namespace) -> int:
+    execution = Execution(1, REPEATS, REPEAT_SECONDS)
+    if arguments.peer == "tenseal":
+        chosen = matrix.Selection("speedups", backends=["seal"], schemes=["bfv", "ckks"], optimisations=[2])
+        results = (arguments.out or Path("results/peers")) / "peers.jsonl"
+        measure = peers.run_peers
+    else:
+        chosen = matrix.Selection("radix", backends=["tfhe"], encodings=["lut", "radix"], optimisations=[2])
+        results = (arguments.out or Path("results")) / "radix-peer.jsonl"
+        measure = peers.run_tfhe_peer
+    _spare_suite([results], "--out")
+    records = measure(chosen, execution, results)
+    print(peers.table(records))
+    say(f"t2: records added to {results}")
+    return _verdict(records)
+
+
+def compare_libraries(arguments: Namespace) -> int:
+    check_report(arguments)
+    request, execution = request_with_inputs(arguments), _measurement(arguments, arguments.threads)
+    entries = compare.measure(
+        request, arguments.backends, execution, encodings=arguments.encodings, schemes=arguments.schemes
+    )
+    records = [record for entry in entries for record in (entry.record, entry.batched) if record]
+    if arguments.report:
+        arguments.report.write_text("".join(json.dumps(record.as_json()) + "\n" for record in records))
+    print(compare.rankings(entries))
+    # A library that is too slow or too hungry is an answer to the question, not a fault.
+    verdict = _verdict([record for record in records if record.status not in ("timeout", "out_of_memory")])
+    return verdict or (DONE if any(record.status == "ok" for record in records) else USER_ERROR)
+
+
+def export(arguments: Namespace) -> int:
+    if arguments.out:
+        refuse_to_replace(arguments.results.glob("*.jsonl"), [arguments.out], "-o")
+        spare_keys(arguments.out)
+    records = read_folder(arguments.results)
+    if not records:
+        raise T2Error(f"{arguments.results} holds no records")
+    with arguments.out.open("w", encoding="utf-8", newline="") if arguments.out else nullcontext(sys.stdout) as file:
+        write_csv(records, file)
+    return DONE
+
+
+def plot(arguments: Namespace) -> int:
+    read = [*arguments.results.glob("*.jsonl"), *arguments.results.glob("*/*.jsonl")]
+    figures = [path for suffix in ("png", "pdf", "html") for path in arguments.out.glob(f"*.{suffix}")]
+    refuse_to_replace(read, figures, "--out")
+    written = draw(
+        arguments.results, arguments.out, arguments.figures, published=arguments.published, machine=arguments.machine
+    )
+    print(*written, sep="\n")
+    return DONE
+
+
+def bundle(arguments: Namespace) -> int:
+    _spare_suite([*arguments.out.glob("*"), *arguments.out.glob("t2/*")], "-o")
+    size = write_bundle(arguments.gpu or "sm_90", arguments.out)
+    say(f"t2: wrote {size / 1e6:.1f} MB; copy {arguments.out} to the GPU machine, and run its run.py there")
+    return DONE

@@ -1,0 +1,104 @@
+"""What `t2 explain` prints."""
+
+from pathlib import Path
+
+from msgspec import UNSET
+from tabulate import tabulate
+
+from t2.base.wording import counted, duration
+from t2.formats.report import Bridge, CircuitSummary, CostlyLine, Layout, Params
+
+LONGEST_QUOTATION = 80
+BRIDGES = {
+    "input": ("input", "encrypted as one residue"),
+    "to_residue": ("word", "from bits to a residue"),
+    "selection": ("bit", "choosing between residues"),
+    "to_bits": ("residue", "back to bits"),
+    "output": ("result", "reduced to a word by the client"),
+}
+
+
+def _modulus(params: Params) -> str:
+    if params.chain:
+        return f"at most {params.log_qp}, in primes that the library picks"
+    if look_up := params.look_up:
+        counts = len(params.primes or []), len(look_up.primes), len(look_up.special_primes)
+        return "{}: {} primes for digits, {} for look-ups, and {} for key switching".format(params.log_qp, *counts)
+    primes = " + ".join(str(prime.bit_length()) for prime in params.primes or [])
+    special = f", and {params.special_prime.bit_length()} for key switching" if params.special_prime else ""
+    return f"{params.log_qp}: {primes}{special}"
+
+
+def _layout_rows(layout: Layout) -> list[tuple[str, object]]:
+    period = layout.period
+    rows: list[tuple[str, object]] = [("layout", layout.kind + f", repeating every {period:,} slots" * (period > 1))]
+    for used in layout.inputs:
+        places = f"{counted(used.slots, 'slot')} of " * (used.slots > used.ciphertexts)
+        rows.append(("", f"{used.name}: {places}{counted(used.ciphertexts, 'ciphertext')}"))
+    return rows
+
+
+def _untried_rows(layouts: list[str]) -> list[tuple[str, object]]:
+    return [("not tried", f"{'; '.join(layouts)} (--limit search=N allows a longer search)")] if layouts else []
+
+
+def _bridge_rows(bridges: list[Bridge]) -> list[tuple[str, object]]:
+    rows: list[tuple[str, object]] = []
+    for bridge in bridges:
+        noun, way = BRIDGES[bridge.kind]
+        rows.append(("" if rows else "bridges", f"line {bridge.line}: {counted(bridge.count, noun)} {way}"))
+    return rows or [("bridges", "none: every value stays in bits")]
+
+
+def _line_rows(costliest: list[CostlyLine], program: Path) -> list[tuple[str, object]]:
+    lines = program.read_text(encoding="utf-8-sig", errors="replace").split("\n")
+    rows: list[tuple[str, object]] = []
+    for entry in costliest:
+        # A program that came through a pipe cannot be read again.
+        words = " ".join("".join(lines[entry.line - 1 : entry.line]).split())
+        text = "".join(filter(str.isprintable, words))[:LONGEST_QUOTATION]
+        rows.append(("" if rows else "costliest lines", f"{entry.share:.0%} at line {entry.line}: {text}"))
+    return rows
+
+
+def explanation(params: Params, circuit: CircuitSummary, program: Path) -> str:
+    rows: list[tuple[str, object]] = [
+        ("backend", params.backend),
+        ("encoding", f"{params.encoding} under {params.scheme.upper()}, at -O{params.optimisation}"),
+        ("security", f"{params.security_bits} bits" if params.security_bits else "none"),
+        ("chance of failure", f"at most 2^{params.log2_failure:g}"),
+    ]
+    if params.parameter_set:
+        rows += [("parameter set", params.parameter_set), ("values in a table", params.table_values)]
+    else:
+        rows += [
+            ("ring degree", f"{params.ring_degree}, with {params.slots} slot{'s' * (params.slots > 1)}"),
+            ("log2(QP)", _modulus(params)),
+            ("plaintext modulus", params.plain_modulus or "none"),
+            ("rotation keys", len(params.rotation_keys or [])),
+        ]
+    counts = {
+        "products": circuit.mul,
+        "plaintext products": circuit.mul_plain,
+        "additions": circuit.add,
+        "relinearisations": circuit.relin,
+        "rescalings": circuit.rescale,
+        "rotations": circuit.rotate,
+        "bootstraps": circuit.bootstrap,
+        "tables": circuit.tables,
+    }
+    rows += [
+        ("depth", circuit.depth),
+        *((label, count) for label, count in counts.items() if count),
+        ("ciphertexts", f"{circuit.input_ciphertexts} in, {circuit.output_ciphertexts} out"),
+        *_layout_rows(circuit.layout),
+        *_untried_rows(circuit.untried_layouts or []),
+        *([] if circuit.bridges is UNSET else _bridge_rows(circuit.bridges)),
+        *_line_rows(circuit.costliest_lines, program),
+        ("predicted cost", f"{circuit.predicted_cost:,.0f} {circuit.cost_unit}"),
+    ]
+    if circuit.predicted_seconds is not None:
+        unit = "GPU" if params.device == "gpu" else "thread"
+        rows.append(("predicted time", f"{duration(circuit.predicted_seconds)} on one {unit}"))
+    rows.append(("circuit hash", circuit.hash))
+    return tabulate(rows, tablefmt="plain", disable_numparse=True)

@@ -1,0 +1,140 @@
+"""The files that t2c writes: client.json, server.jsonl, reference.json, meaning.json and failure.json."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, Struct, field
+
+from t2.base.errors import Status
+from t2.formats.report import CircuitSummary, Number, Params
+
+CLIENT, SERVER = "client.json", "server.jsonl"
+CIRCUIT_FORMAT = 1
+# These parts of client.json change nothing in a key or a ciphertext.
+REMARKS = ("circuit", "print", "digest")
+WIDEST_WORD = 1 << 24
+
+Index = Annotated[int, Meta(ge=0, lt=1 << 31)]
+Small = Annotated[int, Meta(gt=-(1 << 31), lt=1 << 31)]
+Width = Annotated[int, Meta(ge=0, le=WIDEST_WORD)]
+Slot = Annotated[int, Meta(ge=-(1 << 63), le=(1 << 63) - 1)] | Annotated[float, Meta(gt=-1e308, lt=1e308)]
+# The compiler writes integers beyond 64 bits as strings.
+WrittenNumber = Number | str
+
+
+def number(value: WrittenNumber) -> Number:
+    return int(value) if isinstance(value, str) else value
+
+
+class NumberFormat(Struct, frozen=True):
+    bits: bool = False
+    decimals: int | None = field(default=None, name="digits")
+
+
+class Declaration(Struct, omit_defaults=True):
+    name: str
+    shape: list[Index]
+    lanes: Index
+    # A public input has no place among the secrets.
+    first_secret: Index | None
+    # The literals of a program that declares no input have no range.
+    low: WrittenNumber | None = None
+    high: WrittenNumber | None = None
+
+
+class Placement(Struct):
+    """Says which secrets, or which of their bits, go into each slot of one input ciphertext."""
+
+    secrets: list[list[Small]]
+    bits: list[list[Small]] = []
+    width: Width = 1
+
+
+class Event(Struct):
+    """A timer has its `time`, a print of public values has them in `public`, and any other print has the rest."""
+
+    time: tuple[Index, Index] | None = None
+    public: list[WrittenNumber] | None = None
+    text: str = ""
+    count: Index = 0
+    batched: bool = False
+    width: Width = 0
+    signed: bool = False
+
+
+class Client(Struct, kw_only=True):
+    format: int
+    params: Params
+    circuit: CircuitSummary = field(default_factory=CircuitSummary)
+    wraps: bool
+    declarations: list[Declaration]
+    inputs: list[Placement]
+    outputs: list[list[Index]]
+    # Each is an output and a position among its slots, or else a constant.
+    readings: list[tuple[Index, Index] | WrittenNumber]
+    events: list[Event]
+    least: list[int | None] | None = None
+    number_format: NumberFormat = field(default=NumberFormat(), name="print")
+    digest: str | None = None
+
+
+class Combination(Struct):
+    weights: list[Small]
+    offset: Small
+    table: list[Small]
+    parity: bool = False
+
+
+class Header(Struct):
+    """The first line of server.jsonl."""
+
+    constants: list[list[list[Slot]]]
+    combinations: list[Combination]
+    outputs: list[Index]
+
+
+class Operation(Struct):
+    """Each later line of server.jsonl."""
+
+    op: str
+    args: list[Index]
+    immediate: Annotated[int, Meta(ge=-(1 << 63))] = field(name="with")
+    line: int = 0
+    level: int = 0
+    scale: Number = 1
+    bound: Number | None = None
+
+
+class Reference(Struct):
+    """The secrets, and what the reference interpreter makes of them."""
+
+    secrets: list[WrittenNumber]
+    expected: list[WrittenNumber]
+    # It is empty where the results are exact.
+    tolerances: list[float]
+
+
+class Meaning(Struct, frozen=True):
+    """What decides a program's results, whatever library runs it."""
+
+    encoding: str
+    # Only words have a width.
+    width: int | None
+    # In `int`, this is the fewest bits in which words give the same results, if any do.
+    exact_width: int | None
+
+
+class Failure(Struct):
+    status: Status
+    reason: str
+
+
+def digest_of(client: Mapping[str, object], folder: Path) -> str:
+    """Takes client.json as plain JSON, so that the digest covers fields that this version does not know."""
+    with (folder / SERVER).open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256")
+    digest.update(json.dumps({key: client[key] for key in client if key not in REMARKS}, sort_keys=True).encode())
+    return digest.hexdigest()

@@ -1,0 +1,44 @@
+"""What a runner is asked to do, and what it prints."""
+
+from msgspec import UNSET, Struct, UnsetType
+
+from t2.formats.report import Amount, Number, Observations, Params
+
+
+class Job(Struct):
+    format: int
+    params: Params
+    # For each output ciphertext, the slots to read.
+    outputs: list[list[int]]
+    # For each input ciphertext, its rows of slots.
+    inputs: list[list[list[Number]]]
+    threads: int = 1
+    repeats: int = 1
+    repeat_seconds: float = 0
+    prepared_bytes: int | UnsetType = UNSET
+    # With a step, the runner takes only that one, and reads so many ciphertexts.
+    step: str | UnsetType = UNSET
+    ciphertexts: int | UnsetType = UNSET
+    rehearsed_gpus: int | UnsetType = UNSET
+
+
+class Result(Observations):
+    """A runner that takes one step leaves out what the others would give."""
+
+    outputs: list[list[Number]] = []
+    seconds: dict[str, Amount] = {}
+    samples: list[Amount] = []
+    barriers: list[float] = []
+    bytes: dict[str, Amount] = {}
+    library: str = ""
+
+
+class Message(Struct):
+    """One line of a runner's output: its progress, a file that it refuses, or its result."""
+
+    step: str = ""
+    done: int | None = None
+    total: int = 1
+    refused: str = ""
+    reason: str = ""
+    result: Result | None = None
