@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Formats all code in place. Run it as `make format`.
 set -euo pipefail
-find compiler backends -name '*.[ch]pp' -print0 | xargs -0 clang-format -i
+find compiler backends tests/native -name '*.[ch]pp' -print0 | xargs -0 clang-format -i
 ruff check --quiet --select I --fix
 ruff format --quiet
 gofmt -w backends/lattigo

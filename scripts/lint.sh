@@ -6,6 +6,7 @@ step() { echo "lint: $1" >&2; }
 step "Python"
 ruff format --check --quiet
 ruff check --quiet
+lint-imports --no-logo
 mypy harness/t2 plots/t2_plots
 for file in suite/*/reference.py scripts/*.py t2dsl/examples/*/*.py; do mypy --no-error-summary "$file"; done
 
@@ -24,5 +25,5 @@ for features in peer gpu; do
 done
 
 step "C++"
-find compiler backends -name '*.[ch]pp' -print0 | xargs -0 clang-format --dry-run --Werror
+find compiler backends tests/native -name '*.[ch]pp' -print0 | xargs -0 clang-format --dry-run --Werror
 python scripts/tidy_jobs.py | xargs -0 -n 2 -P "$(nproc)" clang-tidy --quiet --config-file .clang-tidy -p

@@ -15,7 +15,7 @@ def read_circuit(source, backend="plain", **options):
     """client.json, and the operations with their combinations."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "program.t2").write_text(source)
-        client = compile_program(Request(Path(folder, "program.t2"), backend, **options), Path(folder)).client
+        client = compile_program(Request(Path(folder, "program.t2"), backend, **options), Path(folder)).client_json()
         header, *operations = map(json.loads, Path(folder, "server.jsonl").read_text().splitlines())
     has_sum = ("linear", "bootstrap", "blind_rotate", "extract")
     return client, [op | (header["combinations"][op["with"]] if op["op"] in has_sum else {}) for op in operations]

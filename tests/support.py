@@ -12,6 +12,7 @@ import time
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from t2.base.errors import BackendUnavailableError, T2Error
@@ -19,12 +20,14 @@ from t2.base.progress import say_once
 from t2.cli.parser import main
 from t2.compiling.request import Request
 from t2.compiling.t2c import compile_program
+from t2.formats.report import Record
 from t2.runtime.run import run
 from t2.runtime.runner import Execution
 from t2.toolchain.build import ensure_built
 from t2.toolchain.catalogue import all_backends
 
 ROOT = Path(__file__).parents[1]
+BUILD = ROOT / "build" / "compiler"
 EXAMPLES = ROOT / "t2dsl" / "examples"
 DISTANCE = (EXAMPLES / "distance.t2", "--input", EXAMPLES / "distance.json")
 
@@ -77,6 +80,10 @@ def records_in(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
+def typed(record):
+    return msgspec.convert(record, Record)
+
+
 def _write(folder, source, suffix):
     path = Path(folder, f"program{suffix}")
     path.write_text(source, encoding="utf-8")
@@ -91,8 +98,8 @@ def execute(source, backend="plain", suffix=".t2", **options):
         options["insecure"] = True
     with tempfile.TemporaryDirectory() as folder:
         record = run(Request(_write(folder, source, suffix), backend, **options), Execution(threads=2)).record
-    assert record["status"] == "ok", f"{record['reason']}\n{source}\n{options}"
-    return record
+    assert record.status == "ok", f"{record.reason}\n{source}\n{options}"
+    return record.as_json()
 
 
 def values(source, **options):
@@ -102,7 +109,7 @@ def values(source, **options):
 def compiled(source, backend="plain", suffix=".t2", **options):
     """client.json"""
     with tempfile.TemporaryDirectory() as folder:
-        return compile_program(Request(_write(folder, source, suffix), backend, **options), Path(folder)).client
+        return compile_program(Request(_write(folder, source, suffix), backend, **options), Path(folder)).client_json()
 
 
 def is_feasible(source, **options):

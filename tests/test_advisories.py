@@ -24,8 +24,8 @@ def test_an_installed_seal_is_judged_by_its_version(tmp_path, monkeypatch, versi
 
 def test_doctor_says_why_the_pinned_seal_matters(tmp_path, monkeypatch):
     monkeypatch.setenv("T2_CACHE", str(tmp_path))
-    monkeypatch.setattr("t2.cli.commands.libraries", lambda: [replace(SEAL, cmake_package="NotInstalled")])
-    monkeypatch.setattr("t2.cli.commands._condition", lambda _: "")
+    monkeypatch.setattr("t2.cli.setup_commands.libraries", lambda: [replace(SEAL, cmake_package="NotInstalled")])
+    monkeypatch.setattr("t2.cli.setup_commands._condition", lambda _: "")
     printed = t2_here("doctor").stdout
     assert "the pinned SEAL 4.1.2, which is older than 4.4" in printed
     assert "strangers' files" in printed

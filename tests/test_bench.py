@@ -13,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace as changed
 
 from support import ROOT, records_in, require, t2, wait_for
 from t2.base import machine
@@ -166,7 +167,7 @@ def test_a_faulty_runner_spoils_only_its_own_cell(tmp_path, monkeypatch, fault):
 def test_a_program_that_differs_from_its_reference_is_wrong(monkeypatch):
     request, expected = PLAIN_CELL.prepare()
     monkeypatch.setattr(Cell, "prepare", lambda _: (request, [expected[0] + 1, *expected[1:]]))
-    assert run_cell(PLAIN_CELL, Execution())["status"] == "wrong"
+    assert run_cell(PLAIN_CELL, Execution()).status == "wrong"
 
 
 @pytest.mark.parametrize(
@@ -194,17 +195,17 @@ def test_a_cell_predicted_to_pass_a_limit_is_never_started(tmp_path, monkeypatch
 
 def test_predictions_follow_this_machine():
     record = run_cell(PLAIN_CELL, Execution())
-    past = record | {"seconds": {"keygen": 2.0, "eval": 5.0}, "circuit": record["circuit"] | {"predicted_seconds": 1.0}}
-    larger = record | {"circuit": record["circuit"] | {"predicted_seconds": 3.0}}
+    past = changed(record, seconds={"keygen": 2.0, "eval": 5.0}, circuit=changed(record.circuit, predicted_seconds=1.0))
+    larger = changed(record, circuit=changed(record.circuit, predicted_seconds=3.0))
     assert Forecast([past]).seconds(larger) == pytest.approx(17)
 
 
 def test_short_cells_repeat_after_a_warm_up_and_unstable_ones_say_so():
     record = run_cell(PLAIN_CELL, Execution(repeats=6, repeat_seconds=600))
-    assert len(record["samples"]) == 5
-    assert record["seconds"]["eval"] == sorted(record["samples"])[2]
-    assert "unstable" in outcome_text(record | {"samples": [1.0, 1.1, 1.5, 2.0, 2.2]})
-    assert "unstable" not in outcome_text(record | {"samples": [1.0, 1.01, 1.02, 1.03, 9.0]})
+    assert len(record.samples) == 5
+    assert record.seconds["eval"] == sorted(record.samples)[2]
+    assert "unstable" in outcome_text(changed(record, samples=[1.0, 1.1, 1.5, 2.0, 2.2]))
+    assert "unstable" not in outcome_text(changed(record, samples=[1.0, 1.01, 1.02, 1.03, 9.0]))
 
 
 def test_the_peer_is_measured_beside_us_at_the_same_security(tmp_path):

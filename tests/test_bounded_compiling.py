@@ -39,7 +39,7 @@ def compiled_in_a_gigabyte(tmp_path, source, **options):
     (tmp_path / "p.t2").write_text(source)
     return compile_program(
         Request(tmp_path / "p.t2", "seal", **options), tmp_path, limits=Limits(memory=GIGABYTE)
-    ).client
+    ).client_json()
 
 
 @pytest.mark.slow

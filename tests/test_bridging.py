@@ -214,7 +214,7 @@ def paper_cells(benchmark, backend):
 def test_automatic_bridges_cost_what_those_by_hand_do_and_less_than_bits(name):
     costs = {}
     for cell in paper_cells(f"bridged_{name}", "seal"):
-        if cell.batch and cell.width in (4, 8):
+        if cell.request().batch and cell.width in (4, 8):
             request = cell.request()
             options = {key: getattr(request, key) for key in ("encoding", "width", "lanes", "defines", "optimisation")}
             try:
@@ -237,5 +237,5 @@ def test_the_paper_s_cells_match_their_references_in_the_clear(benchmark):
     for cell in paper_cells(benchmark, "plain"):
         if "unbatched" not in cell.size or cell.optimisation == 0:
             record = run_cell(cell, Execution())
-            assert record["status"] == "ok" or cell.ring_degree or "impractical" in record["reason"], str(cell)
-            assert record["status"] in ("ok", "infeasible"), str(cell)
+            assert record.status == "ok" or cell.request().ring_degree or "impractical" in record.reason, str(cell)
+            assert record.status in ("ok", "infeasible"), str(cell)

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from support import records_in, require, t2_here, wait_for
+from support import records_in, require, t2_here, typed, wait_for
 from t2.formats.results import cell_of
 from t2.toolchain.build import ensure_built
 from t2.toolchain.catalogue import all_backends
@@ -75,7 +75,7 @@ def test_every_cell_is_run_once_though_a_worker_is_killed_in_one(cluster, tmp_pa
     wait_for(lambda: not victim.is_running() or victim.status() == psutil.STATUS_ZOMBIE)
 
     records = records_in(tmp_path / "smoke.jsonl")
-    assert len(set(map(cell_of, records))) == len(records) == 4
+    assert len(set(map(cell_of, map(typed, records)))) == len(records) == 4
     assert {(record["status"], record["host"]) for record in records} == {("ok", socket.gethostname())}
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from support import DISTANCE, EXAMPLES, program, require, t2, targets
-from t2.cli import parser as cli
+from t2 import cli
 from t2.runtime import run
 
 
@@ -49,7 +49,7 @@ def test_usage_errors(flags):
 def test_a_wrong_result_has_status_3(monkeypatch, tmp_path, capsys):
     def off_by_one(*arguments, real=run.execute):
         result = real(*arguments)
-        result["outputs"][0][0] += 1
+        result.outputs[0][0] += 1
         return result
 
     monkeypatch.setattr(run, "execute", off_by_one)

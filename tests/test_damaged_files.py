@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, program, records_in, t2_here
+from support import ROOT, program, records_in, t2_here, typed
 from t2.bench.journal import open_journal
 from t2.bench.matrix import Selection, run_matrix
 from t2.formats.results import read_folder
@@ -75,7 +75,7 @@ def interrupt(results, plan, *records):
     try:
         with open_journal(results, plan, restart=False) as journal:
             for record in records:
-                journal.save(dict(record))
+                journal.save(typed(record))
             raise InterruptedError
     except InterruptedError:
         return journal.run

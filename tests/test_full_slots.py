@@ -73,7 +73,7 @@ def test_the_paper_s_cells_match_their_references_in_the_clear():
     cells = [cell for cell in Selection("arithmetic", backends=["plain"]).cells() if cell.scheme == "bfv"]
     assert len(cells) == 18
     for cell in cells:
-        assert run_cell(cell, Execution())["status"] == "ok", str(cell)
+        assert run_cell(cell, Execution()).status == "ok", str(cell)
 
 
 def test_a_batch_that_fits_no_row_blames_its_lanes():

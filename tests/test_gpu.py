@@ -7,10 +7,11 @@ import subprocess
 import sys
 
 import pytest
+from msgspec.structs import replace
 
 from cggi_audit import largest_variance, read_circuit
 from random_programs import word_network
-from support import program, records_in, require, t2
+from support import program, records_in, require, t2, typed
 from t2.base.errors import T2Error
 from t2.base.process import Limits
 from t2.bench.bundle import bundled_cells, fill_bundle
@@ -56,7 +57,7 @@ def test_waves_are_split_evenly_over_gpus(bundle, tmp_path):
     record = json.loads((tmp_path / "rehearsal.jsonl").read_text())
     assert record["status"] == "ok"
     assert record["waves"] == [[1, record["circuit"]["bootstrap"] / 2]] * 2
-    assert "gpu" not in cell_of(record)
+    assert "gpu" not in cell_of(typed(record))
     assert t2("plot", "--results", tmp_path, "--out", tmp_path).returncode == 1
 
 
@@ -67,10 +68,10 @@ def test_a_wave_wider_than_a_part_is_split_so_that_its_parts_overlap(width, wave
     (tmp_path / "p.t2").write_text(program("print(a & b);", "input EncInt a, b;"))
     request = Request(tmp_path / "p.t2", "tfhe", width=width, inputs={"a": 2**width - 2, "b": 2**width - 3})
     compiled = compile_program(request, tmp_path, "--reference")
-    job = make_job(compiled.client, compiled.reference()) | {"rehearsed_gpus": 1}
+    job = replace(make_job(compiled.client, compiled.reference()), rehearsed_gpus=1)
     result = execute(ensure_built(all_backends()["tfhe"]), tmp_path, job, Execution(threads=2), Limits())
-    assert result["waves"] == [[waves, width]]
-    assert join_outputs(compiled.client, result["outputs"]) == [2**width - 4]
+    assert result.waves == [[waves, width]]
+    assert join_outputs(compiled.client, result.outputs) == [2**width - 4]
 
 
 def with_driver(folder, version):

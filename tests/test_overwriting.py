@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import ROOT, program, t2, t2_here
-from t2.cli import commands
+from t2.cli import bench_commands
 
 FILES = {
     "p.t2": program("print(x * k);", "input EncInt x in 0..9; input int k;"),
@@ -144,7 +144,7 @@ def test_records_are_not_replaced_by_what_is_made_of_them():
     [(["bench", "--out"], "smoke.jsonl"), (["peers", "--out"], "peers.jsonl"), (["bundle", "-o"], "run.py")],
 )
 def test_the_suite_is_not_written_to_through_a_link(monkeypatch, arguments, written):
-    monkeypatch.setattr(commands, "SUITE_FOLDER", Path("parts"))
+    monkeypatch.setattr(bench_commands, "SUITE_FOLDER", Path("parts"))
     Path("out").mkdir()
     Path("out", written).symlink_to("../parts/more.vh")
     assert_refused(*arguments, "out")

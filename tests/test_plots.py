@@ -11,7 +11,7 @@ from matplotlib.text import Text
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 
-from support import ROOT, t2
+from support import ROOT, t2, typed
 from t2.base.wording import duration
 from t2.bench.matrix import Selection
 from t2_plots import draw, paper
@@ -23,13 +23,18 @@ NUMBERS = [f"3.{number}" for number in (*range(3, 13), 15, 16, 17)] + ["4.7", "5
 HOSTILE = '$\\frac$ <script>document.title = "run"</script> & co'
 
 
+def loaded(folder, machine=""):
+    """The records as their files hold them, which makes variants easy to write."""
+    return [record.as_json() for record in load_records(folder, machine)]
+
+
 @pytest.fixture(scope="module")
 def records():
-    return load_records(ROOT / "results")
+    return loaded(ROOT / "results")
 
 
 def records_of(preset):
-    return load_records(ROOT / "results" / preset)
+    return loaded(ROOT / "results" / preset)
 
 
 def find(records, name, size, backend, scheme, width=None):
@@ -38,7 +43,13 @@ def find(records, name, size, backend, scheme, width=None):
         record
         for record in records
         for params in [record["params"]]
-        if (record["benchmark"]["name"], size_of(record), params["backend"], params["scheme"], params["optimisation"])
+        if (
+            record["benchmark"]["name"],
+            size_of(typed(record)),
+            params["backend"],
+            params["scheme"],
+            params["optimisation"],
+        )
         == wanted
         and width in (None, record["benchmark"]["width"])
     )
@@ -49,7 +60,7 @@ def save(folder, records, name="own.jsonl"):
 
 
 def texts(name, records, published=True):
-    figure = exhibits(published)[name].draw(records)
+    figure = exhibits(published)[name].draw(list(map(typed, records)))
     return [text.get_text() for text in [*figure.findobj(Text), *(cell.get_text() for cell in figure.findobj(Cell))]]
 
 
@@ -116,19 +127,19 @@ def test_figures_take_one_machine_s_newest_secure_measurement(records, tmp_path,
             record | {"status": "timeout", "reason": "too slow", "skipped": True, "date": "2040-01-01"},
         ],
     )
-    assert load_records(tmp_path) == [record]
+    assert loaded(tmp_path) == [record]
     assert "left out 1 older records" in capsys.readouterr().err
     save(tmp_path, [record | {"status": "wrong", "reason": "it differs", "date": "2050-01-01"}], "later.jsonl")
-    assert [record["status"] for record in load_records(tmp_path)] == ["wrong"]
+    assert [record["status"] for record in loaded(tmp_path)] == ["wrong"]
 
 
 def test_figures_say_when_hosts_are_several_and_can_take_another_machine(records, tmp_path):
     seal, lattigo = (find(records, "euclidean_distance", "n = 64", name, "bfv") for name in ("seal", "lattigo"))
     older = seal | {"machine": seal["machine"] | {"processor": "Older CPU"}, "date": "2000-01-01"}
     save(tmp_path, [seal | {"host": "first"}, lattigo | {"host": "second"}, older])
-    assert "2 machines, each" in " ".join(" ".join(texts("figure-3.10", load_records(tmp_path))).split())
-    assert load_records(tmp_path, "older cpu") == [older]
-    assert [record["host"] for record in load_records(tmp_path, "second")] == ["second"]
+    assert "2 machines, each" in " ".join(" ".join(texts("figure-3.10", loaded(tmp_path))).split())
+    assert loaded(tmp_path, "older cpu") == [older]
+    assert [record["host"] for record in loaded(tmp_path, "second")] == ["second"]
 
 
 def test_the_later_chapters_show_measured_cells_beside_published_ones():
@@ -300,5 +311,5 @@ def test_shifts_are_drawn_by_their_length():
         }
         for steps in (50, 2)
     ]
-    (line,) = exhibits(True)["radix-figure-3"].draw(shifts).axes[0].lines
+    (line,) = exhibits(True)["radix-figure-3"].draw(list(map(typed, shifts))).axes[0].lines
     assert line.get_xydata().tolist() == [[2, 62], [50, 14]]

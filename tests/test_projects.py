@@ -9,8 +9,6 @@ from pathlib import Path
 import pytest
 
 from support import require, t2
-from t2.toolchain.build import workshop
-from t2.toolchain.catalogue import all_backends
 
 BRIDGED = "--encoding bridged -w 12"
 SOURCE = """const int STEPS = 1;
@@ -31,12 +29,11 @@ int main(void) {
 }"""
 
 
-def make_run(project, backend, *arguments):
+def make_run(project, *arguments):
     path = os.pathsep.join(
         folder for folder in os.environ["PATH"].split(os.pathsep) if Path(folder) != Path(sys.executable).parent
     )
-    # Reusing the built crates saves minutes; the binary's name is all that the two builds would share.
-    environment = os.environ | {"PATH": path, "CARGO_TARGET_DIR": str(workshop(all_backends()[backend]) / "work")}
+    environment = os.environ | {"PATH": path}
     return subprocess.run(
         ["make", "-s", "-C", project, "run", *arguments], capture_output=True, text=True, env=environment, check=False
     )
@@ -76,13 +73,15 @@ def test_project_agrees_with_run(tmp_path, backend, variants):
     for variant in variants:
         flags = [program, "--backend", backend, "--lanes", "4", *variant.split(), "--input"]
         assert t2("compile", *flags, tmp_path / "first.json", "-o", project).returncode == 0
-        assert untimed(make_run(project, backend)) == untimed(t2("run", *flags, tmp_path / "first.json"))
+        built = make_run(project)
+        assert "Compiling tfhe" not in built.stderr
+        assert untimed(built) == untimed(t2("run", *flags, tmp_path / "first.json"))
         code = [path.read_text() for path in project.rglob("part*") if "build" not in path.parts]
         assert len(code) == (2 if "600" in variant else 1)
         assert any("my $program.t2:7: EncInt y" in text for text in code)
-    second = make_run(project, backend, f"INPUT={tmp_path / 'second.json'}")
+    second = make_run(project, f"INPUT={tmp_path / 'second.json'}")
     assert untimed(second) == untimed(t2("run", *flags, tmp_path / "second.json"))
-    assert "input v[1] is outside its range" in make_run(project, backend, f"INPUT={tmp_path / 'bad.json'}").stderr
+    assert "input v[1] is outside its range" in make_run(project, f"INPUT={tmp_path / 'bad.json'}").stderr
 
 
 def test_another_folder_is_not_overwritten(tmp_path):

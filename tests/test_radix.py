@@ -168,4 +168,4 @@ def test_a_power_of_two_divides():
 def test_the_paper_s_cells_match_their_references_in_the_clear():
     for cell in Selection("radix", backends=["plain"], encodings=["radix"], optimisations=[2]).cells():
         if cell.scheme == "cggi" or cell.width == 8 or cell.size.startswith("comparison"):
-            assert run_cell(cell, Execution())["status"] == "ok", str(cell)
+            assert run_cell(cell, Execution()).status == "ok", str(cell)

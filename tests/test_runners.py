@@ -3,13 +3,16 @@
 import json
 from pathlib import Path
 
+import msgspec
 import pytest
+from msgspec.structs import replace
 
 from parties import ENCRYPT, EVAL, KEYGEN, compile_for, done, editing, refusal
 from support import execute as checked_run
 from support import program, require, t2_here, targets
 from t2.base.errors import T2Error
 from t2.base.process import Limits
+from t2.formats.circuit import Client
 from t2.runtime.checking import job_for
 from t2.runtime.runner import Execution, execute
 from t2.toolchain.build import ensure_built
@@ -34,7 +37,13 @@ def failure_of(target, name, args, combination=AND, **job):
         header |= {"combinations": [combination], "outputs": [2]}
     runner = ensure_built(all_backends()[target["backend"]])
     with pytest.raises(T2Error) as failure:
-        execute(runner, Path("circuit"), job_for(client, [[[1]], [[1]]]) | job, Execution(), Limits(120))
+        execute(
+            runner,
+            Path("circuit"),
+            replace(job_for(msgspec.convert(client, Client), [[[1]], [[1]]]), **job),
+            Execution(),
+            Limits(120),
+        )
     return failure.value.reason
 
 

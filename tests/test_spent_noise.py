@@ -31,9 +31,9 @@ def multiply_the_output(folder, factor, times):
         header["outputs"] = [output]
 
 
-def overflow(folder, params):
+def overflow(folder, log_qp):
     """Doubling would not do: modulo a prime just below 2^60, sixty doublings are a small factor again."""
-    multiply_the_output(folder, 3, params["log_qp"])
+    multiply_the_output(folder, 3, log_qp)
 
 
 def exchange():
@@ -50,7 +50,7 @@ def test_a_result_decrypts_until_its_budget_is_spent(target):
     exchange()
     assert int(done(*DECRYPT).split()[-1]) % MODULUS == (6 << allowed) % MODULUS
 
-    overflow("circuit", client["params"])
+    overflow("circuit", client["params"]["log_qp"])
     exchange()
     assert f"{SPENT} 1 is spent" in refusal(*DECRYPT)
 
@@ -81,7 +81,7 @@ def test_noise_is_measured_in_helib_s_rings_for_bits():
 @pytest.mark.parametrize("backend", ["seal", "openfhe", "lattigo"])
 def test_a_checked_run_reports_spent_noise_as_a_wrong_result(backend, monkeypatch):
     def with_too_much_noise(runner, folder, job, *rest):
-        overflow(folder, job["params"])
+        overflow(folder, job.params.log_qp)
         return execute(runner, folder, job, *rest)
 
     require(backend)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from support import ROOT, compiled, marks_of, records_in, reference_of, require, source_of, values
+from support import ROOT, compiled, marks_of, records_in, reference_of, require, source_of, typed, values
 from t2.bench.matrix import Selection, run_cell
 from t2.bench.suite import benchmark_names, cells
 from t2.compiling.t2c import compile_program
@@ -18,7 +18,7 @@ SMOKE, QUICK = Selection("smoke").cells(), Selection("quick").cells()
 
 
 def circuit_of(cell, folder):
-    return compile_program(cell.prepare()[0], folder).client["circuit"]
+    return compile_program(cell.prepare()[0], folder).client.circuit
 
 
 def in_the_clear():
@@ -39,8 +39,8 @@ def in_the_clear():
 def test_cell_matches_its_numpy_reference(cell):
     require(cell.backend.name)
     record = run_cell(cell, Execution(threads=2))
-    assert record["status"] == "ok", record["reason"]
-    assert record.get("good_bits", 10) >= 10
+    assert record.status == "ok", record.reason
+    assert record.good_bits is None or record.good_bits >= 10
 
 
 @pytest.mark.slow
@@ -49,7 +49,7 @@ def test_cell_matches_its_numpy_reference(cell):
 )
 def test_the_dissertation_s_sizes_match_their_references_in_the_clear(cell):
     record = run_cell(replace(cell, backend=all_backends()["plain"]), Execution())
-    assert record["status"] == "ok", record["reason"]
+    assert record.status == "ok", record.reason
 
 
 @pytest.mark.slow
@@ -58,7 +58,7 @@ def test_each_other_benchmark_runs_encrypted(name):
     cell = next(cell for cell in QUICK if cell.benchmark == name and cell.backend.name in ("seal", "tfhe"))
     require(cell.backend.name)
     record = run_cell(cell, Execution(threads=2))
-    assert record["status"] == "ok", record["reason"]
+    assert record.status == "ok", record.reason
 
 
 @pytest.mark.slow
@@ -66,7 +66,7 @@ def test_each_other_benchmark_runs_encrypted(name):
 def test_gate_circuits_are_small(preset, tmp_path):
     for cell in Selection(preset, schemes=["cggi"]).cells():
         most = 300 if preset == "smoke" or cell.backend.name == "openfhe" else 1500
-        assert circuit_of(cell, tmp_path)["bootstrap"] <= most, str(cell)
+        assert circuit_of(cell, tmp_path).bootstrap <= most, str(cell)
 
 
 @pytest.mark.parametrize("preset", ["smoke", "quick", "full"])
@@ -96,7 +96,7 @@ def test_the_committed_quick_run_is_whole_and_sound():
     records = records_in(ROOT / "results" / "epyc" / "quick.jsonl")
     assert {record["status"] for record in records} <= {"ok", "infeasible", "unsupported"}
     assert all(record.get("good_bits", 10) >= 10 for record in records)
-    ran = {cell_of(record)[0:3:2] for record in records if record["status"] == "ok"}
+    ran = {cell_of(typed(record))[0:3:2] for record in records if record["status"] == "ok"}
     for name in {record["benchmark"]["name"] for record in records}:
         assert sum(benchmark == name for benchmark, _ in ran) >= 2, name
 
@@ -137,4 +137,4 @@ def test_every_neuron_has_its_own_weights():
 def test_a_width_that_would_overflow_is_refused():
     cell = next(cell for cell in QUICK if cell.benchmark == "fibonacci" and cell.width == 16)
     record = run_cell(replace(cell, width=8), Execution())
-    assert (record["status"], "overflows 8 bits" in record["reason"]) == ("error", True)
+    assert (record.status, "overflows 8 bits" in record.reason) == ("error", True)

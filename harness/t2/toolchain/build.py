@@ -86,9 +86,13 @@ def still_to_build(backends: Iterable[Backend]) -> list[Backend]:
     """Gives each backend once that has no runner yet and that T2 can install, the quickest to build first."""
     unbuilt = {backend.name: backend for backend in backends}.values()
     return sorted(
-        (backend for backend in unbuilt if not runner_path(backend).exists() and _can_install(backend)),
+        (backend for backend in unbuilt if not _has_runner(backend) and _can_install(backend)),
         key=lambda backend: backend.build_seconds,
     )
+
+
+def _has_runner(backend: Backend) -> bool:
+    return runner_path(backend).exists()
 
 
 def _can_install(backend: Backend) -> bool:
