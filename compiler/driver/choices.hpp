@@ -10,7 +10,7 @@ Domain domain_of(Encoding encoding);
 
 Encoding choose_encoding(const Program& program, const std::vector<Target>& targets, const Options& options);
 
-/// The first of `targets` that has the encoding, under the scheme asked for or else its default.
+/// Returns the first of `targets` that has the encoding, with the scheme that was asked for or else its default one.
 std::pair<Target, Scheme> choose_target(const std::vector<Target>& targets, Encoding encoding, const Options& options);
 
 /// Refuses a flag that would have no effect on this run.

@@ -35,7 +35,7 @@ void set_limit(Limits& limits, const std::string& assignment) {
 
 void print_stage(std::string_view stage) { std::cout << stage << '\n' << std::flush; }
 
-/// The values that a row of the table allows, as they are typed. Empty if it allows any.
+/// Returns the values that an entry of flags.json allows, as they are typed. The list is empty if it allows any.
 std::vector<std::string> choices_of(const nlohmann::json& row) {
   std::vector<std::string> choices;
   for (const nlohmann::json& choice : row.value("choices", nlohmann::json::array()))
@@ -43,7 +43,7 @@ std::vector<std::string> choices_of(const nlohmann::json& row) {
   return choices;
 }
 
-/// `text` has passed the row's checks.
+/// Stores a flag's value in `member`. `text` has already passed the checks that flags.json gives the flag.
 template <typename Member>
 void set_member(Member& member, const std::string& text, const std::vector<std::string>& choices) {
   if constexpr (requires { member.has_value(); }) {
@@ -82,7 +82,7 @@ void declare_table(CLI::App& app, Options& options) {
   });
 }
 
-/// These say what t2c reads and writes. `t2` passes them itself, so its users never see them.
+/// Declares the flags that say what t2c reads and writes. `t2` passes them itself, so its users never see them.
 void declare_files(CLI::App& app, Invocation& invocation) {
   Options& options = invocation.options;
   app.add_option("program", invocation.program,

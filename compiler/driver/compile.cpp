@@ -27,7 +27,7 @@ void write_dump(const std::string& text, const Options& options) {
   fmt::output_file((std::filesystem::path(options.scratch) / kDumpFile).string()).print("{}", text);
 }
 
-/// The error that --precision allows at each output of a graph of reals.
+/// Returns the error that --precision allows at each output of a graph of reals.
 std::vector<long double> tolerances_of(const Graph& graph, int precision) {
   std::vector<long double> tolerances = attained_sizes(graph);
   for (long double& size : tolerances) size = std::ldexp(std::max(size, 1.0L), -precision);
@@ -56,7 +56,8 @@ Lowered lower(Compiled& compiled, Scheme scheme, bool names_residues, const Opti
   return lowered;
 }
 
-/// The planner keeps noise within its share of the chance. That leaves too many bootstraps, or too weak a set.
+/// Refuses a plan that is too likely to fail. The planner already bounds the chance that noise overflows, so the cause
+/// is too many bootstraps, or a parameter set that is too weak.
 void check_failure(const Plan& plan, double allowed) {
   if (plan.log2_failure <= allowed) return;
   throw CompileError({},

@@ -8,7 +8,7 @@ namespace t2 {
 /// With --dump, the text goes to this file in the options' scratch folder.
 constexpr const char* kDumpFile = "dump.txt";
 
-/// Stops before the functional units, so it succeeds for a program that is too deep for its encoding.
+/// Finds what decides a program's results. It builds no circuit, so it works for a program too deep for its encoding.
 Meaning meaning_of(const Source& source, const std::vector<Target>& targets, const Options& options);
 
 /// Compiles for the first of `targets` that has the encoding. Throws CompileError.

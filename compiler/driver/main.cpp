@@ -88,7 +88,7 @@ int compile_to_files(const Invocation& invocation) {
   }
 }
 
-/// The checker, the unroller and the packer recurse, so the stack is sized from the nesting limit.
+/// Compiles on a thread whose stack is sized from the nesting limit, since the checker, unroller and packer recurse.
 int run_on_deep_stack(const Invocation& invocation) {
   constexpr size_t kBytesForEachLevel = 4096;
   constexpr size_t kSpareBytes = size_t{32} << 20U;
@@ -116,7 +116,7 @@ int run_on_deep_stack(const Invocation& invocation) {
   return call.second;
 }
 
-/// Naming a library, as the original compiler's command line does, needs the backends' sources, which `t2` has.
+/// Runs `t2 compile` instead. The original compiler's command line names a library, and only `t2` has the backends.
 void hand_over_to_t2(std::vector<char*> arguments) {
   std::string t2 = fs::read_symlink("/proc/self/exe").replace_filename("t2");
   std::string command = "compile";

@@ -14,21 +14,21 @@ struct Compiled {
   Encoding encoding = Encoding::Int;
   /// The program as the reference interpreter runs it.
   Unrolled program;
-  /// The error allowed at each output; empty where results are exact.
+  /// The error allowed at each output. The list is empty where results are exact.
   std::vector<long double> tolerances;
   Lowered lowered;
   /// The layouts that the search had no budget left for.
   std::set<std::string_view> untried;
-  /// In `bridged`, the program with its residues.
+  /// In `bridged`, the program after some of its words have become residues.
   std::optional<Bridged> bridged;
 };
 
 /// What decides a program's results, whatever library runs it.
 struct Meaning {
   Encoding encoding = Encoding::Int;
-  /// Of words.
+  /// The width of words, or 0 in an encoding that has none.
   uint32_t width = 0;
-  /// Of `int`: the fewest bits in which words give the same results, if any do.
+  /// In `int`, the fewest bits with which words give the same results, if any width does.
   std::optional<uint32_t> exact_width;
 };
 

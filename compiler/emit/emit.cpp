@@ -61,7 +61,7 @@ Json describe_parameters(const Compiled& compiled, const Options& options) {
       {"log_qp", parameters.log_qp()},
       {"plain_modulus", parameters.plain_modulus != 0 ? Json(parameters.plain_modulus) : Json()},
       {"security_bits", options.insecure || !compiled.target.encrypts ? 0 : options.security_bits},
-      // Rounded up, so that it stays a bound.
+      // The chance is rounded up, so that it stays a bound.
       {"log2_failure", std::ceil(10 * compiled.lowered.plan.log2_failure) / 10},
       {"slots", parameters.slots()},
       {"insecure", options.insecure},

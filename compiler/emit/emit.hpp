@@ -10,14 +10,14 @@ namespace t2 {
 
 constexpr int kCircuitFormat = 1;
 
-/// client.json: the parameters, the keys to make, and how inputs and outputs lie in slots.
+/// Writes client.json: the parameters, the keys to make, and how inputs and outputs lie in slots.
 void write_client(const Compiled& compiled, const Source& source, const Options& options,
                   const std::filesystem::path& path);
-/// server.jsonl: the constants, then one operation a line.
+/// Writes server.jsonl: the constants, then one operation on each line.
 void write_server(const Compiled& compiled, const Source& source, const std::filesystem::path& path);
-/// reference.json: the secrets, and what the reference interpreter makes of them.
+/// Writes reference.json: the secrets, and the reference interpreter's results for them.
 void write_reference(const Compiled& compiled, const std::filesystem::path& path);
-/// secrets.json: the inputs of a compiled circuit, checked against its client.json.
+/// Writes secrets.json: the inputs of a compiled circuit, checked against its client.json.
 void write_secrets(const std::filesystem::path& client, Inputs& inputs, const std::filesystem::path& path);
 void write_meaning(const Meaning& meaning, const std::filesystem::path& path);
 void write_failure(const CompileError& error, const std::filesystem::path& path);

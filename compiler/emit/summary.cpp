@@ -39,7 +39,7 @@ Json describe_layout(const Compiled& compiled) {
   return {{"kind", compiled.lowered.layout}, {"period", circuit.longest_period()}, {"inputs", inputs}};
 }
 
-/// How many values cross between bits and residues, by line and by the way that they go.
+/// Counts the values that cross between bits and residues, by source line and by kind of crossing.
 Json describe_bridges(const Compiled& compiled, const Graph& graph, const Source& source) {
   std::map<std::pair<uint32_t, std::string_view>, size_t> counts;
   const auto note = [&](NodeId id, std::string_view kind) { ++counts[{source.line_of(graph[id].where), kind}]; };

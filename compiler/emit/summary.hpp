@@ -6,7 +6,7 @@
 
 namespace t2 {
 
-/// The report's `circuit`: counts, layout and cost.
+/// Returns the report's `circuit` object, with the circuit's counts, layout and cost.
 nlohmann::ordered_json summarise_circuit(const Compiled& compiled, const Source& source);
 
 }  // namespace t2

@@ -42,7 +42,7 @@ class ChainBalancer {
  private:
   static constexpr uint8_t kNoLink = 3;
 
-  /// x -> factor * x + offset. The start of a chain has no factor, and kNoNode is no offset.
+  /// The map x -> factor * x + offset, where kNoNode stands for zero. The start of a chain has only an offset.
   struct Step {
     NodeId factor = kNoNode;
     NodeId offset = kNoNode;
@@ -84,7 +84,7 @@ class ChainBalancer {
             apply(Op::Add, apply(Op::Multiply, second.factor, first.offset), second.offset)};
   }
 
-  /// kNoNode for a chain that is too short to gain.
+  /// Rebuilds the chain that ends at `last` as a tree. Returns kNoNode if the chain is too shallow to gain from that.
   NodeId as_tree(NodeId last) {
     std::vector<NodeId> chain = {last};
     while (is_inner_[from_[chain.back()].args.at(links_[chain.back()])])
@@ -105,7 +105,7 @@ class ChainBalancer {
     return composed(steps).offset;
   }
 
-  /// The later part has a length that is a power of two, so that equal factors become squares.
+  /// Composes the steps in two parts. The later part's length is a power of two, so that equal factors become squares.
   Step composed(std::span<const Step> steps) {
     if (steps.size() == 1) return steps[0];
     const size_t later = std::bit_floor(steps.size() - 1);
@@ -115,12 +115,12 @@ class ChainBalancer {
 
   const Graph& from_;
   Graph to_;
-  /// For a step, which of its operands is the previous result.
+  /// For each step, the position of the operand that is the previous result.
   std::vector<uint8_t> links_;
-  /// Whether only the next step uses it.
+  /// For each node, whether it is a step that only the next step uses.
   std::vector<bool> is_inner_;
   std::vector<NodeId> copies_;
-  /// Of the new nodes.
+  /// The depth of each node of `to_`.
   std::vector<uint32_t> depths_;
   Location where_;
 };

@@ -13,7 +13,7 @@ Graph expand_lane_sums(const Graph& graph) {
       return result.add(Op::Add, node.type, {kept, result.add(Op::Rotate, node.type, {moved}, node.where, steps)},
                         node.where);
     };
-    // `sum` holds `count` consecutive lanes; the count follows the binary digits of the row's length.
+    // `sum` adds up `count` consecutive lanes. Each bit of `lanes` doubles the count, and a set bit adds one more.
     const auto lanes = static_cast<uint64_t>(graph.lanes);
     NodeId sum = node.args[0];
     int64_t count = 1;

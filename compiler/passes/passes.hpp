@@ -11,10 +11,10 @@ Graph prune(const Graph& graph);
 /// Evaluates operations on constants and removes rotations that move nothing. Lowering relies on both.
 Graph fold_constants(const Graph& graph);
 
-/// Also shares equal computations and applies identities such as x * 1 and x - x.
+/// Folds constants, shares equal computations, and applies identities such as x * 1 = x and x - x = 0.
 Graph simplify(const Graph& graph);
 
-/// `simplify` when optimising, and otherwise `fold_constants`.
+/// Runs `simplify` when optimising, and otherwise `fold_constants`.
 Graph tidy(const Graph& graph, bool optimises);
 
 /// In a graph of sums, products and selections, regroups each chain of dependent steps as a tree, where that is

@@ -26,7 +26,7 @@ class LaneSeparator {
   }
 
  private:
-  /// The new node for one lane. Asking marks the lane as needed.
+  /// Returns the entry for one lane's new node, and thereby marks the lane as needed.
   NodeId& entry(NodeId id, int64_t lane) { return lanes_[id][uniform_[id] ? 0 : wrap_lane(lane, from_.lanes)]; }
 
   void demand_operands(NodeId id) {

@@ -16,28 +16,28 @@ const std::map<std::string, Scheme>& schemes_by_name();
 std::string name_of(Encoding encoding);
 std::string name_of(Scheme scheme);
 
-/// No plan fails with a greater chance than 2 to this power.
+/// No plan may fail with a greater chance than 2 to this power.
 constexpr double kLog2Failure = -40;
-/// Of one bootstrap, where a backend does not say.
+/// One bootstrap fails with a chance of 2 to this power, unless its backend declares another.
 constexpr double kUsualLog2Failure = -64;
 
-/// The one chain under which a library bootstraps a scheme. docs/backends.md explains each field, here and below.
+/// The one modulus chain with which a library bootstraps a scheme. docs/backends.md explains each field in this file.
 struct Bootstrapping {
   std::string description;
-  /// 0 where the backend cannot bootstrap.
+  /// The degree is 0 if the backend cannot bootstrap.
   uint32_t ring_degree = 0;
   uint32_t log_qp = 0;
   uint32_t security_bits = 128;
   size_t most_slots = 1;
   double log2_failure = kUsualLog2Failure;
 
-  // CKKS
+  // These fields apply to CKKS.
   uint32_t scale_bits = 0;
   uint32_t base_bits = 0;
   uint32_t levels = 0;
   int precision_bits = 0;
 
-  // BGV, on a library that manages its moduli
+  // These fields apply to BGV, on a library that manages its moduli.
   uint64_t plain_modulus = 0;
   uint32_t cyclotomic_order = 0;
   uint32_t secret_weight = 0;
@@ -57,7 +57,7 @@ struct BitRing {
   double coefficient_growth = 1;
 };
 
-/// The chain under which a library looks up digits in CKKS slots.
+/// The modulus chain with which a library looks up digits in CKKS slots.
 struct DigitChain {
   uint32_t ring_degree = 0;
   uint32_t prime_bits = 0;
@@ -84,7 +84,7 @@ struct RingCapabilities {
   bool special_prime_is_largest = false;
   bool drops_primes = true;
   bool manages_moduli = false;
-  /// By ascending degree and slots. Only for a library that manages its moduli.
+  /// The rings are sorted by ascending degree and slots. Only a library that manages its moduli has any.
   std::vector<BitRing> bit_rings;
   Bootstrapping bootstrapping;
   DigitChain digits;
@@ -102,7 +102,7 @@ struct CggiSet {
 };
 
 struct CggiCapabilities {
-  /// By ascending values. `bin` takes the first.
+  /// The sets are sorted by ascending `values`. The `bin` encoding takes the first.
   std::vector<CggiSet> sets;
   bool only_gates = false;
   bool shares_rotations = false;
@@ -115,7 +115,7 @@ struct Target {
   /// The schemes that can hold each encoding; the first is the default.
   std::map<Encoding, std::vector<Scheme>> encodings;
   std::map<Scheme, RingCapabilities> rings;
-  /// By device.
+  /// The CGGI capabilities on each device, by the device's name.
   std::map<std::string, CggiCapabilities> cggi;
 };
 

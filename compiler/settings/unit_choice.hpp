@@ -10,7 +10,7 @@ enum class Carries : uint8_t { Ripple, Prefix };
 enum class Divider : uint8_t { Restoring, NonRestoring };
 
 struct UnitChoice {
-  /// Empty leaves it to the optimiser; at -O0, carries then ripple.
+  /// If this is empty, the optimiser chooses the adder, and -O0 uses ripple carries.
   std::optional<Carries> carries;
   Divider divider = Divider::Restoring;
 };

@@ -10,13 +10,13 @@
 
 namespace t2 {
 
-/// The same lane in 0..lanes-1 on a cyclic row. An endless row has `lanes` 0 and never wraps.
+/// Wraps a cyclic lane into 0..lanes-1. If `lanes` is 0, the lanes are endless and never wrap.
 inline int64_t wrap_lane(int64_t lane, int64_t lanes) { return lanes == 0 ? lane : ((lane % lanes) + lanes) % lanes; }
 
 /// Every lane holds `fill`, but for those listed.
 struct Lanes {
   Number fill;
-  /// Sorted by lane.
+  /// The listed lanes and their values, sorted by lane.
   std::vector<std::pair<int64_t, Number>> listed;
 
   bool uniform() const { return listed.empty(); }

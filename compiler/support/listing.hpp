@@ -1,4 +1,4 @@
-// The layout that all dumps share: one step on each line, with the source line that it comes from.
+// The format that all dumps share: one step on each line, with the source line that it comes from.
 #pragma once
 
 #include <fmt/format.h>

@@ -20,12 +20,12 @@ inline Number number_in(Domain domain, int64_t value) {
 }
 inline const Integer& integer_of(const Number& number) { return std::get<Integer>(number); }
 
-/// Exact for every double and for integers of up to 64 bits.
+/// Converts to a long double, which is exact for every double and for integers of up to 64 bits.
 long double approximate(const Number& number);
 inline bool equals(const Number& number, int value) {
   return std::visit([value](const auto& held) { return held == value; }, number);
 }
-/// Reads back as the same value.
+/// Returns a text that reads back as the same value.
 std::string to_text(const Number& number);
 
 Number operator+(const Number& a, const Number& b);
@@ -33,11 +33,11 @@ Number operator*(const Number& a, const Number& b);
 Number operator-(const Number& a);
 
 Integer power_of_two(uint32_t exponent);
-/// In 0..modulus-1.
+/// Returns the residue in 0..modulus-1.
 Integer residue(const Integer& value, const Integer& modulus);
-/// The residue nearest to zero.
+/// Returns the residue nearest to zero.
 Integer centred(const Integer& value, const Integer& modulus);
-/// The low `width` bits, as an unsigned number.
+/// Returns the low `width` bits, as an unsigned number.
 Integer low_bits(const Integer& value, uint32_t width);
 inline bool bit_of(const Integer& value, uint32_t position) { return mpz_tstbit(value.get_mpz_t(), position) != 0; }
 

@@ -18,7 +18,7 @@ inline uint64_t to_residue(int64_t value, uint64_t modulus) {
 uint64_t inverse_mod(uint64_t value, uint64_t modulus);
 bool is_prime(uint64_t value);
 
-/// The least prime that is at least `least` and is 1 modulo `step`.
+/// Returns the least prime that is at least `least` and is 1 modulo `step`.
 uint64_t prime_from(uint64_t least, uint64_t step);
 
 /// Hands out distinct primes that are 1 modulo twice the ring degree and do not divide the plaintext modulus.
@@ -27,7 +27,7 @@ class PrimeSupply {
   PrimeSupply(uint32_t ring_degree, uint64_t plain_modulus, std::vector<uint64_t> taken = {})
       : step_(uint64_t{2} * ring_degree), plain_modulus_(plain_modulus), taken_(std::move(taken)) {}
 
-  /// The largest one left below `bound`; 0 if there is none.
+  /// Takes the largest prime that is left below `bound`. Returns 0 if there is none.
   uint64_t below(uint64_t bound);
   uint64_t of_bits(uint32_t bits) { return below(uint64_t{1} << bits); }
 
@@ -35,7 +35,7 @@ class PrimeSupply {
   uint64_t step_;
   uint64_t plain_modulus_;
   std::vector<uint64_t> taken_;
-  /// For each bound, where the search goes on, in steps.
+  /// For each bound, the multiple of `step_` at which the search resumes.
   std::map<uint64_t, uint64_t> searched_to_;
 };
 

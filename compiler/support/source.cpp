@@ -8,7 +8,7 @@ namespace t2 {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-/// Bytes shown on each side of the caret, so that a generated one-line program stays readable.
+/// The number of bytes shown on each side of the caret, so that a generated one-line program stays readable.
 constexpr size_t kContext = 100;
 
 bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; }

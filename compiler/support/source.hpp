@@ -40,12 +40,12 @@ class Source {
   const std::string& path() const { return path_; }
   const std::string& text() const { return text_; }
   std::string_view slice(Location where) const;
-  /// Counts from 1.
+  /// Returns the number of the line on which `where` starts, counted from 1.
   uint32_t line_of(Location where) const;
   std::string_view line_text(uint32_t line) const;
-  /// From a column to the end of its line, both counted from 1. Nowhere if the text has no such line.
+  /// Returns the place from a column to its line's end, both counted from 1. It points nowhere if the line is absent.
   Location rest_of_line(uint32_t line, uint32_t column) const;
-  /// "file:line:column: severity: message", the source line, a caret, and the note.
+  /// Formats "file:line:column: severity: message", then the source line, a caret and the note.
   std::string render(std::string_view severity, const Diagnostic& diagnostic) const;
 
  private:

@@ -24,7 +24,7 @@ bool is_grid(const json& value) { return value.is_object() && value.contains("ro
 
 void warn(const std::string& message) { fmt::print(stderr, "t2: warning: {}\n", message); }
 
-/// The length at each depth of nested lists; empty if the lists at one depth differ in length.
+/// Returns the length at each depth of nested lists, or nothing if the lists at one depth differ in length.
 std::optional<std::vector<size_t>> shape_of(const json& value) {
   if (!value.is_array()) return std::vector<size_t>{};
   std::optional<std::vector<size_t>> shape = value.empty() ? std::vector<size_t>{} : shape_of(value[0]);
@@ -44,7 +44,7 @@ std::string describe(const std::vector<size_t>& shape) {
   return fmt::format("{} {}", shape.size() == 1 ? "a list of" : "shape", fmt::join(shape, " x "));
 }
 
-/// Whether few enough edits turn one into the other, whatever their letter case: one, or a third of the name.
+/// Whether few edits turn `heading` into `name`, ignoring case: one edit, or as many as a third of the name's length.
 bool is_misspelling(const std::string& heading, const std::string& name) {
   std::vector<std::vector<size_t>> edits(heading.size() + 1, std::vector<size_t>(name.size() + 1));
   const auto same = [&](size_t i, size_t j) { return strncasecmp(&heading[i - 1], &name[j - 1], 1) == 0; };
@@ -62,7 +62,7 @@ bool is_misspelling(const std::string& heading, const std::string& name) {
   return edits.back().back() <= std::max<size_t>(name.size() / 3, 1);
 }
 
-/// The declared inputs that a supplied name could mean. Only a spreadsheet's heading may differ in letter case.
+/// Returns the declared inputs that a supplied name could mean. Only a spreadsheet's heading may differ in letter case.
 std::vector<std::string> inputs_meant(const std::string& name, const json& value,
                                       const std::vector<std::string>& declared) {
   if (std::ranges::count(declared, name) > 0) return {name};
@@ -73,7 +73,7 @@ std::vector<std::string> inputs_meant(const std::string& name, const json& value
   return meant;
 }
 
-/// GMP alone would skip the spaces within a text, and read "1 2" as 12.
+/// Parses a text that holds one integer. GMP alone would skip the spaces within it, and read "1 2" as 12.
 bool read_integer(const std::string& text, Integer& result) {
   std::istringstream words(text);
   std::string first, second;
@@ -109,8 +109,8 @@ class InputReader {
                            : "");
   }
 
-  /// The file has numbers such as 1.000, which were not read as thousands but could have been.
-  /// That is an error for integers whose range allows thousands, and harmless for reals whose range does not.
+  /// Handles numbers such as 1.000, which were not read as thousands but could have been. They are an error for
+  /// integers whose range allows thousands, harmless for reals whose range does not, and otherwise draw a warning.
   void settle(const json& doubt) const {
     const bool is_whole = !std::holds_alternative<double>(declaration_.low) || doubt.value("among_integers", false);
     const bool thousands_fit = std::ranges::any_of(doubt.at("thousands"), [&](double value) {
@@ -123,7 +123,7 @@ class InputReader {
     }
   }
 
-  /// Plain lists, and grids whose rows differ in length, are left to read_nested, which names the position.
+  /// Refuses a value of the wrong shape. Flat lists and ragged ones are left to read_nested, which names the position.
   void check_shape(const json& value) const {
     const std::vector<size_t>& needed = declaration_.shape;
     std::vector<size_t> with_lanes = needed;
@@ -165,7 +165,7 @@ class InputReader {
     position_.pop_back();
   }
 
-  /// A spreadsheet's column has no nesting of its own, so it is read in row order.
+  /// Reads a spreadsheet's column. It has no nesting of its own, so it fills the input in row-major order.
   void read_flat(const json& column) {
     std::vector<size_t> shape = declaration_.shape;
     const size_t elements = declaration_.elements();

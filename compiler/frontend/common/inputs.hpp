@@ -14,15 +14,15 @@ struct InputDeclaration {
   std::string name;
   Location where;
   std::vector<size_t> shape;
-  /// How many values each element holds; 0 for one that is never a list.
+  /// The number of lanes in each element, or 0 if an element is never a list.
   size_t lanes = 0;
-  /// Integers or doubles, as the input is.
+  /// The bounds of the input's range. They are doubles for a real input, and otherwise integers.
   Number low;
   Number high;
   bool is_secret = false;
   /// Where a secret input starts among the program's secrets.
   size_t first_secret = 0;
-  /// Of a public input's values, which are part of the circuit.
+  /// A hash of a public input's values, which are part of the circuit.
   std::string digest;
   /// What to suggest if one number is needed and a list is given.
   std::string advice_on_lists = "to process a list of values as one batch, pass --lanes with its length";
@@ -38,15 +38,15 @@ class Inputs {
   Inputs(const std::string& path, bool secrets_required);
   ~Inputs();
 
-  /// The values in row order, lanes innermost. Empty only for an absent secret that is not required.
+  /// Returns the values in row-major order, lanes innermost. Returns nothing for an absent secret that is not required.
   std::optional<std::vector<Number>> read(const InputDeclaration& declaration) const;
-  /// How many values a list or a column has; empty if the input is absent.
+  /// Returns the length of the supplied list or column, or nothing if the input is absent.
   std::optional<size_t> length(const std::string& name) const;
   bool has(const std::string& name) const;
-  /// Refuses any other name, but for a spreadsheet's further columns, which are left out with a warning.
+  /// Refuses a supplied name that is not declared, but leaves out a spreadsheet's further columns with a warning.
   /// A heading may differ from its input's name in letter case.
   void expect(const std::vector<std::string>& declared);
-  /// For a circuit that is already compiled: all its secrets, in order. Refuses a public input that has changed.
+  /// Returns all the secrets of a compiled circuit, in order. Refuses a public input that has changed since compiling.
   std::vector<Number> secrets_for(const std::vector<InputDeclaration>& declarations);
 
  private:

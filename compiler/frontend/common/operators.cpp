@@ -44,7 +44,7 @@ void require_divisor(const PublicOperands& x) {
   if (!x.b.truth()) throw CompileError(x.where, "division by zero");
 }
 
-// The least int divided by -1 would trap, so these two take that divisor apart.
+// The least int divided by -1 would trap, so these two functions treat that divisor separately.
 PublicValue quotient_of(const PublicOperands& x) {
   require_divisor(x);
   if (has_real(x)) return on_numbers<std::divides<>>(x);

@@ -26,13 +26,13 @@ enum class Notation : uint8_t {
 enum class Typing : uint8_t {
   /// The operands are converted to their common type, which the result has too.
   Numbers,
-  /// The same, but a double is refused.
+  /// The operands are typed as for `Numbers`, but a double is refused.
   Integers,
-  /// As for numbers, but a public result is a boolean.
+  /// The operands are typed as for `Numbers`, but a public result is a boolean.
   Truth,
   /// The result has the first operand's type. The second operand is a count, which keeps its own and is not negative.
   Shift,
-  /// As for a shift, but the first operand must be encrypted, and the count may be negative.
+  /// The rules of `Shift` apply, but the first operand must be encrypted, and the count may be negative.
   CircularShift,
 };
 
@@ -49,7 +49,7 @@ struct PublicOperands {
 struct EncryptedOperands {
   WordBuilder& words;
   NodeId a = kNoNode;
-  /// It is kNoNode for an operator with one operand.
+  /// The second operand, or kNoNode for an operator with one operand.
   NodeId b = kNoNode;
   /// The type of the result, and of each operand that is not a count.
   Type type;
@@ -64,7 +64,7 @@ struct Operator {
   Notation notation;
   Typing typing;
   Needs needs;
-  /// Integers wrap at 64 bits. It throws CompileError for a fault such as a division by zero.
+  /// Computes a public result, in which integers wrap at 64 bits. Throws CompileError for a fault such as x / 0.
   PublicValue (*in_the_clear)(const PublicOperands&);
   /// Adds the nodes that compute the result. It is null for && and ||, whose right side is not always evaluated.
   NodeId (*encrypted)(const EncryptedOperands&);

@@ -17,10 +17,10 @@ struct PublicValue {
   int64_t integer = 0;
   double real = 0;
   bool is_real = false;
-  /// A literal of 2^63 or more: negative as an `int`, but positive beside an encrypted operand.
+  /// Whether this is a literal of 2^63 or more, which is negative as an `int` but positive beside an encrypted operand.
   bool is_unsigned = false;
-  /// For a literal beyond 64 bits, its number among the program's, from 1; `integer` is then only its sign. The
-  /// checker lets such a literal meet nothing but a word.
+  /// For a literal beyond 64 bits, its position in the program's `wide_literals`, counted from 1. `integer` is then
+  /// only its sign. The checker lets such a literal be converted to nothing but a word.
   uint32_t wide = 0;
 
   static PublicValue of_integer(int64_t value) { return {.integer = value}; }

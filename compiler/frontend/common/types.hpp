@@ -12,9 +12,9 @@ enum class Base : uint8_t { Void, Boolean, Int, Double, EncInt, EncDouble, EncUi
 
 struct Type {
   Base base = Base::Void;
-  /// Bits of an encrypted word; 0 for everything else.
+  /// The number of bits in an encrypted word, or 0 for any other type.
   uint32_t width = 0;
-  /// Array dimensions.
+  /// The number of array dimensions.
   uint32_t rank = 0;
 
   bool operator==(const Type&) const = default;
@@ -26,7 +26,8 @@ struct Type {
 
 std::string name_of(Type type);
 
-/// The type in which an operator works: the encrypted one, else EncMod, else the wider one, unsigned on a tie.
+/// Returns the type in which an operator works. It prefers an encrypted type, then EncMod, then the wider word, and
+/// on a tie the unsigned one.
 Type common_type(Type a, Type b);
 
 }  // namespace t2

@@ -29,18 +29,18 @@ using Event = std::variant<Print, Timing>;
 struct Unrolled {
   Graph graph;
   std::vector<Event> events;
-  /// Only the reference interpreter and the client may read these. One that was not supplied is zero.
+  /// Only the reference interpreter and the client may read the secrets. A secret that was not supplied is zero.
   std::vector<Number> secrets;
   bool has_all_secrets = true;
   std::vector<InputDeclaration> declarations;
-  /// The first secret literal whose range, and so the parameters, follow from its size.
+  /// The place of the first secret literal whose size decides its range, and so the parameters.
   std::optional<Location> sized_secret;
 
-  /// The values, in row order.
+  /// Declares a public input, and returns its values in row-major order.
   std::vector<Number> declare_public(InputDeclaration declaration, const Inputs& inputs);
-  /// A node for each element, in row order.
+  /// Declares a secret input, and returns a node for each element, in row-major order.
   std::vector<NodeId> declare_secret(InputDeclaration declaration, WordType type, const Inputs& inputs);
-  /// Lanes 0 to `lanes` - 1 of a word.
+  /// Prints lanes 0 to `lanes` - 1 of a word.
   void print_word(std::string text, NodeId word, int64_t lanes = 1);
 };
 

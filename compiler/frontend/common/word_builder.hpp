@@ -10,7 +10,7 @@
 
 namespace t2 {
 
-/// The ranges that constants had as they were written, for those with a negative value. A word keeps only its bits.
+/// The range, as written, of each constant word that has a negative value. The graph keeps only the word's bits.
 using NegativeConstants = std::unordered_map<NodeId, Interval>;
 
 inline WordType word_type(Type type) { return {type.width, type.base == Base::EncSint}; }
@@ -24,9 +24,9 @@ class WordBuilder {
   void warn(const Diagnostic& warning);
   const NegativeConstants& negative_constants() const { return negative_constants_; }
 
-  /// The integer that a public value stands for beside an encrypted one.
+  /// Returns the integer that a public value stands for beside an encrypted one.
   Integer exact(PublicValue value) const;
-  /// A public value as an encrypted `type` would hold it. Warns, once for each place, if it does not fit.
+  /// Converts a public value for use as an encrypted `type`. Warns, once for each place, if it does not fit.
   Number number(PublicValue value, Type type, Location where);
   NodeId constant(PublicValue value, Type type, Location where);
   NodeId constant(Lanes contents, Type type, Location where);
@@ -34,16 +34,16 @@ class WordBuilder {
   /// `b` is kNoNode for an operation with one operand.
   NodeId apply(Op op, WordType type, NodeId a, NodeId b, Location where) { return graph_.add(op, type, {a, b}, where); }
 
-  /// Conditions are 0 or 1; on words, one bit wide.
+  /// These five return a condition, which is 0 or 1. In a graph of words it is one bit wide.
   NodeId compare(Op op, NodeId a, NodeId b, Location where);
   NodeId not_zero(NodeId value, Location where);
   NodeId invert(NodeId condition, Location where);
   NodeId both(NodeId a, NodeId b, Location where);
   NodeId either(NodeId a, NodeId b, Location where);
-  /// Whether `index` is `position`; kNoNode if its type cannot hold that.
+  /// Returns the condition that `index` equals `position`, or kNoNode if the index's type cannot hold `position`.
   NodeId is_position(NodeId index, uint64_t position, Location where);
 
-  /// The value whose condition holds, or zero. At most one may hold.
+  /// Returns the value whose condition holds, or zero if none does. At most one condition may hold.
   NodeId pick(std::span<const std::pair<NodeId, NodeId>> conditions_and_values, WordType type, Location where);
   NodeId select(NodeId condition, NodeId yes, NodeId no, Location where);
 
@@ -56,7 +56,7 @@ class WordBuilder {
   std::span<const WideLiteral> wide_literals_;
   std::set<uint32_t> warned_;
   NegativeConstants negative_constants_;
-  /// Nodes known to hold 0 or 1, which need no test against zero.
+  /// For each node, whether it is known to hold 0 or 1, and so needs no test against zero.
   std::vector<bool> is_condition_;
 };
 

@@ -1,4 +1,4 @@
-// From text to instructions, with labels resolved and registers numbered.
+// Turns Juliet's text into instructions, with labels resolved and registers numbered.
 #include <fmt/core.h>
 
 #include <functional>
@@ -13,7 +13,7 @@ enum class Domains : uint8_t { Plain, Encrypted, Both };
 
 struct Signature {
   Action action;
-  /// A letter for each operand: a destination register, a value, a jump's target, or an address.
+  /// One letter for each operand: `d` for a destination register, `v` a value, `t` a jump's target, `a` an address.
   std::string_view operands;
   Domains domains = Domains::Both;
   Computation computation;
@@ -76,7 +76,7 @@ const std::map<std::string_view, Signature>& signatures() {
 }
 
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
-/// Far more than the widest word needs.
+/// The most characters that a number may have, which is far more than the widest word needs.
 constexpr size_t kLongestNumber = 1U << 16U;
 
 bool is_word_byte(char byte) {
@@ -121,7 +121,7 @@ class Assembler {
     return {begin, begin + static_cast<uint32_t>(word.size())};
   }
 
-  /// Each line's words and brackets, without its labels and its comment.
+  /// Splits each line into words and brackets. It records the line's labels, and drops its comment.
   std::vector<Words> read_statements() {
     std::vector<Words> statements(1);
     for (std::string_view rest = text_; !rest.empty();) {
@@ -218,7 +218,7 @@ class Assembler {
     return result;
   }
 
-  /// OFFSET(BASE), where either part may be left out.
+  /// Parses an address of the form OFFSET(BASE), where either part may be left out.
   Operand address(std::span<const std::string_view> words) {
     const Location where{place(words.front()).begin, place(words.back()).end};
     const bool has_offset = is_number(words[0]);
@@ -247,7 +247,7 @@ class Assembler {
   std::map<std::string_view, size_t> labels_;
   std::map<std::string_view, uint32_t> registers_;
   std::set<std::string_view> written_;
-  /// Each with whether a jump goes to it.
+  /// The registers that instructions read, each with whether it is read as a jump's target.
   std::vector<std::pair<std::string_view, bool>> names_read_;
 };
 

@@ -15,7 +15,7 @@ constexpr const char* kPrivateTape = "private_tape";
 struct Value {
   Integer number;
   NodeId node = kNoNode;
-  /// Whether it came from comparisons alone.
+  /// Whether the value came from comparisons alone.
   bool is_truth = false;
 
   bool encrypted() const { return node != kNoNode; }
@@ -143,7 +143,8 @@ class Machine {
     return {0, words_.apply(Op::Not, word_type(type_), a.node, kNoNode, where), a.is_truth};
   }
 
-  /// The instruction set's table has the selector last, and its listing, which writes `emux`, has it first.
+  /// Runs a `mux`. The instruction set's table puts the selector last, but its listing, which writes `emux`, puts it
+  /// first. If only one of those two operands holds a comparison, that one is the selector.
   Value select(const Instruction& instruction) {
     const std::vector<Operand>& operands = instruction.operands;
     const bool starts_with_truth = value(operands[1]).is_truth;
@@ -220,7 +221,7 @@ class Machine {
   size_t private_length_ = 0;
   uint32_t private_position_ = 0;
   Location first_read_;
-  /// Backwards.
+  /// The place of the latest backward jump.
   Location last_jump_;
   std::set<uint32_t> warned_;
 };

@@ -43,7 +43,7 @@ struct Computation {
 
 struct Instruction {
   Location where;
-  /// Without the prefix of its domain.
+  /// The instruction's name, without the prefix `e` or `p` that gives its domain.
   std::string_view name;
   Action action = Action::Move;
   Computation computation;
@@ -58,10 +58,10 @@ struct Assembly {
   size_t registers = 0;
 };
 
-/// The result points into `source`.
+/// Parses a program. The result points into `source`, which must outlive it.
 Assembly assemble(const Source& source, uint32_t width, std::vector<Diagnostic>& warnings);
 
-/// The tapes are the inputs `public_tape` and `private_tape`.
+/// Runs a program, whose tapes are the inputs `public_tape` and `private_tape`.
 Unrolled execute(const Assembly& assembly, uint32_t width, Graph blank, Inputs& inputs, const Limits& limits,
                  std::vector<Diagnostic>& warnings);
 

@@ -10,10 +10,10 @@ namespace t2 {
 
 struct CheckOptions {
   Domain domain = Domain::Integer;
-  /// Bits of an `EncInt` in the word domain.
+  /// The number of bits in an `EncInt` in the word domain.
   uint32_t width = 0;
   bool has_lanes = false;
-  /// Each `-D NAME=VALUE`.
+  /// The name and value of each `-D NAME=VALUE`.
   std::map<std::string, std::string> defines;
   /// Whether `EncMod` values may stand beside the words.
   bool has_residues = false;

@@ -8,7 +8,7 @@
 namespace t2 {
 namespace {
 
-/// A public value stays an `int`, as in C, however narrow the word that shifts it.
+/// Returns the type of a public value that an encrypted count shifts. As in C, a narrow count does not narrow it.
 Type shifted_by_word(const Expr& value, Type count) {
   const bool is_unsigned = value.kind == ExprKind::Literal && (value.literal.is_unsigned || value.literal.wide != 0);
   return {is_unsigned ? Base::EncUint : Base::EncSint, std::max(count.width, 64U)};

@@ -67,7 +67,7 @@ void Checker::check_program() {
     }
   }
   const Scope globals(*this);
-  // In source order, so that a global's initialiser can call the functions above it.
+  // Globals and signatures are taken in source order, so that a global's initialiser can call the functions above it.
   auto next = program_.functions.begin();
   for (;; ++visible_globals_) {
     for (; next != program_.functions.end() && next->visible_globals == visible_globals_; ++next) {

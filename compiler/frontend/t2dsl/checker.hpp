@@ -38,7 +38,7 @@ class Checker {
   Type resolve_element(const TypeSyntax& written, Location where);
   std::optional<PublicValue> constant_value(const Expr& expr) const;
 
-  /// `wanted` types a choice among public values by a secret, which has no encrypted operand to go by.
+  /// Types an expression. If a secret chooses among public values, no operand gives the type, so `wanted` does.
   Type check_expr(Expr& expr, Type wanted = {});
   Type infer(Expr& expr, Type wanted);
   Type check_scalar(Expr& expr, Type wanted = {});
@@ -53,7 +53,7 @@ class Checker {
   Type check_ternary(Expr& expr, Type wanted);
   Type check_cast(Expr& expr);
   Type mix(Type a, Type b, Location where) const;
-  /// Says that `expr` is converted to `type`, which lets a literal be as wide as a word.
+  /// Records that `expr` is converted to `type`. If that is a word, a literal in `expr` may exceed 64 bits.
   void meet(const Expr& expr, Type type);
   Type chosen_by_secret(Type value, Type chooser, Type wanted) const;
   void require_convertible(Type from, Type to, Location where) const;
@@ -72,10 +72,10 @@ class Checker {
   std::vector<std::unordered_map<std::string, const Variable*>> scopes_;
   std::unordered_map<std::string, Function*> functions_;
   std::unordered_map<const Variable*, PublicValue> constants_;
-  /// By number, the literals beyond 64 bits that have not met a word.
+  /// The places of the literals beyond 64 bits that are not yet converted to a word, by the literal's number.
   std::map<uint32_t, Location> loose_wide_literals_;
   Function* function_ = nullptr;
-  /// Globals with a lower slot are in scope.
+  /// A global is in scope if its `slot` is below this.
   size_t visible_globals_ = 0;
   uint32_t open_loops_ = 0;
 };

@@ -20,7 +20,7 @@ bool may_start_type(int kind) {
 void mark_contextual_words(std::vector<Token>& tokens, const Source& source) {
   const auto kind_at = [&](size_t i) { return i < tokens.size() ? tokens[i].kind : 0; };
 
-  // A type's name is never followed by one of these, and a declared variable's name somewhere is.
+  // A type's name is never followed by ';', ',' or '=', so a word that is followed by one names a variable.
   std::map<std::string_view, int> types = {
       {"EncUint", Kind::ENC_UINT}, {"EncSint", Kind::ENC_SINT}, {"EncBool", Kind::ENC_BOOL}, {"EncMod", Kind::ENC_MOD}};
   for (size_t i = 0; i < tokens.size(); ++i) {

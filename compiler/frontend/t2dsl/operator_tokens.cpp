@@ -10,7 +10,7 @@ namespace {
 /// The length of `>>>=`.
 constexpr size_t kLongestOperator = 4;
 
-/// The grammar's token for these symbols, or 0 if they spell no operator.
+/// Returns the grammar's token for these symbols, or 0 if they spell no operator.
 int operator_token(std::string_view symbols) {
   using Named = Parser::token;
   // These are in the order of Notation.

@@ -96,7 +96,7 @@ scalar_type:
 | ENC_SINT '<' width '>'  { $$ = {Base::EncSint, $3}; }
 ;
 
-/* Not a full expression, in which the closing '>' would be a comparison. */
+/* A width is not a full expression, in which the closing '>' would be a comparison. */
 width:
   atom
 | width '+' width { $$ = tree.binary(@$, $1, @2, $3); }

@@ -34,7 +34,7 @@ struct Variable {
 
   Type type;
   bool is_global = false;
-  /// Position among the globals, or in its function's frame.
+  /// The variable's position among the globals, or in its function's frame.
   uint32_t slot = 0;
 };
 
@@ -57,12 +57,12 @@ enum class ExprKind : uint8_t {
   Name,
   Index,
   Size,
-  /// An operator of the table. The checker gives a call such as `min(a, b)` one of these two kinds.
+  /// These two apply an `Operator`. The checker also gives a call such as `min(a, b)` one of these kinds.
   Unary,
   Binary,
   Ternary,
   Assign,
-  /// `x op= y`, and `++x` as `x += 1`.
+  /// An update is `x op= y`, or `++x`, which is read as `x += 1`.
   Update,
   /// `x++` and `x--`: an update that yields the old value.
   PostUpdate,
@@ -98,7 +98,7 @@ struct Stmt {
   Location where;
   /// A block's statements; an `if`'s one or two arms; a loop's start, body and step.
   std::vector<Stmt*> children;
-  /// A condition, a returned value, or the expressions to evaluate. Empty where one is left out.
+  /// The condition, the returned value, or the expressions to evaluate. It is empty if the program leaves them out.
   std::vector<Expr*> expressions;
   std::vector<Variable*> variables;
   uint32_t height = 1;
@@ -110,7 +110,7 @@ struct Function {
   TypeSyntax written;
   std::vector<Variable*> parameters;
   Stmt* body = nullptr;
-  /// How many global declarations precede it, and so are in its scope.
+  /// The number of global declarations that precede the function, and so are in its scope.
   size_t visible_globals = 0;
 
   Type result;

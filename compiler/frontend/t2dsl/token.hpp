@@ -13,7 +13,8 @@ struct Token {
   Location where;
 };
 
-/// Every word that the original dialect does not reserve comes back as a name, and each symbol as a token by itself.
+/// Splits the source into tokens. Each symbol is one token, and any word that the original dialect does not reserve is
+/// a name.
 std::vector<Token> tokenise(const Source& source);
 
 /// Joins symbols that touch into the longest operator that they spell, and gives each operator its kind of token.

@@ -1,4 +1,4 @@
-// What the grammar's actions call: feeds tokens in and makes nodes, within the nesting limit.
+// Serves the grammar's actions: it feeds them tokens and makes their nodes, within the nesting limit.
 #pragma once
 
 #include "compiler/frontend/t2dsl/syntax.hpp"
@@ -12,7 +12,7 @@ class TreeBuilder {
   TreeBuilder(const Source& source, const Limits& limits, Program& program);
 
   Token next_token();
-  /// The end of the last token that the grammar accepted: where something missing belongs.
+  /// Returns the end of the last token that the grammar accepted, which is where a missing token belongs.
   Location after_accepted() const;
   std::string text(Location where) const { return std::string(source_.slice(where)); }
   const Source& source() const { return source_; }
@@ -28,7 +28,7 @@ class TreeBuilder {
   Expr* step(ExprKind kind, Location where, Expr* target, std::string_view spelling);
   Stmt* stmt(StmtKind kind, Location where, std::vector<Stmt*> children = {}, std::vector<Expr*> expressions = {});
   Variable* variable(Location name, std::vector<Expr*> lengths);
-  /// Completes declarators with what stands before them.
+  /// Makes a declaration, and gives each of its variables the type and the `const` that stand before the names.
   Stmt* declare(Location where, const TypeSyntax& type, std::vector<Variable*> variables, bool is_const);
   void add_globals(const Stmt& declaration, bool is_input);
   void add_function(TypeSyntax result, Location name, std::vector<Variable*> parameters, Stmt* body);

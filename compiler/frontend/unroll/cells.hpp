@@ -17,11 +17,11 @@ struct Cell {
   bool encrypted() const { return node != kNoNode; }
 };
 
-/// What a program's arrays take. It must outlive them.
+/// The memory and work that a program's arrays take. This record must outlive the arrays.
 struct ArrayUse {
-  /// The elements of all arrays that exist, where an unwritten copy adds none.
+  /// The number of elements in all arrays that exist. A copy adds none until it is written.
   uint64_t live = 0;
-  /// The cells and pages that were filled or copied since this was last reset.
+  /// The number of cells and pages that were filled or copied since this count was last reset.
   uint64_t work = 0;
 };
 
@@ -37,9 +37,9 @@ class Cells {
     const std::shared_ptr<Page>& page = table_->pages[(first_ + index) / kPageSize];
     return page ? (*page)[(first_ + index) % kPageSize] : fill_;
   }
-  /// Copies the cell's page first, if another array shares it.
+  /// Returns a cell that may be changed. If another array shares the cell's page, the page is copied first.
   Cell& for_writing(size_t index);
-  /// The cells from `first` on. A long run is shared, and a short one copied.
+  /// Returns `count` cells from `first` on. A long run is shared, and a short one is copied.
   Cells slice(size_t first, size_t count) const;
 
  private:
@@ -58,7 +58,7 @@ class Cells {
     std::vector<std::shared_ptr<Page>> pages;
   };
 
-  /// The one cell of a single value, which needs no table.
+  /// The value of every cell that no page holds. A single value is kept here, and needs no table.
   Cell fill_;
   std::shared_ptr<Table> table_;
   size_t first_ = 0;

@@ -6,7 +6,7 @@
 namespace t2 {
 namespace {
 
-/// Keeps sums of rotations on an endless row far from overflowing.
+/// This bound keeps sums of rotations of endless lanes far from overflowing.
 constexpr int64_t kLongestRotation = int64_t{1} << 32;
 
 }  // namespace

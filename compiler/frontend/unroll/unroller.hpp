@@ -11,7 +11,7 @@
 
 namespace t2 {
 
-/// A value of any rank; a single one has no shape and one cell.
+/// A value of any rank. A single value has an empty shape and one cell.
 struct Array {
   std::vector<size_t> shape;
   Cells cells;
@@ -19,12 +19,12 @@ struct Array {
   static Array of(const Cell& single) { return {{}, Cells(single)}; }
 };
 
-/// The length of a dimension that follows what is assigned.
+/// Marks a dimension that takes its length from the array that is assigned to it.
 constexpr size_t kOpenLength = SIZE_MAX;
 
 struct Storage {
   const Variable* variable = nullptr;
-  /// Counts declarations executed, which tells whether this one lies inside an encrypted branch.
+  /// The number of declarations executed before this one. It tells whether this one lies inside an encrypted branch.
   uint64_t serial = 0;
   std::vector<size_t> declared;
   Array contents;
@@ -36,7 +36,7 @@ struct Place {
   /// How many dimensions are indexed.
   size_t depth = 0;
   size_t offset = 0;
-  /// Under an encrypted index: each condition, with what it adds to the offset.
+  /// If an index is encrypted, each position that it may name: the condition for it, and what it adds to the offset.
   std::optional<std::vector<std::pair<NodeId, size_t>>> scan;
 
   std::span<const size_t> shape() const { return std::span(storage->contents.shape).subspan(depth); }
@@ -106,7 +106,7 @@ class Unroller {
   // Storage
   std::vector<size_t> lengths(const TypeSyntax& written);
   Array zeros(std::vector<size_t> shape, Type type, Location where);
-  /// Holds the arrays made and copied so far against the limits.
+  /// Checks the arrays that were made and copied so far against the limits.
   void account(Location where);
   void set(Array& array, size_t index, const Cell& cell, Location where);
   /// Applies `change` to each element of a value of type `from`. An array that has the wanted type stays shared.
@@ -120,7 +120,7 @@ class Unroller {
   Array fit(Array array, std::span<const size_t> lengths, Location where) const;
   Storage& bind(const Variable& variable);
   void declare(const Variable& variable);
-  /// A temporary holds the array if `expr` is not rooted in a variable.
+  /// Finds the place that `expr` refers to. If that is not part of a variable, `temporary` holds its value.
   Place locate(const Expr& expr, Storage& temporary);
   void index(Place& place, const Cell& position, const Expr& expr);
   Cell load(const Place& place, size_t element, Type type, Location where);

@@ -11,10 +11,10 @@
 namespace t2 {
 namespace {
 
-/// How far into the arm of a selection its condition is followed.
+/// The number of operands deep that a selection's condition is applied within each arm.
 constexpr int kGuardedSteps = 3;
 
-/// The exact integer that a word is congruent to lies in it. Empty where the program relies on the word's bits.
+/// The range of the exact integer that a word is congruent to. It is empty where the program relies on the word's bits.
 using Exact = std::optional<Interval>;
 
 /// What holds in one arm of a selection: `greater` - `lesser` is at least `gap`.
@@ -70,7 +70,7 @@ class WrapFinder {
     return range_of_lanes(*graph_.constant(id));
   }
 
-  /// A guard is followed for `steps` operands below the node, and no further.
+  /// Returns the node's range where `guard` holds. The guard is applied at most `steps` operands below the node.
   Exact guarded(NodeId id, const Guard& guard, int steps) const {
     Exact range = steps > 0 ? range_of(id, guard, steps - 1) : ranges_[id];
     if (!range || guard.lesser == kNoNode) return range;
@@ -85,7 +85,7 @@ class WrapFinder {
     return bound.span() >= 0 ? bound : ranges_[id];
   }
 
-  /// What a condition's being `truth` says, if it orders two exact values.
+  /// Returns the guard that holds when `condition` is `truth`. Only a comparison of two exact values has one.
   Guard guard_of(NodeId condition, bool truth) const {
     for (; nodes_[condition].op == Op::Convert || nodes_[condition].op == Op::Not;
          condition = nodes_[condition].args[0])
@@ -227,7 +227,7 @@ class WrapFinder {
   std::vector<Node> nodes_;
   std::vector<NodeId> numbers_;
   std::vector<Exact> ranges_;
-  /// All that a word must hold for the results to be exact.
+  /// The range that a word must hold for the results to be exact.
   Interval held_;
   Interval shifted_;
   std::optional<Diagnostic> warning_;

@@ -1,4 +1,4 @@
-// Finds where a word of type EncInt gives another result than an exact integer would.
+// Finds where a word of type EncInt gives a different result than an exact integer would.
 #pragma once
 
 #include <optional>
@@ -9,8 +9,8 @@
 
 namespace t2 {
 
-/// A warning at the first EncInt that is printed, compared or divided, and that the inputs' declared ranges do not
-/// keep within its word. Whatever depends on an input with no range is taken to wrap on purpose.
+/// Returns a warning for the first EncInt that is printed, compared or divided, and that the inputs' declared ranges do
+/// not keep within its word. Whatever depends on an input with no range is taken to wrap on purpose.
 std::optional<Diagnostic> find_wrapping(const Program& program, const Unrolled& unrolled,
                                         const NegativeConstants& negatives, const Limits& limits);
 

@@ -8,14 +8,14 @@ namespace {
 
 constexpr WordType kBit{1};
 
-/// One cell's pins, read as Verilog's rules of width have them.
+/// Reads one cell's pins at the widths that Verilog's rules give them.
 class Pins {
  public:
   Pins(const Cell& cell, Wires& wires) : cell_(cell), wires_(wires) {}
 
   NodeId unary(Op op) { return wires_.apply(op, result(), {wires_.read(cell_.a, result())}); }
   NodeId copy() { return wires_.read(cell_.a, result()); }
-  /// Where the result's low bits need only the operands' low bits.
+  /// Applies an operation at the result's width. The result's low bits must depend only on the operands' low bits.
   NodeId wrapping(Op op) { return binary(op, result(), result()); }
   NodeId inverted_parity() { return wires_.apply(Op::Not, result(), {wrapping(Op::Xor)}); }
   NodeId dividing(Op op) {
@@ -36,7 +36,7 @@ class Pins {
     return wires_.apply(op, type, {wires_.read(cell_.a, type), wires_.read(cell_.b)});
   }
 
-  /// By squaring. Under a negative exponent only 1 and -1 leave anything.
+  /// Computes A to the power B by squaring. A negative exponent gives 0, unless the base is 1 or -1.
   NodeId power() {
     const WordType type = widest({&cell_.a, &cell_.y});
     const NodeId base = wires_.read(cell_.a, type);
@@ -62,7 +62,7 @@ class Pins {
     return parity_of(0, cell_.a.size(), kBit, [&](size_t i) { return wires_.read({cell_.a[i]}); });
   }
 
-  /// A where no bit of S is set, and otherwise the part of B that the one set bit names.
+  /// Returns pin A if no bit of S is set, and otherwise the part of B that the one set bit names.
   NodeId select() {
     const WordType type = result();
     const auto part = [&](size_t i) {

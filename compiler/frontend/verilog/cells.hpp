@@ -5,7 +5,7 @@
 
 namespace t2::verilog {
 
-/// The word at the cell's pin Y, given what its other pins hold. Yosys turns all other kinds of cell into these.
+/// Returns the word at the cell's pin Y, given its other pins. Yosys turns all other kinds of cell into known ones.
 NodeId evaluate_cell(const Cell& cell, Wires& wires);
 
 }  // namespace t2::verilog

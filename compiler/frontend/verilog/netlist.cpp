@@ -10,10 +10,10 @@ namespace {
 using nlohmann::json;
 
 constexpr size_t kUndriven = SIZE_MAX;
-/// By a port, a register or a constant.
+/// Marks a net that a port, a register or a constant drives.
 constexpr size_t kGiven = SIZE_MAX - 1;
 
-/// For each net, the index of its cell.
+/// Returns, for each net, the index of the cell that drives it, or else kGiven or kUndriven.
 std::vector<size_t> drivers_of(const Netlist& netlist) {
   std::vector<size_t> drivers(netlist.nets, kUndriven);
   drivers[0] = drivers[1] = kGiven;
@@ -36,7 +36,7 @@ std::vector<Cell> cells_in_order(const Netlist& netlist) {
   const std::vector<size_t> drivers = drivers_of(netlist);
   std::vector<State> states(netlist.cells.size());
   std::vector<Cell> ordered;
-  // Each with whether the cells that it reads are done.
+  // This is a stack of cells to visit, each with whether the cells that it reads are done.
   std::vector<std::pair<size_t, bool>> waiting;
   const auto need = [&](const Bus& bus) {
     for (const Net net : bus) {

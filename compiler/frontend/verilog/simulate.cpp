@@ -98,7 +98,8 @@ class Simulation {
     }
   }
 
-  /// Its one word, or its word for each cycle. The clock, and anything else that is not read as data, needs none.
+  /// Declares an input port, and returns its one word or its word for each cycle. A port that is not read as data,
+  /// such as the clock, gets none.
   std::vector<NodeId> declare(const Port& port) {
     limits_.width.enforce(port.bus.size(), port.where, "this input");
     const WordType type = type_of(port);
@@ -146,7 +147,7 @@ class Simulation {
   uint64_t cycles_;
   Unrolled result_;
   Wires wires_;
-  /// By net: whether it is read as data.
+  /// For each net, whether it is read as data.
   std::vector<bool> is_read_;
   /// The inputs that have a word for each cycle.
   std::vector<std::pair<Bus, std::vector<NodeId>>> changing_;

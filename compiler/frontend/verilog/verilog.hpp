@@ -1,13 +1,13 @@
-// A Verilog design, as the flat netlist that Yosys makes of it, run for some cycles into a word graph.
+// Runs a Verilog design for some cycles, as the flat netlist that Yosys makes of it, and records a word graph.
 #pragma once
 
 #include "compiler/frontend/common/unrolled.hpp"
 
 namespace t2::verilog {
 
-/// One wire. Nets 0 and 1 are those constants.
+/// The number of one wire. Nets 0 and 1 hold the constants 0 and 1.
 using Net = uint32_t;
-/// Lowest bit first.
+/// The nets of one value, lowest bit first.
 using Bus = std::vector<Net>;
 
 struct Port {
@@ -17,7 +17,7 @@ struct Port {
   bool is_input = false;
   bool is_signed = false;
   bool is_public = false;
-  /// Whether it takes a value for each cycle, rather than holding one.
+  /// Whether the port takes a new value in each cycle, rather than holding one.
   bool changes = false;
 };
 
@@ -27,7 +27,7 @@ struct Cell {
   Location where;
   Bus a, b, s, y;
   bool is_signed = false;
-  /// Only a power's operands may differ in sign.
+  /// Whether B is signed. Only a power's operands may differ in signedness.
   bool has_signed_b = false;
 };
 
@@ -36,23 +36,23 @@ struct Register {
   Bus d, q;
   Net clock = 0;
   bool rises = true;
-  /// Of the secret input that it starts from; empty if it starts from constants.
+  /// The name of the secret input that gives the register's first value. It is empty if that value is constant.
   std::string name;
 };
 
 struct Netlist {
   std::vector<Port> ports;
-  /// Those that reach an output or a register, each after those that it reads.
+  /// The cells that reach an output or a register. Each comes after the cells that it reads.
   std::vector<Cell> cells;
   std::vector<Register> registers;
   /// The bits of registers that start at 1.
   Bus ones;
   size_t nets = 2;
-  /// 0 if the user gave none.
+  /// The number of cycles to run, or 0 if the user gave none.
   uint64_t cycles = 0;
 };
 
-/// docs/formats.md describes the file. Refuses loops of logic, and wires with two drivers.
+/// Reads the netlist file that docs/formats.md describes. Refuses loops of logic, and wires with two drivers.
 Netlist read_netlist(const std::string& path, const Source& source);
 
 Unrolled simulate(const Netlist& netlist, Graph blank, Inputs& inputs, const Limits& limits,

@@ -17,7 +17,7 @@ NodeId Wires::read(const Bus& bus, WordType type) {
   std::vector<Level> bits(type.width, type.is_signed && !bus.empty() ? levels[bus.back()] : Level());
   for (size_t i = 0; i < std::min(bus.size(), bits.size()); ++i) bits[i] = levels[bus[i]];
 
-  // An extension stays one conversion, which keeps the range of what it extends.
+  // Drop the top bits that only extend the rest, so that the extension is one conversion and keeps the range.
   const Level top = bits.back();
   while (bits.size() > 1 && (top == Level() ? bits.back() : bits[bits.size() - 2]) == top) bits.pop_back();
   const bool copies_sign = top != Level() && bits.size() < type.width;

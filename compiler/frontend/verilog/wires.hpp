@@ -7,7 +7,7 @@
 
 namespace t2::verilog {
 
-/// One bit of a node; or, with no node, the constant `position`.
+/// What one net holds: bit `position` of a node, or, if there is no node, the constant `position`.
 struct Level {
   NodeId node = kNoNode;
   uint32_t position = 0;
@@ -15,21 +15,21 @@ struct Level {
   bool operator==(const Level&) const = default;
 };
 
-/// A computation is added to the graph only once, so logic whose inputs have not changed costs nothing in a later
-/// cycle.
+/// Holds the nets' values. It adds each computation to the graph only once, so logic whose inputs have not changed
+/// costs nothing in a later cycle.
 class Wires {
  public:
   Wires(Graph& graph, size_t nets);
 
-  /// By net. One that nothing drives is 0.
+  /// What each net holds. A net that nothing drives holds 0.
   std::vector<Level> levels;
-  /// For the nodes to come.
+  /// The source location that new nodes get.
   Location where;
 
-  /// Cut to the type's width, or extended by its signedness.
+  /// Reads a bus as a word, which is cut to the type's width or extended by its signedness.
   NodeId read(const Bus& bus, WordType type);
   NodeId read(const Bus& bus) { return read(bus, {static_cast<uint32_t>(bus.size())}); }
-  /// Cut, or extended with zeros.
+  /// Puts a word on a bus. The word is cut to the bus's width, or extended with zeros.
   void write(const Bus& bus, NodeId word);
 
   NodeId apply(Op op, WordType type, std::initializer_list<NodeId> operands);
@@ -37,7 +37,7 @@ class Wires {
 
  private:
   NodeId convert(NodeId word, WordType type);
-  /// As an unsigned word.
+  /// Joins the bits into an unsigned word.
   NodeId join(std::span<const Level> bits);
 
   Graph& graph_;

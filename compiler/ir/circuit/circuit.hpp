@@ -16,23 +16,23 @@ using WireId = uint32_t;
 constexpr WireId kNoWire = UINT32_MAX;
 
 enum class Primitive : uint8_t {
-  /// `immediate` indexes the circuit's inputs.
+  /// The client encrypts this ciphertext. `immediate` indexes the circuit's inputs.
   Input,
-  /// Everything before it finishes before anything after it starts.
+  /// Every operation before a barrier finishes before any operation after it starts.
   Barrier,
   Add,
   Subtract,
   Negate,
   Multiply,
   Square,
-  /// `immediate` indexes the circuit's constants.
+  /// In these two, `immediate` indexes the circuit's constants.
   AddPlain,
   MultiplyPlain,
   /// Each row moves left by `immediate` slots.
   Rotate,
-  // The planner places these, and none changes a value.
+  // The planner places these five, and none of them changes a value.
   Relinearise,
-  /// Divides by the last prime.
+  /// Divides the ciphertext by its last prime.
   Rescale,
   /// Discards the primes above `level`.
   DropLevel,
@@ -40,10 +40,10 @@ enum class Primitive : uint8_t {
   Upscale,
   /// Bootstraps a ring ciphertext.
   RingBootstrap,
-  // CGGI, and the last two in discrete CKKS. `immediate` indexes the circuit's combinations.
+  // CGGI uses these four, and discrete CKKS the last two. `immediate` indexes the circuit's combinations.
   Linear,
   Bootstrap,
-  /// A bootstrap with no table yet. Only extractions may read it.
+  /// The blind rotation of a bootstrap, before a table is chosen. Only an `Extract` may read its result.
   BlindRotate,
   Extract,
 };
@@ -52,17 +52,17 @@ std::string_view name_of(Primitive primitive);
 
 struct Operation {
   Primitive primitive = Primitive::Input;
-  /// After planning: the result has primes 0..level.
+  /// The planner sets the level: the result has primes 0..level.
   uint16_t level = 0;
   std::array<WireId, 3> args = {kNoWire, kNoWire, kNoWire};
   int64_t immediate = 0;
   Location where;
-  /// CKKS, before planning: no slot is larger than this.
+  /// In CKKS, a bound on the size of every slot, which is set before planning.
   double bound = 0;
-  /// CGGI, with more operands than `args` holds: where they are among the circuit's long lists.
+  /// The place of the operands in the circuit's `long_lists`, for a CGGI operation with more than `args` holds.
   uint32_t list_start = 0;
   uint32_t list_size = 0;
-  /// After planning: the ciphertext holds its value times this; a residue under a plaintext modulus.
+  /// The planner sets the scale: the ciphertext holds its value times this. Under a plaintext modulus it is a residue.
   long double scale = 1;
 
   std::span<const WireId> operands() const { return {args.begin(), std::ranges::find(args, kNoWire)}; }
@@ -80,7 +80,7 @@ struct Pattern {
   bool uniform() const { return slots.size() == 1; }
   bool operator<(const Pattern& other) const { return std::tie(rows, slots) < std::tie(other.rows, other.slots); }
 
-  /// The same contents, described with the fewest slots.
+  /// Returns the same contents, described with the fewest slots.
   Pattern shortest() && {
     const auto row = [&](size_t index) { return std::span(slots).subspan(index * period(), period()); };
     if (rows == 2 && std::ranges::equal(row(0), row(1))) {
@@ -104,7 +104,7 @@ long double largest_size(const Pattern<Number>& constant);
 
 struct Constant {
   Pattern<Number> values;
-  /// Of its largest slot, which the planner asks for again and again.
+  /// The size of the largest slot. It is stored because the planner asks for it often.
   long double size = 0;
 };
 
@@ -116,7 +116,7 @@ struct SecretSlot {
   bool operator==(const SecretSlot&) const = default;
 };
 
-/// offset + the weighted operands, then through the table if there is one.
+/// A weighted sum of operands plus `offset`. If there is a table, the sum is then looked up in it.
 struct Combination {
   std::vector<int> weights;
   int offset = 0;
@@ -138,7 +138,7 @@ struct Reading {
 struct Circuit {
   std::vector<Operation> operations;
   std::vector<Pattern<SecretSlot>> inputs;
-  /// They can be most of its size, so all plans of a circuit share them.
+  /// Constants can be most of a circuit's size, so all of its plans share them.
   std::vector<std::shared_ptr<const Constant>> constants;
   std::vector<Combination> combinations;
   std::vector<Reading> readings;
@@ -150,7 +150,7 @@ struct Circuit {
     operations.push_back(operation);
     return static_cast<WireId>(operations.size() - 1);
   }
-  /// With any number of operands.
+  /// Adds an operation with any number of operands.
   WireId add(Operation operation, std::span<const WireId> operands);
   std::span<const WireId> operands(const Operation& operation) const {
     return operation.list_size == 0 ? operation.operands()
@@ -165,18 +165,18 @@ struct Circuit {
   size_t count(Primitive primitive) const {
     return static_cast<size_t>(std::ranges::count(operations, primitive, &Operation::primitive));
   }
-  /// In CGGI, blind rotations.
+  /// Counts the bootstraps. In CGGI, each blind rotation counts as one.
   size_t bootstraps() const {
     return count(Primitive::Bootstrap) + count(Primitive::BlindRotate) + count(Primitive::RingBootstrap);
   }
-  /// For each operation, the longest chain of ciphertext products or blind rotations that ends with it.
+  /// Returns, for each operation, the longest chain of ciphertext products or blind rotations that ends with it.
   std::vector<uint32_t> depths() const;
   uint32_t depth() const;
-  /// The wires that the server returns, in order.
+  /// Returns the wires that the server sends back, in order.
   std::vector<WireId> outputs() const;
-  /// The slots that each row needs.
+  /// Returns how many slots each row needs.
   size_t longest_period() const;
-  /// Of the primitives, constants and layouts; not of source lines, nor of anything that the planner adds.
+  /// Hashes the primitives, constants and layouts. It leaves out source lines, levels, scales and bounds.
   std::string hash() const;
 };
 

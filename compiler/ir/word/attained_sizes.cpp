@@ -8,7 +8,7 @@
 namespace t2 {
 namespace {
 
-/// Secrets that lie `position(...)` of the way through their ranges.
+/// Returns secrets that lie the fraction `position(input)` of the way through their ranges.
 template <typename Position>
 std::vector<Number> probe(const Graph& graph, Position position) {
   std::vector<Number> secrets;

@@ -43,7 +43,7 @@ NodeId Graph::add_constant(Lanes contents, WordType type, Location where) {
   }
   contents.fill = reduce(std::move(contents.fill), type);
   for (auto& [lane, value] : contents.listed) value = reduce(std::move(value), type);
-  // On a full cyclic row no lane holds the fill, which must then not widen the row's range.
+  // If every cyclic lane is listed, none holds the fill, which must then not widen the constant's range.
   if (lanes != 0 && std::ssize(contents.listed) == lanes) contents.fill = contents.listed[0].second;
   std::erase_if(contents.listed, [&](const auto& entry) { return entry.second == contents.fill; });
 

@@ -14,9 +14,9 @@ namespace t2 {
 using NodeId = uint32_t;
 constexpr NodeId kNoNode = UINT32_MAX;
 
-/// As the `immediate` of a sum: in each lane at most one operand is not zero, so the range does not grow.
+/// This `immediate` of a sum says that in each lane at most one operand is not zero, so the range does not grow.
 constexpr int64_t kOneOperandIsZero = 1;
-/// As the `immediate` of a selection: the program wrote `?:`, so the condition may be any value.
+/// This `immediate` of a selection says that the program wrote `?:`, so the condition may be any value.
 constexpr int64_t kWrittenAsTernary = 1;
 
 struct Node {
@@ -29,7 +29,7 @@ struct Node {
   std::span<const NodeId> operands() const { return {args.begin(), std::ranges::find(args, kNoNode)}; }
 };
 
-/// Compare nodes by what they compute, wherever they were written.
+/// Hashes and compares nodes by what they compute, wherever they were written.
 struct SameComputation {
   size_t operator()(const Node& node) const;
   bool operator()(const Node& a, const Node& b) const;
@@ -50,9 +50,9 @@ struct SecretInput {
   uint32_t first = 0;
   /// Lanes 0..count-1 hold consecutive secrets and the others zero. With 0, one secret fills every lane.
   uint32_t count = 0;
-  /// Indexes the graph's `secret_ranges`.
+  /// An index into the graph's `secret_ranges`.
   uint32_t range = 0;
-  /// Set when the node holds only this bit of each secret.
+  /// Unless this is -1, the node holds only this bit of each secret.
   int32_t bit = -1;
 };
 
@@ -66,7 +66,7 @@ struct Graph {
   Domain domain = Domain::Integer;
   /// Integers and residues wrap at this, unless it is 0.
   uint64_t modulus = 0;
-  /// The length of the cyclic row; 0 for an endless one.
+  /// The number of cyclic lanes, or 0 if the lanes are endless.
   int64_t lanes = 0;
   Limit size_limit = Limits().operations;
 
@@ -84,16 +84,16 @@ struct Graph {
   NodeId add(const Node& node);
   NodeId add(Op op, WordType type, std::initializer_list<NodeId> operands, Location where, int64_t immediate = 0);
   NodeId add_input(const SecretInput& input, WordType type, Location where);
-  /// Reduces the row to what the type can hold.
+  /// Adds a constant, with each lane reduced to what the type can hold.
   NodeId add_constant(Lanes contents, WordType type, Location where);
   NodeId add_constant(int64_t value, WordType type, Location where);
 
-  /// Null unless the node is a constant.
+  /// Returns the node's lanes if it is a constant, and otherwise null.
   const Lanes* constant(NodeId id) const;
-  /// Null unless the node is a constant with one value in all its lanes.
+  /// Returns the node's value if it is a constant that is the same in all lanes, and otherwise null.
   const Number* uniform_constant(NodeId id) const;
   const SecretInput& input(const Node& node) const { return inputs[static_cast<size_t>(node.immediate)]; }
-  /// Whether the node is an integer among words.
+  /// Whether the node is a residue in a graph of words.
   bool is_residue(NodeId id) const {
     return domain == Domain::Word && nodes[id].type.width == 0 && nodes[id].op != Op::Barrier;
   }
@@ -103,11 +103,11 @@ struct Graph {
   bool uses_lanes() const;
   /// Whether all of a node's lanes are equal, given the same for the nodes before it.
   bool is_uniform(NodeId id, const std::vector<bool>& earlier) const;
-  /// Whether a node of sums, products and selections takes a product of two ciphertexts.
+  /// Whether the node is a product or a selection that multiplies two ciphertexts.
   bool multiplies(NodeId id) const;
-  /// The longest chain of such products that ends with a node, given the same for the nodes before it.
+  /// Returns the longest chain of such products that ends with a node, given the depths of the nodes before it.
   uint32_t depth(NodeId id, const std::vector<uint32_t>& earlier) const;
-  /// How many operands and outputs name each node.
+  /// Counts the operands and outputs that name each node.
   std::vector<uint32_t> count_uses() const;
 
  private:

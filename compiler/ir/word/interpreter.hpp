@@ -5,10 +5,10 @@
 
 namespace t2 {
 
-/// The value of an operation whose operands, in `graph`, hold `operands`.
+/// Returns the value of `node`, given the values of its operands.
 Lanes evaluate(const Graph& graph, const Node& node, std::span<const Lanes* const> operands);
 
-/// The value at each output. Signed words come back signed.
+/// Returns the value of each output. Signed words come back signed.
 std::vector<Number> interpret(const Graph& graph, const std::vector<Number>& secrets);
 
 }  // namespace t2

@@ -8,7 +8,7 @@
 namespace t2 {
 namespace {
 
-/// Below this a long double holds every integer, sums and products included, or is visibly past it.
+/// A long double holds every integer below this. A sum or product of such integers is exact, or clearly past it.
 constexpr long double kExact = 0x1p63L;
 constexpr Interval kAnything = {-HUGE_VALL, HUGE_VALL};
 
@@ -30,7 +30,8 @@ class RangeAnalysis {
   }
 
  private:
-  /// Past kExact, the whole range of a type is rounded, and so may seem to hold what it does not.
+  /// Returns `range` if the type surely holds it, and otherwise the type's whole range. Past kExact that whole range
+  /// is rounded, and so may seem to hold what it does not.
   static Interval held(Interval range, WordType type) {
     return range.within(common(whole_range(type), {-kExact, kExact})) ? range : whole_range(type);
   }
@@ -55,7 +56,7 @@ class RangeAnalysis {
     return range;
   }
 
-  /// Of the number that is converted, before the new type holds it.
+  /// Returns the range of the number that is converted, before it wraps to the new type.
   Interval of_conversion(const Node& node) const {
     const NodeId from = node.args[0];
     if (graph_[from].type.is_signed) return with_sign_[from];
@@ -98,7 +99,7 @@ class RangeAnalysis {
     }
   }
 
-  /// Of the newest node.
+  /// Returns the two's-complement range of `node`, whose unsigned range must be the last in `ranges_`.
   Interval signed_range(const Node& node) const {
     const WordType type{node.type.width, true};
     const bool orders = node.op == Op::Min || node.op == Op::Max || node.op == Op::Abs;

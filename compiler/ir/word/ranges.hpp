@@ -5,11 +5,11 @@
 
 namespace t2 {
 
-/// An interval for each node, over all its lanes. A word's interval is of its unsigned value. Under a modulus, some
-/// integer congruent to the value lies in the interval.
+/// Returns an interval for each node, over all its lanes. A word's interval bounds its unsigned value. Under a modulus,
+/// some integer congruent to the value lies in the interval.
 std::vector<Interval> analyse_ranges(const Graph& graph);
 
-/// The same, and for each word also the interval of its value in two's complement, whatever its type.
+/// The intervals of `analyse_ranges`, and for each word, whatever its type, that of its value in two's complement.
 struct Ranges {
   std::vector<Interval> plain;
   std::vector<Interval> with_sign;
@@ -18,16 +18,16 @@ struct Ranges {
 };
 Ranges analyse_both_ranges(const Graph& graph);
 
-/// All that a word of this type can stand for.
+/// Returns the range of all values that a word of this type can stand for.
 Interval whole_range(WordType type);
-/// The narrowest word that holds the range, signed only if it must be.
+/// Returns the narrowest type of word that holds the range. It is signed only if it must be.
 WordType least_word(Interval range);
-/// Of all its lanes.
+/// Returns the least interval that holds every lane.
 Interval range_of_lanes(const Lanes& contents);
 
 inline Interval point(long double value) { return {value, value}; }
 Interval hull(Interval a, Interval b);
-/// Of two intervals that hold one value.
+/// Returns the intersection of two intervals.
 Interval common(Interval a, Interval b);
 Interval absolute(Interval a);
 Interval operator+(Interval a, Interval b);

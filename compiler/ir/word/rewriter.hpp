@@ -5,7 +5,7 @@
 
 namespace t2 {
 
-/// A graph with the same meaning of values, and no nodes.
+/// Returns a graph with no nodes, and with the domain, modulus, lanes, size limit and secret ranges of `graph`.
 inline Graph empty_like(const Graph& graph) {
   Graph result;
   result.domain = graph.domain;
@@ -25,7 +25,7 @@ inline NodeId copy_node(const Graph& from, const Node& node, Graph& to) {
   return to.add(node);
 }
 
-/// The node with each operand replaced by `rename(operand)`, first to last.
+/// Returns the node with each operand replaced by `rename(operand)`, from first to last.
 template <typename Rename>
 Node with_operands(Node node, Rename rename) {
   for (NodeId& operand : node.args) {

@@ -4,7 +4,7 @@
 
 namespace t2 {
 
-/// All zero for anything but a word. In the word domain, that is a residue.
+/// A word's width and signedness. Any other value has width 0, and in the word domain such a value is a residue.
 struct WordType {
   uint32_t width = 0;
   bool is_signed = false;
@@ -12,7 +12,7 @@ struct WordType {
   bool operator==(const WordType&) const = default;
 };
 
-/// The number that a word's bits stand for.
+/// Returns the number that a word's bits stand for.
 inline Integer signed_view(const Integer& word, WordType type) {
   return type.is_signed && bit_of(word, type.width - 1) ? Integer(word - power_of_two(type.width)) : word;
 }
