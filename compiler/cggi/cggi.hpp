@@ -1,4 +1,4 @@
-// From gates to CGGI circuits. Each circuit has one reading for each bit of each output.
+// Lowers gates to CGGI circuits. Each circuit has one reading for each bit of each output.
 #pragma once
 
 #include "compiler/cggi/network.hpp"
@@ -6,17 +6,17 @@
 
 namespace t2::cggi {
 
-/// One bootstrap for each gate. A selection takes two, or three where the library has `only_gates` of two inputs.
+/// Gives each gate one bootstrap. A selection takes two, or three if the library has `only_gates` of two inputs.
 Circuit gate_by_gate(const Graph& words, const GateCircuit& gates, bool only_gates);
 
-/// One blind rotation for each gate or count. To optimise, a parity takes in the parities that only parities read.
+/// Gives each gate or count one blind rotation. When optimising, a parity absorbs the parities that only parities read.
 Network gates_to_network(const GateCircuit& gates, const CggiSet& set, bool shares, bool optimises);
 
 /// Joins blind rotations wherever one sum within the set's noise bound decides all their tables.
 void merge_blind_rotations(Network& network);
 
-/// Brings a blind rotation's noise within the set's bound, by giving noisy terms blind rotations of their own. False if
-/// it was.
+/// Brings a blind rotation's noise within the set's bound, by giving noisy terms blind rotations of their own. Returns
+/// false if the noise was already within the bound.
 bool repair_noise(Network& network, BlindRotationId id);
 
 Circuit network_to_circuit(const Graph& words, const GateCircuit& gates, const Network& network);

@@ -40,7 +40,7 @@ class CggiDigits final : public DigitBuilder {
   }
 
  private:
-  /// In units of one bootstrap's. An input's is far less.
+  /// Returns the noise variance of `x`, relative to one bootstrap's. Inputs have far less noise, and count as none.
   double variance(const Digit& x) const {
     double result = 0;
     for (const auto& [wire, weight] : x.weights)
@@ -68,7 +68,7 @@ class CggiDigits final : public DigitBuilder {
     return x.weights.size() == 1 && weight == 1 && x.offset == 0 ? wire : write(Primitive::Linear, x, 0, {});
   }
 
-  /// What the carry leaves is a difference, which needs no table of its own while it is quiet.
+  /// Looks up the carry. The low part is then a difference, and needs its own table only if that is too noisy.
   Split divide(const Digit& x, uint32_t bits) override {
     const int64_t size = int64_t{1} << bits;
     const Digit carry = tabulate(x, [&](int64_t value) { return value >> bits; });
@@ -77,7 +77,7 @@ class CggiDigits final : public DigitBuilder {
     return {tabulate(x, [&](int64_t value) { return value & (size - 1); }), carry};
   }
 
-  /// Both in one sum, as the digits of a number. The quieter takes the weight.
+  /// Looks up f(a, b) from one sum that holds `a` and `b` as two digits. The less noisy one is the upper digit.
   Digit pair(const Digit& a, const Digit& b, const PairFunction& f) {
     const auto noise_above = [&](const Digit& low, const Digit& high) {
       return variance(low) + std::pow(low.span() + 1, 2) * variance(high);

@@ -1,4 +1,4 @@
-// The radix encoding on CGGI: each ciphertext holds one digit of two bits, in a set of sixteen values.
+// The radix encoding on CGGI: each ciphertext holds one digit of two bits, under a parameter set with sixteen values.
 #pragma once
 
 #include "compiler/ir/word/graph.hpp"

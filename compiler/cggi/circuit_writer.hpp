@@ -10,11 +10,11 @@ class CircuitWriter {
  public:
   CircuitWriter(const Graph& words, size_t gate_count) : wires(gate_count, kNoWire), words_(words) {}
 
-  /// By gate.
+  /// The wire of each gate.
   std::vector<WireId> wires;
 
   void begin(NodeId node) { where_ = words_[node].where; }
-  /// Whether the gate was an input or a barrier.
+  /// Adds the gate if it is an input or a barrier, and returns whether it did.
   bool add_if_leaf(uint32_t id, const Gate& gate);
   WireId add(Primitive primitive, std::span<const WireId> operands, const Combination& combination);
   void read(Bit bit);

@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kLongestParity = 128;
 
 struct Parity {
-  /// Ascending.
+  /// The parity's operands, in ascending order.
   std::vector<SignalId> signals;
   bool inverted = false;
 };
@@ -99,7 +99,7 @@ class NetworkBuilder {
     Sums ones = 0;
     for (int sum = sum_count(terms); sum-- > 0;) ones = 2 * ones + (is_one(offset + least_sum(terms) + sum) ? 1 : 0);
 
-    // The digits of a count follow one another.
+    // The bits of a count follow one another, and share one blind rotation.
     const Gate& gate = gates_.gates[id];
     const bool continues =
         gate.kind == GateKind::CountBit && std::exchange(last_count_, gate.inputs[0]) == gate.inputs[0];
@@ -154,7 +154,7 @@ class NetworkBuilder {
     std::vector<Term> terms;
     terms.reserve(parity.signals.size());
     for (const SignalId signal : parity.signals) terms.push_back({signal});
-    // As a difference, since that is how the parities of an equality test join.
+    // A parity of two bits is taken from their difference, which lets the parities of an equality test merge.
     const bool is_pair = terms.size() == 2;
     if (is_pair) terms[1].weight = -1;
     const BlindRotationId made = add_blind_rotation(id, std::move(terms));
@@ -168,9 +168,9 @@ class NetworkBuilder {
   std::vector<uint32_t> parity_readers_;
   std::vector<bool> stands_alone_;
   std::vector<bool> has_twin_;
-  /// The previous gate with the same operands, or 0.
+  /// For each gate, the previous gate with the same operands, or 0.
   std::vector<SignalId> earlier_twin_;
-  /// Parities that have no blind rotation, because so far their readers have taken them in.
+  /// Parities that have no blind rotation, because so far their readers have absorbed them.
   std::unordered_map<SignalId, Parity> inner_;
   Bit last_count_;
 };

@@ -19,7 +19,7 @@ int span_of(const Weights& weights) {
   return std::accumulate(weights.begin(), weights.end(), 0, [](int sum, int weight) { return sum + std::abs(weight); });
 }
 
-/// Up to their sign, the smallest first.
+/// Lists the choices of weights for `count` axes, smallest span first. A choice and its negative count as one.
 std::vector<Weights> list_weights(size_t count, int largest_span) {
   std::vector<Weights> all = {{}};
   for (size_t axis = 0; axis < count; ++axis) {
@@ -37,7 +37,7 @@ std::vector<Weights> list_weights(size_t count, int largest_span) {
   return all;
 }
 
-/// The outcome at each sum, if no two points disagree.
+/// The outcome at each sum. `gather` fails if two points have the same sum but different outcomes.
 struct Outcomes {
   Sums reached = 0;
   std::array<uint64_t, 32> by_sum;
@@ -172,7 +172,7 @@ const std::vector<JointSums::Separation>& JointSums::separations() {
 }
 
 void JointSums::search_by_sums() {
-  // Each sum as it is, with the other scaled by as much as still fits.
+  // The candidates keep one of the two sums as it is, and scale the other by each factor that still fits.
   const int most = 2 * network_.set.values;
   propose({1, 0});
   for (const int sign : {1, -1}) {
@@ -187,7 +187,7 @@ void JointSums::search_by_sums() {
     }
   }
 
-  // Which pairs of sums occur, since the two may share leaves.
+  // Not every pair of the two sums occurs, since they may share leaves. `pairs` collects those that do.
   int least_rest = 0;
   for (const Leaf& leaf : leaves_) least_rest += std::min(leaf.in_second, 0);
   std::array<Sums, 32> pairs = {};

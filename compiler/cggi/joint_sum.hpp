@@ -11,7 +11,7 @@ class JointSums {
  public:
   struct Found {
     std::vector<Term> terms;
-    /// For each of the wanted signals.
+    /// For each wanted signal, the sums at which it is 1.
     std::vector<Sums> ones;
   };
   static constexpr size_t kMostSignals = 64;
@@ -20,7 +20,7 @@ class JointSums {
 
   /// Starts a search. `second` may read outputs of `first`, and `wanted` are outputs of either.
   void begin(BlindRotationId first, BlindRotationId second, std::span<const SignalId> wanted);
-  /// Those with the fewest values come first, and among them the quietest.
+  /// Returns the next joint sum, if any. Sums with the fewest values come first, and among them the least noisy.
   std::optional<Found> next();
 
  private:
@@ -41,7 +41,7 @@ class JointSums {
   };
   struct Candidate {
     int sum_count;
-    /// The noise that it takes in, and a measure of what it gives out.
+    /// The noise of the sum, plus an estimate of the noise that its tables give out.
     double noise;
     Weights weights;
   };
@@ -66,20 +66,20 @@ class JointSums {
   BlindRotationId second_ = kNoBlindRotation;
   size_t wanted_count_ = 0;
   std::vector<Leaf> leaves_;
-  /// The second's terms that the first makes.
+  /// The terms of the second blind rotation that are outputs of the first.
   std::vector<Term> fed_;
-  /// Of the second's other weights.
+  /// The greatest common divisor of the weights of the second blind rotation's other terms.
   int divisor_ = 1;
   int least_first_ = 0;
   int least_second_ = 0;
-  /// By the first's sum, and by the second's.
+  /// `first_outcomes_` and `fed_sums_` are indexed by the first sum, and `second_outcomes_` by the second.
   std::array<uint64_t, 32> first_outcomes_ = {};
   std::array<int, 32> fed_sums_ = {};
   std::array<uint64_t, 32> second_outcomes_ = {};
   std::vector<Point> points_;
-  /// The best last.
+  /// The candidates that are left to try, with the best last.
   std::vector<Candidate> candidates_;
-  /// By which points have equal outcomes.
+  /// The separations found so far, keyed by the number of leaves and by which points have equal outcomes.
   std::array<std::unordered_map<uint64_t, std::vector<Separation>>, kAxes + 1> known_;
   std::array<std::vector<Weights>, kAxes + 1> all_weights_;
 };

@@ -1,4 +1,5 @@
-// Greedy, in three sweeps: a blind rotation joins those that it reads, then those that share a bit with it, then any.
+// Merges blind rotations greedily, in three sweeps. Each first joins those that it reads, then those that share a bit
+// with it, and then any others.
 #include <utility>
 
 #include "compiler/cggi/cggi.hpp"
@@ -8,7 +9,7 @@ namespace t2::cggi {
 namespace {
 
 constexpr size_t kMostAttempts = 8;
-/// Each reader's noise is checked at each attempt.
+/// This limits the readers of a merged signal, since each attempt checks the noise of every reader.
 constexpr size_t kMostReaders = 256;
 
 class Merger {
@@ -61,7 +62,7 @@ class Merger {
     return best.second;
   }
 
-  /// Joins an earlier blind rotation of the same bits, as a comparison's is to a difference's.
+  /// Joins an earlier blind rotation of the same bits, as a comparison and a subtraction of the same words have.
   BlindRotationId join_equal(BlindRotationId id) {
     if (at(id).terms.size() < 2 || !network_.shares) return id;
     const auto readers = [&](Term term) -> const auto& { return network_.signals[term.signal].readers; };
@@ -76,7 +77,7 @@ class Merger {
     return other != kNoBlindRotation && merge(other, id) ? other : id;
   }
 
-  /// Outputs that are constant, or equal to the one term or to each other.
+  /// Replaces the outputs that are constant, or equal to the only term or to another output.
   void replace_known_outputs(BlindRotationId id) {
     if (at(id).wraps) return;
     const Sums reachable = reachable_sums(at(id).terms);
@@ -93,14 +94,14 @@ class Merger {
         known.emplace_back(upright, Bit::of(output, starts_true));
       } else if (signal.first_read == UINT32_MAX) {
         network_.replace(output, same->second.flipped_if(starts_true));
-        // In a reader of both, the two may have cancelled.
+        // The two signals may have cancelled in a reader of both, which leaves the kept one unused.
         const Signal& kept = network_.signals[same->second.gate()];
         if (!same->second.is_constant() && kept.uses == 0 && !kept.is_output) known.erase(same);
       }
     }
   }
 
-  /// Levels as early as they can be, which merging has left too late.
+  /// Makes each `level` as low as it can be, since merging leaves some too high. Returns the blind rotations in order.
   std::vector<BlindRotationId> place_again() {
     for (Signal& signal : network_.signals) signal.first_read = UINT32_MAX;
     std::vector<BlindRotationId> order = network_.in_order();
@@ -130,7 +131,7 @@ class Merger {
 
   void join_strangers() {
     const std::vector<BlindRotationId> order = place_again();
-    // The last one with room at each level, and at any.
+    // `open` holds the last blind rotation with room at each `level`, and `open[0]` the last at any.
     std::vector<BlindRotationId> open(order.size() + 1);
     for (const BlindRotationId id : order) {
       if (!is_live(id) || sum_count(at(id).terms) > network_.set.values * 2 / 3) continue;
@@ -139,7 +140,7 @@ class Merger {
     }
   }
 
-  /// Leaves the joint blind rotation in `first`. `second` may read it.
+  /// Tries to merge two blind rotations into `first`, and returns whether it did. `second` may read `first`.
   bool merge(BlindRotationId first, BlindRotationId second) {
     if (at(first).wraps || at(second).wraps) return false;
     std::vector<SignalId> wanted;
@@ -151,7 +152,7 @@ class Merger {
       feeds = feeds || is_fed;
       if (signal.is_output || signal.uses > (is_fed ? 1 : 0)) wanted.push_back(output);
     }
-    // Where each table costs a blind rotation, only losing one gains anything.
+    // Where each table costs a blind rotation, a merge gains only if it removes a table.
     if (!network_.shares && feeds && wanted.size() == at(first).outputs.size()) return false;
     wanted.insert(wanted.end(), at(second).outputs.begin(), at(second).outputs.end());
 
@@ -179,7 +180,7 @@ class Merger {
     return false;
   }
 
-  /// Whether the joint sum keeps the bound, and its tables let their readers keep theirs.
+  /// Whether the joint sum stays within the noise bound, and its tables let their readers stay within it too.
   bool is_quiet(BlindRotationId first, BlindRotationId second, const std::vector<SignalId>& wanted,
                 const JointSums::Found& found) {
     const double most = network_.most_variance();
@@ -202,7 +203,7 @@ class Merger {
     const auto stays_quiet = [&](BlindRotationId reader) {
       const double after = reader == second ? 0 : network_.variance(at(reader).terms);
       if (after <= most) return true;
-      // One that is not yet placed may have been over the bound already.
+      // A reader that is not yet placed may have been over the bound already.
       switch_state();
       const double before = network_.variance(at(reader).terms);
       switch_state();

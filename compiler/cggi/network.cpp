@@ -76,7 +76,7 @@ void Network::release(SignalId signal) {
 void Network::replace(SignalId signal, Bit by) {
   signals[signal].replacement = by;
   if (signals[signal].is_output) signals[by.gate()].is_output = true;
-  // Held until the end, since it may be all that keeps its replacement alive.
+  // The signal is held as an output until the end, since it may be all that keeps its replacement alive.
   signals[signal].is_output = true;
   for (const BlindRotationId reader : std::exchange(signals[signal].readers, {})) {
     if (reads(reader, signal)) substitute(reader, signal, by);
@@ -141,7 +141,7 @@ std::vector<BlindRotationId> Network::in_order() const {
   std::vector<BlindRotationId> order;
   std::vector<bool> seen(blind_rotations.size());
   seen[kNoBlindRotation] = true;
-  // Each with the number of its terms that are done.
+  // Each blind rotation on the search's path, with the number of its terms that have been visited.
   std::vector<std::pair<BlindRotationId, size_t>> path;
   const auto enter = [&](BlindRotationId id) {
     if (!seen[id]) path.emplace_back(id, 0);

@@ -10,7 +10,7 @@ namespace t2::cggi {
 /// A signal has the number of the gate that it stands for.
 using SignalId = uint32_t;
 using BlindRotationId = uint32_t;
-/// Always empty. It is the source of inputs, and of signals that are gone.
+/// This blind rotation is always empty. It is the source of inputs, and of signals that are gone.
 constexpr BlindRotationId kNoBlindRotation = 0;
 constexpr Sums kOddSums = 0xAAAAAAAA;
 
@@ -21,15 +21,15 @@ struct Term {
 
 /// The sum is counted from its least value, so a negative weight is a positive one on the inverse.
 struct BlindRotation {
-  /// By ascending signal.
+  /// The terms of the sum, in ascending order of signal.
   std::vector<Term> terms;
   std::vector<SignalId> outputs;
   NodeId node = kNoNode;
   /// The next blind rotation that began with the same signals.
   BlindRotationId twin = kNoBlindRotation;
-  /// Above the level of every blind rotation that it reads. 0 until it is placed.
+  /// A number above the `level` of every blind rotation that this one reads, or 0 until this one is placed.
   uint32_t level = 0;
-  /// Whether it takes the parity of more terms than a table has entries.
+  /// Whether the blind rotation takes the parity of so many terms that their sum can pass the end of a table.
   bool wraps = false;
 };
 
@@ -37,20 +37,20 @@ struct Signal {
   BlindRotationId source = kNoBlindRotation;
   Sums ones = 0;
   Table table;
-  /// Blind rotations that read it, and some that no longer do.
+  /// The blind rotations that read the signal, and some that no longer do.
   std::vector<BlindRotationId> readers;
   uint32_t uses = 0;
-  /// No placed reader has a lower level.
+  /// A lower bound on the `level` of the signal's placed readers.
   uint32_t first_read = UINT32_MAX;
   bool is_output = false;
-  /// Set once the signal has proved equal to another.
+  /// The bit that stands in for the signal, once the two have proved equal.
   std::optional<Bit> replacement;
 };
 
 int least_sum(std::span<const Term> terms);
 int sum_count(std::span<const Term> terms);
 Sums reachable_sums(std::span<const Term> terms);
-/// Among terms by ascending signal. A missing one is inserted, with no weight.
+/// Finds the signal's term in `terms`, which are sorted by signal. A missing term is inserted with weight 0.
 Term& term_for(std::vector<Term>& terms, SignalId signal);
 
 class Network {
@@ -66,27 +66,27 @@ class Network {
 
   BlindRotationId add_blind_rotation(std::vector<Term> terms, NodeId node);
   void add_output(BlindRotationId id, SignalId signal, Sums ones);
-  /// Drops whatever only the old terms kept alive. The outputs' tables are the caller's to change.
+  /// Replaces the terms, and drops whatever only the old ones kept alive. The caller must update the outputs' tables.
   void set_terms(BlindRotationId id, std::vector<Term> terms);
   /// Drops the signal, and what only it kept alive, if nothing uses it.
   void release(SignalId signal);
   void replace(SignalId signal, Bit by);
   Bit resolve(Bit bit) const;
-  /// After a change to the blind rotation's terms or to the ones of its outputs.
+  /// Recomputes the outputs' tables. Call it after changing the blind rotation's terms or its outputs' `ones`.
   void complete_tables(BlindRotationId id);
 
   bool reads(BlindRotationId id, SignalId signal) const;
   uint32_t level_above(std::span<const Term> terms) const;
-  /// Gives the blind rotation a level, and tells the signals that it reads.
+  /// Sets the blind rotation's `level`, and updates `first_read` in the signals that it reads.
   void place(BlindRotationId id);
-  /// Each live blind rotation after those that it reads, and otherwise in the program's order.
+  /// Lists each live blind rotation after those that it reads, and otherwise in the program's order.
   std::vector<BlindRotationId> in_order() const;
 
   bool is_shared(BlindRotationId id) const { return shares && blind_rotations[id].outputs.size() > 1; }
-  /// Noise, relative to the variance that one bootstrap leaves.
+  /// Returns the noise variance, relative to the variance that one bootstrap leaves.
   double variance(SignalId signal) const;
   double variance(std::span<const Term> terms) const;
-  /// What would be left if every term had a blind rotation to itself.
+  /// Returns the variance that the sum would have if every term had a blind rotation to itself.
   double least_variance(std::span<const Term> terms) const;
   double most_variance() const { return set.largest_norm * set.largest_norm; }
 

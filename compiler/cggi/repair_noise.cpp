@@ -10,14 +10,14 @@ BlindRotationId add_placed(Network& network, std::vector<Term> terms, NodeId nod
   return made;
 }
 
-/// A table that has its blind rotation to itself leaves the least noise.
+/// Gives the signal a blind rotation to itself, which leaves the least noise.
 void isolate(Network& network, SignalId signal) {
   BlindRotation& shared = network.blind_rotations[network.signals[signal].source];
   std::erase(shared.outputs, signal);
   add_placed(network, shared.terms, shared.node, signal, network.signals[signal].ones);
 }
 
-/// Moves the first terms of a long parity to a parity of their own. False if no two fit.
+/// Moves the first terms of a long parity to a parity of their own. Returns false if even two are too noisy.
 bool split_parity(Network& network, BlindRotationId id) {
   std::vector<Term> terms = network.blind_rotations[id].terms;
   size_t count = 0;

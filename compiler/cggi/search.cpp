@@ -48,7 +48,7 @@ class CggiSearch {
   }
 
  private:
-  /// Whether the hardware would often be idle.
+  /// Keeps the circuit if it is the fastest so far. Returns whether it would often leave the hardware idle.
   bool consider(const CggiSet& set, const GateCircuit& gates) {
     Circuit circuit = cggi::separate_copies(lower(set, gates));
     const auto [steps, blind_rotations] = schedule(circuit);
@@ -80,7 +80,7 @@ class CggiSearch {
     return cggi::network_to_circuit(graph_, gates, network);
   }
 
-  /// The steps that the blind rotations take if those of one depth run together, and their number.
+  /// Returns the steps that the blind rotations take if those of one depth run together, and how many there are.
   std::pair<double, double> schedule(const Circuit& circuit) const {
     const std::vector<uint32_t> depths = circuit.depths();
     std::vector<double> widths(depths.size() + 1);

@@ -27,7 +27,7 @@ class CopySeparator {
   explicit CopySeparator(Circuit circuit) : circuit_(std::move(circuit)) {
     std::swap(source_.operations, circuit_.operations);
     std::swap(source_.long_lists, circuit_.long_lists);
-    // Interning them again keeps their indices.
+    // Interning the combinations again keeps their indices.
     for (const Combination& each : std::exchange(circuit_.combinations, {})) interner_.combination(circuit_, each);
   }
 
@@ -87,7 +87,7 @@ class CopySeparator {
   Circuit source_;
   Circuit circuit_;
   Interner interner_;
-  /// By wire: a hash that is equal for equal computations.
+  /// For each wire, a hash that is equal for equal computations.
   std::vector<size_t> names_;
   std::map<WireId, WireId> bootstrapped_;
 };

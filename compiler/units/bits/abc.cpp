@@ -12,12 +12,12 @@
 namespace t2 {
 namespace {
 
-/// Rewrites for size, then maps onto the fewest gates of two inputs.
+/// This script rewrites for size, then maps onto the fewest gates of two inputs.
 constexpr const char* kScript =
     "read_blif gates.blif; strash; dc2; resub -K 8; dc2; dch; if -K 2 -a; mfs2; strash; dch; if -K 2 -a; mfs2; "
     "write_blif synthesised.blif";
 
-/// Gate i is `gi`, and bit j of output i is `ti_j`.
+/// Writes the circuit as BLIF, in which gate i is `gi`, and bit j of output i is `ti_j`.
 void write_netlist(const GateCircuit& circuit, const std::filesystem::path& path) {
   auto file = fmt::output_file(path.string());
   const auto truth = [](Bit bit) { return bit.inverted() ? 0 : 1; };
@@ -47,7 +47,7 @@ void run_abc(const std::filesystem::path& folder) {
   posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   pid_t process = 0;
-  // Debian's name for it, and Yosys's. `-s` skips the user's start-up file.
+  // These are Debian's and Yosys's names for ABC. `-s` skips the user's start-up file.
   const bool started = std::ranges::any_of(std::array{"berkeley-abc", "yosys-abc"}, [&](const char* name) {
     std::array<std::string, 4> words = {name, "-s", "-q", kScript};
     const std::array<char*, 5> arguments = {words[0].data(), words[1].data(), words[2].data(), words[3].data()};

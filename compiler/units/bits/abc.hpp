@@ -8,7 +8,8 @@
 
 namespace t2 {
 
-/// The same outputs as `gates`, which may hold only sources and gates of two inputs. ABC's files go into `scratch`.
+/// Has ABC find a circuit with the same outputs as `gates`, which may hold only sources and gates of two inputs. ABC's
+/// files go into `scratch`.
 class Resynthesis {
  public:
   Resynthesis(const Graph& words, GateCircuit gates, const std::filesystem::path& scratch);
@@ -16,7 +17,7 @@ class Resynthesis {
   GateCircuit rebuilt(GateOptions options) const;
 
  private:
-  /// A gate of up to two inputs, by the rows of its truth table where it is 1, or where it is 0.
+  /// A gate of up to two inputs. It lists the rows of its truth table where it is 1, or those where it is 0.
   struct Cover {
     std::vector<std::string> inputs;
     std::array<bool, 4> listed = {};

@@ -6,8 +6,8 @@
 namespace t2::units {
 namespace {
 
-/// What a run of positions does to a carry. With wide gates it leaves the majority of itself and these two. Without,
-/// it passes if `second` is set, and otherwise `first` leaves.
+/// What a run of bit positions does to a carry. With wide gates, the carry out is the majority of the carry in and
+/// these two bits. Without them, it is the carry in if `second` is set, and otherwise `first`.
 struct Run {
   Bit first;
   Bit second;
@@ -21,7 +21,7 @@ Run joined(GateBuilder& gates, Run upper, Run lower) {
   return {gates.select(upper.second, lower.first, upper.first), gates.both(upper.second, lower.second)};
 }
 
-/// The carry out of each position.
+/// Returns the carry out of each position.
 Word prefix_carries(GateBuilder& gates, const Word& a, const Word& b, Bit carry) {
   const bool is_wide = gates.options().has_wide_gates;
   const Bit lowest = gates.majority(a[0], b[0], carry);
@@ -52,7 +52,7 @@ class ColumnAdder {
     Word second(columns_.size());
     Bit carry;
     for (size_t i = 0; i < columns_.size(); ++i) {
-      // A prefix adder takes two rows and a carry, so the latest bit of a column need not wait for a counter.
+      // A prefix adder takes two words and a carry, so the latest bit of a column need not wait for a counter.
       const size_t left = ripples ? 1 : (i == 0 ? 3 : 2);
       while (columns_[i].size() > left) reduce(i, columns_[i].size() - left + 1);
       first[i] = take(i);
@@ -82,7 +82,7 @@ class ColumnAdder {
     return bit;
   }
 
-  /// Replaces from two to `most` bits of a column by one, and carries.
+  /// Replaces from two to `most` bits of a column by one bit, and puts their carries in the columns above.
   void reduce(size_t column, size_t most) {
     if (most > 3 && options_.largest_count > 3 && column + 1 < columns_.size()) return count(column, most);
     const std::array<Bit, 3> bits = {take(column), take(column), most > 2 ? take(column) : Bit{}};
@@ -91,7 +91,7 @@ class ColumnAdder {
     put(column + 1, carry);
   }
 
-  /// What room the column leaves in the count goes to the columns above.
+  /// Adds up to `most` bits of a column in one count. Bits of the next two columns fill any room that is left.
   void count(size_t column, size_t most) {
     Count terms;
     int room = options_.largest_count;

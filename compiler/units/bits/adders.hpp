@@ -5,12 +5,13 @@
 
 namespace t2::units {
 
-/// As wide as `a`, and the carry out. Ripple: W full adders, depth W. Prefix (Sklansky): W log W gates, depth log W.
+/// Returns the sum, which is as wide as `a`, and the carry out. Ripple carries take W full adders at depth W; prefix
+/// carries (Sklansky) take W log W gates at depth log W.
 std::pair<Word, Bit> add_with_carry(GateBuilder& gates, const Word& a, const Word& b, Bit carry);
-/// Ripple: one majority a bit. Prefix: a tree of about twice as many.
+/// Returns the carry out of a + b. Ripple carries take one majority a bit; a prefix tree takes about twice as many.
 Bit carry_out(GateBuilder& gates, const Word& a, const Word& b);
 
-/// The bits of column i each count 2^i. The earliest are counted first, and carries travel once, at the end.
+/// Adds up bits, of which those in column i count 2^i. The shallowest go first, and carries travel once, at the end.
 Word add_columns(GateBuilder& gates, const std::vector<std::vector<Bit>>& columns);
 
 }  // namespace t2::units

@@ -5,9 +5,9 @@
 namespace t2 {
 namespace {
 
-/// A longer parity counts as one operand of the next.
+/// A parity of more operands than this counts as a single operand of the parities that read it.
 constexpr size_t kMostOperands = 256;
-/// In all, which keeps memory in line with the circuit.
+/// The limit on the operands of all parities together, which bounds the memory that a large circuit takes.
 constexpr size_t kOperandsKept = size_t{1} << 24U;
 
 class ParityBalancer {
@@ -45,7 +45,7 @@ class ParityBalancer {
     return Bit::of(static_cast<uint32_t>(to_.gates.size() - 1));
   }
 
-  /// Huffman's construction: joins the two shallowest until one is left.
+  /// Joins the two shallowest operands until one is left, as in Huffman's construction.
   template <typename Join>
   std::pair<uint32_t, Bit> join_all(uint32_t id, Join join) const {
     std::multiset<std::pair<uint32_t, Bit>> pending;
@@ -89,14 +89,14 @@ class ParityBalancer {
     return needed;
   }
 
-  /// The builder leaves a parity's inputs upright, so the tree needs no inverter.
+  /// Builds the gate's balanced tree. `GateBuilder` never inverts a parity's inputs, so the tree needs no inverter.
   Bit tree(uint32_t id) {
     return join_all(id, [&](Bit a, Bit b) { return append({GateKind::Xor, {a, b}, from_.gates[id].node}); }).second;
   }
 
   const GateCircuit& from_;
   GateCircuit to_;
-  /// The gates whose parity each gate is, in order.
+  /// For each gate, the gates whose parity it is, in ascending order.
   std::vector<std::vector<uint32_t>> operands_;
   std::vector<uint32_t> depths_;
   std::vector<bool> is_tree_;

@@ -13,7 +13,8 @@ void for_each_one(const Integer& value, size_t limit, Visit visit) {
   for (size_t i = trailing_zeros(value); i < limit; i = mpz_scan1(value.get_mpz_t(), i + 1)) visit(i);
 }
 
-/// A value as what is added and what is taken away: plain binary, or the non-adjacent form if that has fewer ones.
+/// Splits a value into a part to add and a part to subtract. It uses the non-adjacent signed-digit representation if
+/// that has fewer ones than plain binary.
 std::pair<Integer, Integer> signed_digits(const Integer& value, uint32_t width) {
   const Integer plain = low_bits(value, width);
   if (ones_in(plain) <= 1) return {plain, 0};
@@ -52,7 +53,7 @@ BitSum BitSum::times(GateBuilder& gates, const BitSum& other) const {
     if (trailing_zeros(a.weight) + trailing_zeros(b.weight) < width_)
       product.terms_.push_back({gates.both(a.bit, b.bit), a.weight * b.weight});
   };
-  // In squares of four, since such a square has four operands and so fits one table.
+  // The products are made in squares of two by two, since such a square has four operands and so fits one table.
   for (size_t i = 0; i < size(); i += 2) {
     for (size_t j = 0; j < other.size(); j += 2) {
       for (size_t corner = 0; corner < 4; ++corner) multiply(i + corner / 2, j + corner % 2);

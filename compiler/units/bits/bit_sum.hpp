@@ -5,21 +5,21 @@
 
 namespace t2 {
 
-/// Modulo 2 to the width.
+/// A sum of weighted bits, modulo 2 to the word's width.
 class BitSum {
  public:
   BitSum() = default;
-  /// The copies of a sign bit become one term of negative weight, and the known ones a constant.
+  /// The copies of a sign bit become one term of negative weight, and the constant bits become one constant.
   explicit BitSum(const Word& word);
 
   size_t size() const { return terms_.size(); }
   void add(BitSum other);
   void scale(const Integer& factor);
-  /// One AND for each pair of terms whose weight is left in the word.
+  /// Multiplies two sums, with one AND for each pair of terms whose joint weight is not zero at this width.
   BitSum times(GateBuilder& gates, const BitSum& other) const;
-  /// Leaves one term for each gate, and one constant.
+  /// Combines like terms, leaving one term for each gate and one constant.
   void collect();
-  /// The lowest columns, with each weight in the fewest signed digits.
+  /// Returns the bits of the lowest `count` columns. Each weight takes its sparsest signed-digit representation.
   std::vector<std::vector<Bit>> columns(uint32_t count) const;
 
  private:

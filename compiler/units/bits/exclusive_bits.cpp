@@ -3,9 +3,9 @@
 namespace t2 {
 namespace {
 
-/// Enough for an index of 16 bits.
+/// The limit on the bits that one bit is found to imply. It is enough for an index of 16 bits.
 constexpr size_t kMostImplied = 32;
-/// A look-up in n entries compares n² / 2 pairs for each bit. Past this, the remaining gates stay as they are.
+/// A look-up in n entries compares n² / 2 pairs for each bit. Past this limit, the remaining gates stay as they are.
 constexpr size_t kMostComparisons = size_t{1} << 21U;
 
 class ExclusionFinder {
@@ -25,7 +25,7 @@ class ExclusionFinder {
   }
 
  private:
-  /// The ways in which the gate would be a sum.
+  /// Lists the sums that the gate would equal if their two bits were never both true.
   static std::vector<ExclusiveSum> readings(const Gate& gate) {
     const auto [a, b, c] = gate.inputs;
     const Bit one = Bit::constant(true);
@@ -37,7 +37,7 @@ class ExclusionFinder {
     }
   }
 
-  /// Bits that are true whenever `bit` is.
+  /// Returns bits that are true whenever `bit` is.
   std::vector<Bit> implied_by(Bit bit) const {
     std::vector<Bit> implied = {bit};
     for (size_t i = 0; i < implied.size() && implied.size() < kMostImplied; ++i) {
@@ -48,7 +48,7 @@ class ExclusionFinder {
     return implied;
   }
 
-  /// Whether `test` holds for each of some bits, of which one is true whenever `bit` is.
+  /// Splits `bit` into the terms of the exclusive sums found so far, and returns whether `test` holds for each term.
   template <typename Test>
   bool all_cases(Bit bit, Test test) const {
     std::vector<Bit> pending = {bit};

@@ -15,7 +15,8 @@ struct ExclusiveSum {
   bool inverted = false;
 };
 
-/// By gate. It may miss some, since it only looks for conjunctions that hold a bit and its inverse.
+/// Returns the exclusive sums, keyed by gate. It may miss some, since it only looks for conjunctions that hold a bit
+/// and its inverse.
 std::unordered_map<uint32_t, ExclusiveSum> find_exclusive_sums(const GateCircuit& circuit);
 
 }  // namespace t2

@@ -8,7 +8,7 @@
 namespace t2 {
 namespace {
 
-/// Of a gate that shares its blind rotation with a few others.
+/// The likely noise variance of a gate that shares its blind rotation with a few others.
 constexpr int kLikelyGateVariance = 4;
 
 Bit upright(Bit a) { return Bit::of(a.gate()); }
@@ -85,7 +85,7 @@ Bit GateBuilder::logic(GateKind kind, std::array<Bit, 3> inputs) {
   std::array<LocalFunction, 3> own;
   for (size_t i = 0; i < own.size(); ++i) own[i] = functions_[inputs[i].gate()];
   LocalFunction joint = own[0];
-  // Looks as far back as the table allows: the operand with the most leaves becomes a leaf itself.
+  // While the leaves do not fit one truth table, the operand with the most leaves becomes a leaf itself.
   while (!joint.include(own[1]) || !joint.include(own[2])) {
     const auto widest = static_cast<size_t>(std::ranges::max_element(own, {}, &LocalFunction::size) - own.begin());
     own[widest] = LocalFunction::of(inputs[widest].gate());
@@ -101,7 +101,7 @@ Bit GateBuilder::simplest(const Gate& gate, LocalFunction function) {
   const bool starts_true = function.table % 2 == 1;
   if (function.size() <= 1) return Bit::of(function.leaves[0], starts_true);
 
-  // The set compares gates by number, so the function takes the next one for the search.
+  // The set compares gates by number, so the function borrows the next gate's number for the search.
   functions_.push_back(function);
   const auto earlier = known_.find(static_cast<uint32_t>(functions_.size() - 1));
   functions_.pop_back();
@@ -204,7 +204,7 @@ int GateBuilder::likely_variance(Bit a) const {
   if (gate.kind != GateKind::CountBit) return gate.kind < GateKind::And ? 0 : kLikelyGateVariance;
   int total = 0;
   for (const WeightedBit term : circuit_.counts[circuit_.gates[gate.inputs[0].gate()].position]) total += term.weight;
-  // One unit for each place at which the digit changes.
+  // The variance is one unit for each sum at which this bit of the count changes.
   return std::max(total >> gate.position, 1);
 }
 

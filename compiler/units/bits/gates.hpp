@@ -23,7 +23,7 @@ struct Bit {
   auto operator<=>(const Bit&) const = default;
 };
 
-/// Lowest bit first.
+/// The bits of a word, lowest first.
 using Word = std::vector<Bit>;
 
 enum class GateKind : uint8_t {
@@ -33,15 +33,15 @@ enum class GateKind : uint8_t {
   Source,
   Barrier,
   Rotate,
-  /// a + b - c, where that is known to be 0 or 1. Only rings have it.
+  /// The value a + b - c, where that is known to be 0 or 1. Only ring schemes have this gate.
   Sum,
   And,
   Xor,
-  /// (condition, if true, if false)
+  /// A selection, whose inputs are (condition, if true, if false).
   Select,
   Xor3,
   Majority,
-  /// A small integer: `position` indexes the circuit's counts.
+  /// A weighted sum of bits. `position` indexes the circuit's counts.
   Count,
   /// Bit `position` of a count.
   CountBit,
@@ -49,7 +49,7 @@ enum class GateKind : uint8_t {
 
 struct Gate {
   GateKind kind = GateKind::False;
-  /// Unused ones are false.
+  /// Unused inputs are the constant false.
   std::array<Bit, 3> inputs;
   /// The word-graph node that this gate helps to compute.
   NodeId node = kNoNode;
@@ -78,7 +78,7 @@ struct GateCircuit {
   std::map<NodeId, Word> crossings;
 
   void mark_live();
-  /// Each bit of the outputs and crossings, which `visit` may change unless the circuit is constant.
+  /// Visits each bit of the outputs and crossings. `visit` may change the bit unless `circuit` is const.
   template <typename Self, typename Visit>
   static void for_each_result(Self& circuit, Visit visit) {
     for (auto& word : circuit.outputs) std::ranges::for_each(word, visit);
@@ -100,15 +100,15 @@ struct GateOptions {
   bool has_wide_gates = false;
   bool has_selection = true;
   bool has_free_parity = false;
-  /// Whether the lesser and the greater of two words are found from the top bit down. Only for rings.
+  /// Whether the lesser and the greater of two words are found from the top bit down. Only ring schemes do so.
   bool orders_from_top = false;
-  /// The largest count that one step turns into digits. A full adder counts to 3.
+  /// The largest count that one step turns into bits. A full adder counts to 3.
   int largest_count = 3;
   /// The noise that a count may gather, as docs/boolean.md measures it.
   int count_variance = 0;
 };
 
-/// No logic gate that it makes has a constant input, or one gate's output twice.
+/// Builds a circuit in which no logic gate has a constant input, or reads one gate's output twice.
 class GateBuilder {
  public:
   GateBuilder(const Graph& graph, GateOptions options);
@@ -124,14 +124,14 @@ class GateBuilder {
   Bit parity(Bit a, Bit b);
   Bit select(Bit condition, Bit yes, Bit no);
   Bit majority(Bit a, Bit b, Bit c);
-  /// a + b - c, which the caller knows to be 0 or 1. On a ring it takes no product.
+  /// Returns a + b - c, which the caller knows to be 0 or 1. On a ring scheme it takes no product.
   Bit sum(Bit a, Bit b, Bit c = {});
-  /// The sum and the carry. The shortest path is from `c`.
+  /// Returns the sum and the carry. The input `c` has the shortest path to them.
   std::pair<Bit, Bit> full_adder(Bit a, Bit b, Bit c);
-  /// The lowest digits of a sum of bits, whose weights are powers of two.
+  /// Returns the lowest `width` bits of the sum of `terms`, whose weights are powers of two.
   Word count(Count terms, size_t width);
 
-  /// The longest chain of gates that cost something.
+  /// Returns the length of the longest chain of gates that ends in `a`. Free gates do not count.
   uint32_t depth(Bit a) const { return depths_[a.gate()]; }
   /// A guess at the noise that a bit will carry, relative to one bootstrap's.
   int likely_variance(Bit a) const;
@@ -148,7 +148,7 @@ class GateBuilder {
 
   Bit append(const Gate& gate);
   Bit logic(GateKind kind, std::array<Bit, 3> inputs);
-  /// The gate, or an earlier or simpler one that computes the same.
+  /// Appends `gate`, unless an earlier or a simpler gate computes the same function.
   Bit simplest(const Gate& gate, LocalFunction function);
 
   const Graph& graph_;

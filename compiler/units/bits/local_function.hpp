@@ -12,19 +12,19 @@ struct LocalFunction {
 
   /// Bit i is the value when leaf k is bit k of i.
   uint64_t table = 0;
-  /// Ascending, then zeros.
+  /// The gates that the function reads, in ascending order and padded with zeros.
   std::array<uint32_t, kMostLeaves> leaves = {};
 
-  /// The gate's own output.
+  /// Returns the identity function of the gate's output.
   static LocalFunction of(uint32_t gate);
   size_t size() const;
-  /// The table over the leaves of `wider`, which has all of these.
+  /// Returns the table over the leaves of `wider`, which must include all of this function's leaves.
   uint64_t over(const LocalFunction& wider) const;
-  /// Adds the other's leaves, leaving the table meaningless. False if they are too many.
+  /// Adds the leaves of `other`, which makes the table meaningless. Returns false if the leaves are then too many.
   bool include(const LocalFunction& other);
-  /// Without the leaves that make no difference.
+  /// Returns the same function without the leaves that make no difference.
   LocalFunction reduced() const;
-  /// Of this function and its inverse, the table that starts with 0.
+  /// Returns the table of this function or of its inverse, whichever starts with 0.
   uint64_t upright_table() const { return table % 2 == 1 ? ~table : table; }
 };
 

@@ -9,11 +9,11 @@
 namespace t2 {
 namespace {
 
-/// Keeps the work on a long sum in line with its length.
+/// A sum of more terms is added up at once, which keeps the work on a long sum in proportion to its length.
 constexpr size_t kMostTerms = 4096;
 constexpr long double kExact = 0x1p62L;
 
-/// In two's complement if the extent has negative values.
+/// Returns how many bits hold the extent, in two's complement if it has negative values.
 uint32_t bits_for(Interval extent) {
   if (!extent.within(-kExact, kExact)) return UINT32_MAX;
   const auto largest = static_cast<uint64_t>(std::max(extent.high, -extent.low - 1));
@@ -24,7 +24,7 @@ Interval narrower(Interval a, Interval b) {
   return std::pair(bits_for(b), b.span()) < std::pair(bits_for(a), a.span()) ? b : a;
 }
 
-/// From the run of equal bits at the top, read as a sign.
+/// Returns the integers that a word can be, reading the run of equal bits at its top as a sign.
 Interval extent_of(const Word& word) {
   size_t sign = word.size() - 1;
   while (sign > 0 && word[sign - 1] == word.back()) --sign;
@@ -86,7 +86,7 @@ void PooledSums::lower(NodeId id) {
     if (node.op != Op::Negate) sum.add(sum_of(node.args[0]));
     extent = node.op == Op::Add ? a + b : (node.op == Op::Subtract ? a - b : -a);
   }
-  // Past this, rounding could make the extent too narrow.
+  // Past `kExact`, rounding could make the extent too narrow.
   if (a.within(-kExact, kExact) && b.within(-kExact, kExact)) extents_[id] = narrower(extents_[id], extent);
 
   bool waits = !needs_bits_[id] && sum.size() <= kMostTerms;
@@ -114,7 +114,7 @@ BitSum PooledSums::product(const Node& node) {
   const Number* constant = graph_.uniform_constant(b);
   if (constant == nullptr) return BitSum(words_[a]).times(gates_, BitSum(words_[b]));
   const Integer& factor = integer_of(*constant);
-  // Each term is repeated for each digit of the factor, so a long sum is better added up first.
+  // Each term is repeated for each set bit of the factor, so a long sum is better added up first.
   const auto found = pending_.find(a);
   if (found != pending_.end() && mpz_popcount(factor.get_mpz_t()) > 1 && found->second.size() > needed_width(a))
     add_up(a, std::move(pending_.extract(found).mapped()));

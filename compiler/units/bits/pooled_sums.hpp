@@ -1,4 +1,4 @@
-// Above -O0, the sums, differences and products of a word graph: each stays a sum of bits until its digits are needed.
+// Lowers sums, differences and products above -O0. Each stays a `BitSum` until the bits of its word are needed.
 #pragma once
 
 #include <unordered_map>
@@ -17,17 +17,17 @@ class PooledSums {
   static bool handles(const Node& node);
   /// Sets the node's word, unless only other sums use it.
   void lower(NodeId id);
-  /// For any other node, once its word is set: makes constants of the bits that its range fixes.
+  /// Makes constants of the bits that a node's range fixes. Call it after setting the word of a node not handled here.
   void narrow(NodeId id);
-  /// Whether the other policy for shared sums would have done otherwise.
+  /// Whether the other policy for shared sums would have treated some sum differently.
   bool had_a_choice() const { return had_a_choice_; }
 
  private:
-  /// For one of the node's users.
+  /// Returns the node as a sum of bits. Each use of the node calls this once.
   BitSum sum_of(NodeId id);
   BitSum product(const Node& node);
   void add_up(NodeId id, BitSum sum);
-  /// The bits that hold the node's extent.
+  /// Returns how many bits hold the node's extent, up to the width of its word.
   uint32_t needed_width(NodeId id) const;
 
   const Graph& graph_;

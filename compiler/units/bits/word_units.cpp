@@ -141,7 +141,7 @@ Ordered order_from_top(GateBuilder& gates, Word a, Word b, bool is_signed) {
   flip_sign(a);
   flip_sign(b);
   Ordered result{a, b};
-  // What the bits so far have shown of `a`.
+  // Whether the bits so far have shown that `a` is less than `b`, or greater.
   Bit is_less;
   Bit is_greater;
   for (size_t i = a.size(); i-- > 0;) {

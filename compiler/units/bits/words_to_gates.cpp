@@ -8,7 +8,7 @@
 namespace t2 {
 namespace {
 
-/// Beyond this, lowering twice to compare is not worth the wait.
+/// Beyond this many gates, lowering twice to compare the circuits is not worth the wait.
 constexpr size_t kMostGatesToCompare = 200'000;
 
 size_t live_operands(const GateCircuit& circuit) {
@@ -19,7 +19,7 @@ size_t live_operands(const GateCircuit& circuit) {
   return count;
 }
 
-/// Min or Max, if the node picks one of its last two operands by their order, however that was written.
+/// Returns Min or Max if the node picks one of its last two operands by their order, however that was written.
 std::optional<Op> extreme_of(const Graph& graph, const Node& node) {
   if (node.type.width == 0) return std::nullopt;
   if (node.op == Op::Min || node.op == Op::Max) return node.op;

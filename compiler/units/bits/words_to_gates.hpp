@@ -11,7 +11,8 @@ GateCircuit words_to_gates(const Graph& graph, GateOptions options);
 /// Whether some node is the lesser or the greater of two words.
 bool has_extremes(const Graph& graph);
 
-/// Rebuilds each parity of parities as a balanced tree over its operands, where that is shallower. For two-input gates.
+/// Rebuilds each parity of parities as a balanced tree over its operands, where that is shallower. The circuit's
+/// parities must have two inputs.
 GateCircuit balance_parities(const GateCircuit& circuit);
 
 }  // namespace t2

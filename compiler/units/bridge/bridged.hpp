@@ -7,19 +7,19 @@
 
 namespace t2 {
 
-/// Below this a long double is exact, and sums of two values fit in 64 bits.
+/// Below this bound a long double holds integers exactly, and sums of two values fit in 64 bits.
 constexpr long double kLargestExactResidue = 0x1p62L;
 
 struct Bridged {
   Graph graph;
-  /// For each output of a residue, the least integer that it can stand for. Empty for a word.
+  /// For each output, the least integer that its residue can stand for. The entry is empty if the output is a word.
   std::vector<std::optional<int64_t>> least;
-  /// Under this or any larger one, no two integers that must be told apart are congruent.
+  /// Under this modulus or any larger one, no two integers that must be told apart are congruent.
   uint64_t least_modulus = 2;
 };
 
-/// A program whose author chose its EncMod values. Without a modulus of its own, it is refused where exact results
-/// would need one above `largest_modulus`.
+/// Keeps the EncMod values that the program's author chose. A program without a modulus of its own is refused if exact
+/// results would need one above `largest_modulus`.
 Bridged keep_bridges(const Graph& graph, uint64_t largest_modulus);
 
 /// Moves to residues each word that no comparison or bit operation needs, as far as `largest_modulus` holds their exact

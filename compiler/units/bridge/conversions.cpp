@@ -10,7 +10,7 @@
 namespace t2 {
 namespace {
 
-/// About an hour for one conversion, in the smallest secure ring that is deep enough.
+/// With this many products, one conversion takes about an hour in the smallest secure ring that is deep enough.
 constexpr long double kMostProductsToSearch = 50'000;
 
 }  // namespace
@@ -104,8 +104,8 @@ std::vector<NodeId> Conversions::to_bits(const Operand& x, WordType type, Locati
   const uint32_t width = type.width;
   if (optimises_ || !type.is_signed) return bits_of(x, width, [](int64_t value) { return Integer(value); });
 
-  // Listing 9 takes the sign from the top bit, which is right only for a modulus near 2^W. Here it has a bit of its
-  // own.
+  // Listing 9 takes the sign from the top bit, which is right only for a modulus near 2^W. Here the sign has a bit of
+  // its own.
   const auto with_sign = [&](int64_t value) -> Integer {
     return value < 0 ? low_bits(value + Integer(graph_.modulus), width) + power_of_two(width) : low_bits(value, width);
   };

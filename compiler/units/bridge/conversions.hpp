@@ -1,5 +1,5 @@
-// Between bits and residues, in a graph of sums and products modulo a prime. Listings are those of Chielle et al.,
-// "Accelerating Fully Homomorphic Encryption by Bridging Modular and Bit-Level Arithmetic" (ICCAD 2022).
+// Converts between bits and residues, in a graph of sums and products modulo a prime. Listings are those of Chielle et
+// al., "Accelerating Fully Homomorphic Encryption by Bridging Modular and Bit-Level Arithmetic" (ICCAD 2022).
 #pragma once
 
 #include "compiler/units/modular/comparisons.hpp"
@@ -10,9 +10,9 @@ namespace t2 {
 /// An encrypted residue, and the integer that it stands for.
 struct Operand {
   NodeId node = kNoNode;
-  /// Those that it can be.
+  /// The residues that the node can have.
   Residues possible;
-  /// Each stands for the one of least, least + 1, ... that is congruent to it.
+  /// A residue stands for the first of least, least + 1, ... that is congruent to it.
   int64_t least = 0;
 };
 
@@ -20,10 +20,11 @@ class Conversions {
  public:
   Conversions(Graph& graph, bool optimises) : graph_(graph), optimises_(optimises), tables_(graph) {}
 
-  /// Horner's rule: 2(W - 1) sums (listing 5). A sign costs listing 6 two products; optimised, it is a negative weight.
+  /// Joins the bits by Horner's rule, in 2(W - 1) sums (listing 5). A sign takes two products (listing 6), or, when
+  /// optimising, only gives the top bit a negative weight.
   NodeId to_residue(std::vector<NodeId> bits, bool is_signed, Location where);
-  /// Listing 8 tries every residue by Fermat's test, and listing 9 does so twice. Optimised, each bit is a polynomial
-  /// through the possible values. Throws, with the cost, if that is impractical.
+  /// Returns the bits of `x`. Listing 8 tries every residue by Fermat's test, and listing 9 does so twice. When
+  /// optimising, each bit is a polynomial through the possible values. Throws, with the cost, if that is impractical.
   std::vector<NodeId> to_bits(const Operand& x, WordType type, Location where);
   NodeId is_negative(const Operand& x, Location where);
   NodeId is_zero(const Operand& x, Location where);
@@ -31,12 +32,12 @@ class Conversions {
  private:
   NodeId apply(Op op, NodeId a, NodeId b) { return graph_.add(op, {}, {a, b}, where_); }
   NodeId constant(const Integer& value) { return graph_.add_constant(Lanes{value}, {}, where_); }
-  /// With two products, as the listings write it.
+  /// Selects with two products, as the listings do.
   NodeId blend(NodeId condition, NodeId yes, NodeId no);
   int64_t value_of(const Operand& x, int64_t residue) const;
   void require_prime() const;
 
-  /// The bits of `word_of(value)`, for the value that `x` stands for.
+  /// Returns the bits of `word_of(value)`, for the value that `x` stands for.
   template <typename WordOf>
   std::vector<NodeId> bits_of(const Operand& x, uint32_t width, WordOf word_of, int searches = 1);
   void require_practical(const Operand& x, uint32_t width, int searches) const;

@@ -72,7 +72,8 @@ class GateArithmetic {
 
   static std::pair<uint32_t, uint32_t> pair_of(Bit a, Bit b) { return std::minmax({a.gate(), b.gate()}); }
 
-  /// If the selection's condition is a parity, and one branch is its operand, which input that branch is; or else 0.
+  /// If the gate selects on a parity, and one branch is an operand of that parity, returns that branch's index among
+  /// the gate's inputs. Otherwise returns 0.
   size_t branch_in_condition(const Gate& gate) const {
     const Gate& condition = circuit_.gates[gate.inputs[0].gate()];
     if (gate.kind != GateKind::Select || condition.kind != GateKind::Xor) return 0;
@@ -89,7 +90,7 @@ class GateArithmetic {
       if (gate.kind == GateKind::And || gate.kind == GateKind::Xor) ++uses_[pair_of(gate.inputs[0], gate.inputs[1])];
       if (const size_t branch = branch_in_condition(gate)) ++uses_[pair_of(gate.inputs[0], gate.inputs.at(3 - branch))];
     }
-    // Only where the other half's product is needed anyway, as in a full adder, does splitting a selection pay.
+    // Splitting a selection into two products pays only if one of them is needed anyway, as in a full adder.
     for (size_t id = 0; id < circuit_.gates.size(); ++id) {
       const Gate& gate = circuit_.gates[id];
       if (!circuit_.live[id] || !splits(gate)) continue;
@@ -108,7 +109,7 @@ class GateArithmetic {
     return branch != 0 && is_shared(gate.inputs[0], gate.inputs.at(3 - branch));
   }
 
-  /// Every gate on two bits is linear in them and their product, so several need only that one.
+  /// Returns a AND b. Every gate on two bits is linear in them and their product, so such gates share one product.
   NodeId both(Bit a, Bit b) {
     if (is_shared(a, b) && a.inverted()) return apply(Op::Subtract, node(b), both(~a, b));
     if (is_shared(a, b) && b.inverted()) return apply(Op::Subtract, node(a), both(a, ~b));
@@ -144,7 +145,7 @@ class GateArithmetic {
           const NodeId product = both(gate.inputs[0], gate.inputs[1]);
           return apply(Op::Subtract, apply(Op::Add, in[0], in[1]), apply(Op::Add, product, product));
         }
-        // Its operands have one weight, so that they can share a ciphertext.
+        // Both operands have the same weight in 1 - (a + b - 1)², so that they can share a ciphertext.
         return apply(Op::Subtract, nodes_[1], square(apply(Op::Subtract, apply(Op::Add, in[0], in[1]), nodes_[1])));
       }
       case GateKind::Select: return select(gate);
@@ -170,7 +171,7 @@ class GateArithmetic {
   const GateCircuit& circuit_;
   const GateOptions& options_;
   Graph to_;
-  /// By a bit's code.
+  /// The node of each bit, indexed by the bit's code.
   std::vector<NodeId> nodes_;
   ResidueLowering residues_;
   /// How many gates would multiply each pair of gates.

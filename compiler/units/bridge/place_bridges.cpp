@@ -7,7 +7,7 @@
 namespace t2 {
 namespace {
 
-/// Each round puts more words in bits. Two nearly always settle it.
+/// Each round puts more words in bits. Two rounds nearly always settle the placement.
 constexpr int kMostRounds = 16;
 
 /// Which words stay in bits, and which integers the others can be.
@@ -36,7 +36,7 @@ class Placement {
     return ranges_.of(id, !own).span() < ranges_.of(id, own).span() ? !own : own;
   }
 
-  /// What a shift or a complement multiplies by or subtracts from.
+  /// Returns the constant that a left shift multiplies by, or that a complement subtracts from.
   Integer literal_of(const Node& node) const {
     if (node.op == Op::Not) return signed_view(power_of_two(node.type.width) - 1, node.type);
     return power_of_two(static_cast<uint32_t>(integer_of(words_.constant(node.args[1])->fill).get_ui()));
@@ -80,8 +80,8 @@ class Placement {
     }
   }
 
-  /// Whether every word that may be a residue can be one. Where one cannot, its widest operand goes back to bits, which
-  /// reduces it; and when none is left, the word itself.
+  /// Returns whether every word that is still a residue fits the modulus. Where one does not, its widest operand goes
+  /// back to bits, which reduces it modulo 2^W. When no such operand is left, the word itself goes back.
   bool measure() {
     bool is_settled = true;
     for (NodeId id = 0; id < words_.size(); ++id) {
@@ -107,7 +107,7 @@ class Placement {
            (node.op == Op::Abs && !node.type.is_signed);
   }
 
-  /// Sets the word's extent.
+  /// Sets the word's extent, and returns whether the largest modulus can hold it.
   bool fits(NodeId id) {
     const std::optional<Interval> extent = extent_of(words_[id]);
     if (!extent || !is_exact(*extent)) return false;
@@ -117,7 +117,7 @@ class Placement {
 
   static bool is_exact(Interval extent) { return extent.within(-kLargestExactResidue, kLargestExactResidue); }
 
-  /// An integer that the word's bits could stand for is the one that they do.
+  /// Narrows an extent that fits the word's type to the word's known range, since the integer then equals the word.
   Interval narrowed(NodeId id, Interval extent) const {
     for (const bool is_signed : {false, true}) {
       if (extent.within(whole_range({words_[id].type.width, is_signed})))

@@ -10,7 +10,7 @@ std::optional<Interval> range_read_as_bits(const Graph& graph, NodeId id, const 
   if (node.operands().empty() || !graph.is_residue(node.args[0])) return std::nullopt;
   if (node.op == Op::Convert) return ranges[node.args[0]];
   if (!is_comparison(node.op)) return std::nullopt;
-  // With zero in the range, no other value is congruent to it.
+  // The range of an equality test includes zero, so that no other difference is congruent to zero.
   return node.op == Op::Equal && graph.modulus == 0 ? hull(compared_difference(node, ranges), {})
                                                     : compared_difference(node, ranges);
 }

@@ -1,4 +1,4 @@
-// The residues of a bridged graph, as arithmetic beside that of its gates.
+// Lowers the residues of a bridged graph to arithmetic, in the same graph as the arithmetic of its gates.
 #pragma once
 
 #include <functional>
@@ -8,8 +8,8 @@
 
 namespace t2 {
 
-/// What a node that needs the bits of residues reads: the one that it converts, or the difference that it compares.
-/// Empty for any other node.
+/// Returns the range of the residue that a node converts to bits, or of the difference of residues that it compares.
+/// Returns nothing for any other node.
 std::optional<Interval> range_read_as_bits(const Graph& graph, NodeId id, const std::vector<Interval>& ranges);
 
 class ResidueLowering {
@@ -20,10 +20,10 @@ class ResidueLowering {
   ResidueLowering(const Graph& from, Graph& to, bool optimises, BitsReadBy bits_read_by)
       : from_(from), to_(to), conversions_(to, optimises), bits_read_by_(std::move(bits_read_by)) {}
 
-  /// The gates of the words before `end` must have been lowered.
+  /// Lowers the residues before `end`. The gates of the words before `end` must have been lowered.
   void lower_before(NodeId end);
   NodeId operator[](NodeId residue) const { return lowered_[residue]; }
-  /// Of a word that converts or compares residues.
+  /// Returns one bit of a word that converts or compares residues.
   NodeId bit(NodeId word, uint32_t position);
 
  private:
@@ -34,7 +34,7 @@ class ResidueLowering {
   Graph& to_;
   Conversions conversions_;
   BitsReadBy bits_read_by_;
-  /// Empty until bits are needed.
+  /// The range of each node of `from_`. The list is empty until some residue's bits are needed.
   std::vector<Interval> ranges_;
   std::vector<NodeId> lowered_;
   std::map<NodeId, std::vector<NodeId>> words_;

@@ -8,7 +8,7 @@ namespace t2 {
 /// Interpolation is quadratic in the number of differences, and `bin` is faster long before this many.
 constexpr size_t kMostDifferences = 8192;
 
-/// `min`, `max` and `abs` too.
+/// Whether the operation compares. `min`, `max` and `abs` count as comparisons.
 bool is_comparison(Op op);
 bool has_comparisons(const Graph& graph);
 Interval compared_difference(const Node& node, const std::vector<Interval>& ranges);

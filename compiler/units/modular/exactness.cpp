@@ -10,11 +10,11 @@
 namespace t2 {
 namespace {
 
-/// What words must hold to give the results of these exact integers, if any can.
+/// Returns the range that words must hold to give the same results as the graph's exact integers, if any words can.
 std::optional<Interval> held_by_words(const Graph& graph) {
   if (graph.domain != Domain::Integer || graph.modulus != 0) return std::nullopt;
   const std::vector<Interval> ranges = analyse_ranges(graph);
-  // Sums and products may wrap on the way. What is printed, compared or given must not.
+  // Sums and products may wrap on the way, but outputs, inputs and compared values must not.
   Interval held{0, 1};
   const auto hold = [&](NodeId id) { held = hull(held, ranges[id]); };
   for (const Output& output : graph.outputs) hold(output.node);

@@ -7,17 +7,18 @@
 
 namespace t2 {
 
-/// Leaves room to find a prime of the right form above it.
+/// Returns a bound just under 2^most_bits, which leaves room to find a suitable prime above it.
 uint64_t largest_derived_modulus(uint32_t most_bits);
 
-/// The least modulus under which no value, and no difference that is compared, wraps. Refuses, at the line that
-/// first needs more than `most_bits`, with the bits that the whole program needs.
+/// Returns the least modulus under which no value, and no compared difference, wraps. If that needs more than
+/// `most_bits`, it throws at the first line that does, and reports the bits that the whole program needs.
 uint64_t least_exact_modulus(const Graph& graph, uint32_t most_bits);
 
-/// What to do so that words give the results of these exact integers, as a clause of a note. Empty if none do.
+/// Returns a clause for an error's note, which says how to get the same exact results from words. The clause is empty
+/// if no words give them.
 std::string way_to_words(const Graph& graph, std::string_view flags);
 
-/// The fewest bits in which unsigned words give the results of these exact integers, if any do.
+/// Returns the least width at which unsigned words give the same results as the graph's exact integers, if any does.
 std::optional<uint32_t> least_exact_width(const Graph& graph);
 
 }  // namespace t2

@@ -63,7 +63,7 @@ class IntegerUnits {
   Graph to_;
   bool optimises_;
   std::vector<Interval> ranges_;
-  /// By a selection's operands, what it adds to the last.
+  /// The product `condition * (yes - no)` of each selection, keyed by the selection's operands.
   std::map<std::array<NodeId, 3>, NodeId> changes_;
   Location where_;
 };

@@ -5,12 +5,12 @@
 
 namespace t2 {
 
-/// The same program modulo `modulus`, in sums, products and rotations alone. Equality is Fermat's test, and order its
-/// sum over the negative differences (Gouert's dissertation, equation 3.1).
+/// Returns the same program modulo `modulus`, in sums, products and rotations alone. Equality is Fermat's test, and
+/// order is that test's sum over the negative differences (Gouert's dissertation, equation 3.1).
 Graph apply_integer_units(const Graph& graph, uint64_t modulus, bool optimises = false);
 
-/// The same program modulo `modulus`, without comparisons. Whatever is computed from one value or one difference, and
-/// compares on the way, becomes one polynomial through the values that can occur.
+/// Returns the same program modulo `modulus`, without comparisons. Whatever is computed from one value or one
+/// difference, and compares on the way, becomes one polynomial through the values that can occur.
 Graph tabulate_comparisons(const Graph& graph, uint64_t modulus);
 
 }  // namespace t2

@@ -9,7 +9,7 @@
 namespace t2 {
 namespace {
 
-/// How many products the coefficients take with so many baby steps, roughly.
+/// Estimates how many products the polynomial takes with this many baby steps.
 size_t products(const std::vector<uint64_t>& coefficients, size_t baby_steps) {
   std::set<size_t> babies;
   std::set<size_t> giants;
@@ -29,7 +29,7 @@ size_t best_baby_steps(const std::vector<uint64_t>& coefficients) {
   return best;
 }
 
-/// Depth comes first, since it sets the cost of every product.
+/// Returns the depth and the number of products. Depth comes first, since it sets the cost of every product.
 std::pair<size_t, size_t> cost(const Polynomial& polynomial) {
   const std::vector<uint64_t>& coefficients = polynomial.coefficients;
   return {std::bit_width(std::max<size_t>(coefficients.size(), 2) - 2),
@@ -77,9 +77,9 @@ class PatersonStockmeyer {
   std::map<size_t, NodeId> powers_;
 };
 
-/// Through `values`, with the centre `half_steps` halves beyond the first of them.
+/// Returns the polynomial through `values`, with its centre at first + half_steps / 2.
 Polynomial through(int64_t first, std::vector<uint64_t> values, int64_t half_steps, uint64_t prime) {
-  // Newton's form: at evenly spaced points the k-th coefficient is the k-th forward difference over k!.
+  // In Newton's interpolation at evenly spaced points, the k-th coefficient is the k-th forward difference over k!.
   const size_t count = values.size();
   for (size_t k = 1; k < count; ++k) {
     for (size_t i = count - 1; i >= k; --i) {
@@ -91,7 +91,7 @@ Polynomial through(int64_t first, std::vector<uint64_t> values, int64_t half_ste
     factorial = multiply_mod(factorial, k, prime);
     values[k] = multiply_mod(values[k], inverse_mod(factorial, prime), prime);
   }
-  // Horner's rule, in place, multiplies it out.
+  // Horner's rule multiplies Newton's polynomial out, in place.
   const uint64_t offset = (to_residue(half_steps / 2, prime) + half_steps % 2 * (prime + 1) / 2) % prime;
   for (size_t k = count - 1; k-- > 0;) {
     const uint64_t root = (offset + to_residue(-static_cast<int64_t>(k), prime)) % prime;
@@ -101,7 +101,8 @@ Polynomial through(int64_t first, std::vector<uint64_t> values, int64_t half_ste
   return {(to_residue(first, prime) + offset) % prime, std::move(values)};
 }
 
-/// The values, continued until the point `mirror` / 2 is their middle, if f(x) + sign f(mirror - x) is a straight line.
+/// Extends the values until the point `mirror` / 2 is their middle. Returns nothing unless f(x) + sign f(mirror - x) is
+/// a straight line.
 std::optional<std::vector<uint64_t>> continued(const std::vector<uint64_t>& values, int64_t mirror, int sign,
                                                uint64_t prime) {
   const int64_t last = std::ssize(values) - 1;
@@ -126,7 +127,7 @@ std::optional<std::vector<uint64_t>> continued(const std::vector<uint64_t>& valu
 
 Polynomial interpolate(int64_t first, const std::vector<uint64_t>& values, uint64_t prime) {
   const int64_t last = std::ssize(values) - 1;
-  // About zero, polynomials of one value share their powers.
+  // The first try is centred on zero, so that polynomials of one value share their powers.
   Polynomial best = through(first, values, static_cast<int64_t>(2 * to_residue(-first, prime)), prime);
   for (int64_t mirror = last - 2; mirror <= last + 2 && last > 3; ++mirror) {
     for (const int sign : {1, -1}) {

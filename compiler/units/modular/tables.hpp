@@ -11,7 +11,8 @@ class Tables {
  public:
   explicit Tables(Graph& graph) : graph_(graph) {}
 
-  /// table[x - first], as one polynomial or as Fermat's test for each unusual entry, whichever takes fewer products.
+  /// Returns table[x - first], by one polynomial or by Fermat's test for each entry that differs from the commonest,
+  /// whichever takes fewer products.
   NodeId look_up(NodeId x, int64_t first, const Table& table, Location where);
 
  private:

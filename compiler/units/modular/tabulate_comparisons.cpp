@@ -22,13 +22,13 @@ struct Variable {
 };
 
 struct Value {
-  /// kNoNode for a table that nothing has needed yet.
+  /// The value's node in the new graph, or kNoNode for a table that nothing has needed yet.
   NodeId node = kNoNode;
-  /// Null for a constant.
+  /// The variable of which the value is a function, or null for a constant.
   std::shared_ptr<const Variable> variable;
-  /// Takes the index of one of the variable's residues.
+  /// Gives the value, from the index of one of the variable's residues.
   std::function<uint64_t(uint64_t)> at;
-  /// Of plain arithmetic since the variable.
+  /// The number of steps of plain arithmetic between the variable and this value.
   size_t steps = 0;
   bool compares = false;
   Location where;
@@ -66,7 +66,7 @@ class Tabulator {
     Value zero = constant(0);
     if (node.op == Op::Negate) return combine(Op::Subtract, zero, values_[a], ranges_[id]);
     if (node.op == Op::Select && values_[a].compares) {
-      // So `a < b ? a : b` is b plus a function of a - b. Other selections stay whole, to be balanced.
+      // This makes `a < b ? a : b` into b plus a function of a - b. Other selections stay whole, to be balanced.
       Value gap = combine(Op::Subtract, values_[b], values_[c], ranges_[b] - ranges_[c]);
       if (is_one_function(values_[a], gap)) {
         Value gain = combine(Op::Multiply, values_[a], gap, {});

@@ -43,7 +43,7 @@ Digit Units::reduce_column(Sum column, uint32_t bits, Sum* next) {
   std::deque<Term> waiting(std::make_move_iterator(column.begin()), std::make_move_iterator(column.end()));
   Digit low;
   while (!waiting.empty()) {
-    // The widest terms first, and the narrowest in what room they leave.
+    // The sum takes the widest terms first, and then the narrowest in what room they leave.
     Sum taken = {{low}};
     int64_t room = builder_.widest_span() - low.span();
     for (; !waiting.empty() && waiting.front().span() <= room; waiting.pop_front())
@@ -154,7 +154,7 @@ Division Units::divide_unsigned(const Numeral& a, const Numeral& b) {
     Numeral doubled = window(result.remainder, -1, wider);
     doubled.digits[0] = joined({{doubled.digits[0]}, {bit(a, i)}}, bits_);
     const auto [difference, is_short] = subtract(doubled, divisor);
-    // It has no more bits than were brought down.
+    // The remainder has no more bits than were brought down from the dividend.
     result.remainder = select(is_short, doubled, difference);
     for (size_t j = digit_count(a.width - i); j < result.remainder.digits.size(); ++j) result.remainder.digits[j] = {};
     Digit& digit = result.quotient.digits[i / bits_];

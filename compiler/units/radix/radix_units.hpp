@@ -5,7 +5,7 @@
 
 namespace t2::radix {
 
-/// Lowest digit first. The last holds only the bits that are left of the width.
+/// A word as digits, lowest first. The last digit holds only the bits that are left of the width.
 struct Numeral {
   std::vector<Digit> digits;
   uint32_t width = 0;
@@ -21,7 +21,8 @@ struct Division {
 
 class Units {
  public:
-  /// The baseline bootstraps each carry, as Kim's "Efficient Homomorphic Integer Computer from CKKS" does.
+  /// Unless `optimises` is set, each carry is bootstrapped, as in Kim's "Efficient Homomorphic Integer Computer from
+  /// CKKS".
   Units(DigitBuilder& builder, bool optimises) : builder_(builder), bits_(builder.bits()), optimises_(optimises) {}
 
   size_t digit_count(uint32_t width) const { return (width + bits_ - 1) / bits_; }
@@ -29,43 +30,46 @@ class Units {
     return std::min(bits_, width - static_cast<uint32_t>(index) * bits_);
   }
   Numeral constant(const Integer& value, uint32_t width) const;
-  /// Of a value that is 0 or 1.
+  /// Makes a word of one bit from a digit that is 0 or 1.
   static Numeral truth(const Digit& bit) { return {{bit}, 1}; }
 
   static Columns columns_of(const Numeral& a);
   static Columns plus(Columns a, Columns b, int64_t sign);
-  /// n (n + 1) / 2 products of digits.
+  /// Returns the columns of a * b, which take n (n + 1) / 2 products of digits.
   Columns product(const Numeral& a, const Numeral& b);
-  /// n, however many words were added, while the columns fit. The baseline takes 2n - 1 for a sum.
+  /// Propagates the carries. This takes n bootstraps however many words were added, as long as each column fits one
+  /// split. Unoptimised, a sum takes 2n - 1.
   Numeral reduce(Columns columns, uint32_t width);
 
-  /// The borrow out of a - b: n.
+  /// Returns the borrow out of a - b, in n bootstraps.
   Digit less_than(Numeral a, Numeral b, bool is_signed);
-  /// n, and one for each fifteen.
+  /// Tests for equality in n bootstraps, and one more for each fifteen digits.
   Digit equal(const Numeral& a, const Numeral& b);
-  /// One product a digit.
+  /// Selects with one product for each digit.
   Numeral select(const Digit& condition, const Numeral& yes, const Numeral& no);
   Numeral negate_if(const Digit& negative, const Numeral& a);
   Numeral bitwise(const Numeral& a, const Numeral& b, const PairFunction& f);
   Numeral invert(Numeral a) const;
-  /// Restoring: W subtractions and selections. Signed division truncates.
+  /// Divides by the restoring method, in W subtractions and selections. Signed division truncates.
   Division divide(const Numeral& a, const Numeral& b, bool is_signed);
 
   Digit bit(const Numeral& a, uint32_t position);
   Digit sign(const Numeral& a) { return bit(a, a.width - 1); }
-  /// `width` bits of `a` from `first` on: zeros lie below it, and copies of the bit `fill` above. At most n.
+  /// Returns `width` bits of `a` from bit `first` on, in at most n bootstraps. Zeros lie below `a`, and copies of the
+  /// bit `fill` above it.
   Numeral window(const Numeral& a, int64_t first, uint32_t width, const Digit& fill = {});
-  /// One window and one selection for each secret bit of the count. `direction` is 1 towards the top bit, or -1.
+  /// Shifts with one window and one selection for each secret bit of the count. `direction` is 1 towards the top bit
+  /// and -1 away from it.
   Numeral shift(Numeral a, const Numeral& count, int direction, const Digit& fill = {});
   Numeral circular_shift(Numeral a, const Numeral& count, bool count_is_signed, int direction);
 
  private:
-  /// Leaves the column's digit, and adds its carries to `next` unless that is null.
+  /// Returns the column's digit, and adds its carries to `next` unless that is null.
   Digit reduce_column(Sum column, uint32_t bits, Sum* next);
-  /// a - b in whole digits, and whether it is negative.
+  /// Returns a - b in whole digits, and whether it is negative.
   std::pair<Numeral, Digit> subtract(const Numeral& a, const Numeral& b);
   Division divide_unsigned(const Numeral& a, const Numeral& b);
-  /// Whether any is not zero. None is a multiple of 16 otherwise.
+  /// Returns whether any value is not zero. No value may be a multiple of 16 other than zero.
   Digit any(std::vector<Digit> values);
   Numeral circular_left_shift(const Numeral& a, int64_t steps);
   Digit joined(const Sum& disjoint, uint32_t bits) {

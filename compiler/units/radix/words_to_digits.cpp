@@ -15,9 +15,9 @@ bool is_division(const Node& node) { return node.op == Op::Divide || node.op == 
 /// A word that depends only on one other, which is small enough to index a table.
 struct Dependent {
   NodeId source = kNoNode;
-  /// By the source's value.
+  /// The word's value for each value of the source.
   std::vector<Lanes> values;
-  /// Whether it comes from tables of the source, and not from its operands.
+  /// Whether the word is looked up in tables of the source, and not computed from its operands.
   bool is_looked_up = false;
 };
 
@@ -85,7 +85,7 @@ class DigitLowering {
     if (dependent) dependents_[id] = std::move(*dependent);
   }
 
-  /// Digits that the word's range rules out are known.
+  /// Narrows each digit to what the word's range allows, so that the digits above that range become zero.
   void narrow(NodeId id) {
     if (!ranges_[id].within(0, 0x1p62L)) return;
     auto largest = static_cast<int64_t>(ranges_[id].high);
@@ -183,7 +183,7 @@ class DigitLowering {
     return node.op == Op::Divide ? result.quotient : result.remainder;
   }
 
-  /// At most one of the two is not zero.
+  /// Adds two words without carries. At most one of them may differ from zero.
   Numeral either(Numeral a, const Numeral& b) {
     for (size_t i = 0; i < a.digits.size(); ++i)
       a.digits[i] =
@@ -232,7 +232,7 @@ class DigitLowering {
   Units units_;
   std::vector<Interval> ranges_;
 
-  /// Whether only a sum uses it, so that its carries can travel with that sum's.
+  /// For each node, whether its only use is in a sum, so that its carries can travel with that sum's.
   std::vector<bool> may_wait_;
   std::vector<Numeral> words_;
   std::map<NodeId, Columns> waiting_;
