@@ -16,21 +16,21 @@ class SearchBudget {
 
   explicit SearchBudget(uint64_t for_each_node) : for_each_node_(for_each_node) {}
 
-  /// The budget follows the largest graph that is laid out.
+  /// Grows the budget to suit a graph of `nodes` nodes, if that is the largest so far.
   void cover(size_t nodes) { nodes_ = std::max(nodes_, nodes); }
 
-  /// One unit is about what it takes to fill one slot.
+  /// Spends `work` units, or throws Spent. One unit is about what it takes to fill one slot.
   void spend(uint64_t work) {
     if (spent_ + work > total()) throw Spent();
     spent_ += work;
   }
-  /// Refuses a candidate whose inputs and constants hold so many slots, which is most of the compiler's memory.
+  /// Throws Spent if a candidate's inputs and constants hold too many slots. Those take most of the compiler's memory.
   void hold(uint64_t slots) const {
     if (slots > total() / kWorkForEachHeldSlot) throw Spent();
   }
 
  private:
-  /// Even a small program may take about a second.
+  /// Every graph counts as this much larger, so that even a small program may search for about a second.
   static constexpr size_t kSpareNodes = 30'000;
   static constexpr uint64_t kWorkForEachHeldSlot = 40;
 

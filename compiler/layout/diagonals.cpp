@@ -8,12 +8,12 @@ namespace {
 
 constexpr size_t kMostStridesTried = 64;
 
-/// Nearest to zero, so that a stencil's neighbours on either side stay small.
+/// Returns the remainder nearest to zero, so that the steps to a stencil's neighbours on either side stay small.
 int64_t small_remainder(int64_t value, int64_t divisor) {
   return wrap_lane(value + (divisor - 1) / 2, divisor) - (divisor - 1) / 2;
 }
 
-/// The giant step that needs the fewest rotations: a power of two for a dense matrix, and a row's length for a stencil.
+/// Returns the giant step with the fewest rotations: a power of two for a dense matrix, an image's width for a stencil.
 int64_t best_stride(const std::vector<int64_t>& diagonals, int64_t period) {
   std::set<int64_t> strides;
   for (const int64_t diagonal : diagonals | std::views::take(kMostStridesTried)) {

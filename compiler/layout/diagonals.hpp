@@ -1,5 +1,4 @@
-// A public matrix times the slots of one ciphertext, by its diagonals, in baby steps and giant steps (Halevi and
-// Shoup).
+// Multiplies the slots of a ciphertext by a public matrix, using Halevi and Shoup's diagonals in baby and giant steps.
 #pragma once
 
 #include "compiler/layout/packs.hpp"
@@ -17,7 +16,7 @@ struct MatrixEntry {
 /// The diagonal of an entry, between layouts that repeat with these periods.
 int64_t diagonal_of(const MatrixEntry& entry, size_t to_period, size_t from_period);
 
-/// How many diagonals hold the entries.
+/// Counts the diagonals on which the entries lie.
 size_t count_diagonals(std::span<const MatrixEntry> entries, size_t to_period, size_t from_period);
 
 /// `source` has one row, laid out as `contents`. With d diagonals in use, this takes d plaintext products and about

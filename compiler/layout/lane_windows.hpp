@@ -1,5 +1,5 @@
 // A rotation never needs a mask: each input and constant is laid out over the whole window of lanes that its users
-// read, repeated if the row is cyclic, so whatever wraps round the ring's row is never read.
+// read, repeated if the lanes are cyclic, so whatever wraps round the row of slots is never read.
 #pragma once
 
 #include "compiler/ir/circuit/circuit.hpp"
@@ -13,9 +13,9 @@ class LaneWindows {
  public:
   explicit LaneWindows(const Graph& graph);
 
-  /// On a cyclic row, the shorter way round, which keeps the windows narrow.
+  /// Returns a rotation's steps. Cyclic lanes go the shorter way round, which keeps the windows narrow.
   int64_t steps(const Node& rotation) const;
-  /// The slots that a row needs.
+  /// Returns how many slots a row needs.
   size_t longest_period() const;
 
   template <typename AtLane>

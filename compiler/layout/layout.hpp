@@ -1,4 +1,4 @@
-// From graphs to circuits. Each circuit has one reading for each output.
+// Turns arithmetic graphs into circuits. Each circuit has one reading for each output.
 #pragma once
 
 #include "compiler/layout/allowance.hpp"
@@ -6,8 +6,8 @@
 
 namespace t2 {
 
-/// One operation for each node of a graph of sums, products and rotations; lanes lie in the slots of a row.
-/// Empty if the lanes that reach the outputs span more than `longest_row` slots.
+/// Emits one operation for each node of an arithmetic graph, with the lanes in the slots of a row.
+/// Returns nothing if the lanes that reach the outputs span more than `longest_row` slots.
 std::optional<Circuit> lower_node_by_node(const Graph& graph, size_t longest_row);
 
 struct SlotShape {
@@ -28,8 +28,8 @@ struct Packing {
   bool moves = false;
 };
 
-/// Packs a graph without lanes into slots. Empty if that takes far more operations than the graph has nodes, or costs
-/// more than the allowance's ceiling. Throws SearchBudget::Spent.
+/// Packs a graph without lanes into slots. Returns nothing if that takes far more operations than the graph has nodes,
+/// or costs more than the allowance's ceiling. Throws SearchBudget::Spent if the budget runs out.
 std::optional<Circuit> pack(const Terms& terms, SlotShape shape, const Packing& packing, const Allowance& allowance);
 
 }  // namespace t2

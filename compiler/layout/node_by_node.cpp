@@ -66,7 +66,7 @@ class NodeLowering {
   std::vector<Interval> ranges_;
   RingBuilder builder_;
   LaneWindows windows_;
-  /// kNoWire for a constant.
+  /// The wire of each node, or kNoWire for a constant.
   std::vector<WireId> wires_;
 };
 

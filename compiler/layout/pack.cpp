@@ -16,7 +16,7 @@
 namespace t2 {
 namespace {
 
-/// Guards against programs whose shared work would be repeated exponentially often.
+/// These limits guard against programs whose shared work would be repeated exponentially often.
 constexpr size_t kSlotsForEachNode = 64;
 constexpr size_t kDeepestRecursion = 10'000;
 
@@ -71,7 +71,7 @@ class Packer {
     return packs;
   }
 
-  /// Null unless the node is to be moved, and has been computed.
+  /// Returns a node's home, or null unless the node is to be moved and has already been computed.
   const Home* home_of(NodeId id) const {
     const auto found = layout_.homes.find(id);
     return found != layout_.homes.end() && found->second.pack < wires_.size() ? &found->second : nullptr;
@@ -93,7 +93,7 @@ class Packer {
     afford(0, 0);
   }
 
-  /// Gives up unless the circuit so far, with so much more cost and so many more slots, stays within the allowance.
+  /// Throws unless the circuit so far, plus `cost` and `slots`, stays within the allowance.
   void afford(double cost, size_t slots) {
     const Circuit& circuit = builder_.circuit();
     for (; priced_ < circuit.operations.size(); ++priced_)
@@ -102,7 +102,7 @@ class Packer {
     allowance_.budget.hold(builder_.slots() + slots);
   }
 
-  /// The diagonals are priced before any is built, since each is as long as the layout.
+  /// Multiplies the pack `from` by a matrix. The diagonals are priced first, since each is as long as the layout.
   WireId move(size_t from, std::span<const MatrixEntry> entries, size_t period, size_t depth) {
     const Pack& source = layout_.packs[from];
     const size_t length = std::max(period, source.period());
@@ -138,7 +138,7 @@ class Packer {
     return computed_[pack] = wire;
   }
 
-  /// The second factors take the weights.
+  /// Computes a pack of products. The weights are applied to the second factors.
   WireId products(const WeightedPack& pack, size_t depth) {
     const auto factors = [&](size_t side) {
       return map_slots(pack.nodes, kNoNode, [&](NodeId id) { return terms_.factors(id).at(side); });
@@ -171,7 +171,7 @@ class Packer {
     return false;
   }
 
-  /// A node that is no sum counts as a sum of one term.
+  /// Computes a pack of sums. Any other node counts as a sum of one term.
   WireId sums(const WeightedPack& pack, size_t depth) {
     const Weights& weights = terms_.weights();
     const size_t size = pack.nodes.slots.size();
@@ -222,13 +222,13 @@ class Packer {
       part(fold / 2).add(std::move(part(fold)));
     }
     WireId wire = part(1).total();
-    // Every term cancelled.
+    // There is no wire if every term cancelled.
     if (wire == kNoWire) wire = builder_.zero();
     const Pattern<Number> constant = weights.constant(std::move(constants));
     return largest_size(constant) == 0 ? wire : builder_.add_plain(wire, constant);
   }
 
-  /// The dearest first, so that the others can use its rotations. Inputs may be split by weight.
+  /// Puts the costliest group first, so that the others can use its rotations. It may split inputs by weight.
   std::vector<Group> in_order_of_cost(std::map<uint32_t, Group> by_shape) const {
     std::multimap<double, Group, std::greater<>> ordered;
     for (auto& [shape, group] : by_shape) {
@@ -262,11 +262,11 @@ class Packer {
   const Allowance& allowance_;
   PackCosts costs_;
   StagedLayout layout_;
-  /// Of the layout's packs, as far as they are computed.
+  /// The wires of the layout's packs that have been computed so far.
   std::vector<WireId> wires_;
   std::map<Pack, WireId> computed_;
   size_t slots_visited_ = 0;
-  /// Of the first `priced_` operations, at their cheapest.
+  /// The cost of the first `priced_` operations, each at its cheapest.
   double cost_ = 0;
   size_t priced_ = 0;
 };

@@ -7,7 +7,7 @@ namespace {
 
 constexpr double kInputPrice = 0.15;
 constexpr double kSumPrice = 0.03;
-/// Repeated work can grow exponentially, and must stay finite.
+/// Costs are capped at this, since repeated work can grow exponentially.
 constexpr double kHighestCost = 1e12;
 
 }  // namespace

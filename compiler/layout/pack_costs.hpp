@@ -10,10 +10,11 @@ class PackCosts {
  public:
   PackCosts(const Terms& terms, Scheme scheme, bool repeats_shared_work);
 
-  /// A shared node is free, unless shared work is repeated.
+  /// Returns what a node adds to its user's cost. A shared node is free, unless shared work is repeated.
   double as_operand(NodeId id) const;
   double of(std::span<const Term> sum) const;
-  /// How many terms to lay side by side: each doubling halves their work, and beyond `paid` costs a rotation.
+  /// Returns how many terms to lay side by side, at most `room`. Each doubling halves their work, but each doubling
+  /// beyond `paid` terms costs a rotation.
   size_t best_fold(std::span<const Term> sum, size_t room, size_t paid) const;
 
  private:
@@ -23,7 +24,7 @@ class PackCosts {
   bool repeats_shared_work_;
   double product_price_;
   double plain_product_price_;
-  /// By node, with its operands.
+  /// The cost of each node, including that of its operands.
   std::vector<double> costs_;
 };
 

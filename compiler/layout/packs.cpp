@@ -20,7 +20,7 @@ Pattern<Slot> joined(const Pattern<Slot>& left, const Pattern<Slot>& right) {
   return result;
 }
 
-/// The non-adjacent form, which has the fewest.
+/// Splits a weight into signed powers of two by its non-adjacent signed-digit representation, which has the fewest.
 std::vector<Weight> signed_digits(Weight weight) {
   std::vector<Weight> digits;
   for (int64_t rest = static_cast<int64_t>(weight), place = 1; rest != 0; rest /= 2, place *= 2) {

@@ -8,7 +8,7 @@ namespace t2 {
 /// Each slot holds a node, or zero for kNoNode.
 using Pack = Pattern<NodeId>;
 
-/// Slot for slot, a node times a weight. An empty slot holds zero, so it may have any weight.
+/// Each slot holds a node times a weight. An empty slot holds zero, so it may have any weight.
 struct WeightedPack {
   Pack nodes;
   Pattern<Weight> weights;
@@ -29,14 +29,14 @@ Pattern<Slot> map_slots(const Pack& pack, const Slot& zero, OfNode of_node) {
 
 WeightedPack unweighted(const Pack& pack);
 bool has_one_weight(const WeightedPack& pack);
-/// Both have one period, and the result twice that.
+/// Joins two packs of the same period into one pack of twice that period.
 WeightedPack side_by_side(const WeightedPack& left, const WeightedPack& right);
 
 const std::vector<Term>& longest(const Group& group);
-/// Terms first..first+fold-1 of every slot, one period apart.
+/// Packs `fold` terms of every slot, starting at term `first`, and lays them one period apart.
 WeightedPack chunk(const Group& group, size_t rows, size_t first, size_t fold);
-/// Groups of one weight each, with the same sum. If the weights are many, but small integers, a term goes to the group
-/// of each of its signed binary digits. If they are neither, the group stays whole.
+/// Splits a group into groups of one weight each. If the weights are many, but small integers, each is split by its
+/// signed-digit representation. If they are many and not all small integers, the group stays whole.
 std::vector<Group> split_by_weight(Group group);
 
 }  // namespace t2

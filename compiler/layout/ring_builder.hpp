@@ -6,10 +6,10 @@
 
 namespace t2 {
 
-/// What becomes of an operation that was already emitted.
+/// Says whether a repeat of an earlier operation is emitted again, or shares the earlier wire.
 enum class Repeats : uint8_t { Kept, Shared };
 
-/// Empty under a modulus, where no value can overflow.
+/// Returns the range of each node in a graph of reals. Any other graph gets none, since its values cannot overflow.
 std::vector<Interval> ranges_of_reals(const Graph& graph);
 
 class RingBuilder {
@@ -17,10 +17,10 @@ class RingBuilder {
   RingBuilder(const Graph& graph, std::span<const Interval> ranges, Repeats repeats)
       : graph_(graph), repeats_(repeats), ranges_(ranges) {}
 
-  /// What follows is attributed to this place in the source.
+  /// Attributes the operations that follow to this place in the source.
   void locate(Location where) { where_ = where; }
   WireId input(Pattern<SecretSlot> layout);
-  /// An input with no secret in it.
+  /// Returns an encrypted zero, which is an input with no secret in it.
   WireId zero();
   WireId barrier() { return emit(Primitive::Barrier, {}, 0); }
   WireId add(WireId a, WireId b) { return emit(Primitive::Add, {a, b}, bound(a) + bound(b)); }
@@ -34,7 +34,7 @@ class RingBuilder {
   void holds(WireId wire, std::span<const NodeId> nodes);
 
   size_t size() const { return circuit_.operations.size(); }
-  /// In all inputs and constants.
+  /// Returns how many slots all inputs and constants hold together.
   size_t slots() const { return slots_; }
   const Circuit& circuit() const { return circuit_; }
   Circuit finish(std::vector<Reading> readings);

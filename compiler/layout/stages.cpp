@@ -31,7 +31,7 @@ class Stages {
   }
 
  private:
-  /// A slot for each node of a stage, as if the row had no end.
+  /// A slot for each node of a stage, numbered as if the row of slots had no end.
   using Layout = std::vector<size_t>;
 
   bool is_moved(NodeId id) const {
@@ -39,7 +39,7 @@ class Stages {
     return terms_.is_shared(id) && (terms_.depth(id) > 0 || below_[id] > 0 || is_long);
   }
 
-  /// The homes of what a node reads from earlier stages, in order.
+  /// Returns the homes of the values that a node reads from earlier stages.
   std::vector<Home> sources(NodeId id) const {
     std::vector<Home> found;
     for (std::vector<NodeId> pending = {id}; !pending.empty();) {
@@ -56,7 +56,7 @@ class Stages {
     return found;
   }
 
-  /// Each node in the slot of its first source, which suits a stencil; a period on, where that is taken.
+  /// Puts each node in the slot of its first source, or a period further on if that is taken. This suits a stencil.
   Layout above_sources(const std::vector<std::vector<Home>>& read) const {
     Layout layout;
     std::map<size_t, size_t> taken;
@@ -74,7 +74,7 @@ class Stages {
     return std::min(std::bit_ceil(std::ranges::max(layout) + 1), row_length_);
   }
 
-  /// In diagonals. A longer period must be folded again by the next stage.
+  /// Returns a layout's cost in diagonals. A longer period costs more, since the next stage must fold it again.
   size_t cost(const Layout& layout, const std::vector<std::vector<Home>>& read) const {
     const size_t period = period_of(layout);
     std::set<std::tuple<size_t, size_t, int64_t>> used;

@@ -14,11 +14,11 @@ struct Home {
 struct StagedLayout {
   /// The outputs and the moved nodes, in one row each, and in an order in which they can be computed.
   std::vector<Pack> packs;
-  /// Of the shared nodes that are dearer to repeat than to move.
+  /// The homes of the shared nodes that cost more to repeat than to move.
   std::unordered_map<NodeId, Home> homes;
 };
 
-/// Empty if no node is worth moving.
+/// Lays a graph out in stages. The layout is empty if no node is worth moving.
 StagedLayout lay_out_stages(const Terms& terms, size_t row_length);
 
 }  // namespace t2

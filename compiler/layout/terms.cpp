@@ -79,7 +79,7 @@ WeightedSum Terms::flatten(NodeId head, const std::vector<bool>& merged) {
         continue;
       }
       repeats_left_ -= sum(node).terms.size();
-      write_out({weight, node}, result.constant, result.terms);
+      inline_term({weight, node}, result.constant, result.terms);
     } else if (op == Op::Multiply) {
       const bool first_is_weight = graph_.constant(a) != nullptr;
       const Weight factor = weights_.of(graph_.constant(first_is_weight ? a : b)->fill);
@@ -94,17 +94,17 @@ WeightedSum Terms::flatten(NodeId head, const std::vector<bool>& merged) {
     }
   }
   collect_like_terms(result.terms);
-  write_out_minor_sums(result);
+  inline_nested_sums(result);
   return result;
 }
 
-void Terms::write_out(Term outer, Weight& constant, std::vector<Term>& terms) const {
+void Terms::inline_term(Term outer, Weight& constant, std::vector<Term>& terms) const {
   const WeightedSum& inner = sum(outer.node);
   constant = weights_.sum(constant, weights_.product(outer.weight, inner.constant));
   for (const Term& term : inner.terms) terms.push_back({weights_.product(outer.weight, term.weight), term.node});
 }
 
-void Terms::write_out_minor_sums(WeightedSum& whole) const {
+void Terms::inline_nested_sums(WeightedSum& whole) const {
   WeightedSum longer{whole.constant};
   size_t added = 0;
   for (std::vector<Term> pending = whole.terms; !pending.empty();) {
@@ -116,7 +116,7 @@ void Terms::write_out_minor_sums(WeightedSum& whole) const {
     }
     added += sum(node).terms.size();
     if (added > whole.terms.size()) return;
-    write_out({weight, node}, longer.constant, pending);
+    inline_term({weight, node}, longer.constant, pending);
   }
   if (added == 0) return;
   collect_like_terms(longer.terms);

@@ -13,7 +13,7 @@ struct Term {
   NodeId node = kNoNode;
 };
 
-/// It names no node twice, and the deepest first.
+/// A constant plus weighted terms. The terms name no node twice, and the deepest comes first.
 struct WeightedSum {
   Weight constant = 0;
   std::vector<Term> terms;
@@ -28,24 +28,24 @@ class Terms {
   /// Rows of a matrix share a few short sums by chance. Repeating those keeps all rows in one shape.
   static constexpr size_t kShortSum = 4;
 
-  /// A sum of up to `longest_repeated` terms is written out in each sum that uses it.
+  /// A sum of up to `longest_repeated` terms is inlined in each sum that uses it.
   Terms(const Graph& graph, size_t longest_repeated);
 
   const Graph& graph() const { return graph_; }
   const Weights& weights() const { return weights_; }
   std::span<const Interval> ranges() const { return ranges_; }
-  /// `Other` for a constant, and for a sum that was written out in all its users.
+  /// Returns a node's role, which is `Other` for a constant and for a sum that was inlined in all its users.
   Role role(NodeId id) const { return facts_[id].role; }
   uint32_t shape(NodeId id) const { return facts_[id].shape; }
-  /// In products.
+  /// Returns the length of the longest chain of products that leads to a node.
   uint32_t depth(NodeId id) const { return facts_[id].depth; }
-  /// Whether several sums or products use it.
+  /// Says whether several sums or products use the node.
   bool is_shared(NodeId id) const { return facts_[id].users > 1; }
   const WeightedSum& sum(NodeId id) const { return sums_.at(id); }
-  /// The deeper first, and else in the order of their shapes.
+  /// Returns a product's factors, the deeper first. Factors of equal depth are ordered by shape.
   std::array<NodeId, 2> factors(NodeId id) const;
 
-  /// Each one once.
+  /// Visits each distinct operand of a sum or a product once.
   template <typename Visit>
   void for_each_operand(NodeId id, Visit visit) const {
     if (role(id) == Role::Sum) std::ranges::for_each(sum(id).terms, visit, &Term::node);
@@ -63,14 +63,15 @@ class Terms {
     uint32_t users = 0;
   };
 
-  /// By its operation alone.
+  /// Returns the role that a node's operation gives it, before any sum is inlined.
   Role own_role(NodeId id) const;
   bool is_linear(NodeId id) const { return own_role(id) == Role::Sum; }
   WeightedSum flatten(NodeId head, const std::vector<bool>& merged);
-  /// Adds the parts of a term whose node is a sum, each times its weight.
-  void write_out(Term outer, Weight& constant, std::vector<Term>& terms) const;
-  /// If that at most doubles it. The fewer weights a matrix has, the longer the starts that its rows share.
-  void write_out_minor_sums(WeightedSum& whole) const;
+  /// Adds the constant and the terms of the sum that `outer` names, each multiplied by the weight of `outer`.
+  void inline_term(Term outer, Weight& constant, std::vector<Term>& terms) const;
+  /// Inlines all sums nested in `whole`, provided that they bring no more terms than it already has. This restores the
+  /// rows of a matrix with few distinct weights, which would otherwise be split at the partial sums that they share.
+  void inline_nested_sums(WeightedSum& whole) const;
   void collect_like_terms(std::vector<Term>& terms) const;
   void count_users();
 

@@ -6,12 +6,12 @@
 
 namespace t2 {
 
-/// Holds every residue and every double exactly.
+/// A weight's type holds every residue and every double exactly.
 using Weight = long double;
 
 class Weights {
  public:
-  /// 0 for reals.
+  /// `modulus` is 0 if the weights are reals.
   explicit Weights(uint64_t modulus) : modulus_(modulus) {}
 
   Weight sum(Weight a, Weight b) const { return modulus_ == 0 ? static_cast<double>(a + b) : nearest(residue(a + b)); }

@@ -5,7 +5,7 @@
 
 namespace t2 {
 
-/// Each waiting part is a ciphertext in memory.
+/// The most partial sums that may wait for their scalars, since each is a ciphertext in memory.
 constexpr size_t kMostWaitingParts = 32;
 
 void WireSum::add(WireId wire, Weight scalar) {

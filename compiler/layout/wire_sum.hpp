@@ -12,27 +12,27 @@ class WireSum {
 
   void add(WireId wire, Weight scalar = 1);
   void add(WireId wire, Pattern<Weight> factors);
-  /// Leaves `other` empty.
+  /// Moves the terms of `other` into this sum, and leaves `other` empty.
   void add(WireSum&& other);
   /// Adds the sum so far, rotated, to itself.
   void fold(int64_t steps);
-  /// kNoWire if nothing was added.
+  /// Returns the wire that holds the sum, or kNoWire if nothing was added.
   WireId total();
 
  private:
-  /// So that subtracting needs no negation.
+  /// A wire with its sign kept apart, so that subtracting it needs no negation.
   struct Signed {
     WireId wire = kNoWire;
     bool negative = false;
   };
 
   Signed combine(Signed a, Signed b);
-  /// Multiplies out the scalars, and returns what is left.
+  /// Multiplies each part by its scalar and adds them up. Returns the one part that remains.
   Signed& settle();
 
   RingBuilder& builder_;
   const Weights& weights_;
-  /// By the scalar's size.
+  /// The partial sums that wait to be multiplied, keyed by the absolute value of their scalar.
   std::map<Weight, Signed> parts_;
 };
 

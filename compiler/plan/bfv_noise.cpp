@@ -8,7 +8,7 @@
 namespace t2 {
 namespace {
 
-/// A Gaussian's best order at a chance of 2^-41 is about this, and heavier tails take lower ones.
+/// The highest order of moment to try. It about suits a Gaussian at a chance of 2^-41; heavier tails take lower ones.
 constexpr uint32_t kHighestOrder = 30;
 
 long double log_factorial(long double n) {
@@ -16,13 +16,13 @@ long double log_factorial(long double n) {
   return lgammal_r(n + 1, &sign);
 }
 
-/// The squared size of a random polynomial at a root, over its mean, is exponential, and so has the moments m!. This
-/// is the logarithm of the m-th moment of the secret's to the power `powers`, times those of so many masks.
+/// The squared size of a random polynomial at a root, over its mean, is exponential, and so has the moments m!. Returns
+/// the logarithm of the m-th moment of a product of such sizes: the secret's `powers` times, and `masks` masks' once.
 long double log_moment(uint32_t m, uint32_t powers, uint32_t masks) {
   return log_factorial(static_cast<long double>(m) * powers) + masks * log_factorial(m);
 }
 
-/// The moments 0 to `order` of the mean of that product over a ring's independent roots.
+/// Returns the moments 0 to `order` of the mean of log_moment's product over a ring's independent roots.
 std::vector<long double> moments_of_mean(uint32_t order, uint32_t powers, uint32_t masks, uint32_t ring_degree) {
   // Squaring the generating function gives that of a sum over twice as many roots.
   std::vector<long double> series;
@@ -45,14 +45,14 @@ long double reuse_norm(uint32_t use, uint32_t order) {
   return std::exp((log_moment(order, use, 0) - log_moment(order, use - 1, 1)) / (2 * order));
 }
 
-/// The norm of the largest of so many standard Gaussians. That of any higher order bounds it.
+/// Bounds the norm of the largest of `count` standard Gaussians, using the fact that a norm grows with its order.
 long double largest_gaussian_norm(uint32_t count, uint32_t order) {
   const long double m = std::max<long double>(order, std::floor(std::log(count)));
   const long double log_gaussian_moment = log_factorial(2 * m) - log_factorial(m) - m * std::numbers::ln2;
   return std::exp((std::log(count) + log_gaussian_moment) / (2 * m));
 }
 
-/// A name for each ciphertext's mask. Public scalars and sums keep a mask, and equal computations give equal ones.
+/// Names each ciphertext's mask. Public scalars and public addends keep a mask, and equal computations give equal ones.
 std::vector<size_t> name_masks(const Circuit& circuit) {
   std::vector<size_t> masks;
   for (const Operation& operation : circuit.operations) {
@@ -75,7 +75,7 @@ struct Passage {
   WireId product;
   size_t operand;
   uint32_t depth;
-  /// How many times, at most, it has met the other operand's mask, this time included.
+  /// How many times, at most, this noise has met the other operand's mask, this time included.
   uint32_t use;
 };
 
@@ -163,7 +163,7 @@ long double BfvNoise::rounding(uint32_t depth, bool is_centred) const {
 }
 
 long double BfvNoise::key_switching(uint32_t depth, long double prime_ratio) const {
-  // Digits are not centred, and their mean of one half is a spike.
+  // The parts of a key switch are not centred, and their mean of one half makes a spike.
   return prime_ratio * NoiseModel::kSigma * std::sqrt(degree_) *
              (NoiseModel::kUniformDeviation * spread_[depth] + spiked_[0][depth] / 2) +
          rounding(depth, capabilities_.centred_rounding && capabilities_.centred_key_switching);

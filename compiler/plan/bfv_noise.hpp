@@ -17,7 +17,7 @@ namespace t2 {
 /// Noise is in units of the plaintext modulus. `depth` counts the products before the ciphertext in question.
 class BfvNoise {
  public:
-  /// `source` is not planned yet.
+  /// `source` is the circuit before planning.
   BfvNoise(const Circuit& source, uint32_t ring_degree, const RingCapabilities& capabilities);
 
   /// The chance that a coefficient of any output passes `tail()` times its noise.
@@ -25,18 +25,18 @@ class BfvNoise {
   long double tail() const { return tail_; }
 
   long double fresh() const { return NoiseModel::kSigma + message(0); }
-  /// What adding a plaintext adds.
+  /// Returns the noise that a sum with a plaintext adds.
   long double message(uint32_t depth) const;
   long double rescaling(uint32_t depth) const { return rounding(depth, capabilities_.centred_rounding); }
-  /// `prime_ratio` is as the noise model gives it.
+  /// Returns the noise that a key switch adds. `prime_ratio` comes from NoiseModel::prime_ratio.
   long double key_switching(uint32_t depth, long double prime_ratio) const;
-  /// What a product adds by rounding its three parts, under so many primes. `depth` includes it.
+  /// Returns the noise that a product adds by rounding its three parts. `depth` counts this product too.
   long double product_rounding(uint32_t depth, size_t primes) const;
 
   /// How much the source's operation `product` multiplies the noise of one operand, 0 or 1, for each unit of the
   /// plaintext modulus.
   long double growth(WireId product, size_t operand) const { return growths_.at(product).at(operand); }
-  /// The same for a product by a public vector.
+  /// Returns the same growth for a product by a public vector.
   long double plaintext_growth() const;
 
  private:
@@ -49,9 +49,9 @@ class BfvNoise {
   long double degree_;
   long double tail_ = 0;
   std::unordered_map<WireId, std::array<long double, 2>> growths_;
-  /// For noise that is spread over all roots and holds the secret once.
+  /// The excess of noise that is spread over all roots and holds the secret once.
   Excess spread_;
-  /// For noise that lies at one root and holds the secret's power 0, 1 or 2.
+  /// The excess of noise that lies at one root and holds the secret's power 0, 1 or 2.
   std::array<Excess, 3> spiked_;
 };
 

@@ -5,7 +5,7 @@ namespace {
 
 /// Before a CKKS key switch, the scale is raised until noise is this many times the rounding noise.
 constexpr long double kQuietestSwitched = 8;
-/// Coefficients of a plaintext are machine words.
+/// The library keeps a plaintext's coefficients in machine words, so they must stay below this.
 constexpr long double kLargestCoefficient = 0x1p61L;
 
 struct CkksExtra {
@@ -15,7 +15,7 @@ struct CkksExtra {
   long double least_error;
   /// The least that the scale, as it really is, can be.
   long double least_scale;
-  /// Equal for wires whose scales are equal.
+  /// Wires with equal tags have equal scales.
   size_t tag;
 };
 
@@ -87,7 +87,7 @@ class CkksEstimator final : public Estimator<CkksExtra> {
     const WireId b = operation.operands().back();
     const CkksExtra x = extra(a);
     const CkksExtra y = extra(b);
-    // Above 1 for quiet operands, which are switched up.
+    // This factor exceeds 1 for operands with little noise, whose modulus the library switches up.
     const long double kept = kSwitchSlack * unit_.rounding / std::min(x.scale * x.least_error, y.scale * y.least_error);
     needed_bits_ = std::max(needed_bits_, kTwoSmallPrimesBits + std::log2(kSwitchSlack / kept));
     const auto least_scale = [&](WireId wire) {

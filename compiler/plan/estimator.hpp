@@ -10,7 +10,7 @@
 
 namespace t2 {
 
-/// A switch may stop this factor short of, or beyond, the ideal modulus.
+/// A modulus switch may miss the ideal modulus by this factor, in either direction.
 constexpr long double kSwitchSlack = 34;
 /// Between one prime and two small ones there is no modulus to switch to, so a switch into this gap misses by more.
 constexpr long double kSmallestPrimeBits = 54;
@@ -18,7 +18,7 @@ constexpr long double kTwoSmallPrimesBits = 82;
 /// The chance that a sum of uniform coefficients passes ten times its root mean square at a root of unity.
 constexpr double kLog2TenDeviations = -128;
 
-/// The library's estimates, for each unit of the plaintext modulus.
+/// The library's estimates of noise, for each unit of the plaintext modulus.
 struct Estimates {
   explicit Estimates(const Parameters& parameters) {
     const long double degree = parameters.ring_degree;
@@ -44,12 +44,12 @@ class Estimator : public Placer {
 
  protected:
   double log2_failure() const override {
-    // Key switching draws a polynomial for each digit.
+    // A key switch draws a polynomial for each of its parts.
     const double draws = noise_draws(placed_.operations.size() * parameters_.key_switch_parts, parameters_.ring_degree);
     return chance_of_any(draws, kLog2TenDeviations);
   }
 
-  /// A relinearised copy has its original's.
+  /// Returns the wire's `Extra`. A relinearised copy shares that of its original.
   Extra extra(WireId wire) const {
     while (!extras_.contains(wire)) wire = at(wire).args[0];
     return extras_.at(wire);
@@ -59,7 +59,7 @@ class Estimator : public Placer {
   std::map<WireId, Extra> extras_;
 };
 
-/// The plan, if the circuit fits the parameters. Only relinearisation and bootstraps are placed.
+/// Each returns a plan if the circuit fits the parameters. They place only relinearisations and bootstraps.
 std::optional<Plan> estimate_bgv(const Circuit& circuit, const PlanRequest& request, const Parameters& parameters);
 std::optional<Plan> estimate_ckks(const Circuit& circuit, const PlanRequest& request, const Parameters& parameters);
 

@@ -19,8 +19,8 @@ inline double chance_of_either(double a, double b) {
   return less == kNever ? more : more + std::log2(1 + std::exp2(less - more));
 }
 
-/// How many random values the noise of so many ring operations depends on, at most: a few polynomials for each, with
-/// a value at each root of unity or in each coefficient.
+/// Bounds the number of random values on which the noise of `operations` ring operations depends. Each draws a few
+/// polynomials, with a value at each root of unity or in each coefficient.
 inline double noise_draws(size_t operations, uint32_t ring_degree) {
   return 8.0 * ring_degree * static_cast<double>(std::max<size_t>(operations, 1));
 }

@@ -18,7 +18,7 @@ struct Lowered {
   Plan plan;
   /// Says in a few words how values lie in ciphertexts.
   std::string_view layout;
-  /// It is empty unless --dump asks for a stage that only the search has seen.
+  /// The dump is empty unless --dump asks for a stage that only the search has seen.
   Dump dump;
 };
 

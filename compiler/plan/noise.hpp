@@ -1,8 +1,8 @@
 // The noise that each step adds, for a uniform ternary secret and encryption under the secret key.
 //
 // `peak` figures bound the noise at every root of unity, which is the error of a CKKS slot, and is what a BGV product
-// multiplies. Each is passed so rarely that all those of a circuit hold together, but for the chance that the plan
-// states. A term that is not centred on zero has a spike of N / pi at the roots nearest 1, which dominates its peak.
+// multiplies. All the bounds of a circuit hold together, except with the chance of failure that the plan states.
+// A term that is not centred on zero has a spike of N / pi at the roots nearest 1, which dominates its peak.
 #pragma once
 
 #include <cmath>
@@ -13,15 +13,15 @@
 
 namespace t2 {
 
-/// CKKS encodes and decodes in doubles.
+/// The relative error that CKKS adds by encoding and decoding in doubles.
 constexpr long double kFloatingError = 0x1p-48L;
 
 class NoiseModel {
  public:
-  /// The libraries' 3.2, and the rounding of a plaintext.
+  /// The standard deviation of fresh noise: the libraries' 3.2, with room for the rounding of a plaintext.
   static constexpr long double kSigma = 3.3;
 
-  /// `source` is not planned yet.
+  /// `source` is the circuit before planning.
   NoiseModel(const Circuit& source, const Parameters& parameters, const RingCapabilities& capabilities)
       : degree_(parameters.ring_degree),
         log2_each_(capabilities.log2_failure - 1 - std::log2(most_draws(source, parameters))),
@@ -44,14 +44,14 @@ class NoiseModel {
   long double root_degree() const { return std::sqrt(degree_); }
   /// How many standard deviations a real Gaussian may reach.
   long double deviations() const { return std::sqrt(2 * rarity_); }
-  /// The 2-norm of a level's primes, over the special prime. Key switching takes each prime as one digit.
+  /// Returns the 2-norm of a level's primes, over the special prime. A key switch has one part for each prime.
   long double prime_ratio(size_t level) const { return prime_ratios_[level]; }
 
   long double fresh_peak() const { return gaussian_peak(kSigma) + (centred_plaintexts_ ? 0 : spike()); }
-  /// Rounding a plaintext's coefficients.
+  /// Bounds the noise from rounding a plaintext's coefficients.
   long double encoding_peak() const { return gaussian_peak(kUniformDeviation); }
   long double rounding_peak() const { return rounding_peak(centred_rounding_); }
-  /// Digits are not centred, so the key's error meets both their spike and their uniform part.
+  /// The parts of a key switch are not centred, so the key's error multiplies both their spike and their uniform term.
   long double key_switch_peak(size_t level) const {
     return prime_ratios_[level] * (spike() * gaussian_peak(kSigma) + product_peak(kUniformDeviation, kSigma)) +
            rounding_peak(centred_key_switching_);
@@ -59,7 +59,8 @@ class NoiseModel {
   /// How much a product by a vector multiplies noise, for each unit of the plaintext modulus.
   long double plaintext_peak() const { return encoding_peak() + (centred_plaintexts_ ? 0 : spike()); }
 
-  /// Of a coefficient that is uniform over a range of 1, and of one of the secret's: sqrt(1/12) and sqrt(2/3).
+  /// The standard deviations of a coefficient that is uniform over a range of 1, sqrt(1/12), and of a coefficient of
+  /// the secret, sqrt(2/3).
   static constexpr long double kUniformDeviation = 0.288676L;
   static constexpr long double kSecretDeviation = 0.816497L;
 
@@ -75,7 +76,8 @@ class NoiseModel {
   /// times its mean with a chance of exp(-r).
   long double gaussian_peak(long double deviation) const { return deviation * std::sqrt(degree_ * rarity_); }
 
-  /// The product of two passes z / 2 times its root mean square with a chance of z K1(z), where K1 is Bessel's.
+  /// The product of two such Gaussians exceeds z / 2 times its root mean square with a chance of z K1(z), where K1 is
+  /// the modified Bessel function.
   long double product_peak(long double first, long double second) const {
     return first * second * degree_ * (rarity_ + std::log(2 * rarity_ + 8) / 2) / 2;
   }

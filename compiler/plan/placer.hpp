@@ -12,18 +12,18 @@ class Placer {
   Placer& operator=(const Placer&) = delete;
   virtual ~Placer() = default;
 
-  /// False as soon as the parameters prove too small.
+  /// Places the whole circuit. Returns false as soon as the parameters prove too small.
   bool run();
-  /// After a run that fitted. It leaves the placer empty.
+  /// Returns the plan after a successful run, and leaves the placer empty.
   Plan take(double noise_budget = 0);
-  /// CKKS: how many times too large the worst reading's error is.
+  /// In CKKS, returns the largest ratio of a reading's error to its tolerance.
   long double worst_error() const;
 
  protected:
   struct Wire {
-    /// In the scheme's own measure.
+    /// The wire's noise, in the scheme's own measure.
     long double noise = 0;
-    /// Whether it has a third part, which relinearisation removes.
+    /// Whether the ciphertext has a third part, which relinearisation removes.
     bool quadratic = false;
     uint32_t depth = 0;
     /// Copies already made, so that several users share one.
@@ -33,14 +33,14 @@ class Placer {
 
   /// Emits `operation`, whose operands are already placed, with whatever must come before it.
   virtual WireId place(Operation operation) = 0;
-  /// Called on each result that is used more than once, and on all of them at -O0.
+  /// Prepares a result for its users. It is called on shared results if the circuit switches keys, and on all at -O0.
   virtual WireId settle(WireId wire, uint32_t /*uses*/) { return relinearise(wire); }
   virtual long double key_switch_noise(WireId wire) const = 0;
-  /// How many times its own measure of noise the largest coefficient, or the largest error of a slot, can be.
+  /// Returns the factor that turns a wire's noise into a bound on any coefficient, or on the error of any slot.
   virtual long double tail() const { return 1; }
   /// The chance that the noise of the placed circuit passes its bound.
   virtual double log2_failure() const { return model_.log2_failure(placed_); }
-  /// For what only the planner makes, or what rings do not have.
+  /// Throws for an operation that only the planner makes, or that ring schemes do not have.
   [[noreturn]] static void reject(const Operation& operation);
 
   /// The result has its first operand's level and scale until the caller says otherwise.
@@ -66,7 +66,7 @@ class Placer {
   Location where_;
 };
 
-/// A last product need not be relinearised: the client decrypts its three parts.
+/// Says whether the circuit needs a key switch. A last product may do without: the client decrypts its three parts.
 bool switches_keys(const Circuit& circuit, const PlanRequest& request);
 
 }  // namespace t2

@@ -42,7 +42,8 @@ Plan plan_cggi(Circuit circuit, const CggiSet& set) {
 }
 
 uint32_t modulus_budget(uint32_t ring_degree, uint32_t security_bits) {
-  // The 2024 community security guidelines, as tabulated in HomomorphicEncryption/SparseLWEkit; rings 1024 to 131072.
+  // The table covers rings 1024 to 131072. It follows the 2024 community security guidelines, as tabulated in
+  // HomomorphicEncryption/SparseLWEkit.
   static const std::map<uint32_t, std::array<uint32_t, 8>> budgets = {
       {128, {26, 53, 106, 214, 430, 868, 1747, 3523}},
       {192, {0, 36, 73, 147, 297, 597, 1199, 2411}},

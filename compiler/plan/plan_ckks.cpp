@@ -12,7 +12,7 @@ namespace {
 
 constexpr uint32_t kLargestScaleBits = 59;
 
-/// It grows with the square root of the slots, of which at least eight are always bootstrapped.
+/// Returns a bootstrap's error. It grows with the square root of the number of slots, which is at least eight.
 long double bootstrap_error(const Circuit& circuit, const Bootstrapping& set) {
   const auto slots = static_cast<long double>(std::max<size_t>(circuit.longest_period(), 8));
   return std::ldexp(std::sqrt(slots), -set.precision_bits);
@@ -59,7 +59,7 @@ class CkksPlacer final : public Placer {
 
  private:
   bool waiting(WireId wire) const { return at(wire).scale != scales_[at(wire).level]; }
-  /// Falls as a wire moves through the chain.
+  /// Returns a wire's position in the chain, which falls by one at each product and at each rescaling.
   int height(WireId wire) const { return 2 * at(wire).level + (waiting(wire) ? 0 : 1); }
   long double square_scale(size_t level) const { return scales_[level] * scales_[level]; }
 
@@ -67,7 +67,7 @@ class CkksPlacer final : public Placer {
     return model_.key_switch_peak(at(wire).level) / at(wire).scale;
   }
 
-  // A fold uses its wire twice, and its rotation may come before the rescaling.
+  // A wire with two uses is not rescaled yet, since a fold, x + rotate(x), may rotate before it rescales.
   WireId settle(WireId wire, uint32_t uses) override {
     if (at(wire).primitive == Primitive::Barrier) return wire;
     return request_.lazy && uses <= 2 ? relinearise(wire) : ready(wire);
@@ -108,7 +108,7 @@ class CkksPlacer final : public Placer {
     }
   }
 
-  /// Of the operation's constant, at the scale of its operand.
+  /// Returns the error from encoding the operation's constant at the scale of its operand.
   long double encoding_error(const Operation& operation) const {
     const long double rounding = source_.constant(operation).uniform() ? 0.5L : model_.encoding_peak();
     return rounding / at(operation.args[0]).scale + kFloatingError * source_.constant_size(operation);
@@ -119,7 +119,7 @@ class CkksPlacer final : public Placer {
     return wire;
   }
 
-  /// Relinearised and rescaled: fit to be multiplied.
+  /// Relinearises and rescales a wire as needed, so that it can be multiplied.
   WireId ready(WireId wire) {
     wire = relinearise(wire);
     if (!waiting(wire)) return wire;
@@ -152,7 +152,8 @@ class CkksPlacer final : public Placer {
     return raised;
   }
 
-  /// Ready, and bootstrapped first if a product would use the last level. That level shrinks the value to at most 1.
+  /// Makes a wire ready, and bootstraps it if a product would use the last level. That level is kept for shrinking the
+  /// value to at most 1 before the bootstrap.
   WireId with_a_level(WireId wire) {
     wire = ready(wire);
     if (!parameters_.bootstrapping || at(wire).level > base_level_ + 1) return wire;
@@ -202,7 +203,7 @@ struct Chain {
   std::vector<long double> scales;
 };
 
-/// `levels` primes that keep the scale near 2^scale_bits, on a base of `base_bits`.
+/// Makes a chain of `levels` primes that keep the scale near 2^scale_bits, on a base of `base_bits` bits.
 Chain make_chain(uint32_t ring_degree, uint32_t scale_bits, size_t levels, uint32_t base_bits) {
   Chain chain{{Scheme::Ckks, ring_degree}, {std::ldexp(1.0L, static_cast<int>(scale_bits))}};
   std::vector<uint64_t>& primes = chain.parameters.primes;
@@ -225,7 +226,7 @@ Chain make_chain(uint32_t ring_degree, uint32_t scale_bits, size_t levels, uint3
 std::optional<Plan> plan_bootstrapped_ckks(const Circuit& circuit, const PlanRequest& request) {
   const Bootstrapping& set = request.capabilities.bootstrapping;
 
-  // Without security, the same chain in the smallest ring, for tests.
+  // Without security, the same chain goes in the smallest ring, which suits tests.
   const uint32_t ring_degree = request.security_bits == 0 ? kSmallestRing : set.ring_degree;
   auto [parameters, scales] = make_chain(ring_degree, set.scale_bits, set.levels, set.base_bits);
   parameters.special_prime = PrimeSupply(ring_degree, 0).of_bits(kLargestPrimeBits);
@@ -239,7 +240,7 @@ std::optional<Plan> plan_bootstrapped_ckks(const Circuit& circuit, const PlanReq
 
 std::optional<Plan> plan_ckks(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree) {
   const uint32_t budget = modulus_budget(ring_degree, request.security_bits);
-  // Smaller scales would run out of primes near them.
+  // A smaller scale would have too few primes near it.
   const uint32_t smallest_bits = std::bit_width(ring_degree) + 12;
   for (uint32_t scale_bits = smallest_bits; scale_bits <= kLargestScaleBits;) {
     // A first walk, down as long a chain as the budget allows, finds how much of it the circuit uses.

@@ -29,7 +29,7 @@ class ModularPlacer final : public Placer {
     }
   }
 
-  /// Of each of the source's operations.
+  /// Returns the noise budget that is left after each of the source's operations.
   const std::vector<long double>& budgets() const { return budgets_; }
 
   long double least_budget() const {
@@ -75,7 +75,7 @@ class ModularPlacer final : public Placer {
         return emit(operation, is_bgv() ? model_.fresh_peak() : bfv_->fresh());
       case Primitive::Add:
       case Primitive::Subtract:
-        // The operand that has further to go, or else the quieter one, absorbs the correction.
+        // The operand at the higher level, or else the one with less noise, is corrected to match the other.
         if (std::pair(at(a).level, noise(b)) > std::pair(at(b).level, noise(a))) {
           a = match(a, b);
         } else {
@@ -121,14 +121,14 @@ class ModularPlacer final : public Placer {
 
   uint32_t product_depth(WireId a, WireId b) const { return std::max(depth(a), depth(b)) + 1; }
 
-  /// Of the product being placed, with its operands rescaled down to `level`.
+  /// Returns the noise of the product being placed, with its operands rescaled down to `level`.
   long double product_noise(WireId a, WireId b, size_t level) const {
     if (is_bgv()) return t_ * noise_at(a, level) * noise_at(b, level);
     return t_ * (bfv_->growth(current_, 0) * noise_at(a, level) + bfv_->growth(current_, 1) * noise_at(b, level)) +
            bfv_->product_rounding(product_depth(a, b), level + 1);
   }
 
-  /// After rescaling down to `level`.
+  /// Returns the noise that a wire would have after rescaling down to `level`.
   long double noise_at(WireId wire, size_t level) const {
     long double result = noise(wire);
     for (size_t from = at(wire).level; from > level; --from)
@@ -137,7 +137,7 @@ class ModularPlacer final : public Placer {
   }
   long double noise_after_rescale(WireId wire) const { return noise_at(wire, at(wire).level - 1U); }
 
-  /// Of the operation being placed.
+  /// Returns the least noise budget that the operation being placed must keep.
   long double floor() const { return floors_[budgets_.size()]; }
 
   /// Drops the primes that a rotation of `wire` can spare.
@@ -159,7 +159,7 @@ class ModularPlacer final : public Placer {
     return wire;
   }
 
-  /// What a rescaling divides the scale by. Textbook BFV keeps its message in the high bits, which do not change.
+  /// Returns what a rescaling divides the scale by. It is 1 in textbook BFV, whose message is in the high bits.
   uint64_t divisor(size_t level) const {
     return is_bgv() || request_.capabilities.products_change_scale ? parameters_.primes[level] : 1;
   }
@@ -196,16 +196,16 @@ class ModularPlacer final : public Placer {
     return lowered(wire, level);
   }
 
-  /// Below this a scalar is not worth a relinearisation and a rescaling first.
+  /// A product by a factor below this is not worth a relinearisation and a rescaling first.
   static constexpr long double kSmallFactor = 1U << 20U;
 
   uint64_t t_;
   const BfvNoise* bfv_;
   std::vector<long double> floors_;
   std::vector<long double> budgets_;
-  /// By level.
+  /// The factor by which a product multiplies the scale, at each level.
   std::vector<uint64_t> product_scales_;
-  /// Q / 2t at each level.
+  /// The most noise that decryption allows at each level, which is Q / 2t.
   std::vector<long double> capacities_;
 };
 
@@ -217,7 +217,7 @@ bool next_primes_hold_a_product(const Parameters& parameters, const NoiseModel& 
   auto room = static_cast<long double>(supply.below(bound));
   for (const uint64_t prime : parameters.primes) room *= static_cast<long double>(supply.below(bound)) / prime;
   const long double deviation = parameters.plain_modulus * std::sqrt(2.0L * parameters.ring_degree) / 12;
-  // Twice for the sign, and twice again since a square's terms come in equal pairs.
+  // One factor of 2 covers the sign, and another covers a square, whose terms come in equal pairs.
   return room > 4 * model.deviations() * deviation;
 }
 
@@ -265,7 +265,7 @@ std::optional<Plan> plan_modular(const Circuit& circuit, const PlanRequest& requ
   const auto level_bits = static_cast<uint32_t>(
       modulus_bits +
       std::log2(NoiseModel(circuit, {.ring_degree = ring_degree}, request.capabilities).rounding_peak()) + 3);
-  // No product costs fewer bits than this, which saves trying chains that are far too short.
+  // Each product costs a least number of bits, so chains with fewer primes than this need not be tried.
   const uint32_t fewest_primes = circuit.depth() * (modulus_bits + std::bit_width(ring_degree) - 4) / kLargestPrimeBits;
   const bool needs_special = switches_keys(circuit, request);
 

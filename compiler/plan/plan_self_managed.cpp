@@ -7,7 +7,7 @@ namespace {
 
 constexpr long double kWidestPrimeBits = 59.8L;
 
-/// The largest log2(QP) by the library's own estimate of security, which is a little stricter than the table.
+/// Returns the largest log2(QP) by the library's own estimate of security, which is a little stricter than ours.
 long double own_budget(uint32_t ring_degree, uint32_t security_bits) {
   return security_bits == 0 ? modulus_budget(ring_degree, 0) : 3.8L * ring_degree / (security_bits + 20);
 }
@@ -41,7 +41,7 @@ std::optional<Plan> plan_bootstrapped_bgv(const Circuit& circuit, const PlanRequ
   parameters.key_switch_parts = set.digits;
   parameters.bootstrapping = set;
   std::optional<Plan> plan = estimate_bgv(circuit, request, parameters);
-  // Without security, the same plan in a small ring, which is quieter, for tests.
+  // Without security, the same plan goes in a small ring, which has less noise and suits tests.
   if (plan && request.security_bits == 0) {
     plan->parameters.cyclotomic_order = set.insecure_order;
     plan->parameters.ring_degree = set.insecure_degree;

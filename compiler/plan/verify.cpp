@@ -20,7 +20,7 @@ void require(bool holds, const Circuit& circuit, WireId wire, std::string_view r
 
 namespace {
 
-/// Says how many operands an operation takes. It is empty if the operation names a table entry that does not exist.
+/// Returns how many operands an operation takes, or nothing if it names a table entry that does not exist.
 std::optional<size_t> operand_count(const Circuit& circuit, const Operation& operation) {
   const auto index = static_cast<size_t>(operation.immediate);
   const auto if_within = [&](const auto& table, size_t count) {

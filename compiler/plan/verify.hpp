@@ -7,9 +7,9 @@ namespace t2 {
 
 /// What a plan must keep to.
 struct Requirements {
-  /// CGGI does not read these.
+  /// The ring library's capabilities, which the CGGI checks do not read.
   const RingCapabilities& library;
-  /// 0 asks for no security.
+  /// The security level, where 0 asks for no security.
   uint32_t security_bits = 0;
   /// In `fp`, the largest error allowed in each reading.
   std::span<const long double> tolerances;

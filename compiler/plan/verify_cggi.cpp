@@ -7,13 +7,13 @@
 namespace t2::verifier {
 namespace {
 
-/// For each sum below the set's values, twice a table's entry less the two entries' sum at the change of sign.
+/// A table centred on zero. For each sum s below the set's `values`, it holds 2 table[s] - table[0] - table[values].
 using CentredTable = std::vector<int>;
 
 /// The runner repeats a short table's last entry.
 int entry_at(const std::vector<int>& table, size_t sum) { return table[std::min(sum, table.size() - 1)]; }
 
-/// Past the set's values, a blind rotation gives each entry with its sign changed about their middle.
+/// Says whether a blind rotation can give the table: past `values`, its entries must repeat, mirrored about one centre.
 bool is_negacyclic(const std::vector<int>& table, size_t values) {
   for (size_t sum = values; sum < table.size(); ++sum) {
     if (table[sum] + table[sum - values] != table[0] + table[values]) return false;

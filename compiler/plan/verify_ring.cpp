@@ -11,7 +11,7 @@
 namespace t2::verifier {
 namespace {
 
-/// The planner and the verifier round differently.
+/// The relative error that is allowed because the planner and the verifier round differently.
 constexpr long double kRounding = 1e-12L;
 
 class RingVerifier {
@@ -48,7 +48,7 @@ class RingVerifier {
   void expect(bool holds, std::string_view rule) const { require(holds, circuit_, wire_, rule); }
 
   void check_security() const {
-    // The table has only rings whose degree is a power of two. The library itself rates any other.
+    // The security table has only rings whose degree is a power of two. The library itself rates any other.
     if (required_.security_bits == 0 || !std::has_single_bit(parameters_.ring_degree)) return;
     const uint32_t most = modulus_budget(parameters_.ring_degree, required_.security_bits);
     if (parameters_.log_qp() > most)

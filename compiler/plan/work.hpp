@@ -6,20 +6,20 @@
 namespace t2 {
 
 struct Work {
-  /// As docs/formats.md lists them.
+  /// One of the kinds of work that docs/formats.md lists.
   std::string_view kind;
-  /// In number-theoretic transforms of 4096 words, or in bootstraps of the library's cheapest CGGI set.
+  /// The work in number-theoretic transforms of 4096 words or in bootstraps of the library's cheapest CGGI set.
   double amount = 0;
 };
 
 Work work_of(const Operation& operation, const Circuit& circuit, const Parameters& parameters);
 
-/// The least that a product by a public vector takes.
+/// Returns the least work that a product by a public vector takes.
 double least_vector_product(const Parameters& parameters);
-/// The least that any circuit takes which has so many dependent products.
+/// Returns the least work of any circuit with `depth` dependent products.
 double least_work_of_depth(uint32_t depth, const Parameters& parameters);
 
-/// Of a circuit that is not planned yet, a lower bound.
+/// Sums the work of all operations. For a circuit that is not planned yet, the sum is a lower bound.
 double total_work(const Circuit& circuit, const Parameters& parameters);
 
 }  // namespace t2

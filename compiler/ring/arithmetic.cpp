@@ -38,7 +38,7 @@ class VariantFinder {
   }
 
  private:
-  /// An alternative that passes a limit is left out, and the first variant stands.
+  /// Runs `attempt`, and ignores it if it exceeds a size limit. The variants that were already found remain.
   template <typename Attempt>
   static void unless_too_large(Attempt attempt) {
     try {
@@ -65,7 +65,7 @@ class VariantFinder {
     });
   }
 
-  /// Unless another is as good in both depth and products.
+  /// Keeps the graph as a variant unless another is as good in both depth and products. Drops those that it beats.
   void keep(const Graph& graph) {
     ArithmeticGraph variant(simplify(modulus_ == 0 ? graph : apply_integer_units(graph, modulus_, true)));
     const auto beats = [](const ArithmeticGraph& a, const ArithmeticGraph& b) {

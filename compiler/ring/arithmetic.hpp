@@ -14,8 +14,8 @@ struct ArithmeticGraph {
   size_t products = 0;
 };
 
-/// The program modulo `modulus`, or in reals for 0. Optimising gives a variant for each way to trade products for
-/// depth, the deepest first.
+/// Returns the program's arithmetic graphs modulo `modulus`, or in reals if that is 0. With `optimises` there is a
+/// variant for each way to trade products for depth, and the deepest comes first.
 std::vector<ArithmeticGraph> arithmetic_variants(const Graph& graph, uint64_t modulus, bool optimises,
                                                  UnitChoice units);
 

@@ -8,9 +8,10 @@
 namespace t2 {
 namespace {
 
-/// A larger modulus holds more, and makes every product noisier. 65537 is the least that gives all rings slots.
+/// The smaller moduli to try, which hold less but add less noise. 65537 is the least with slots in rings up to 32768.
 constexpr std::array<uint64_t, 3> kSmallerModuli = {uint64_t{1} << 32U, 65537, 0};
-/// A placement with so many gates, and so many times those of one that fits, is slow to compile and cannot win.
+/// A placement is skipped as slow and hopeless if it has over kManyGates gates, and over kHopelessRatio times as many
+/// as the best one so far.
 constexpr double kManyGates = 100'000;
 constexpr double kHopelessRatio = 16;
 
@@ -30,7 +31,7 @@ bool has_residues(const Bridged& bridged) {
   return false;
 }
 
-/// From the most residues to none.
+/// Returns the placements of bridges to try, from the one with the most residues to the one with none.
 std::vector<Bridged> placements(const Graph& graph, uint64_t largest_modulus, const Options& options) {
   const Graph words = tidy(graph, options.optimisation > 0);
   std::vector<Bridged> found = {place_bridges(words, largest_modulus)};

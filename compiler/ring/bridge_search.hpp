@@ -6,8 +6,8 @@
 
 namespace t2 {
 
-/// With `by_hand`, the program's own types stand. Otherwise the cheapest of several placements wins, and one of them
-/// keeps everything in bits. Throws CompileError if none fits.
+/// Lowers a program that mixes bits and residues. With `by_hand`, the program's own types place the bridges. Otherwise
+/// the cheapest of several placements wins, one of which keeps everything in bits. Throws CompileError if none fits.
 std::pair<Lowered, Bridged> lower_bridged(const Graph& graph, bool by_hand, Scheme scheme,
                                           const RingCapabilities& capabilities, const Options& options,
                                           SearchState& state);

@@ -10,17 +10,17 @@
 namespace t2::radix {
 namespace {
 
-/// Holds the columns of a 128-bit product.
+/// The widest range that a sum of digits may span. It is enough for the columns of a 128-bit product.
 constexpr int64_t kWidestSum = 1 << 13;
-/// A look-up's result with more error than this is looked up again, and so is a factor with more than the next.
+/// A look-up's result is looked up again if its error exceeds kCleanError, and so is a factor beyond kFactorError.
 constexpr double kCleanError = 0x1p-24;
 constexpr double kFactorError = 0x1p-22;
-/// Beyond this, a look-up no longer lessens the error.
+/// A look-up no longer lessens an error that is larger than this.
 constexpr double kLargestError = 0x1p-10;
-/// A rescaling's error, in bits above the last of the scale.
+/// A rescaling's error is at most 2^kRoundingBits over the scale.
 constexpr int kRoundingBits = 18;
 
-/// Times the square of its operand's error, a bound on that of the table's Hermite polynomial.
+/// Returns c such that the table's Hermite polynomial turns an error e in its operand into at most c e^2.
 double curvature(const std::vector<int>& table) {
   const double step = 2 * std::numbers::pi / kTableSize;
   double bound = 0;
@@ -65,7 +65,7 @@ class CkksDigits final : public DigitBuilder {
       if (secret.secret >= 0) secret.bit = static_cast<int32_t>(first_bit);
       return secret;
     };
-    // A public row is added to an encrypted zero.
+    // Public lanes are added to an encrypted zero.
     const int64_t index =
         add_input(contents != nullptr ? Pattern<SecretSlot>{{SecretSlot{}}} : windows_.lay_out(node, slot), count);
     WireId wire = place(Primitive::Input, {}, top_, scales_[top_], index);
@@ -89,14 +89,14 @@ class CkksDigits final : public DigitBuilder {
     return Digit::of(moved, x.low, x.high);
   }
 
-  /// A product must leave a level for the fractions of its carries.
+  /// Bootstraps a factor that has too much error, or too few levels for a product and for the division in its carries.
   Digit as_factor(const Digit& x) override {
     return level_of(x) < lowest_ + 2 || error_of(x) > kFactorError ? bootstrapped(x) : x;
   }
 
  private:
   const Operation& at(WireId wire) const { return circuit_.operations[wire]; }
-  /// It is relinearised and rescaled only with the sum that it joins.
+  /// Says whether a wire is a raw product, which is relinearised and rescaled only with the sum that it joins.
   bool is_product(WireId wire) const { return at(wire).multiplies(); }
   static bool is_whole(double weight) { return weight == std::round(weight); }
 
@@ -106,7 +106,7 @@ class CkksDigits final : public DigitBuilder {
                 operands);
   }
 
-  /// The highest at which it can be one ciphertext. A fraction costs a level.
+  /// Returns the highest level at which `x` can be one ciphertext. A fractional weight costs a level.
   int level_of(const Digit& x) const {
     int level = top_;
     for (const auto& [wire, weight] : x.weights)
@@ -120,7 +120,7 @@ class CkksDigits final : public DigitBuilder {
     return error;
   }
 
-  /// The sum so far, or kNoWire, and one more term, which takes the given level and scale.
+  /// Adds `weight` times `wire`, brought to the given level and scale, to `sum`. An empty sum is kNoWire.
   WireId accumulate(WireId sum, WireId wire, double weight, int level, long double scale) {
     if (at(wire).level > level) wire = place(Primitive::DropLevel, {wire}, level, at(wire).scale);
     if (weight != 1 || at(wire).scale != scale)
@@ -128,7 +128,7 @@ class CkksDigits final : public DigitBuilder {
     return sum == kNoWire ? wire : place(Primitive::Add, {sum, wire}, level, scale);
   }
 
-  /// As one ciphertext, at a level no higher than its own.
+  /// Emits `x` as one ciphertext at `level`, which must not exceed level_of(x).
   WireId write(const Digit& x, int level) {
     if (const auto known = written_.find({x, level}); known != written_.end()) return known->second;
     WireId here = kNoWire;
@@ -152,10 +152,10 @@ class CkksDigits final : public DigitBuilder {
     return written_[{x, level}] = here;
   }
 
-  /// Before a rescaling at this level. Above the lowest, that of a product.
+  /// Returns the scale that a wire needs before it is rescaled from `level`. Products are made at this scale.
   long double raw_scale(int level) const { return scales_[level - 1] * primes_[level]; }
 
-  /// Its products become one term, so that a long sum is rescaled once.
+  /// Merges the products in `x` that have whole weights into one term, so that a long sum is rescaled once.
   Digit settled(const Digit& x) {
     Digit products;
     Digit rest = x;
@@ -232,14 +232,14 @@ class CkksDigits final : public DigitBuilder {
   LaneWindows windows_;
   int64_t row_length_;
   std::vector<uint64_t> primes_;
-  /// Where a look-up starts, and where it ends.
+  /// The levels at which a look-up starts and ends.
   int lowest_;
   int top_;
   double look_up_error_;
   double rounding_;
-  /// By level.
+  /// The scale at each level.
   std::vector<long double> scales_;
-  /// A bound for each wire that a digit may name.
+  /// A bound on the error of each wire that a digit may name.
   std::map<WireId, double> errors_;
 
   std::map<std::pair<Digit, int>, WireId> written_;

@@ -7,7 +7,8 @@
 
 namespace t2::radix {
 
-/// Four bits in each slot, under parameters that have a chain for look-ups. Levels and scales are placed as it goes.
+/// Returns a builder that keeps a digit of four bits in each slot, and sets levels and scales as it goes.
+/// The parameters must have a chain for look-ups.
 std::unique_ptr<DigitBuilder> ckks_digits(const Graph& words, const Parameters& parameters, const DigitChain& chain);
 
 }  // namespace t2::radix

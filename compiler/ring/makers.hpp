@@ -12,7 +12,7 @@ void offer_one_value_each(RingTask& task, Pricer& pricer);
 /// Each value gets a ciphertext of its own, with its lanes in the slots.
 void offer_lanes_in_slots(RingTask& task, Pricer& pricer);
 
-/// The same modulo 2, in a ring whose order gives it slots. Those slots form no rows, so nothing may rotate.
+/// Lanes go in the slots modulo 2, in a ring whose order gives it slots. Those form no rows, so nothing may rotate.
 void offer_lanes_in_bit_slots(RingTask& task, Pricer& pricer);
 
 /// Several values share each ciphertext. The graph must have no lanes.

@@ -11,7 +11,7 @@ namespace {
 /// With more nodes than this, a program's own lanes fill the slots well enough.
 constexpr size_t kMostNodesToRepack = 250'000;
 constexpr size_t kLongestMergedSum = 64;
-/// In the budget's units, for each node or operation: to apply the functional units, to start a packing, and to plan.
+/// The budget's charges, for each node or operation, to apply the functional units, to start a packing, and to plan.
 constexpr uint64_t kWorkForUnits = 100;
 constexpr uint64_t kWorkToPack = 10;
 constexpr uint64_t kWorkToPlan = 100;

@@ -24,13 +24,13 @@ struct Candidate {
   const Graph& arithmetic;
   const Circuit& circuit;
   Layout layout;
-  /// A number is the degree of a ring, and a power of two.
+  /// The ring to plan in. A number gives the ring's degree, which is a power of two.
   std::variant<uint32_t, BitRing, BootstrappingRing> ring;
 };
 
 enum class Verdict : uint8_t {
   Fits,
-  /// It would cost more than the best so far, in this ring or in any larger one.
+  /// The candidate would cost more than the best so far, in this ring or in any larger one.
   TooCostly,
   NeedsLargerRing,
 };

@@ -12,10 +12,10 @@
 namespace t2 {
 namespace {
 
-/// Two dependent products, and the fractions of their carries.
+/// Digits get levels for two dependent products, and one more for the fractional weights of their carries.
 constexpr uint32_t kLevelsForDigits = 3;
 
-/// Digits survive twice the error that their builder allows a rescaling, which is passed this rarely at a root.
+/// The chance that a rescaling's error at one root exceeds twice what the builder allows for, which digits survive.
 constexpr double kLog2NoisyDraw = -90;
 
 }  // namespace

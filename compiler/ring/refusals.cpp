@@ -11,7 +11,7 @@
 namespace t2 {
 namespace {
 
-/// Each remedy keeps the program's results.
+/// Suggests what to do about a program that is too deep. Each remedy keeps the program's results.
 std::string remedy_for_depth(const Graph& graph, const Options& options) {
   const std::string pinned = options.ring_degree != 0 ? "leave out --ring-degree, " : "";
   if (graph.domain == Domain::Real) {

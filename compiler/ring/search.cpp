@@ -22,7 +22,7 @@ constexpr auto kMakers = std::to_array<CandidateMaker>({
     {[](const RingTask& task) { return !task.has_lanes; }, offer_one_value_each},
 });
 
-/// For lanes that fit in no ring's slots. If depth is not the cause, the slots were too few, or a given modulus has
+/// Handles lanes that fit in no ring's slots. If depth is not the cause, the slots were too few, or a given modulus has
 /// none in a ring that is large enough. Each lane then gets ciphertexts of its own.
 void offer_separate_lanes(RingTask& task, Pricer& pricer) {
   if (task.options.batch) refuse_batching(task, pricer.shortfall());

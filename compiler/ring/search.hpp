@@ -6,8 +6,8 @@
 
 namespace t2 {
 
-/// Returns nothing if no plan beats the state's ceiling. Throws CompileError, with what ran out, if no plan fits. A
-/// plaintext modulus that it derives is at least `least_modulus`.
+/// Returns the cheapest plan, or nothing if none beats the state's ceiling. Throws a CompileError that says what ran
+/// out if no plan fits. A plaintext modulus that the search derives is at least `least_modulus`.
 std::optional<Lowered> lower_to_ring(const Graph& graph, Scheme scheme, const RingCapabilities& library,
                                      const std::vector<long double>& tolerances, const Options& options,
                                      SearchState& state, uint64_t least_modulus = 2);

@@ -42,7 +42,7 @@ PlanRequest RingTask::request(uint64_t modulus) const {
 bool RingTask::may_hold(uint32_t depth, uint32_t ring, uint64_t modulus) const {
   PlanRequest loosest = request(modulus);
   loosest.tolerances = {1};
-  // A chain of squares is the noisiest circuit of its depth, so one level is forgiven.
+  // A chain of squares is the noisiest circuit of its depth, so the test asks for one product fewer.
   return holds_depth(loosest, ring, depth > 1 ? depth - 1 : depth);
 }
 

@@ -51,7 +51,7 @@ class RingTask {
   /// Applies the functional units, in each way that trades products for depth. The deepest comes first.
   std::vector<ArithmeticGraph> arithmetic(const Graph& words, uint64_t modulus) const;
   PlanRequest request(uint64_t modulus) const;
-  /// A quick test, which spares the packing of a circuit for a ring that is far too small.
+  /// Tests quickly whether a ring may hold this depth, so that no circuit is packed for a ring that is far too small.
   bool may_hold(uint32_t depth, uint32_t ring, uint64_t modulus) const;
 
  private:
