@@ -53,7 +53,7 @@ class Tail:
 
     @property
     def holds(self) -> bool:
-        """A true bound is passed more often than this in fewer than one check in 10,000."""
+        """Whether few enough keys exceed the bound. A true bound fails this check less than once in 10,000."""
         expected = len(self.margins) * 2.0**LOG2_CHANCE
         return self.over <= expected + 4 * math.sqrt(expected) + 2
 

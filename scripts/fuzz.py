@@ -27,7 +27,7 @@ from t2.toolchain.catalogue import all_backends
 
 ROOT = Path(__file__).parents[1]
 LONGEST_SECONDS = 30
-# Far below the defaults, so that a case that only works hard ends soon under sanitizers.
+# These limits are far below the defaults, so that a case that is only slow ends soon under sanitizers.
 LIMITS = ["steps=300000", "operations=30000", "elements=100000", "outputs=3000", "nesting=500"]
 TOKEN = re.compile(rb"\s+|[A-Za-z_]\w*|-?\d+(?:\.\d+)?|.", re.S)
 NUMBERS = [
@@ -165,7 +165,7 @@ class Fuzzer:
         return outcome
 
     def circuit(self) -> tuple[int, str]:
-        """Without its digest, as a forger or an older T2 would leave it."""
+        """Damages a circuit's file and removes its digest, as a forger would, and then takes all four steps."""
         shutil.copytree(self.draw.choice(self.exchanges), self.work)
         client = json.loads((self.work / "circuit" / CLIENT).read_bytes())
         del client["digest"]
@@ -178,7 +178,7 @@ class Fuzzer:
         )
 
     def ciphertexts(self) -> tuple[int, str]:
-        """Mostly with a right checksum, so that the runner gets to read them."""
+        """Damages a file of ciphertexts. It mostly gets a right checksum, so that the runner gets to read it."""
         shutil.copytree(self.draw.choice(self.exchanges), self.work)
         sent, result = self.work / "sent", self.work / "result"
         path, kind = self.draw.choice([(sent, envelope.INPUTS), (result, envelope.RESULT)])

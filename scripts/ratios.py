@@ -34,7 +34,7 @@ def size(record: Record) -> Hashable:
 
 
 def gains(slow: list[Record], fast: list[Record], key: Callable[[Record], Hashable] = size) -> list[float]:
-    """Each slow record's time over the best fast one's with the same key, if there is one."""
+    """Returns each slow record's time over that of the best fast record with the same key, if there is one."""
     times = defaultdict(list)
     for record in fast:
         times[key(record)].append(record.seconds["eval"])
@@ -42,7 +42,7 @@ def gains(slow: list[Record], fast: list[Record], key: Callable[[Record], Hashab
 
 
 def capped(pairs: list[speedups.Pair]) -> list[float]:
-    """A pair whose -O2 failed counts as no gain."""
+    """Returns each pair's gain, capped. A pair whose -O2 failed counts as no gain."""
     return [min(pair.gain or 1, speedups.LARGEST_RATIO) for pair in pairs]
 
 

@@ -49,7 +49,7 @@ TRIALS = 3
 
 
 def largest_prime(bits: int, step: int) -> int | None:
-    """Of that many bits, and one more than a multiple of `step`, by Fermat's test."""
+    """Returns the largest prime of `bits` bits that is one more than a multiple of `step`, by Fermat's test."""
     candidates = range((2**bits - 1) // step * step + 1, 2 ** (bits - 1), -step)
     return next((n for n in candidates if all(pow(a, n - 1, n) == 1 for a in (2, 3, 5) if a % n)), None)
 
@@ -79,7 +79,7 @@ class Sweep:
             yield request, record
 
     def moduli(self) -> Iterator[Record]:
-        """The largest prime of each size that the library takes."""
+        """Runs a cubic modulo the largest prime of each size that the library takes."""
         limits = self.backend.capabilities["schemes"][self.scheme]
         step = max(limits.get("modulus_step", 1), 1)
         for bits in range(1, limits.get("largest_modulus_bits", 59) + 1):
@@ -115,7 +115,7 @@ def fits_levelled(request: Request) -> bool:
 
 
 def row_of(record: Record, depth: int | None = None, is_smallest: bool | None = None) -> dict[str, object]:
-    """A run without a depth tries a modulus."""
+    """Returns a run's row of the table. A run without a depth is one that tries a modulus."""
     return {
         "depth": depth,
         **{key: getattr(record.params, key) or None for key in ("plain_modulus", "ring_degree", "log_qp")},

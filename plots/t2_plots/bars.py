@@ -35,11 +35,11 @@ SCHEMES = ("bfv", "bgv", "ckks", "cggi")
 
 @dataclass(frozen=True)
 class Line:
-    """A bar, or without a time a cross."""
+    """One line of a chart: a bar, or a cross if it has no time."""
 
     text: str
     seconds: float | None
-    # None for a published time.
+    # The -O level, or None for a published time.
     level: int | None
 
 
@@ -68,7 +68,7 @@ class Panel:
 
 @dataclass(frozen=True, order=True)
 class Series:
-    """What a row stands for."""
+    """The library, scheme, threads and device that a row of a chart stands for."""
 
     backend: str
     scheme: str
@@ -81,7 +81,7 @@ class Series:
         return Series(params.backend, params.scheme, params.threads, params.device)
 
     def rank(self) -> tuple[object, ...]:
-        """By scheme, since that is what compares like with like."""
+        """Returns a key that sorts by scheme first, so that like stands beside like."""
         return SCHEMES.index(self.scheme), [*LIBRARIES, self.backend].index(self.backend), self
 
     def __str__(self) -> str:
@@ -90,7 +90,7 @@ class Series:
 
 
 def measured_line(record: Record | None, level: int, rivals: list[Record]) -> Line:
-    """`rivals` are the records of the same group."""
+    """Returns the line for a record. `rivals` are the records of the same group."""
     if record is None or record.status != "ok":
         return Line(f"-O{level}: {failure(record)}", None, level)
     text = f"-O{level}: {duration(record.seconds['eval'])}" + ", unstable" * is_unstable(record)
@@ -175,7 +175,7 @@ def _draw_panel(axes: Axes, panel: Panel, height: float) -> None:
 
 
 def chart(title: str, caption: str, panels: list[Panel], columns: int) -> Figure:
-    """All panels share one axis of time."""
+    """Draws the panels, which all share one axis of time."""
     lines = [line for panel in panels for group in panel.groups for row in group.rows for line in row.lines]
     bars = [(line.seconds, 1 - len(line.text) / CHARACTERS_ACROSS) for line in lines if line.seconds] or [(1.0, 1.0)]
     shortest = min(bars)[0] / 3

@@ -38,7 +38,7 @@ class CircuitFigure:
     number: str
     title: str
     summary: str
-    # By each panel's title: its benchmark, and a pattern for its sizes.
+    # The benchmark and a pattern for its sizes, by the title of each panel.
     panels: dict[str, tuple[str, str]]
     encodings: tuple[str, ...] = ENCODINGS
 
@@ -87,7 +87,7 @@ def _panel(title: str, records: list[Record]) -> Panel:
 class CircuitTable:
     number: str
     title: str
-    # Of the published data, and the headings of its columns.
+    # The name of the file of published data, and the headings of its columns.
     file: str
     published_columns: dict[str, str]
     source: str

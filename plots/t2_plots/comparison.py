@@ -30,7 +30,7 @@ def _panel(records: list[Record]) -> Panel:
     groups, size = [], ""
     for encoding, by_size in by_encoding.items():
         if by_size:
-            # Tables are read against the bits above them.
+            # `lut` is shown at the same size as `bin` above it, so that the two can be compared.
             if encoding != "lut" or size not in by_size:
                 size = max(by_size, key=lambda size: _coverage(by_size[size]))
             rows = [

@@ -25,7 +25,7 @@ class Exhibit:
     title: str
     own_records: Callable[[list[Record]], list[Record]]
     draw: Callable[[list[Record]], Figure]
-    # One that makes its records.
+    # A preset that makes the records for this figure.
     preset: str = "quick"
 
 
@@ -60,7 +60,7 @@ def exhibits(with_published: bool) -> dict[str, Exhibit]:
 
 
 def _full_name(typed: str, known: Container[str]) -> str:
-    """`3.3`, `fig3.3` and `Figure 3.3` all name figure-3.3."""
+    """Returns a figure's full name: `3.3`, `fig3.3` and `Figure 3.3` all name figure-3.3."""
     match = re.fullmatch(r"(?:(table)|fig(?:ure)?)?[-_. ]*(\d\.\d+)[ab]?", typed.lower())
     return f"{'table' if match[1] or f'table-{match[2]}' in known else 'figure'}-{match[2]}" if match else typed
 
@@ -68,7 +68,7 @@ def _full_name(typed: str, known: Container[str]) -> str:
 def _records_to_draw(
     known: dict[str, Exhibit], records: list[Record], results: Path, machine: str
 ) -> dict[str, list[Record]]:
-    """For each figure that has any: the folder's, or its preset's subfolder's if those are more. Never both."""
+    """Picks each figure's records from the folder or from its preset's subfolder, whichever has more of them."""
     apart = {
         preset: load_records(results / preset)
         for preset in {exhibit.preset for exhibit in known.values()}

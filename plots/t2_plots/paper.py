@@ -11,7 +11,7 @@ from t2_plots.records import labels_of, size_of
 from t2_plots.style import machine_name
 
 OWN_COMPILER = "T2"
-# These mark the sizes at which chapters 4 and 6 run the same benchmarks.
+# These labels mark the sizes at which chapters 4 and 6 run the same benchmarks.
 LATER_CHAPTERS = {"whole words", "1024-byte message"}
 DOMAINS = {"integer": "Integers", "float": "Reals", "binary": "Words of encrypted bits"}
 
@@ -26,9 +26,9 @@ class Subject:
     sizes: dict[str, str]
     domain: str = "integer"
     title: str = ""
-    # As in the paper, CGGI stands among the integers, on words.
+    # Whether the panel of integers also shows CGGI on words, as the paper does.
     with_cggi: bool = True
-    # If given, only these libraries and schemes, and only at the paper's sizes.
+    # If this is given, the panel shows only these libraries and schemes, and only at the paper's sizes.
     only: list[Series] = field(default_factory=list)
 
     def shows(self, record: Record) -> bool:
@@ -43,7 +43,7 @@ class Subject:
 
 @dataclass(frozen=True)
 class PaperFigure:
-    # Empty for times that the paper gives in no figure.
+    # The figure's number, which is empty for times that the paper gives in no figure.
     number: str
     title: str
     summary: str
@@ -91,7 +91,7 @@ class PaperFigure:
 
 
 def _group(label: str, records: list[Record], levels: list[int], times: list[Published], with_published: bool) -> Group:
-    """Each series that the paper has gets a line at each of `levels`, whether or not it ran here."""
+    """Builds one size's group. Each series in the paper gets a line at each of `levels`, even if not run here."""
     records = [record for record in records if size_of(record) == label]
     published = {Series(time.backend, time.scheme): time for time in times}
     rows = []

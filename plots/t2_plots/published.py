@@ -48,7 +48,7 @@ def published_table(name: str) -> list[dict[str, str]]:
 
 @cache
 def published_times() -> list[Published]:
-    """Where the paper also ran a library on one core, as ours run, only that time."""
+    """Returns the paper's times. Where it also ran a library on one core, as T2 does, only that time is kept."""
     rows = sorted(published_table("t2"), key=lambda row: row["library"].endswith(ONE_CORE))
     found = {}
     for row in rows:

@@ -79,7 +79,7 @@ def table_5(records: list[Record], with_published: bool) -> Figure:
 
 
 def _against(cggi: float | None, ckks: float | None, lanes: int) -> list[str]:
-    """The time on CGGI, CKKS's gain for each lane, and the lanes from which CKKS is the faster."""
+    """Returns the time on CGGI, CKKS's gain for each lane, and the number of lanes from which CKKS is faster."""
     if cggi is None or ckks is None:
         return [duration(cggi) if cggi else failure(None), "", ""]
     return [duration(cggi), f"{cggi * lanes / ckks:,.0f}x", f"{math.ceil(ckks / cggi):,}"]

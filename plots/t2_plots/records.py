@@ -16,7 +16,7 @@ def size_of(record: Record) -> str:
 
 
 def labels_of(record: Record) -> list[str]:
-    """The parts of its size, among which are the labels of its variants."""
+    """Returns the parts of a record's size, among which are the labels of its variants."""
     return size_of(record).split(", ")
 
 
@@ -33,7 +33,7 @@ def _origin(record: Record) -> str:
 
 
 def load_records(folder: Path, machine: str = "") -> list[Record]:
-    """The newest secure record of each cell, from the kind of machine that made the newest of all.
+    """Returns the newest secure record of each cell, from the kind of machine that made the newest of all.
 
     `machine`, if given, is part of a processor's or a host's name.
 

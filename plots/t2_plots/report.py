@@ -17,7 +17,7 @@ NUMBERS = ("threads", "eval", "client", "keys", "upload", "memory", "ring", "dep
 
 
 def _number(value: float | None, show: Callable[[float], str] = "{:,}".format) -> tuple[str, float | None]:
-    """The text, and what it sorts by."""
+    """Returns a number's text, and the value that it sorts by."""
     return "" if value is None else show(value), value
 
 

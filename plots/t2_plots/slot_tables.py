@@ -26,7 +26,7 @@ def imputation_records(records: list[Record]) -> list[Record]:
 
 
 def arithmetic_records(records: list[Record]) -> list[Record]:
-    """Most libraries have no slots modulo 2."""
+    """Picks the table's records, without the unsupported cells: most libraries have no slots modulo 2."""
     return [record for record in _with_variants(records, "binary_arithmetic") if record.status != "unsupported"]
 
 
@@ -36,7 +36,7 @@ def _blocks(
     names: Callable[[Record], list[str]],
     counts: Callable[[Record], list[str]],
 ) -> list[TableRow]:
-    """One for each library and level, in the records' order. The last two columns are the times."""
+    """Returns a block of table rows for each library and -O level. The last two columns are the times."""
 
     def block(record: Record) -> tuple[tuple[object, ...], str]:
         params, series = record.params, Series.of(record)

@@ -71,7 +71,7 @@ def pairs(records: list[Record]) -> dict[Series, list[Pair]]:
 
 
 def mean_gain(chosen: list[Pair]) -> float | None:
-    """None if -O2 failed anywhere, since a mean of the rest would flatter it."""
+    """Returns the geometric mean gain, or None if -O2 failed anywhere, since a mean of the rest would flatter it."""
     gains = [min(pair.gain, LARGEST_RATIO) for pair in chosen if pair.gain]
     return statistics.geometric_mean(gains) if len(gains) == len(chosen) else None
 

@@ -18,7 +18,7 @@ LIBRARIES = {
     "tfhe": ("TFHE-rs", "#D55E00"),
 }
 GREY = "#666666"
-# Of a caption.
+# About this many characters of a caption fit in an inch.
 CHARACTERS_AN_INCH = 14.5
 FAILURES = {
     "wrong": "WRONG RESULT",
@@ -57,6 +57,6 @@ def failure(record: Record | None) -> str:
 
 
 def machine_name(records: list[Record]) -> str:
-    """Records from a cluster may come from several machines of one kind."""
+    """Describes the records' machine. Records from a cluster may come from several machines of one kind."""
     machine, hosts = records[0].machine, {record.host for record in records}
     return f"{len(hosts)} machines, each " * (len(hosts) > 1) + f"{machine.processor}, {machine.cores} cores"

@@ -13,7 +13,7 @@ from t2_plots.style import CHARACTERS_AN_INCH, add_title_and_caption, library_co
 @dataclass(frozen=True)
 class TableRow:
     cells: list[str]
-    # None for a heading.
+    # The backend that gives this table row its colour, or None for a heading.
     backend: str | None = None
 
     def colours(self) -> list[tuple[float, float, float, float]]:

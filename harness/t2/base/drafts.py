@@ -12,10 +12,10 @@ _DRAFT_NAME = re.compile(r"\.t2-[0-9a-f]{12}\.unfinished")
 
 
 def remove_abandoned_drafts(folder: Path) -> None:
-    """A writer holds its draft's lock, which the system releases however the writer ends."""
+    """Removes each draft that no writer has locked. The system releases a lock however its writer ends."""
     for path in folder.glob(".t2-*.unfinished"):
         if _DRAFT_NAME.fullmatch(path.name) and path.is_file():
-            # It may be locked, finished by now, or another user's.
+            # The draft may be locked, finished by now, or another user's.
             with suppress(OSError), path.open("r+b") as file:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 path.unlink()
@@ -28,7 +28,7 @@ def _locked_draft(folder: Path, mode: int) -> Iterator[Path]:
         descriptor = os.open(draft, os.O_RDWR | os.O_CREAT | os.O_EXCL, mode)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX)
-            # Until it was locked, another command could take it for abandoned.
+            # Until the draft was locked, another command could have removed it as abandoned.
             if draft.exists():
                 yield draft
                 return
@@ -39,7 +39,7 @@ def _locked_draft(folder: Path, mode: int) -> Iterator[Path]:
 
 @contextmanager
 def drafting(path: Path, mode: int = 0o666) -> Iterator[Path]:
-    """An empty file beside `path`, which takes its place if the block ends without an exception."""
+    """Yields an empty file beside `path`, which takes its place if the block ends without an exception."""
     path = path.resolve()
     remove_abandoned_drafts(path.parent)
     with _locked_draft(path.parent, mode) as draft:

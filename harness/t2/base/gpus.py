@@ -43,7 +43,7 @@ def require_driver(cuda: int) -> None:
 
 @cache
 def visible_gpus() -> list[Gpu]:
-    """Never empty. The driver honours CUDA_VISIBLE_DEVICES."""
+    """Returns at least one GPU, or raises. The driver honours CUDA_VISIBLE_DEVICES."""
     driver, count = _driver(), ctypes.c_int()
     if (status := driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count))) or count.value == 0:
         raise _none_because(f"NVIDIA's driver sees none (CUDA status {status})")

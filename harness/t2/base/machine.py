@@ -20,7 +20,7 @@ def processor_field(name: str) -> str:
 
 
 def processor_name() -> str:
-    """A cloud gives processors of several generations one name, such as "AMD EPYC", with no model number."""
+    """Names the processor, with its family and model if a cloud gives it a bare name such as "AMD EPYC"."""
     name = processor_field("model name")
     if not name or not processor_field("cpu family") or re.search(r"\d{3}", name):
         return name or platform.machine()
@@ -46,7 +46,7 @@ def describe_machine() -> dict[str, object]:
 
 @cache
 def commit() -> str | None:
-    """The checkout's commit, marked if it has changes; None for an installed wheel."""
+    """Returns the checkout's commit, with "-dirty" if it has changes, or None for an installed wheel."""
     checkout = Path(__file__).parents[3]
     if not (checkout / ".git").exists() or shutil.which("git") is None:
         return None
@@ -64,6 +64,6 @@ def commit() -> str | None:
 
 @cache
 def installed_program(distribution: str, name: str) -> Path:
-    """An executable that a Python distribution installed, whether or not it is on PATH."""
+    """Finds an executable that a Python distribution installed, whether or not it is on PATH."""
     files = metadata.files(distribution) or []
     return next(Path(file.locate()).resolve() for file in files if file.name == name and file.parent.name == "bin")

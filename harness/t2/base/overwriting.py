@@ -9,9 +9,9 @@ from t2.base.errors import T2Error
 
 
 def _identity(path: Path) -> tuple[int, int] | None:
-    """The same for every link to a file and every spelling of its path. A pipe or a terminal has nothing to lose."""
+    """Identifies a regular file by whatever link or path names it. Returns None for a pipe or a terminal."""
     try:
-        # Resolved first, since `new/../file` is `file` once a command has made the folder.
+        # The path is resolved first, since `new/../file` is `file` once a command has made the folder.
         status = Path(os.path.realpath(path)).stat()
     except OSError:
         return None
@@ -19,7 +19,7 @@ def _identity(path: Path) -> tuple[int, int] | None:
 
 
 def refuse_to_replace(read: Iterable[Path], written: Iterable[Path], flag: str) -> None:
-    """`flag` is the option that chose where to write."""
+    """Raises if a file in `written` is also in `read`. `flag` is the option that chose where to write."""
     existing = {identity: path for path in written if (identity := _identity(path))}
     for path in read if existing else ():
         if (identity := _identity(path)) and (output := existing.get(identity)):

@@ -25,7 +25,7 @@ ALLOCATION_FAILED = re.compile(r"std::bad_alloc|out of memory|memory allocation 
 
 @dataclass(frozen=True)
 class Limits:
-    """The time runs from when these are made, over all the children that share them. The memory is resident bytes."""
+    """Limits on time and on resident bytes. The time runs from their creation, over all children that share them."""
 
     seconds: float | None = None
     memory: float | None = None
@@ -49,7 +49,7 @@ class Ending:
 
 
 def _resident_bytes(process_id: int) -> int:
-    """A limit on address space would not do: Go reserves far more than it uses."""
+    """Returns a process's resident memory. Address space is no guide, since Go reserves far more than it uses."""
     try:
         return int(Path(f"/proc/{process_id}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
     except (FileNotFoundError, ProcessLookupError):
@@ -65,7 +65,7 @@ def supervise(
     folder: Path | None = None,
     settings: dict[str, str] | None = None,
 ) -> Ending:
-    """Raises if the child passes a limit or runs out of memory. `on_line` gets its standard output."""
+    """Runs a child, and gives `on_line` its standard output. Raises if it passes a limit or runs out of memory."""
     prctl = ctypes.CDLL(None).prctl
     finished = threading.Event()
     faults: list[T2Error] = []
@@ -100,7 +100,7 @@ def supervise(
         try:
             for line in process.stdout or ():
                 on_line(line)
-            # Not yet reaped, so that its number still names its group.
+            # The child is not reaped yet, so that its process ID still names its group.
             os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
         finally:
             finished.set()

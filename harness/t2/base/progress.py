@@ -13,12 +13,12 @@ def say(message: str) -> None:
 
 @cache
 def say_once(message: str) -> None:
-    """For the warnings of a program that is compiled many times."""
+    """Prints a message only the first time, so that a program that is compiled many times warns once."""
     say(message)
 
 
 def progress_bar(description: str) -> "tqdm[NoReturn]":
-    """Shows only once a step has taken a while, and sparingly in a log."""
+    """Returns a bar that appears only once a step has taken a while, and is seldom redrawn in a log."""
     interactive = sys.stderr.isatty()
     return tqdm(
         desc=description,

@@ -24,19 +24,19 @@ from t2.toolchain.catalogue import all_backends
 
 BACKEND = "tfhe"
 PACKAGE = Path(__file__).parents[1]
-# What the script imports. These need only the standard library.
+# The modules that the script imports. They need only the standard library.
 MODULES = ("__init__", "base/__init__", "base/errors", "base/gpus", "base/machine")
-# The script's first part: every kind of gate, against a benchmark's own reference.
+# The script first checks every kind of gate against a benchmark's own reference.
 CHECKS = Selection("quick", backends=[BACKEND], encodings=["bin"], optimisations=[0, 2], devices=["gpu"])
 CHECKED_BENCHMARKS = ("batcher_sort", "chi_squared", "crc32", "core_arithmetic")
 
 
 def bundled_cells() -> dict[str, list[Cell]]:
-    """`lut` is the faster encoding on the CPU, and so the fair one to compare with. On a GPU the two are the same."""
+    """Returns the cells to check and to time. Timings use `lut`, which beats `bin` on the CPU and ties on a GPU."""
     benchmarks = Selection("gpu", backends=[BACKEND], encodings=["lut"]).cells()
     return {
         "checks": [cell for cell in CHECKS.cells() if cell.benchmark in CHECKED_BENCHMARKS],
-        # The GPU's first, since a machine with few cores may run out of time.
+        # The GPU's cells come first, since a machine with few cores may run out of time.
         "benchmarks": sorted(benchmarks, key=lambda cell: cell.device != "gpu"),
     }
 
@@ -90,7 +90,7 @@ def fill_bundle(runner: Path, cells: dict[str, list[Cell]], folder: Path) -> Non
 
 
 def write_bundle(architecture: str, folder: Path) -> int:
-    """Returns its size in bytes."""
+    """Writes the bundle into `folder`, and returns its size in bytes."""
     backend = all_backends()[BACKEND]
     runner = ensure_built(backend, architecture)
     say("t2: compiling the bundle's circuits")

@@ -17,11 +17,11 @@ from t2.base.errors import T2Error
 from t2.base.gpus import require_driver, visible_architecture, visible_gpus
 from t2.base.machine import cores, describe_machine
 
-# The bare machine has only the standard library, so a record is plain JSON here.
+# The GPU machine may have only the standard library, so a record is plain JSON here.
 Record = dict[str, Any]
 
 HERE = Path(__file__).resolve().parent
-# A circuit with this many bootstraps at each depth should keep a GPU busy.
+# A circuit with this many blind rotations at each depth should keep a GPU busy.
 WIDE = 4096
 LEAST_SHARE_OF_RAW_RATE = 0.8
 MEASURED = ("bytes", "library", "noise_variance", "waves", "raw_rate")

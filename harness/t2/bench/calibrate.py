@@ -18,7 +18,7 @@ from t2.toolchain.catalogue import Backend
 
 PRICES_FORMAT = 1
 RING_DEGREES = (8192, 16384)
-# For a backend's slow schemes, whose slots would take half a minute to set up in the larger ring.
+# A backend's slow schemes skip the larger ring, where their slots would take half a minute to set up.
 SLOW_RING_DEGREES = (8192,)
 MEASUREMENT = Execution(threads=1, repeats=7, repeat_seconds=0.5)
 # A shared machine's speed drifts, so the schemes take turns.
@@ -34,7 +34,7 @@ Sample = tuple[dict[str, float], float]
 class Probe:
     # The kind of work that it mostly does, as the compiler names it.
     kind: str
-    # Repeated for each i.
+    # The statements that the probe's loop repeats for each i.
     step: str
     times: int
 
@@ -65,14 +65,14 @@ def _measure(request: Request, probe: Probe) -> Sample | None:
     request.program.write_text(_source(probe), encoding="utf-8")
     outcome = run(request, MEASUREMENT)
     if outcome.record.status == "infeasible":
-        return None  # Too deep for this ring; the larger one measures it.
+        return None  # The probe is too deep for this ring; the larger one measures it.
     if outcome.record.status != "ok":
         raise outcome.error or T2Error(outcome.record.reason, "wrong")
     return outcome.record.circuit.work, outcome.record.seconds["eval"]
 
 
 def fit_prices(samples: list[Sample]) -> dict[str, float]:
-    """Least squares on logarithms. All work has one unit, so a kind that is barely seen stays near the rest."""
+    """Fits prices by least squares on logarithms. A kind of work that is barely seen stays near the others' price."""
     kinds = sorted({kind for work, _ in samples for kind, amount in work.items() if amount > 0})
     amounts = np.array([[work.get(kind, 0) for kind in kinds] for work, _ in samples])
     seconds = np.array([time for _, time in samples])

@@ -1,4 +1,4 @@
-"""The matrix on the workers of a Dask scheduler, one cell at a time on each."""
+"""Runs the benchmark matrix on the workers of a Dask scheduler, one cell at a time on each."""
 
 import socket
 import threading
@@ -43,7 +43,7 @@ def _connect(address: str) -> Any:
 
 
 def _record_of(future: Any) -> Record | None:
-    """None if its worker went away first."""
+    """Returns the future's record, or None if its worker was lost before it finished."""
     try:
         record: Record | None = future.result(SECONDS_TO_CONNECT) if future.status in ("finished", "error") else None
         return record

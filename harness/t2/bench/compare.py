@@ -24,11 +24,11 @@ DEBUGGING_BACKEND = "plain"
 
 @dataclass(frozen=True)
 class Entry:
-    """One library, scheme and encoding."""
+    """The measurements of one library, scheme and encoding."""
 
     record: Record
     width: int | None
-    # The same with its slots left to independent instances, where that is another circuit.
+    # The run with an independent instance in each slot, where that needs another circuit.
     batched: Record | None = None
 
     @property
@@ -48,7 +48,7 @@ def throughput(record: Record) -> float:
 
 
 def _in_the_clear(request: Request) -> Outcome:
-    """The cheapest way to learn what the program gives in an encoding."""
+    """Runs the program unencrypted, which is the cheapest way to learn what it prints in an encoding."""
     meaning = replace(request, scheme=None, security=None, ring_degree=None, device=None, bootstrap=False)
     return run(replace(meaning, backend=DEBUGGING_BACKEND, optimisation=1), Execution())
 
@@ -63,7 +63,7 @@ def _in_encoding(request: Request, encoding: str, width: int | None) -> Request:
 
 
 def _agree(meant: Outcome, other: Outcome, width: int | None) -> bool:
-    """Words print a negative value as its two's complement."""
+    """Tells whether two runs print the same values. A word may print a negative value as its two's complement."""
     wanted_values, values = (chain.from_iterable(outcome.record.outputs) for outcome in (meant, other))
     return all(
         abs(value - wanted) <= max(allowed) or (width and value == wanted % (1 << width))
@@ -72,7 +72,7 @@ def _agree(meant: Outcome, other: Outcome, width: int | None) -> bool:
 
 
 def faithful_requests(request: Request, named: Sequence[str] = ()) -> list[Request]:
-    """One for each encoding in which the program prints, for these inputs, what it does in its own.
+    """Returns a request for each encoding in which the program prints, for these inputs, what it does in its own.
 
     If encodings are `named`, only they take part, and even where they print other values.
     """
@@ -111,7 +111,7 @@ def faithful_requests(request: Request, named: Sequence[str] = ()) -> list[Reque
 def targets_of(
     request: Request, backend_names: list[str], encodings: Sequence[str] = (), schemes: Sequence[str] = ()
 ) -> list[Request]:
-    """One for each library, encoding and scheme. Named encodings and schemes take the place of the request's own."""
+    """Returns a request for each library, encoding and scheme. Named encodings and schemes override the request's."""
     encodings, backends = list(dict.fromkeys(encodings)), named_or_libraries(backend_names)
     if encodings:
         request = replace(request, encoding=encodings[0] if len(encodings) == 1 else None)

@@ -1,11 +1,11 @@
-"""Records as CSV, one row each."""
+"""Writes records as CSV, with one row of the table for each."""
 
 import csv
 from typing import TextIO
 
 from t2.formats.report import Record
 
-# By the part of the record that holds them.
+# The columns, grouped by the part of the record that holds them.
 COLUMNS = {
     "benchmark": ["name", "size", "width"],
     "params": [
@@ -21,7 +21,7 @@ COLUMNS = {
 
 
 def _as_data(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
+    """Puts an apostrophe before text that starts like a formula, which a spreadsheet would run."""
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
 
 

@@ -23,7 +23,7 @@ from t2.formats.report import Record
 @dataclass(frozen=True)
 class Journal:
     file: BinaryIO
-    # The same again when an interrupted run is resumed.
+    # The run's identifier, which stays the same when an interrupted run is resumed.
     run: str
 
     def save(self, record: Record) -> None:
@@ -63,11 +63,11 @@ def _save_resumable(path: Path, runs: dict[str, str]) -> None:
 
 
 def _resumable(path: Path) -> dict[str, str]:
-    """The interrupted runs that have records in a file, by the digests of their plans. The caller holds its lock."""
+    """Returns the interrupted runs that have records in a file, by their digests. The caller holds the file's lock."""
     runs = {}
     with suppress(FileNotFoundError, ValueError, msgspec.MsgspecError):
         runs = msgspec.json.decode(_resume_file(path).read_bytes(), type=dict[str, str])
-    # Earlier releases left a file for each run.
+    # An interrupted run may also be named in a marker file of its own, which is merged in and removed.
     pattern = re.compile(rf"\.{re.escape(path.stem)}-([0-9a-f]{{12}})\.unfinished")
     markers = {match[1]: marker for marker in path.parent.iterdir() if (match := pattern.fullmatch(marker.name))}
     runs |= {plan: marker.read_text(errors="replace") for plan, marker in markers.items()}
@@ -81,7 +81,7 @@ def _resumable(path: Path) -> dict[str, str]:
 
 @contextmanager
 def open_journal(path: Path, plan: object, *, restart: bool) -> Iterator[Journal]:
-    """A file beside the records names the run until it ends. `plan` tells one command's run from another's."""
+    """Locks a results file, and resumes the interrupted run with the same `plan` unless `restart` is set."""
     path.parent.mkdir(parents=True, exist_ok=True)
     digest = hashlib.sha256(repr(plan).encode()).hexdigest()[:12]
     with path.open("a+b") as file:

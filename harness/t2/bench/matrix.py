@@ -38,7 +38,7 @@ Measurer = Callable[[list[Cell], Execution, list[Record]], Iterator[tuple[Cell, 
 
 @dataclass(frozen=True)
 class Selection:
-    """An empty filter allows everything."""
+    """A preset, and filters on its cells. An empty filter allows everything."""
 
     preset: str
     benchmarks: list[str] = field(default_factory=list)
@@ -73,7 +73,7 @@ class Selection:
 
 
 def _has_size(cell: Cell, wanted: str) -> bool:
-    """A bare number never means the width, which varies with the size."""
+    """Tells whether the cell's size mentions `wanted`. A bare number never matches the width."""
     label = size_without_width(cell.describe()) if wanted.isdigit() else cell.size
     return re.search(rf"(?<!\w){re.escape(wanted)}(?!\w)", label) is not None
 
@@ -83,7 +83,7 @@ def unmeasured(cell: Cell, execution: Execution, error: T2Error) -> Record:
 
 
 def run_cell(cell: Cell, execution: Execution, forecast: Forecast | None = None) -> Record:
-    """Checked against the reference interpreter, and then against the benchmark's own reference."""
+    """Runs a cell, and checks it against the reference interpreter and then the benchmark's own reference."""
     try:
         request, expected = cell.prepare()
     except T2Error as error:
@@ -125,7 +125,7 @@ def measure_here(waiting: list[Cell], execution: Execution, history: list[Record
 
 
 def _by_build(waiting: list[Cell]) -> list[list[Cell]]:
-    """The cells that need no build come first, together. Those of each other library follow, the quickest first."""
+    """Groups the cells: first all that need no build, then those of each other library, the quickest build first."""
     unbuilt = still_to_build(cell.backend for cell in waiting)
     if len(unbuilt) > 1:
         times = ", ".join(f"{backend.title} {rough_duration(backend.build_seconds)}" for backend in unbuilt)
@@ -180,7 +180,7 @@ def run_matrix(
 
 @dataclass
 class Pace:
-    """Cells differ most by library and scheme, so each pair keeps its own mean."""
+    """Estimates the time left. Cells differ most by library and scheme, so each such pair keeps its own mean."""
 
     taken: dict[tuple[str, str], list[float]] = field(default_factory=lambda: defaultdict(list))
     last: float = field(default_factory=time.monotonic)
@@ -190,7 +190,7 @@ class Pace:
         self.last = time.monotonic()
 
     def note(self, cell: Cell) -> None:
-        """As it finishes."""
+        """Records the time taken by a cell that has just finished."""
         before, self.last = self.last, time.monotonic()
         self.taken[cell.backend.name, cell.scheme].append(self.last - before)
 

@@ -32,7 +32,7 @@ def _record_each(cells: list[Cell], measure: Callable[[Cell], list[Record]], res
 
 
 def run_peers(chosen: Selection, execution: Execution, results: Path) -> list[Record]:
-    """For each cell, T2's record and then one for each of the peer's forms."""
+    """Returns, for each cell, T2's record and then one for each of TenSEAL's types."""
     if util.find_spec("tenseal") is None:
         raise T2Error("TenSEAL is not installed; install T2 with its `peers` extra, or run `pip install tenseal`")
     from t2.bench import tenseal_peer  # noqa: PLC0415 - optional
@@ -58,7 +58,7 @@ def run_peers(chosen: Selection, execution: Execution, results: Path) -> list[Re
 
 
 def run_tfhe_peer(chosen: Selection, execution: Execution, results: Path) -> list[Record]:
-    """T2's record in each encoding, and after that in `radix` the peer's."""
+    """Returns T2's record for each cell, and after each `radix` cell the record of TFHE-rs's own integers."""
     program = tfhe_peer.build()
     ensure_built(all_backends()["tfhe"])
 

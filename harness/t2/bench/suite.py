@@ -24,13 +24,13 @@ SUITE_FOLDER = (Path(__file__).parents[1] / "suite").resolve()
 
 SEED = 2023
 CELL_SETTINGS = ("results", "program", "package", "top", "cycles", "sources", "secret_state")
-# A manifest gives the default of each for its cases, and a variant overrides it.
+# The settings of a case. A manifest may give a default for each, and a case or a variant overrides it.
 SETTINGS = {
     *CELL_SETTINGS,
     *flags_for("manifest"),
     *("presets", "fast_only", "encodings", "schemes", "optimisations", "size", "label", "constants", "width", "lanes"),
 }
-# How what is printed relates to the reference's result, where there is a width.
+# The ways in which a printed word can relate to the reference's result.
 RESULTS = ("fitting", "wrapped", "exact")
 
 # A table of a manifest, or several that were merged.
@@ -39,11 +39,11 @@ Settings = dict[str, Any]
 
 @dataclass(frozen=True)
 class Preset:
-    """What it runs unless told otherwise."""
+    """The settings that a preset runs with unless the command line gives others."""
 
     optimisations: tuple[int, ...] = (2,)
     devices: tuple[str, ...] = ("cpu",)
-    # Empty for all.
+    # An empty tuple allows every scheme.
     schemes: tuple[str, ...] = ()
     # Whether each library is measured as soon as it is built, so that a first run shows something early.
     measures_between_builds: bool = False
@@ -84,7 +84,7 @@ class Cell:
     flags: Settings = field(default_factory=dict)
     threads: int = 1
     device: str = "cpu"
-    # Another source, in the benchmark's folder or in that of an installed package. It may name the top module.
+    # A source other than the default, in the benchmark's folder or an installed package's. Its name may hold {top}.
     program: str | None = None
     package: str | None = None
     results: str = RESULTS[0]
@@ -99,7 +99,7 @@ class Cell:
 
     @property
     def key(self) -> CellKey:
-        """As `cell_of` gives it for the cell's record."""
+        """The key that `cell_of` gives for this cell's record."""
         settings = (self.backend.name, self.encoding, self.scheme, self.optimisation, self.threads, self.device)
         return self.benchmark, self.size, *settings
 
@@ -114,7 +114,7 @@ class Cell:
         return Benchmark(self.benchmark, self.title, self.size, dict(self.constants), self.width, self.cycles or None)
 
     def request(self) -> Request:
-        """Without inputs."""
+        """Returns the request that compiles this cell, without its inputs."""
         return Request(
             self.source,
             self.backend.name,
@@ -138,7 +138,7 @@ class Cell:
         )
 
     def prepare(self) -> tuple[Request, list[int | float]]:
-        """The request, with seeded inputs, and every value that the benchmark's own reference expects."""
+        """Returns the request, with seeded inputs, and every value that the benchmark's own reference expects."""
         import numpy as np  # noqa: PLC0415 - slow to load, and only benchmarks need it
 
         path = SUITE_FOLDER / self.benchmark / "reference.py"
@@ -165,7 +165,7 @@ class Cell:
 
 
 def cells(benchmark: str, preset: str, backends: list[Backend], optimisations: list[int]) -> list[Cell]:
-    """On one thread of the CPU."""
+    """Returns a benchmark's cells in a preset, each on one thread of the CPU."""
     path = SUITE_FOLDER / benchmark / "manifest.toml"
     try:
         manifest = tomllib.loads(path.read_text(encoding="utf-8-sig"))
@@ -197,7 +197,7 @@ def cells(benchmark: str, preset: str, backends: list[Backend], optimisations: l
 
 
 def _variants(manifest: Settings) -> Iterator[Settings]:
-    """Each case, with one variant from each of its lists."""
+    """Yields each case once for every way to take one variant from each of its lists."""
     defaults = {key: value for key, value in manifest.items() if key in SETTINGS}
     for case in manifest["case"]:
         own = {key: value for key, value in case.items() if key != "variants"}
@@ -220,7 +220,7 @@ def _checked(case: Settings) -> Settings:
 
 
 def _sizes(case: Settings) -> Iterator[Settings]:
-    """Constants and a width that are lists vary together. A setting that names a constant takes its value."""
+    """Yields the case at each size. Lists of constants and widths vary together, and a setting may name a constant."""
     settings: list[Any] = [case.get("width"), *case["constants"].values()]
     lengths = {len(setting) for setting in settings if isinstance(setting, list)} or {1}
     if len(lengths) > 1:
@@ -234,7 +234,7 @@ def _sizes(case: Settings) -> Iterator[Settings]:
 
 
 def _levels(case: Settings, preset: str, wanted: list[int]) -> list[int]:
-    """A case that names its levels runs at no other, since there the optimiser may drop what it times."""
+    """Returns the -O levels to run. A case may name its own, since at others the optimiser may drop what it times."""
     if "optimisations" in case:
         return [level for level in case["optimisations"] if level in wanted or not wanted]
     return wanted or list(PRESETS[preset].optimisations)

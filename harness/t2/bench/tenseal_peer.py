@@ -13,11 +13,11 @@ from t2.inputs.files import Inputs
 from t2.runtime.checking import without_warm_up
 from t2.runtime.runner import Execution
 
-# The smallest rings first, with the sizes of their primes. SEAL refuses any that is under 128-bit security.
+# Ring degrees and their primes' sizes, smallest first. SEAL refuses any that is under 128-bit security.
 CHAINS = ((4096, [60, 46]), (4096, [36, 36, 37]), (8192, [60, 60, 60]))
-# Room for a product and its sums in one prime, so that the peer need not rescale.
+# This scale leaves room for a product and its sums in one prime, so that TenSEAL need not rescale.
 SCALE = 2.0**22
-# Of the largest value; far looser than T2's own promise.
+# The error allowed, as a share of the largest value. It is far looser than T2's own promise.
 CKKS_TOLERANCE = 1e-3
 
 Evaluation = Callable[[], list[Any]]
@@ -25,7 +25,7 @@ Evaluation = Callable[[], list[Any]]
 
 @dataclass(frozen=True)
 class PeerRun:
-    # Which of TenSEAL's types it uses.
+    # The TenSEAL type that the run uses: "vector" or "tensor".
     form: str
     ring_degree: int
     log_qp: int
@@ -77,7 +77,7 @@ def _decrypted(results: list[Any]) -> Any:
 def measure(
     benchmark: str, scheme: str, inputs: Inputs, expected: list[float], execution: Execution
 ) -> Iterator[PeerRun]:
-    """Each form, under the first chain in which it is right."""
+    """Times each of TenSEAL's types under the first of `CHAINS` in which its result is right."""
     largest = max(map(abs, expected))
     tolerance = CKKS_TOLERANCE * largest if scheme == "ckks" else 0
     for form, prepare in FORMS[benchmark].items():

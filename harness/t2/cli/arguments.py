@@ -20,13 +20,13 @@ Options = TypeVar("Options", Request, Design, matrix.Selection)
 
 
 def filled(kind: type[Options], arguments: Namespace) -> Options:
-    """An argument that was not given leaves its field's default."""
+    """Builds a `kind` from the arguments. One that was not given leaves its field's default."""
     given = {field.name: getattr(arguments, field.name, None) for field in fields(kind)}
     return kind(**{name: value for name, value in given.items() if value is not None})
 
 
 def request_of(arguments: Namespace) -> Request:
-    """Without its inputs, whose files may yet prove unreadable."""
+    """Returns the request without its inputs, whose files may yet prove unreadable."""
     apply_config(arguments)
     return replace(filled(Request, arguments), design=filled(Design, arguments))
 
@@ -36,13 +36,13 @@ def given_inputs(arguments: Namespace) -> Inputs:
 
 
 def input_paths(arguments: Namespace) -> list[Path]:
-    """The files that `given_inputs` reads."""
+    """Lists the files that `given_inputs` reads."""
     tapes = filter(None, (arguments.public_tape, arguments.private_tape))
     return [*(name_and_path(argument)[1] for argument in arguments.input), *tapes]
 
 
 def files_read(arguments: Namespace) -> list[Path]:
-    """By a command that compiles a program."""
+    """Lists the files that a command reads when it compiles a program."""
     program = arguments.program
     sources = files_of(program, filled(Design, arguments)) if is_verilog(program) else [program]
     return [*sources, *input_paths(arguments), *filter(None, [arguments.config])]
@@ -53,7 +53,7 @@ def request_with_inputs(arguments: Namespace) -> Request:
 
 
 def check_report(arguments: Namespace) -> None:
-    """Before the work, which would otherwise be lost."""
+    """Checks the path of --report before the work starts, so that a bad path loses no work."""
     if (report := arguments.report) is None:
         return
     if not report.parent.is_dir():

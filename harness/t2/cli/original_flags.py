@@ -21,7 +21,7 @@ _MODULUS = re.compile(
 
 
 def translate(arguments: list[str]) -> list[str]:
-    """The original's flags ignore case and take one or two dashes."""
+    """Rewrites the original compiler's flags as `t2`'s. They ignore case and take one or two dashes."""
     translated = []
     for argument in arguments:
         flag = re.sub("^--?", "", argument).lower() if argument.startswith("-") else None
@@ -35,7 +35,7 @@ def translate(arguments: list[str]) -> list[str]:
 
 
 def apply_config(arguments: Namespace) -> None:
-    """Fills in what the command line left open."""
+    """Takes from the --config file each setting that the command line left open."""
     if arguments.config is not None:
         for name, value in _read_config(arguments.config).items():
             if getattr(arguments, name) is None:

@@ -52,7 +52,7 @@ def _backend_name(text: str) -> str:
 
 
 def _architecture(text: str) -> str:
-    """`90` and `9.0` are other names of sm_90."""
+    """Parses a GPU architecture. `90` and `9.0` are other names of sm_90."""
     if match := re.fullmatch(r"(?:sm_?)?([0-9]{1,2})\.?([0-9])", text.lower()):
         return f"sm_{match[1]}{match[2]}"
     if text:
@@ -252,7 +252,7 @@ def main(argv: list[str] | None = None) -> int:
     arguments = make_parser().parse_args(
         translate(words) if words[:1] in (["run"], ["explain"], ["compile"]) else words
     )
-    # So that temporary files, which hold the inputs, are removed however the command is stopped.
+    # These signals act like Ctrl-C, so that temporary files, which hold the inputs, are removed.
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) is signal.SIG_DFL:
             signal.signal(stop, signal.default_int_handler)

@@ -23,7 +23,7 @@ def _open(arguments: Namespace) -> CircuitFiles:
 
 
 def _circuit_paths(arguments: Namespace) -> list[Path]:
-    """Keys and ciphertexts are not among these: the label of each keeps a file of another kind from replacing it."""
+    """Lists the circuit's files. Keys and ciphertexts are left out, since their labels already protect them."""
     return [arguments.circuit / name for name in (CLIENT, SERVER, "inputs.json")]
 
 

@@ -59,7 +59,7 @@ def add_format_options(parser: ArgumentParser) -> None:
 
 
 def choices_of(flag: Flag) -> tuple[int | str, ...]:
-    """`t2` settles an encoding of `auto` itself, before it calls t2c."""
+    """Returns a flag's choices. --encoding also takes `auto`, which `t2` settles before it calls t2c."""
     return (*flag.choices, AUTO) if flag.name == "encoding" else flag.choices
 
 

@@ -26,7 +26,7 @@ def _backends(asked: str | None) -> list[Backend]:
 
 
 def _fits_exact_integers(request: Request, width: int) -> bool:
-    """Whether the program is one that `int` has, and none of its words wraps where that would show."""
+    """Tells whether the program compiles in `int`, and words of `width` bits give the same results."""
     try:
         needed = meaning_of(replace(request, encoding="int", scheme=None, width=None)).exact_width
     except T2Error:
@@ -35,7 +35,7 @@ def _fits_exact_integers(request: Request, width: int) -> bool:
 
 
 def alike_requests(request: Request) -> list[Request]:
-    """The program's own, and those that print the same for all inputs in range."""
+    """Returns the request in the program's own encoding, and for `auto` in each that always prints the same."""
     named = replace(request, backend=None if request.backend == AUTO else request.backend)
     meaning = meaning_of(replace(named, encoding=None) if request.encoding == AUTO else named)
     own = replace(request, encoding=meaning.encoding, width=meaning.width or request.width)

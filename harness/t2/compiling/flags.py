@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-# `run`, `explain` and `compile` take every flag. A flag says which of these take it too.
+# `run`, `explain` and `compile` take every flag. A flag's `also` says which of these take it too.
 Taker = Literal["compare", "config", "manifest"]
 
 

@@ -10,7 +10,7 @@ from t2.formats.report import CircuitSummary, Params
 from t2.toolchain.cache import cache_folder
 from t2.toolchain.catalogue import Backend, all_backends
 
-# At bootstrapping, when it is kept busy.
+# A GPU that is kept busy bootstraps about as fast as this many cores.
 CORES_IN_A_GPU = 1000
 
 
@@ -20,7 +20,7 @@ class Prices(msgspec.Struct):
 
 
 def own_prices_file(backend: Backend) -> Path:
-    """Written by `t2 calibrate`, and preferred to the one in the backend's folder."""
+    """Returns the file that `t2 calibrate` writes, which is preferred to the one in the backend's folder."""
     return cache_folder() / "prices" / f"{backend.name}.json"
 
 
@@ -37,7 +37,7 @@ def _prices(name: str) -> dict[str, dict[str, float]]:
 
 
 def predicted_seconds(params: Params, circuit: CircuitSummary) -> float | None:
-    """Of `eval`, on one thread or one GPU. None for a backend without prices."""
+    """Predicts the time of `eval` on one thread or one GPU. Returns None for a backend without prices."""
     name, scheme = params.backend, params.scheme
     prices = _prices(name).get(scheme, {})
     # All work is counted in one unit, so a kind that was not measured takes the price of a key switch.

@@ -35,7 +35,7 @@ class Request:
     abc: bool = False
     dump: str | None = None
     hides_warnings: bool = False
-    # In place of the backend's own file.
+    # A capabilities file to use in place of the backend's own.
     capabilities: Path | None = None
     defines: list[str] = field(default_factory=list)
     limits: list[str] = field(default_factory=list)
@@ -51,7 +51,7 @@ class Request:
         return targets + [word for name, flag in FLAGS.items() for word in flag.words(getattr(self, name))]
 
     def on_each(self, backends: Sequence[Backend]) -> Iterator["Request"]:
-        """One for each backend and scheme that holds its encoding, and is its scheme if it names one."""
+        """Yields a request for each backend and scheme that has this encoding, keeping to its scheme if it has one."""
         for backend in backends:
             for scheme in backend.encodings.get(str(self.encoding), []):
                 if self.scheme in (None, scheme):

@@ -37,7 +37,7 @@ class Compiled:
 
 
 def _call_t2c(flags: Sequence[str], program: Path, inputs: Inputs, folder: Path, limits: Limits) -> str:
-    """Returns its warnings."""
+    """Runs t2c, and returns its warnings."""
     (folder / "inputs.json").write_text(json.dumps(for_compiler(inputs)))
     files = ["--inputs", folder / "inputs.json", "-o", folder, "--", program]
     command = [installed_program("t2", "t2c"), "--progress", *flags, *files]
@@ -74,7 +74,7 @@ def _call_compiler(request: Request, folder: Path, extra_flags: Sequence[str], l
 
 
 def checked_secrets(client_file: Path, inputs: Inputs) -> list[Number]:
-    """The secrets of a compiled circuit in order, from inputs that must fit its declarations."""
+    """Returns a compiled circuit's secrets in order, and raises if the inputs do not fit its declarations."""
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
         if warnings := _call_t2c(["--secrets"], client_file, inputs, Path(folder), Limits()):
             say_once(warnings)

@@ -1,4 +1,4 @@
-"""From a Verilog design to the netlist that t2c reads; docs/formats.md describes it."""
+"""Turns a Verilog design into the netlist that t2c reads, which docs/formats.md describes."""
 
 import json
 import os
@@ -22,7 +22,7 @@ class Design:
 
     top: str | None = None
     cycles: int | None = None
-    # With the modules that it uses.
+    # Further files, which hold modules that the design uses.
     sources: list[Path] = field(default_factory=list)
     public_ports: list[str] = field(default_factory=list)
     each_cycle: list[str] = field(default_factory=list)
@@ -35,7 +35,7 @@ def is_verilog(program: Path) -> bool:
 
 
 def files_of(program: Path, design: Design) -> list[Path]:
-    """The sources, and each file that a string in one of these files names, as `include and $readmemh do.
+    """Lists the sources, and each file that a string in one of these files names, as `include and $readmemh do.
 
     Any string counts, since a macro or a parameter may carry a name to where it is used.
     """
@@ -91,7 +91,7 @@ def _ports(module: yosys.Module, design: Design, file: str) -> list[dict[str, ob
 def write_netlist(
     program: Path, design: Design, defines: list[str], path: Path, limits: Limits, *, size_limits: list[str]
 ) -> str:
-    """Returns Yosys's warnings."""
+    """Writes the design's netlist to `path`, and returns Yosys's warnings."""
     yosys.ensure_ready()
     start = yosys.AS_INPUTS if design.secret_state else yosys.AT_ZERO
     own_limit = Limits(design.yosys_seconds or YOSYS_SECONDS, limits.memory)

@@ -54,7 +54,7 @@ class Placement(Struct):
 
 
 class Event(Struct):
-    """A timer has its `time`, a print of public values has them in `public`, and any other print has the rest."""
+    """One timer or print. A timer sets `time`, a print of public values sets `public`, and other prints the rest."""
 
     time: tuple[Index, Index] | None = None
     public: list[WrittenNumber] | None = None
@@ -73,7 +73,7 @@ class Client(Struct, kw_only=True):
     declarations: list[Declaration]
     inputs: list[Placement]
     outputs: list[list[Index]]
-    # Each is an output and a position among its slots, or else a constant.
+    # Each reading is an output ciphertext and a position among its slots, or else a constant.
     readings: list[tuple[Index, Index] | WrittenNumber]
     events: list[Event]
     least: list[int | None] | None = None
@@ -113,7 +113,7 @@ class Reference(Struct):
 
     secrets: list[WrittenNumber]
     expected: list[WrittenNumber]
-    # It is empty where the results are exact.
+    # The error allowed in each value. The list is empty where the results are exact.
     tolerances: list[float]
 
 
@@ -133,7 +133,7 @@ class Failure(Struct):
 
 
 def digest_of(client: Mapping[str, object], folder: Path) -> str:
-    """Takes client.json as plain JSON, so that the digest covers fields that this version does not know."""
+    """Hashes a circuit. `client` is plain JSON, so that the digest covers fields that this version does not know."""
     with (folder / SERVER).open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
     digest.update(json.dumps({key: client[key] for key in client if key not in REMARKS}, sort_keys=True).encode())

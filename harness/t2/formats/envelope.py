@@ -22,11 +22,11 @@ SECRET_KEY, PUBLIC_KEYS, INPUTS, RESULT = "a secret key", "public keys", "encryp
 class Label(msgspec.Struct, frozen=True, rename={"kind": "t2"}, kw_only=True):
     kind: str
     format: int = FORMAT
-    # The digest of its circuit, and a name drawn when its keys were made.
+    # The digest of the file's circuit, and a random name given to its keys when they were made.
     circuit: str
     key_set: str
     bytes: int = 0
-    # Of this label without it, and of the rest of the file.
+    # The checksum of this label, with this field empty, and of the rest of the file.
     sha256: str = ""
 
 
@@ -59,7 +59,7 @@ def _decode(line: bytes, path: Path, kind: str) -> Label:
 
 
 def verify(path: Path, kind: str) -> Label:
-    """Of a file that must be whole, and of this kind."""
+    """Returns a file's label, and raises unless the file is whole and of this kind."""
     if not path.is_file():
         raise T2Error(f"{path} should hold {kind}, but {'it is not a file' if path.exists() else 'it does not exist'}")
     with path.open("rb") as file:
@@ -76,7 +76,7 @@ def verify(path: Path, kind: str) -> Label:
 
 
 def kind_of(start: bytes) -> str | None:
-    """What a file with these first bytes holds, if it is one of these."""
+    """Returns the kind of keys or ciphertexts in a file with these first bytes, or None for any other file."""
     kinds = (SECRET_KEY, PUBLIC_KEYS, INPUTS, RESULT)
     return next((kind for kind in kinds if start.startswith(MAGIC + kind.encode())), None)
 
@@ -101,7 +101,7 @@ def _check_replaceable(path: Path, kind: str) -> None:
 
 @contextmanager
 def writing(path: Path, label: Label) -> Iterator[Path]:
-    """A draft for a runner to append to. It takes the place of `path` only when it is whole."""
+    """Yields a draft for a runner to append to. It takes the place of `path` only when it is whole."""
     _check_replaceable(path, label.kind)
     with drafting(path, 0o600 if label.kind == SECRET_KEY else 0o666) as draft:
         draft.write_bytes(_line(label))

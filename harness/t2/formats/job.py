@@ -16,14 +16,14 @@ class Job(Struct):
     repeats: int = 1
     repeat_seconds: float = 0
     prepared_bytes: int | UnsetType = UNSET
-    # With a step, the runner takes only that one, and reads so many ciphertexts.
+    # If `step` is set, the runner takes only that step, and reads `ciphertexts` ciphertexts.
     step: str | UnsetType = UNSET
     ciphertexts: int | UnsetType = UNSET
     rehearsed_gpus: int | UnsetType = UNSET
 
 
 class Result(Observations):
-    """A runner that takes one step leaves out what the others would give."""
+    """A runner's outputs and measurements. A runner that takes one step leaves out those of the other steps."""
 
     outputs: list[list[Number]] = []
     seconds: dict[str, Amount] = {}

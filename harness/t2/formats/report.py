@@ -34,7 +34,7 @@ class LookUp(Struct):
 
 
 class Params(Struct, omit_defaults=True, kw_only=True):
-    """A field that has its default is left out of the file, so each default is a value that no plan has."""
+    """A run's parameters. A field at its default is left out of the file, so no plan has a default as its value."""
 
     # In the record of a run that never compiled, these three are empty unless the user named them.
     backend: str
@@ -52,14 +52,14 @@ class Params(Struct, omit_defaults=True, kw_only=True):
     insecure: bool | None = None
     digit_bits: int = 0
 
-    # CGGI has these.
+    # Only CGGI has these fields.
     parameter_set: str = ""
     table_values: int = 0
     largest_norm: int = 0
     gpus: list[str] = []
     rehearsed_gpus: int = 0
 
-    # The ring schemes have these.
+    # Only the ring schemes have these fields.
     primes: list[int] | None = None
     special_prime: int | None = None
     chain: Chain | None = None
@@ -95,7 +95,7 @@ class CostlyLine(Struct):
 
 
 class CircuitSummary(Struct):
-    """It is false in the record of a run that never compiled, and in a peer's."""
+    """A circuit's counts and costs. It tests false in the record of a peer, or of a run that never compiled."""
 
     hash: str = ""
     depth: int = -1
@@ -149,7 +149,7 @@ NO_BENCHMARK = Benchmark("", "", "", {}, None)
 
 
 class Observations(Struct, kw_only=True):
-    """What only some runners measure. A record takes these over from its runner's result."""
+    """The measurements that only some runners make. A record copies them from its runner's result."""
 
     noise_budget: Number | UnsetType | None = UNSET
     fresh_noise_budget: Number | UnsetType | None = UNSET
@@ -163,7 +163,7 @@ class Record(Observations, omit_defaults=True, kw_only=True):
     format: int
     status: Status
     reason: str = ""
-    # Whether a limit was only predicted to be passed, and whether the backend could not be built.
+    # `skipped` marks a run that was predicted to pass a limit, and `unavailable` a backend that cannot be built.
     skipped: bool = False
     unavailable: bool = False
     outputs: list[list[Number]] = []

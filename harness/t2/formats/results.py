@@ -27,7 +27,7 @@ def cell_of(record: Record) -> CellKey:
 
 
 def size_without_width(benchmark: Benchmark) -> str:
-    """One size then has one name in every encoding."""
+    """Returns the size's label without the width, so that one size has one name in every encoding."""
     return benchmark.size.removesuffix(f", {benchmark.width} bits")
 
 
@@ -77,7 +77,7 @@ def _parse(line: bytes, place: str) -> Record | None:
 
 
 def _read(path: Path) -> list[Record]:
-    """Damaged lines are reported and skipped, and stay in the file."""
+    """Reads a file's records. Damaged lines are reported and skipped, and stay in the file."""
     lines = enumerate(path.read_bytes().splitlines(), 1)
     parsed = {number: _parse(line, f"{path}:{number}") for number, line in lines if line.strip()}
     damaged = [number for number, record in parsed.items() if record is None]
@@ -89,6 +89,6 @@ def _read(path: Path) -> list[Record]:
 
 
 def read_folder(folder: Path) -> list[Record]:
-    """Oldest first."""
+    """Returns the records of all the folder's .jsonl files, oldest first."""
     everything = (record for path in sorted(folder.glob("*.jsonl")) for record in _read(path))
     return sorted(everything, key=lambda record: record.date)

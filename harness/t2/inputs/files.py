@@ -37,7 +37,7 @@ def _refuse_other_kinds(start: bytes) -> None:
 
 @contextmanager
 def _reading(path: Path) -> Iterator[io.BufferedReader]:
-    """The file is opened only once, since it may be a pipe."""
+    """Opens an input file only once, since it may be a pipe, and names it in any error."""
     try:
         if path.is_dir():
             has_keys = any(map(envelope.kind_in, [*path.glob("key*"), *path.glob("*/key*")]))
@@ -58,13 +58,13 @@ def _reading(path: Path) -> Iterator[io.BufferedReader]:
 
 
 def name_and_path(argument: str) -> tuple[str | None, Path]:
-    """Of `--input [NAME=]FILE`."""
+    """Splits the argument of `--input [NAME=]FILE`."""
     name, equals, file = argument.partition("=")
     return (name, Path(file)) if equals and not Path(argument).exists() else (None, Path(argument))
 
 
 def read_inputs(arguments: Iterable[str], tapes: Mapping[str, Path | None] | None = None) -> Inputs:
-    """In the form that docs/inputs.md describes."""
+    """Reads the input files and tapes into the form that docs/inputs.md describes."""
     inputs: Inputs = {}
 
     def add(name: str, value: Any) -> None:
@@ -87,7 +87,7 @@ def read_inputs(arguments: Iterable[str], tapes: Mapping[str, Path | None] | Non
 
 
 def for_compiler(value: Any) -> Any:
-    """Integers beyond 64 bits travel as strings, which a JSON reader cannot round; so do infinities and NaN."""
+    """Turns integers beyond 64 bits, which a JSON reader might round, into strings, and infinities and NaN too."""
     if isinstance(value, dict):
         return {key: for_compiler(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -106,7 +106,7 @@ def _doubt_field(doubt: spreadsheets.Doubt | None, path: Path) -> dict[str, obje
 
 
 def _shown(path: Path) -> str:
-    """JSON cannot carry a name that is not UTF-8."""
+    """Returns the path as valid UTF-8, since JSON can carry nothing else."""
     return str(path).encode(errors="replace").decode()
 
 
@@ -154,7 +154,7 @@ def _read_grid(text: str, path: Path) -> Any:
 
 def _read_tape(file: io.BufferedReader, path: Path) -> Any:
     text = _text(file)
-    # So starts a table with an index, whose numbers are no words of the tape.
+    # A table with an index column starts like this, and the index's numbers are not words of the tape.
     if text.startswith((",", ";", '""')):
         return _read_grid(text, path)
     words, doubt = read_tape(text)

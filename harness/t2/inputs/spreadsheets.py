@@ -1,4 +1,4 @@
-"""Numbers from CSV, as spreadsheets and people write it. What could mean two things is refused or marked."""
+"""Reads numbers from CSV as spreadsheets and people write it. Ambiguous text is refused or marked."""
 
 import csv
 import io
@@ -12,10 +12,10 @@ from t2.formats.report import Number
 
 _INTEGER = re.compile(r"([-+]?[0-9]{1,400})(?:\.0*)?")
 _REAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
-# The mark could separate decimals or thousands.
+# A number whose point or comma could separate either decimals or thousands.
 GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 
-# Here there is no doubt which mark separates thousands.
+# A number with both marks, which leaves no doubt which one separates thousands.
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:(,)(?:[0-9]{3},)*[0-9]{3}\.[0-9]+|(\.)(?:[0-9]{3}\.)*[0-9]{3},[0-9]+)")
 # What a spreadsheet shows of a number: digits with separators, a percent sign or a currency.
 _FORMATTED = re.compile(
@@ -32,13 +32,13 @@ Row = tuple[int, list[str]]
 class Doubt:
     """Numbers that were not read as thousands, but could be. The compiler decides, by the input's type and range."""
 
-    # These three are about the first such number.
+    # These three fields describe the first such number.
     problem: str
     read_as: str
     fix: str
-    # What each would be as thousands.
+    # The value of each such number if it is read as thousands.
     thousands: list[int]
-    # All the values are whole, and some are written without decimals.
+    # Whether all the values are whole, and some are written without decimals.
     among_integers: bool = False
 
 
@@ -48,7 +48,7 @@ def merged(doubts: Sequence[Doubt], *, among_integers: bool = False) -> Doubt | 
 
 
 def doubt_about_decimals(cell: str, place: str) -> Doubt:
-    """For a cell such as 1.000."""
+    """Describes the doubt about a cell such as 1.000, whose mark could separate decimals or thousands."""
     thousands, mark = int(re.sub("[.,]", "", cell)), "comma" if "," in cell else "point"
     decimal = cell[:-4] if cell.endswith("000") else f"{cell}0"
     return Doubt(
@@ -60,7 +60,7 @@ def doubt_about_decimals(cell: str, place: str) -> Doubt:
 
 
 def doubt_about_groups(text: str, place: str, fix: str) -> Doubt:
-    """For text such as 1,000 that was read as several numbers."""
+    """Describes the doubt about text such as 1,000 that was read as several numbers."""
     thousands = int(re.sub(r"\..*|[,\s]", "", text))
     problem = f"{place}: {text} could be one number or several"
     return Doubt(problem, "several", f"for one, write {thousands}; for several, {fix}", [thousands])
@@ -69,11 +69,11 @@ def doubt_about_groups(text: str, place: str, fix: str) -> Doubt:
 @dataclass(frozen=True)
 class Column:
     heading: str
-    # Counted from 1.
+    # The column's position, counted from 1.
     position: int
     values: list[Number] = field(default_factory=list)
     doubt: Doubt | None = None
-    # Why it has no values. That matters only if the program has an input of its name.
+    # Why the column could not be read. That matters only if the program has an input of its name.
     fault: str | None = None
 
 
@@ -113,7 +113,7 @@ def _records(text: str, delimiter: str) -> Iterator[Row]:
 
 
 def _delimiter(text: str) -> str:
-    """A title or a remark may hold any mark, so the lines of numbers decide, or else the marks beside numbers."""
+    """Picks the delimiter from the lines of numbers, or else the marks beside numbers, as text may hold any mark."""
     numbers = "".join(re.findall(r'^[-+0-9eE.,;" \t]*$', text.replace("\N{MINUS SIGN}", "-"), re.M))
     if mark := next((mark for mark in ";\t" if mark in numbers), None):
         return mark
@@ -129,10 +129,10 @@ def _delimiter(text: str) -> str:
 
 @dataclass(frozen=True)
 class Sheet:
-    # Those that are not blank, without the empty cells at their ends.
+    # The lines that are not blank, without the empty cells at their ends.
     rows: list[Row]
     delimiter: str
-    # By line, how many cells it has with those at its end.
+    # The number of cells in each line, including the empty ones at its end.
     widths: dict[int, int]
 
     @staticmethod
@@ -150,18 +150,18 @@ class Sheet:
 
     @cached_property
     def header(self) -> int | None:
-        """The first row of words that numbers follow. Any above it are a title."""
+        """The index of the first line of text that a line of numbers follows. Any lines above it are a title."""
         rows = self.rows
         return next((i for i in range(len(rows) - 1) if not _has_number(rows[i]) and _has_number(rows[i + 1])), None)
 
     @cached_property
     def decimal_marks(self) -> set[str]:
-        """Those that some number uses beyond doubt."""
+        """The decimal marks that some number in the sheet uses beyond doubt."""
         cells = (cell for _, cells in self.rows for cell in cells if _is_number(cell) and not GROUPED.fullmatch(cell))
         return {mark for cell in cells for mark in ".," if mark in cell}
 
     def number(self, cell: str, place: str, doubts: list[Doubt]) -> Number:
-        """Adds to `doubts` if only the delimiter says that the cell's mark is the decimal one."""
+        """Parses a cell, and adds to `doubts` if only the delimiter says that its mark is the decimal one."""
         if (grouped := GROUPED.fullmatch(cell)) and self.decimal_marks != {grouped[1]}:
             doubts.append(doubt_about_decimals(cell, place))
             if self.decimal_marks or grouped[1] != ("," if self.delimiter == ";" else "."):
@@ -181,7 +181,7 @@ class Sheet:
         raise ValueError(f"{place}: {cell[:40]!r} is not a number{advice}")
 
     def split_thousands(self, rows: list[Row], position: int, name: str) -> list[Doubt]:
-        """Where an unquoted 1,000 may have put its last digits into the next column, unseen among its remarks."""
+        """Finds where an unquoted 1,000 may have put its last digits into the next column, unseen among its remarks."""
         if self.delimiter != ",":
             return []
         has_remarks = any(_is_text(_cell(cells, position + 1)) for _, cells in rows)
@@ -199,7 +199,7 @@ def _among_integers(cells: list[str]) -> bool:
 
 
 def _split_header(sheet: Sheet) -> tuple[list[str], list[Row]]:
-    """A grid's headings, if it has any, and its rows. Where pandas has no names for columns, it numbers them."""
+    """Returns a grid's headings, if any, and its rows. The column numbers that pandas writes count as headings."""
     first = next((i for i, row in enumerate(sheet.rows) if _has_number(row)), 0)
     cells = sheet.rows[first][1]
     if cells == ["", *map(str, range(len(cells) - 1))] and sheet.rows[first + 1 :]:
@@ -208,7 +208,7 @@ def _split_header(sheet: Sheet) -> tuple[list[str], list[Row]]:
 
 
 def read_grid(text: str) -> Grid:
-    """Without an index, which is a first column that alone has no heading, and without columns of no numbers."""
+    """Reads a grid, leaving out columns of no numbers and an index: a first column that alone has no heading."""
     sheet = Sheet.split(text)
     headings, body = _split_header(sheet)
     width = max(len(cells) for _, cells in body)
@@ -237,7 +237,7 @@ def read_grid(text: str) -> Grid:
 
 
 def _check_width(sheet: Sheet, header: Row, row: Row) -> None:
-    """Only remarks may lie beyond the last heading. A number there may be the end of one that a comma has split."""
+    """Raises if anything but remarks lies beyond the last heading, as the end of a number split by a comma would."""
     (header_line, names), (line, cells) = header, row
     beyond = cells[len(names) :]
     continues_remark = _is_text(_cell(cells, len(names) - 1))
@@ -268,7 +268,7 @@ def _read_column(sheet: Sheet, body: list[Row], position: int, name: str) -> Col
 
 
 def read_columns(text: str) -> tuple[int, list[Column]]:
-    """With the header's line. The compiler refuses a file that names no input, so a wrong header is never silent."""
+    """Returns the header's line number and the columns. The compiler refuses a header that names no input."""
     sheet = Sheet.split(text)
     header, *body = sheet.rows[sheet.header or 0 :]
     header_line, names = header

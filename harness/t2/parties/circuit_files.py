@@ -24,7 +24,7 @@ COMBINING = ("linear", "bootstrap", "blind_rotate")
 
 @contextmanager
 def damage_in(path: Path) -> Iterator[None]:
-    """Whatever goes wrong in reading or following the file is its own fault."""
+    """Reports any error in reading or using the file as damage to that file."""
     try:
         yield
     except (
@@ -59,7 +59,7 @@ class CircuitFiles:
         return all_backends()[self.client.params.backend]
 
     def _has_key_for(self, operation: Operation) -> bool:
-        """A runner checks the keys that the parameters list, so no operation may need another."""
+        """Tells whether the parameters list the key that an operation needs. A runner checks only the listed keys."""
         params = self.client.params
         match operation.op:
             case "rotate":
@@ -71,7 +71,7 @@ class CircuitFiles:
         return True
 
     def check_operations(self) -> None:
-        """So that no runner waits for, or indexes, what is not there."""
+        """Checks server.jsonl, so that no runner waits for, or indexes, a value that is not there."""
         with damage_in(self.folder / SERVER), (self.folder / SERVER).open("rb") as file:
             header = msgspec.json.decode(file.readline(), type=Header)
             _require(all(map(_is_pattern, header.constants)), "a constant does not fill its rows")

@@ -1,4 +1,4 @@
-"""Client and server apart: each of a runner's four steps by itself, through files."""
+"""Runs each of a runner's four steps by itself, through files, so that client and server can be apart."""
 
 import fcntl
 import os
@@ -27,7 +27,7 @@ from t2.runtime.runner import Execution, RefusedFileError, execute
 from t2.runtime.slots import by_print, join_outputs, place_secrets
 from t2.toolchain.build import runner_for
 
-# Within a folder of keys.
+# The path of each key file within a folder of keys.
 PLACES = {SECRET_KEY: Path("secret", "key"), PUBLIC_KEYS: Path("public", "keys")}
 
 
@@ -57,7 +57,7 @@ def _take_step(circuit: CircuitFiles, step: str, files: dict[str, Path], threads
 
 
 def _open_keys(keys: Path, kind: str, circuit: CircuitFiles) -> tuple[Path, Label]:
-    """`keys` may name the whole set, the part's folder, or its file."""
+    """Finds and checks a key file. `keys` may name the whole set, its secret or public folder, or the file."""
     place = PLACES[kind]
     path = next((path for path in (keys / place, keys / place.name, keys) if path.is_file()), None)
     if path is None:
@@ -90,7 +90,7 @@ def _alone_in(keys: Path) -> Iterator[None]:
 
 
 def generate_keys(circuit: CircuitFiles, keys: Path, threads: int, *, force: bool) -> tuple[Path, Path]:
-    """The files of the secret key and of the public ones."""
+    """Makes the keys, and returns the files of the secret key and of the public ones."""
     secret, public = keys / PLACES[SECRET_KEY], keys / PLACES[PUBLIC_KEYS]
     with _alone_in(keys):
         if not force and (secret.exists() or public.exists()):
@@ -99,14 +99,14 @@ def generate_keys(circuit: CircuitFiles, keys: Path, threads: int, *, force: boo
         secret.parent.mkdir(0o700, exist_ok=True)
         secret.parent.chmod(0o700)
         label = Label(kind=SECRET_KEY, circuit=circuit.digest, key_set=uuid.uuid4().hex)
-        # The old secret key goes last.
+        # The old secret key is replaced last.
         with writing(secret, label) as secret_draft, writing(public, replace(label, kind=PUBLIC_KEYS)) as public_draft:
             _take_step(circuit, "keygen", {"secret": secret_draft, "public": public_draft}, threads)
     return secret, public
 
 
 def _secrets(circuit: CircuitFiles, inputs: Inputs | None) -> Sequence[WrittenNumber]:
-    """Without `inputs`, those that were known when compiling."""
+    """Returns the secrets to encrypt: those in `inputs`, or else those that were known when compiling."""
     if all(declared.low is not None for declared in circuit.client.declarations):
         return checked_secrets(circuit.folder / CLIENT, stored_inputs(circuit.folder) if inputs is None else inputs)
     if inputs:
@@ -125,7 +125,7 @@ def encrypt(circuit: CircuitFiles, keys: Path, inputs: Inputs | None, out: Path)
 
 
 def evaluate(circuit: CircuitFiles, keys: Path, given: Path, out: Path, threads: int) -> tuple[float, list[float]]:
-    """The seconds that it took, and those of each of the program's timers."""
+    """Evaluates the circuit, and returns the seconds that it took and those of each of the program's timers."""
     public, label = _open_keys(keys, PUBLIC_KEYS, circuit)
     _check_ciphertexts(given, INPUTS, circuit, keys, label)
     circuit.check_operations()
@@ -139,14 +139,14 @@ def evaluate(circuit: CircuitFiles, keys: Path, given: Path, out: Path, threads:
 
 
 def _check_digits(outputs: list[list[float]], digit_bits: int, result: Path) -> None:
-    """A runner cannot see the noise of CKKS, but `radix` leaves every slot that is read very near a digit."""
+    """Raises unless each slot read is near a digit, as `radix` leaves it. A runner cannot see CKKS's noise itself."""
     for position, slots in enumerate(outputs, 1):
         if not all(0 <= round(slot) < 1 << digit_bits and abs(slot - round(slot)) <= 1 / 4 for slot in slots):
             raise _spent(result, f"the noise budget of ciphertext {position} is spent")
 
 
 def decrypt(circuit: CircuitFiles, keys: Path, given: Path) -> list[list[Number]]:
-    """One list for each print. Raises if the result's noise can be seen to have reached its values."""
+    """Returns one list of values for each print. Raises if noise has visibly reached the values."""
     secret, label = _open_keys(keys, SECRET_KEY, circuit)
     _check_ciphertexts(given, RESULT, circuit, keys, label)
     files = {"secret": secret, "in": given}

@@ -76,7 +76,7 @@ def _why_no_project(client: Client) -> str | None:
 
 
 def project_files(folder: Path) -> list[Path]:
-    """What a project for any library may replace or remove in a folder, but for its inputs.json."""
+    """Lists the files that a project for any library may replace or remove in a folder, except inputs.json."""
     files = [folder / name for name in (CLIENT, SERVER, "Makefile", "library.cmake", "built-crates")]
     for backend in libraries():
         code, suffix = _code_folder(backend, folder), LANGUAGES[backend.toolchain].suffix
@@ -86,7 +86,7 @@ def project_files(folder: Path) -> list[Path]:
 
 
 def single_file(compiled: Compiled, program: Path) -> Path | None:
-    """Where the original T2 put the whole circuit. A circuit that gets no project gets no such file either."""
+    """Returns the path at which the original T2 put the whole circuit, or None if the circuit gets no project."""
     if _why_no_project(compiled.client):
         return None
     return program.with_suffix(LANGUAGES[all_backends()[compiled.client.params.backend].toolchain].suffix)
@@ -95,7 +95,7 @@ def single_file(compiled: Compiled, program: Path) -> Path | None:
 def write_folder(
     compiled: Compiled, program: Path, number_format: NumberFormat, folder: Path, read: Sequence[Path] = ()
 ) -> str | None:
-    """The circuit's files, and a project around them. Returns why there is no project, if there is none.
+    """Writes the circuit's files, and a project around them. Returns why there is no project, if there is none.
 
     Nothing is written if that would change one of the files in `read`.
     """
@@ -115,7 +115,7 @@ def write_folder(
     elif secrets:
         stored.chmod(0o600)
     if obstacle := _why_no_project(compiled.client):
-        # An earlier project's would run its old code on this circuit's inputs.
+        # An earlier project's Makefile would run its old code on this circuit's inputs.
         (folder / "Makefile").unlink(missing_ok=True)
     else:
         _write_project(compiled, program, folder)
@@ -123,7 +123,7 @@ def write_folder(
 
 
 def stored_inputs(folder: Path) -> Inputs:
-    """The secrets that were known when compiling."""
+    """Returns the secrets that were known when compiling."""
     return read_inputs([str(folder / "inputs.json")]) if (folder / "inputs.json").exists() else {}
 
 
@@ -152,7 +152,7 @@ def _write_project(compiled: Compiled, program: Path, folder: Path) -> None:
 
 
 def write_single_file(compiled: Compiled, program: Path) -> Path:
-    """The whole circuit, beside its program."""
+    """Writes the whole circuit as one source file beside its program."""
     params = compiled.client.params
     language = LANGUAGES[all_backends()[params.backend].toolchain]
     path = program.with_suffix(language.suffix)

@@ -1,4 +1,4 @@
-"""A circuit as calls on its library's adapter, in C++, Go or Rust."""
+"""Writes a circuit as calls on its library's adapter, in C++, Go or Rust."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -38,7 +38,7 @@ class Circuit:
         return Circuit(header, operations, scheme == "ckks")
 
     def scalar(self, operation: Step) -> float | None:
-        """The operation's constant, if every slot holds the same."""
+        """Returns the operation's constant if every slot holds the same value, or else None."""
         rows = self.header.constants[operation.immediate]
         return rows[0][0] if len(rows) == len(rows[0]) == 1 else None
 
@@ -135,7 +135,7 @@ class Language:
     main: str
 
 
-# By toolchain.
+# The language of each toolchain.
 LANGUAGES = {
     "cmake": Language(
         ".cpp",
@@ -171,13 +171,13 @@ OPERATIONS_IN_A_PART = 500
 
 
 def as_comment(text: str) -> str:
-    """Printable, on one line, and with no backslash that could swallow the next."""
+    """Makes text safe in a comment: printable, on one line, and with no backslash to swallow the next line."""
     printable = "".join(character if character.isprintable() else " " for character in text)
     return re.sub(r"\s+", " ", printable.replace("\\", "/")).strip()[:200]
 
 
 def parts(circuit: Circuit, language: Language, program: Path) -> Iterator[tuple[str, str]]:
-    """Each function's name and text."""
+    """Splits the circuit into functions, and yields the name and text of each."""
     lines = re.split(r"\r\n|\r|\n", program.read_bytes().decode("utf-8-sig", errors="replace"))
     for number, first in enumerate(range(0, len(circuit.operations), OPERATIONS_IN_A_PART), 1):
         body, line = [], None

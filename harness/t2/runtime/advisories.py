@@ -19,13 +19,13 @@ def _version_in(text: str) -> str | None:
 
 
 def _built_version(backend: Backend, scratch: Path) -> str | None:
-    """The runner is asked, since it keeps the library that it was built with, whatever has been installed since."""
+    """Asks the runner for its library's version, since another may have been installed after it was built."""
     (scratch / "probe.t2").write_text(_PROBE_PROGRAM)
     return _version_in(run(Request(scratch / "probe.t2", backend.name), Execution()).record.library)
 
 
 def _version_in_use(backend: Backend) -> tuple[str | None, str]:
-    """With the words that say where it comes from."""
+    """Returns the library's version, and a phrase that says where that copy comes from."""
     with tempfile.TemporaryDirectory(prefix="t2-") as scratch:
         if runner_path(backend).exists():
             return _built_version(backend, Path(scratch)), "is built with"

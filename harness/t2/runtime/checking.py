@@ -1,4 +1,4 @@
-"""From a compiled program to a runner's job, and from the runner's result to a checked record."""
+"""Turns a compiled program into a runner's job, and the runner's result into a checked record."""
 
 import math
 import statistics
@@ -31,7 +31,7 @@ def expected_values(reference: Reference) -> tuple[list[Number], list[float]]:
 
 
 def without_warm_up(samples: list[float]) -> list[float]:
-    """The first of several evaluations is the warm-up."""
+    """Drops the first of several samples, which is the warm-up."""
     return samples[1:] or samples
 
 
@@ -56,7 +56,7 @@ def add_result(record: Record, client: Client, reference: Reference, result: Res
 
 
 def compare(values: list[Number], expected: list[Number], tolerances: list[float]) -> tuple[Number, str | None]:
-    """The largest error, and a description of the first that is too large."""
+    """Returns the largest error, and a description of the first that is too large."""
     errors = [abs(value - wanted) for value, wanted in zip(values, expected, strict=True)]
     for position, (error, tolerance) in enumerate(zip(errors, tolerances, strict=True)):
         if not error <= tolerance:

@@ -35,7 +35,7 @@ def _predicted(record: Record) -> float:
 
 
 def least_memory(record: Record) -> int:
-    """The inputs alone, which all exist at once."""
+    """Returns the bytes of the input ciphertexts, which all exist at once."""
     params = record.params
     if not all_backends()[params.backend].encrypts:
         return 0
@@ -53,11 +53,11 @@ def check_memory(record: Record, limit: float) -> None:
 
 @dataclass
 class Forecast:
-    # From this machine.
+    # Earlier records from this machine.
     history: list[Record] = field(default_factory=list)
 
     def seconds(self, record: Record) -> float:
-        """For keys and one evaluation, corrected by how the most similar finished runs kept to their predictions."""
+        """Predicts the time for keys and one evaluation, corrected by how similar runs kept to their predictions."""
         alike = [past for past in self.history if past.status == "ok" and _library(past) == _library(record)]
         keygen = min((past.seconds["keygen"] for past in alike if _ring(past) == _ring(record)), default=0.0)
         timed = [past for past in alike if past.seconds["eval"] > SHORTEST_USEFUL_SECONDS and _predicted(past)]

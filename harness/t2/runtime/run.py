@@ -78,7 +78,7 @@ def run(
     admit: Callable[[Record], None] = lambda _: None,
     benchmark: Benchmark = NO_BENCHMARK,
 ) -> Outcome:
-    """A failure comes back in the outcome, with as much of the record as was known by then.
+    """Runs a program. A failure comes back in the outcome, with as much of the record as was known by then.
 
     `admit` sees the record once the program is compiled, and may raise to stop there.
     """
@@ -106,7 +106,7 @@ def _run_compiled(compiled: Compiled, execution: Execution, limits: Limits, reco
 
 
 def good_bits(outcome: Outcome) -> float:
-    """Of the least accurate print, relative to its largest value."""
+    """Returns the bits of accuracy in the least accurate print, relative to that print's largest value."""
     least = math.inf
     for values, expected in zip(outcome.record.outputs, outcome.expected, strict=True):
         size = max(map(abs, expected), default=0)

@@ -69,7 +69,7 @@ def execute(runner: Path, folder: Path, job: Job, execution: Execution, limits: 
             if message.result:
                 results.append(message.result)
 
-        # In that folder, since HElib empties a file named helib.log wherever it starts.
+        # The runner starts in the job's folder, since HElib empties a file named helib.log wherever it starts.
         ending = supervise([runner, folder.resolve()], limits, follow, lambda: bar.update(0), folder=folder)
 
     if results and ending.status == 0:

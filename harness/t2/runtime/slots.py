@@ -39,7 +39,7 @@ def join_outputs(client: Client, decrypted: list[list[Number]]) -> list[Number]:
 
 
 def _join(client: Client, event: Event, readings: Iterator[Number], least: int | None) -> Number:
-    """`least` is set where the value is one residue of `bridged`."""
+    """Builds one printed value from its readings. `least` is its lower bound if it is one residue of `bridged`."""
     width, modulus = event.width, client.params.plain_modulus or 0
     if least is not None:
         value = least + (int(next(readings)) - least) % modulus

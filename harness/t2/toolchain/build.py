@@ -28,7 +28,7 @@ Missing = dict[tuple[str, str], BackendUnavailableError]
 
 
 def source_files(backend: Backend) -> list[Path]:
-    """Relative to the backends' folder."""
+    """Lists a runner's source files, relative to the backends' folder."""
     folders = [backend.folder, backend.folder / "src"]
     if backend.toolchain == "cmake":
         folders.append(BACKENDS_FOLDER / "runner")
@@ -37,14 +37,14 @@ def source_files(backend: Backend) -> list[Path]:
 
 
 def workshop(backend: Backend) -> Path:
-    """Outlives changes to the adapter, so that the library is compiled once."""
+    """Returns the backend's build folder. It outlives changes to the adapter, so the library is compiled once."""
     variables = (os.environ.get(name) if own == backend.toolchain else None for name, own in BUILD_VARIABLES.items())
     settings = [backend.packages, processor_field("flags"), copy_in_prefix_path(backend), *variables]
     return cache_folder() / f"{backend.name}-{digest(settings)}"
 
 
 def runner_path(backend: Backend, architecture: str | None = None) -> Path:
-    """Where the runner is, or will be once it is built. `architecture` names a kind of GPU."""
+    """Returns where the runner is, or will be once it is built. `architecture` names a kind of GPU."""
     if backend.toolchain == "bundled":
         return installed_program("t2", f"t2-{backend.name}")
     sources = digest((path.name, (BACKENDS_FOLDER / path).read_bytes()) for path in source_files(backend))
@@ -121,7 +121,7 @@ def build_available(wanted: Iterable[tuple[Backend, str]]) -> Missing:
 
 
 def _copy_changed_sources(backend: Backend, destination: Path) -> None:
-    """Untouched files keep their times, so that the build tools skip them."""
+    """Copies only the sources that changed. The others keep their times, so that the build tools skip them."""
     wanted = {destination / path: (BACKENDS_FOLDER / path).read_bytes() for path in source_files(backend)}
     for stale in [path for path in destination.rglob("*") if path.is_file() and path not in wanted]:
         stale.unlink()
@@ -132,7 +132,7 @@ def _copy_changed_sources(backend: Backend, destination: Path) -> None:
 
 
 def require_library(backend: Backend) -> Path | None:
-    """The folder of unpacked packages to build against, or None where the library is installed."""
+    """Returns the folder of unpacked packages to build against, or None where the library is installed."""
     if find_installed(backend):
         return None
     if not backend.packages:

@@ -14,7 +14,7 @@ BACKENDS_FOLDER = (Path(__file__).parents[1] / "backends").resolve()
 DEFAULT_BACKENDS = ("seal", "tfhe", "lattigo")
 # Verilog and Juliet assembly are mostly too deep for the ring schemes.
 DEFAULT_BACKENDS_FOR_CIRCUITS = ("tfhe", "seal", "lattigo")
-# Their values have a width, and wrap.
+# The encodings whose values have a width, and wrap.
 WORD_ENCODINGS = ("bin", "lut", "bridged", "radix")
 
 
@@ -44,13 +44,13 @@ class Backend:
     build_seconds: int = 120
     cmake_package: str = ""
     packages: list[Package] = field(default_factory=list)
-    # Of the library in those packages.
+    # The version of the library in those packages.
     pinned_version: str = ""
     advisory: Advisory | None = None
     cuda_packages: list[Package] = field(default_factory=list)
-    # Set for a library that T2 cannot install itself.
+    # How to install the library. It is set only where T2 cannot install it.
     install_hint: str = ""
-    # These leave out the cases that a manifest marks `fast_only`.
+    # The schemes that skip the cases that a manifest marks `fast_only`.
     slow_schemes: list[str] = field(default_factory=list)
     # By scheme, the seconds for each unit of work, for a backend that has no prices.json.
     seconds_per_cost: dict[str, float] = field(default_factory=dict)
@@ -78,7 +78,7 @@ class Backend:
 
     @property
     def devices(self) -> set[str]:
-        """Only CGGI runs anywhere but on the CPU."""
+        """The devices that this backend runs on. Only CGGI runs anywhere but on the CPU."""
         return {"cpu", *self.capabilities["schemes"].get("cggi", {})}
 
 
@@ -96,10 +96,10 @@ def all_backends() -> dict[str, Backend]:
 
 
 def libraries() -> list[Backend]:
-    """The backends that really encrypt."""
+    """Returns the backends that really encrypt."""
     return [backend for backend in all_backends().values() if backend.encrypts]
 
 
 def named_or_libraries(names: Iterable[str]) -> list[Backend]:
-    """Each named backend once; with no names, all the libraries."""
+    """Returns each named backend once, or all the libraries if none is named."""
     return [all_backends()[name] for name in dict.fromkeys(names)] or libraries()

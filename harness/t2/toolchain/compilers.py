@@ -21,7 +21,7 @@ class Toolchain:
     how_to_get: str
 
     def version(self) -> str:
-        """Raises if the toolchain is missing or too old."""
+        """Returns the installed version, and raises if the toolchain is missing or too old."""
         least = ".".join(map(str, self.least_version))
         advice = f"{self.name} {least} or later is needed: {self.how_to_get}"
         if shutil.which(self.version_command[0]) is None:
@@ -63,7 +63,7 @@ def cmake_configure(source: Path, work: Path, packages: Path | None) -> list[str
 
 
 def build_command(toolchain: str, work: Path) -> tuple[list[str], Path]:
-    """What to run in the backend's source folder, and the executable that it leaves."""
+    """Returns the command to run in the backend's source folder, and the executable that it leaves."""
     if toolchain == "cmake":
         return [str(installed_program("ninja", "ninja")), "-C", str(work), f"-j{cores()}"], work / "runner"
     if toolchain == "go":
@@ -72,7 +72,7 @@ def build_command(toolchain: str, work: Path) -> tuple[list[str], Path]:
 
 
 def run_step(description: str, command: list[str], folder: Path, settings: dict[str, str] | None = None) -> None:
-    """One command of a build, with a progress line; its last lines are shown only if it fails."""
+    """Runs one command of a build, with a progress line. Its last lines are shown only if it fails."""
     last_lines: deque[str] = deque(maxlen=40)
     environment = build_environment() | (settings or {})
     with (

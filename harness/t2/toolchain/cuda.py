@@ -21,7 +21,7 @@ from t2.toolchain.downloads import unpacked
 
 # About how long the kernels take to build on two cores.
 KERNEL_SECONDS = 360
-# The slowest first.
+# The CUDA files to compile in each crate, the slowest first.
 SOURCES = {
     "tfhe-cuda-backend": [
         "pbs/programmable_bootstrap_classic",
@@ -35,7 +35,7 @@ SOURCES = {
     "tfhe-cuda-common": ["device", "helper_profile"],
 }
 FLAGS = ["-O3", "-std=c++17", "-rdc=true", "--expt-relaxed-constexpr", "--use_fast_math", "-w"]
-# Static, so that the runner needs only the driver.
+# The libraries are linked statically, so that the runner needs only the driver.
 LIBRARIES = ["-lcudart_static", "-lcudadevrt", "-l:libgomp.a", "-l:libstdc++.a", "-ldl", "-lrt", "-lpthread", "-lc"]
 
 
@@ -44,7 +44,7 @@ def _installed_nvcc() -> str | None:
 
 
 def major_version(backend: Backend) -> int:
-    """Of the CUDA toolkit that a build would use. It downloads nothing."""
+    """Returns the major version of the CUDA toolkit that a build would use, without downloading it."""
     if nvcc := _installed_nvcc():
         described = subprocess.run([nvcc, "--version"], capture_output=True, text=True, check=False).stdout
     else:

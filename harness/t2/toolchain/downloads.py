@@ -17,7 +17,7 @@ from t2.toolchain.cache import cache_folder, digest
 from t2.toolchain.catalogue import Package
 from t2.toolchain.compilers import run_step
 
-# Where pip finds a setting, from the place that counts least.
+# The sections of pip's configuration, from the lowest priority to the highest.
 PIP_SECTIONS = ("global", "download", ":env:")
 DEFAULT_INDEX = "https://pypi.org/simple"
 
@@ -55,7 +55,7 @@ def _pip_settings() -> dict[str, str]:
 
 
 def _download_source(package: Package, scratch: Path) -> Path:
-    """pip would run the package's own build to learn its version, so only pip's settings are used here."""
+    """Downloads a source archive with pip's settings. pip itself would run the package's build to learn its version."""
     from httpx2 import HTTPError  # noqa: PLC0415 - these are slow to load, and are needed once
     from unearth import PackageFinder, UnpackError  # noqa: PLC0415
     from unearth.fetchers import PyPIClient  # noqa: PLC0415

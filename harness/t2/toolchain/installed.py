@@ -20,14 +20,14 @@ file(WRITE ${{CMAKE_SOURCE_DIR}}/found "${{{package}_VERSION}}\\n${{{package}_DI
 
 
 class Installed(msgspec.Struct):
-    # It is empty if the library does not state one.
+    # The version is empty if the library does not state one.
     version: str
     # The folder that holds its CMake package.
     folder: Path
 
 
 def find_installed(backend: Backend) -> Installed | None:
-    """CMake honours CMAKE_PREFIX_PATH."""
+    """Returns the installed library that CMake finds, if any. CMake honours CMAKE_PREFIX_PATH."""
     with tempfile.TemporaryDirectory(prefix="t2-") as scratch:
         Path(scratch, "CMakeLists.txt").write_text(_PROBE.format(package=backend.cmake_package))
         subprocess.run(cmake_configure(Path(scratch), Path(scratch, "work"), None), capture_output=True, check=False)
@@ -62,5 +62,5 @@ def copy_in_prefix_path(backend: Backend) -> str | None:
 
 
 def forget_prefix_path(backend: Backend) -> None:
-    """The user may have installed the library in one of the prefixes since CMake was asked."""
+    """Forgets CMake's kept answer, since the user may have installed the library in a prefix since then."""
     _answer_file(backend).unlink(missing_ok=True)
