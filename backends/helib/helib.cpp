@@ -53,14 +53,14 @@ helib::Context* make_bootstrapping_context(const Parameters& given) {
 }
 
 helib::Context* make_context(const Parameters& given) {
-  // Otherwise its warnings leave a helib.log in the user's folder.
+  // HElib's warnings would otherwise leave a helib.log in the user's folder.
   helib::helog.setLogToStderr();
   if (given.scheme != Scheme::Bgv && given.scheme != Scheme::Ckks)
     throw std::runtime_error(std::string("HElib has no scheme ") + (given.scheme == Scheme::Bfv ? "'bfv'" : "'cggi'"));
   if (given.chain.secret_weight != 0) return make_bootstrapping_context(given);
   const auto order = static_cast<long>(given.chain.cyclotomic_order);
   const auto digits = static_cast<long>(given.chain.digits);
-  // HElib rounds each prime up to a whole number of bits, and each falls a little short of that.
+  // HElib rounds each prime's size up to a whole number of bits, and each prime falls a little short of that size.
   const auto finish = [&](auto& builder) {
     return builder.m(order)
         .bits(static_cast<long>(given.chain.bits) - std::max(digits / 2, 1L))
@@ -77,7 +77,7 @@ helib::Context* make_context(const Parameters& given) {
   return finish(builder.p(static_cast<long>(given.plain_modulus)));
 }
 
-/// Everything that both sides know.
+/// Everything that both the client and the server know.
 struct Public final : Serialiser {
   explicit Public(const Parameters& given) : parameters(given), context(make_context(given)) {
     const double bits = context->logOfProduct(context->fullPrimes()) / std::log(2.0);
@@ -109,7 +109,7 @@ struct Public final : Serialiser {
     return polynomial;
   }
 
-  /// `size` becomes public, so for a secret it must not be the real one.
+  /// The bound `size` becomes public, so for secret values it must not be their true magnitude.
   helib::EncodedPtxt encode_reals(const Pattern& values, double scale, double size, double error) const {
     helib::zzX polynomial;
     if (values.uniform()) {
@@ -187,7 +187,8 @@ class HelibEvaluator final : public Evaluator {
     return result;
   }
 
-  /// HElib would fold a scalar factor into its bookkeeping, and pay for it unpredictably at the next sum.
+  /// Encodes even a scalar as a polynomial. HElib would fold a scalar factor into its bookkeeping, and pay for it
+  /// unpredictably at the next sum.
   Constant integer_constant(const Pattern& values, PlainUse use) const {
     const helib::Context& context = *known_->context;
     const helib::DoubleCRT polynomial(known_->encode_integers(values), context, context.allPrimes());
@@ -255,7 +256,7 @@ class HelibClient final : public Client {
   const Serialiser& serialiser() const override { return *known_; }
 
   void save(std::ostream& secret_key, std::ostream& public_keys) const override {
-    // With its public part, without which HElib cannot encrypt.
+    // The secret key is saved with its public part, without which HElib cannot encrypt.
     secret_.writeTo(secret_key);
     known_->keys->writeTo(public_keys);
   }
@@ -288,7 +289,7 @@ class HelibClient final : public Client {
     return {integers.begin(), integers.end()};
   }
 
-  /// HElib's own estimate, since it refuses to decrypt when that runs out.
+  /// Returns HElib's own estimate of the budget, since HElib refuses to decrypt when that runs out.
   std::optional<double> noise_budget(const Ciphertext& ciphertext) override {
     return known_->is_ckks() ? std::nullopt : std::optional(view<Ctxt>(ciphertext).capacity() - 1);
   }
@@ -344,7 +345,7 @@ std::unique_ptr<Evaluator> load_evaluator(const Parameters& parameters, std::ist
   });
   if (parameters.refresh_slots > 0) check_bootstrapping_keys(*known->keys);
   if (parameters.relinearisation_key) check_matrix(kRelinearisationKey, *known->keys, helib::SKHandle(2, 1));
-  // Without its own key, HElib would make a rotation from several others, and pass the planned noise.
+  // If a rotation had no key of its own, HElib would compose it from several others, and exceed the planned noise.
   for (const int steps : parameters.rotation_keys)
     check_matrix(rotation_key_name(steps), *known->keys, helib::SKHandle(1, known->automorphism(steps)));
   return std::make_unique<HelibEvaluator>(known);

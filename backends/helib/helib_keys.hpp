@@ -20,7 +20,7 @@ inline bool has_shape(const helib::KeySwitch& matrix, const helib::Context& cont
   return matrix.b.size() == context.getDigits().size() && std::ranges::all_of(matrix.b, fits);
 }
 
-/// The matrix that switches from the power of the secret that `from` names, to the secret numbered `to`.
+/// Checks the matrix that switches from the power of the secret that `from` names, to the secret numbered `to`.
 inline void check_matrix(const std::string& name, const helib::PubKey& keys, const helib::SKHandle& from, long to = 0) {
   if (from.isBase(to)) return;
   require_present(name, keys.haveKeySWmatrix(from, to));
@@ -32,7 +32,7 @@ inline void check_bootstrapping_keys(const helib::PubKey& keys) {
   // A bootstrap switches to a second secret, and multiplies up to three ciphertexts at once.
   check_matrix(kBootstrappingKey, keys, helib::SKHandle(1, 1), 1);
   for (const long power : {2, 3}) check_matrix(kRelinearisationKey, keys, helib::SKHandle(power, 1));
-  // It rotates along each dimension of the slots, and along dimension -1, which is the Frobenius map.
+  // A bootstrap rotates along each dimension of the slots, and along dimension -1, which is the Frobenius map.
   const helib::PAlgebra& group = keys.getContext().getZMStar();
   for (long dimension = -1; dimension < group.numOfGens(); ++dimension) {
     const long order = dimension < 0 ? group.getOrdP() : group.OrderOf(dimension);

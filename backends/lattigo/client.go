@@ -13,7 +13,7 @@ import (
 	"github.com/tuneinsight/lattigo/v6/schemes/ckks"
 )
 
-// Scheme is everything that both sides know. Exactly one of its encoders is set.
+// Scheme is everything that both the client and the server know. Exactly one of its encoders is set.
 type Scheme struct {
 	given    Parameters
 	ring     rlwe.Parameters
@@ -22,7 +22,7 @@ type Scheme struct {
 	integers *bgv.Encoder
 	reals    *ckks.Encoder
 	keys     *rlwe.MemEvaluationKeySet
-	// Nil unless the circuit bootstraps.
+	// refreshing is nil unless the circuit bootstraps.
 	refreshing *Refreshing
 }
 
@@ -98,7 +98,7 @@ func generateKeys(given Parameters) *Client {
 	scheme := newScheme(given)
 	generator := rlwe.NewKeyGenerator(scheme.ring)
 	secret := generator.GenSecretKeyNew()
-	// Without the primes that only a look-up reaches.
+	// These keys leave out the primes that only the discrete bootstrap uses.
 	top := len(given.Primes) - 1
 	levels := rlwe.EvaluationKeyParameters{LevelQ: &top}
 	var relinearisation *rlwe.RelinearizationKey
@@ -149,7 +149,7 @@ func pick[T any](slots []T, wanted []int) []T {
 	return values
 }
 
-// noiseBudget is the bits by which the noise of a BFV or BGV ciphertext could still grow.
+// noiseBudget returns the number of bits by which the noise of a BFV or BGV ciphertext could still grow.
 func (client *Client) noiseBudget(ciphertext *rlwe.Ciphertext) float64 {
 	phase := client.decryptor.DecryptNew(ciphertext).Value
 	ring := client.ring.RingQ().AtLevel(ciphertext.Level())

@@ -11,7 +11,7 @@ import (
 	"github.com/tuneinsight/lattigo/v6/schemes/ckks"
 )
 
-// Ciphertext is short for Lattigo's.
+// Ciphertext is a short name for Lattigo's ciphertext type.
 type Ciphertext = rlwe.Ciphertext
 
 // arithmetic is what Lattigo's BGV and CKKS evaluators have in common. BFV is BGV in scale-invariant mode.
@@ -54,7 +54,7 @@ func newEvaluator(scheme *Scheme) *Evaluator {
 	return evaluator
 }
 
-// blank is room for a result, with the shape and scale of like.
+// blank allocates a ciphertext for a result, with the same shape and scale as like.
 func (evaluator *Evaluator) blank(like *Ciphertext) *Ciphertext {
 	out := rlwe.NewCiphertext(evaluator.ring, like.Degree(), like.Level())
 	*out.MetaData = *like.MetaData
@@ -108,8 +108,8 @@ func (evaluator *Evaluator) negate(a, out *Ciphertext) {
 	}
 }
 
-// multiply takes a ciphertext or a factor. The planned scale replaces Lattigo's own, which knows nothing of
-// an integer factor's meaning and may differ by a rounding.
+// multiply multiplies a by a ciphertext or a prepared constant. The planned scale replaces Lattigo's own, which ignores
+// the scale of an integer factor and may differ by a rounding.
 func (evaluator *Evaluator) multiply(a *Ciphertext, b rlwe.Operand, to Position, out *Ciphertext) {
 	check(evaluator.lattigo.Mul(a, b, out))
 	out.Scale = evaluator.scale(to.Scale)

@@ -14,7 +14,7 @@ import (
 	"github.com/tuneinsight/lattigo/v6/ring"
 )
 
-// appendTo adds keys or ciphertexts to a file whose first line is the harness's.
+// appendTo adds keys or ciphertexts to a file whose first line belongs to the harness.
 func appendTo[T io.WriterTo](path string, objects ...T) {
 	file := must(os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0))
 	writer := bufio.NewWriter(file)

@@ -12,14 +12,14 @@ import (
 
 const betweenReports = 250 * time.Millisecond
 
-// operandCounts has every operation that this runner knows.
+// operandCounts gives the number of operands of every operation that this runner knows.
 var operandCounts = map[string]int{
 	"input": 0, "barrier": 0, "add": 2, "subtract": 2, "multiply": 2, "negate": 1, "square": 1, "add_plain": 1,
 	"multiply_plain": 1, "upscale": 1, "rotate": 1, "relinearise": 1, "rescale": 1, "drop_level": 1, "refresh": 1,
 	"blind_rotate": 1, "extract": 1,
 }
 
-// checkOperation comes before a run, which would wait for ever for an unknown operation with no operands.
+// checkOperation must be called before a run, which would wait for ever on an unknown operation with no operands.
 func checkOperation(operation Operation, given Parameters) error {
 	count, isKnown := operandCounts[operation.Op]
 	looksUp := operation.Op == "blind_rotate" || operation.Op == "extract"
@@ -38,11 +38,11 @@ type Executor struct {
 	evaluator *Evaluator
 	prepared  []rlwe.Operand
 	users     [][]int
-	// How many operations have a constant that did not fit, and so is encoded in every run.
+	// unprepared counts the operations whose constant was not encoded ahead, and so is encoded in every run.
 	unprepared int
 }
 
-// newExecutor encodes public constants ahead, until they fill the given bytes.
+// newExecutor encodes public constants ahead of evaluation, until they fill room bytes.
 func newExecutor(circuit Circuit, evaluator *Evaluator, room int) *Executor {
 	count := len(circuit.Operations)
 	executor := &Executor{circuit, evaluator, make([]rlwe.Operand, count), make([][]int, count), 0}
@@ -88,7 +88,7 @@ func (executor *Executor) constant(index int) rlwe.Operand {
 	return executor.evaluator.factor(values, executor.Operations[operation.Args[0]].Position, operation.Position)
 }
 
-// wire is a result in a run. It has digits if it is rotated several times.
+// wire is an operation's result. If it is rotated several times, digits holds its parts for key switching.
 type wire struct {
 	ciphertext *Ciphertext
 	digits     []ringqp.Poly
@@ -151,7 +151,7 @@ func (executor *Executor) apply(index int, first wire, b, out *Ciphertext) {
 type Evaluation struct {
 	outputs []*Ciphertext
 	seconds float64
-	// When each barrier was passed.
+	// barriers holds the seconds from the start until each barrier was passed.
 	barriers []float64
 }
 
@@ -170,7 +170,7 @@ type run struct {
 	usesLeft   []int
 	ready      earliestFirst
 	finished   int
-	// Nothing from here on may start yet.
+	// barrier is the index of the next barrier. No operation from there on may start yet.
 	barrier int
 }
 

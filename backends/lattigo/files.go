@@ -85,7 +85,7 @@ type Job struct {
 	RepeatSeconds float64 `json:"repeat_seconds"`
 	// The memory for constants that are encoded ahead of evaluation.
 	PreparedBytes int `json:"prepared_bytes"`
-	// The one step to take, through files; empty for all four in memory.
+	// Step names the one step to take, through files. If it is empty, all four are taken in memory.
 	Step string
 	// How many ciphertexts that step reads.
 	Ciphertexts int

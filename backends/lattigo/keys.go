@@ -11,7 +11,7 @@ import (
 	"github.com/tuneinsight/lattigo/v6/ring/ringqp"
 )
 
-// keyShape is what the parameters fix of a key. Lattigo indexes a loaded key without checking any of it.
+// keyShape is the shape that the parameters require of a key. Lattigo indexes a loaded key without checking its shape.
 type keyShape struct {
 	ring           rlwe.Parameters
 	levelQ, levelP int
@@ -21,7 +21,7 @@ func wholeChain(parameters rlwe.Parameters) keyShape {
 	return keyShape{parameters, parameters.MaxLevelQ(), parameters.MaxLevelP()}
 }
 
-// hasResidues says whether a polynomial has a whole row for each prime. A key does not name its primes, but a
+// hasResidues says whether a polynomial has all its coefficients for each prime. A key does not name its primes, but a
 // coefficient that is too large shows that it was made with others.
 func (shape keyShape) hasResidues(polynomial ring.Poly, primes []uint64) bool {
 	return slices.EqualFunc(polynomial.Coeffs, primes, func(row []uint64, prime uint64) bool {

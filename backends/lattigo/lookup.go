@@ -16,22 +16,22 @@ import (
 	"github.com/tuneinsight/lattigo/v6/utils/bignum"
 )
 
-// The discrete bootstrap: slots to coefficients, modulus raise, coefficients to slots, a complex exponential, and then
-// for each table a Hermite polynomial. capabilities.json counts the levels that these take.
+// The discrete bootstrap moves slots to coefficients, raises the modulus, moves them back, takes a complex exponential,
+// and then evaluates a Hermite polynomial for each table. capabilities.json counts the levels that these steps take.
 const (
 	tableSize       = 16
 	transformLevels = 3
 	// Under the ephemeral secret, raising the modulus adds fewer than mostWraps multiples of the old one.
 	ephemeralWeight = 32
 	mostWraps       = 16
-	// The exponential is a polynomial of this degree, squared so many times.
+	// The exponential is a polynomial of this degree, whose result is then squared this many times.
 	exponentialDegree = 31
 	squarings         = 3
 )
 
 // newLookingUp describes the discrete bootstrap, under the scheme's own chain of primes.
 func newLookingUp(scheme *Scheme) *Refreshing {
-	// The keys are most of the heap, and by default the collector would let it double.
+	// The keys are most of the heap, and by default the garbage collector would let the heap double.
 	debug.SetGCPercent(15)
 	chain := scheme.real
 	transform := func(kind dft.Type, level int) dft.MatrixLiteral {
@@ -41,13 +41,13 @@ func newLookingUp(scheme *Scheme) *Refreshing {
 		}
 	}
 	down, up := transform(dft.HomomorphicDecode, transformLevels), transform(dft.HomomorphicEncode, chain.MaxLevel())
-	// A whole turn of the last prime is then one round of the table.
+	// This scaling makes one period of the table span exactly the one prime that is left.
 	down.Scaling = big.NewFloat(float64(chain.Q()[0]) / chain.DefaultScale().Float64() / tableSize)
 	up.Format = dft.SplitRealAndImag
 	parameters := bootstrapping.Parameters{
 		ResidualParameters: chain, BootstrappingParameters: chain, CircuitOrder: bootstrapping.Custom,
 		SlotsToCoeffsParameters: down, CoeffsToSlotsParameters: up, EphemeralSecretWeight: ephemeralWeight,
-		// Only its scale and its range are used.
+		// Only the scale and the range of these parameters are used.
 		Mod1ParametersLiteral: mod1.ParametersLiteral{
 			LogScale: chain.LogDefaultScale(), Mod1Type: mod1.CosContinuous, K: mostWraps, Mod1Degree: 2,
 		},
@@ -65,7 +65,8 @@ var exponential = sync.OnceValue(func() bignum.Polynomial {
 		bignum.Interval{Nodes: exponentialDegree, A: *bignum.NewFloat(-1, 128), B: *bignum.NewFloat(1, 128)})
 })
 
-// blindRotate takes slots x, at the lowest level of digits and the default scale, to exp(2 pi i x / 16).
+// blindRotate maps each slot x to exp(2 pi i x / 16). Its operand must have the default scale, and be at the lowest
+// level that digits use.
 func (evaluator *Evaluator) blindRotate(a, out *Ciphertext) {
 	steps, scale := evaluator.refresher, evaluator.real.DefaultScale()
 	coefficients := must(steps.SlotsToCoeffs(a, nil))

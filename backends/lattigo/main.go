@@ -151,7 +151,7 @@ func main() {
 	}
 	seconds := object{}
 	runner := runner{os.Args[1], readJob(os.Args[1]), object{"seconds": seconds, "library": library()}, seconds}
-	// The collector must not borrow cores that the other libraries do not get.
+	// The garbage collector must not borrow cores that the other libraries do not get.
 	runtime.GOMAXPROCS(runner.job.Threads)
 	runner.run()
 	send(object{"result": runner.result})

@@ -31,7 +31,8 @@ func newRefreshing(scheme *Scheme) *Refreshing {
 	return &Refreshing{parameters: parameters}
 }
 
-// refresh takes a ciphertext with one prime and raw values of at most the default scale to the top of the chain.
+// refresh bootstraps a ciphertext that has one prime to the top level. Its contents (value times scale) must not exceed
+// the default scale.
 func (evaluator *Evaluator) refresh(a *Ciphertext, to Position, out *Ciphertext) {
 	low := a.CopyNew()
 	low.Scale = evaluator.real.DefaultScale()

@@ -14,7 +14,7 @@ import (
 type Program struct {
 	Circuit
 	inputs, wires []*Ciphertext
-	// The start, then each barrier.
+	// marks holds the time at which evaluation started, then the time of each barrier.
 	marks []time.Time
 }
 
@@ -39,11 +39,11 @@ type event struct {
 // placement says which secrets a ciphertext holds, and perhaps which of their bits.
 type placement struct {
 	Secrets, Bits [][]int
-	// Of a digit.
+	// Width is the number of bits in a digit.
 	Width int
 }
 
-// layout is client.json.
+// layout holds the contents of client.json.
 type layout struct {
 	Params       Parameters
 	Wraps        bool
@@ -148,7 +148,7 @@ func (layout *layout) show(event event, next func() *big.Rat) string {
 	if layout.holdsReals() {
 		return layout.real(next())
 	}
-	// It is set where the value is one residue of `bridged`.
+	// least is the smallest possible value. It is set only if `bridged` keeps the value as one residue.
 	var least *big.Int
 	if len(layout.Least) > 0 {
 		least, layout.Least = layout.Least[0], layout.Least[1:]

@@ -1,4 +1,4 @@
-// OpenFHE's own serialisation, for objects that hold no context: ours are of types that it has not registered.
+// OpenFHE's own serialisation, for objects that hold no context. Our contexts have types that it has not registered.
 #pragma once
 
 #include <utils/serial.h>

@@ -28,7 +28,7 @@ inline bool has_shape(const lbcrypto::RingGSWACCKeyImpl& key, const lbcrypto::Ri
   if (key.GetElements().size() != 1 || key.GetElements()[0].size() != 2) return false;
   const auto& first = key.GetElements()[0][0];
   const auto& second = key.GetElements()[0][1];
-  // The decomposition drops its lowest digit.
+  // The gadget decomposition drops its lowest part.
   const size_t digits = ring.GetDigitsG() - 1;
   if (!is_list_of(first, n, with_rows(2 * digits))) return false;
   // GINX has a second encryption for each entry of the secret. LMKCDEY has a few keys for automorphisms instead.
@@ -37,7 +37,8 @@ inline bool has_shape(const lbcrypto::RingGSWACCKeyImpl& key, const lbcrypto::Ri
          std::all_of(second.begin(), second.begin() + ring.GetNumAutoKeys() + 1, with_rows(digits));
 }
 
-/// It has a sample for each entry of the large secret, each value of a digit, and each digit.
+/// A key-switching key has a sample for each entry of the large secret, each part of the decomposition, and each value
+/// that a part can take.
 inline bool has_shape(const lbcrypto::LWESwitchingKeyImpl& key, const lbcrypto::LWECryptoParams& lwe) {
   size_t digits = 0;
   for (uint64_t reach = 1; reach < lwe.GetqKS().ConvertToInt(); reach *= lwe.GetBaseKS()) ++digits;

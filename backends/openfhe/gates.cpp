@@ -16,7 +16,7 @@ using lbcrypto::BinFHEContext;
 using lbcrypto::LWECiphertext;
 using lbcrypto::LWECiphertextImpl;
 
-/// Everything that both sides know.
+/// Everything that both the client and the server know.
 struct Public final : Serialiser {
   explicit Public(const Parameters& parameters) {
     if (parameters.parameter_set == "LPF_STD128") {
@@ -28,7 +28,7 @@ struct Public final : Serialiser {
       throw std::runtime_error("unknown parameter set " + parameters.parameter_set);
     }
     lwe = context.GetParams()->GetLWEParams();
-    // The first transform fills tables that the others read without a lock, so it must come before any thread.
+    // The first transform fills tables that later ones read without a lock, so it must run before any thread starts.
     lbcrypto::NativePoly(context.GetParams()->GetRingGSWParams()->GetPolyParams(), COEFFICIENT, true).SwitchFormat();
   }
 
@@ -113,7 +113,7 @@ class GateClient final : public Client {
     return {static_cast<Scalar>(bit)};
   }
 
-  /// A bit lies at 0 or 4 sixteenths of the modulus. A gate's noise stays within one and a half of either, by more
+  /// A bit lies at 0 or 4 sixteenths of the modulus. A gate's noise stays within 1.5 sixteenths of that, which is more
   /// than ten standard deviations.
   bool is_spent(const Ciphertext& ciphertext) override {
     lbcrypto::LWEPlaintext sixteenths = 0;

@@ -7,11 +7,11 @@ namespace {
 
 namespace fhe = lbcrypto;
 
-/// One pass is good to a little more than this. A second, on the first one's error, doubles it.
+/// One bootstrap pass keeps a little more than this many bits. A second pass, on the first one's error, doubles that.
 constexpr uint32_t kBitsOfOnePass = 12;
 constexpr uint32_t kFewestSlots = 8;
 
-/// For moving coefficients into slots, and back.
+/// Returns the number of levels spent on moving coefficients into slots, and on moving them back.
 std::vector<uint32_t> transform_levels() { return {2, 2}; }
 
 uint32_t slots(const Parameters& parameters) {
@@ -39,7 +39,7 @@ std::vector<uint64_t> whole_chain(const Parameters& parameters) {
   // One more level joins the two passes, and one returns to the planned scale.
   const uint32_t count = fhe::FHECKKSRNS::GetBootstrapDepth(transform_levels(), fhe::SPARSE_ENCAPSULATED) + 2;
   std::vector<uint64_t> primes = parameters.primes;
-  // OpenFHE takes each to be 2^59, so they lie on both sides of that.
+  // OpenFHE treats each of these primes as 2^59, so they are picked from above and below it in turn.
   NativeInteger below = std::min(primes.at(0), primes.at(1));
   NativeInteger above = (uint64_t{1} << kScaleBits) + 1;
   for (uint32_t i = 0; i < count; ++i) {
@@ -64,7 +64,7 @@ std::vector<int32_t> rotations(const Parameters& parameters, const fhe::CryptoCo
 
 void generate_keys(const Parameters& parameters, const fhe::PrivateKey<fhe::DCRTPoly>& secret) {
   const auto context = secret->GetCryptoContext();
-  // Only now, or the secret itself would have been sparse.
+  // The set-up must follow the making of the secret, which would otherwise be sparse.
   set_up(parameters, context);
   context->EvalMultKeyGen(secret);
   context->EvalBootstrapKeyGen(secret, slots(parameters));

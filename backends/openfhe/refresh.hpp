@@ -1,7 +1,7 @@
 // CKKS bootstrapping on OpenFHE, through primes that stand above the planned ones.
 //
 // OpenFHE bootstraps at a scale of 2^59, and takes a ciphertext with two primes of that size. The secret stays dense;
-// an ephemeral one of weight 32 covers the raising of the modulus alone.
+// an ephemeral secret of weight 32 is used only while the modulus is raised.
 #pragma once
 
 #include <openfhe.h>
@@ -15,20 +15,20 @@ using Native = lbcrypto::Ciphertext<lbcrypto::DCRTPoly>;
 constexpr int kScaleBits = 59;
 constexpr size_t kPrimesInDigit = 4;
 
-/// The planned primes, and then those that a bootstrap uses up.
+/// Returns the planned primes, followed by those that a bootstrap uses up.
 std::vector<uint64_t> whole_chain(const Parameters& parameters);
 
-/// What a context needs before it can bootstrap, apart from keys.
+/// Gives a context all that it needs to bootstrap, apart from keys.
 void set_up(const Parameters& parameters, const lbcrypto::CryptoContext<lbcrypto::DCRTPoly>& context);
 
-/// The steps of the rotations that a bootstrap makes. The context must have been set up.
+/// Returns the steps of the rotations that a bootstrap makes. The context must have been set up.
 std::vector<int32_t> rotations(const Parameters& parameters,
                                const lbcrypto::CryptoContext<lbcrypto::DCRTPoly>& context);
 
-/// The context keeps them, the relinearisation key among them.
+/// Generates a bootstrap's keys, including the relinearisation key, and stores them in the context.
 void generate_keys(const Parameters& parameters, const lbcrypto::PrivateKey<lbcrypto::DCRTPoly>& secret);
 
-/// Takes raw values of at most the input scale to the top of the planned chain.
+/// Bootstraps `low` to the top planned level. Its contents (value times scale) must not exceed the input scale.
 Native refresh(const Parameters& parameters, Native low);
 
 }  // namespace t2::runner::refreshing

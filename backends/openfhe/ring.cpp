@@ -1,4 +1,4 @@
-// The context, encoding, and the files of ciphertexts.
+// Builds a ring scheme's context, encodes plaintexts, and writes and reads ciphertexts.
 #include "openfhe/ring.hpp"
 
 #include <bit>
@@ -14,7 +14,8 @@ struct BgvParameters : fhe::CryptoParametersBGVRNS {
   uint64_t FindAuxPrimeStep() const override { return GetElementParams()->GetCyclotomicOrder(); }
 };
 
-/// Decoding as real would add noise of its own, and judge it against a scale that is not the ciphertext's.
+/// These parameters decode slots as complex. Decoding them as real would add noise of its own, and judge the noise
+/// against a scale that is not the ciphertext's.
 struct CkksParameters : fhe::CryptoParametersCKKSRNS {
   template <typename... Arguments>
   explicit CkksParameters(const Arguments&... arguments) : CryptoParametersCKKSRNS(arguments...) {
@@ -35,7 +36,7 @@ fhe::CryptoContext<DCRTPoly> make_context(const Parameters& given, fhe::SCHEME s
   const bool is_bfv = given.scheme == Scheme::Bfv;
   const auto switching = given.special_prime != 0 ? fhe::HYBRID : fhe::BV;
   const auto scaling = is_bfv ? fhe::NORESCALE : fhe::FIXEDMANUAL;
-  // The P-over-Q variants convert one operand approximately, which costs several bits that vary from key to key.
+  // The P-over-Q methods convert one operand approximately, which costs several bits that vary from key to key.
   const auto product = fhe::HPS;
   const auto parameters = std::make_shared<CryptoParameters>(
       std::make_shared<DCRTPoly::Params>(order, primes, roots),
@@ -100,7 +101,7 @@ fhe::Plaintext Public::encode(const Pattern& values, Position at) const {
   return context->MakePackedPlaintext(slots, 1, dropped);
 }
 
-/// One period is enough, since OpenFHE repeats fewer slots along the row.
+/// Encodes only one period of the pattern, since OpenFHE repeats a short list of slots along the row.
 fhe::Plaintext Public::encode_reals(const Pattern& values, Scalar scale, uint32_t dropped) const {
   const Scalar adjustment = std::ldexp(scale, -scale_bits());
   std::vector<double> slots;
@@ -116,7 +117,7 @@ fhe::Plaintext Public::encode_reals(const Pattern& values, Scalar scale, uint32_
 
 void Public::write(const Ciphertext& ciphertext, std::ostream& stream) const {
   const auto& [native, scale, digits] = view<Scaled>(ciphertext);
-  // A residue can have more bits than a double.
+  // The scale is stored as two doubles, since in BGV it is a residue that can have more bits than one holds.
   const auto high = static_cast<double>(scale);
   archive(stream, native->GetElements(), high, static_cast<double>(scale - high), native->GetScalingFactor(),
           native->GetSlots(), native->GetEncodingType());

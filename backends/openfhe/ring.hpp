@@ -1,7 +1,7 @@
 // BFV, BGV and CKKS on OpenFHE: what the client and the evaluator share.
 //
 // The context is built from the planner's primes, because OpenFHE's own choice can decrypt wrongly without an error.
-// It runs with manual rescaling, in which OpenFHE tracks no exact scale, so each ciphertext carries the planned one.
+// Rescaling is manual, and OpenFHE then tracks no exact scale, so each ciphertext carries the planned one.
 #pragma once
 
 #include <openfhe.h>
@@ -18,10 +18,10 @@ using Native = fhe::Ciphertext<DCRTPoly>;
 using Prime = std::shared_ptr<fhe::ILNativeParams>;
 using Keys = std::map<uint32_t, fhe::EvalKey<DCRTPoly>>;
 
-/// OpenFHE finds a ciphertext's keys by this. A process has only one set.
+/// OpenFHE finds a ciphertext's keys by this tag. A process has only one set of keys.
 constexpr const char* kKeyTag = "t2";
 
-/// Whether it has a whole residue for each of these primes, and no others.
+/// Whether `polynomial` has all its coefficients modulo each of these primes, and has no other primes.
 bool has_primes(const DCRTPoly& polynomial, std::span<const Prime> primes);
 
 struct Scaled {
@@ -32,11 +32,11 @@ struct Scaled {
 
   Native native;
   Scalar scale;
-  /// Set for a ciphertext that is rotated several times: its second part, decomposed for key switching.
+  /// The second polynomial, split into parts for key switching. Only a ciphertext with several rotations has it.
   std::shared_ptr<std::vector<DCRTPoly>> digits;
 };
 
-/// Everything that both sides know.
+/// Everything that both the client and the server know.
 struct Public final : Serialiser {
   explicit Public(const Parameters& given);
 
@@ -63,7 +63,7 @@ struct Public final : Serialiser {
   uint64_t modulus;
   fhe::CryptoContext<DCRTPoly> context;
   std::vector<fhe::EvalKey<DCRTPoly>> relinearisation_keys;
-  /// A bootstrap's are among them.
+  /// The rotation keys, including those that a bootstrap needs.
   std::shared_ptr<Keys> rotation_keys = std::make_shared<Keys>();
 };
 

@@ -24,7 +24,7 @@ class RingClient final : public Client {
     std::vector<uint32_t> automorphisms;
     automorphisms.reserve(parameters.rotation_keys.size());
     for (const int steps : parameters.rotation_keys) automorphisms.push_back(known_->automorphism(steps));
-    // A hoisted rotation looks for its key in the context, where a bootstrap's already are.
+    // A hoisted rotation looks for its key in the context, which already holds the bootstrap's keys.
     if (!automorphisms.empty())
       known_->context->InsertEvalAutomorphismKey(algorithms->EvalAutomorphismKeyGen(secret_, automorphisms), kKeyTag);
     if (!automorphisms.empty() || parameters.refresh_slots > 0)
@@ -106,13 +106,14 @@ class RingClient final : public Client {
   }
 
  private:
-  /// A long chain of primes is beyond the range of a double.
+  /// Drops the low bits first, since the product of a long chain of primes is beyond the range of a double.
   static double log2_of(const fhe::BigInteger& value) {
     const uint32_t dropped = std::max(value.GetMSB(), 60U) - 60;
     return std::log2((value >> static_cast<uint16_t>(dropped)).ConvertToDouble()) + dropped;
   }
 
-  /// BGV decrypts by rescaling down to one prime, and takes each of the others to be 1 modulo t.
+  /// Returns the factor that corrects decrypted slots. OpenFHE decrypts BGV by rescaling down to one prime, and assumes
+  /// that each of the others is 1 modulo t.
   uint64_t decryption_correction(const Scaled& ciphertext) const {
     if (known_->parameters.scheme != Scheme::Bgv) return 1;
     const NativeInteger modulus(known_->modulus);

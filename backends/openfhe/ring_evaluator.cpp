@@ -6,7 +6,7 @@ namespace {
 
 struct Constant {
   fhe::Plaintext plaintext;
-  /// OpenFHE would multiply by t - c rather than -c, and the noise with it.
+  /// Whether the plaintext holds c for a factor of -c. Given -c, OpenFHE would multiply the noise by t - c.
   bool negated = false;
 };
 
@@ -14,7 +14,7 @@ class RingEvaluator final : public Evaluator {
  public:
   explicit RingEvaluator(std::shared_ptr<const Public> known)
       : known_(std::move(known)), fhe_(known_->context->GetScheme()) {
-    // The first packing fills tables that the others read without a lock, so it must come before any thread.
+    // The first packed encoding fills tables that later ones read without a lock, so it must precede any thread.
     if (!known_->is_ckks() && known_->parameters.slots > 1) known_->context->MakePackedPlaintext({0});
   }
 
@@ -23,7 +23,7 @@ class RingEvaluator final : public Evaluator {
   Plaintext encode(const Pattern& values, PlainUse use, Position at) const override {
     const bool negated = use == PlainUse::Multiply && !known_->is_ckks() && values.uniform() && values.first() < 0;
     const fhe::Plaintext plaintext = known_->encode(negated ? Pattern{{{-values.first()}}} : values, at);
-    // BFV alone adds in coefficient form.
+    // Only BFV adds a plaintext in coefficient form.
     if (use == PlainUse::Multiply || known_->parameters.scheme != Scheme::Bfv) plaintext->SetFormat(EVALUATION);
     return std::make_shared<Constant>(Constant{plaintext, negated});
   }
@@ -86,7 +86,8 @@ class RingEvaluator final : public Evaluator {
  private:
   static const Native& native(const Ciphertext& handle) { return view<Scaled>(handle).native; }
 
-  /// OpenFHE would rescale operands whose degrees of scale differ; the plan has already matched them.
+  /// Resets the scale's degree to 1. OpenFHE would rescale operands whose degrees differ, but the plan has already
+  /// matched their scales.
   static Ciphertext wrap(Native native, Scalar scale) {
     native->SetNoiseScaleDeg(1);
     // A BFV product is left in coefficient form, which a sum before relinearisation would silently misread.

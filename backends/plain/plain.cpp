@@ -10,7 +10,7 @@
 namespace t2::runner {
 namespace {
 
-/// As text: the rows, their length, and the slots.
+/// Stores a ciphertext as text: the number of rows, their length, and then the slots.
 class PlainSerialiser final : public Serialiser {
  public:
   explicit PlainSerialiser(const Parameters& parameters)

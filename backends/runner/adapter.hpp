@@ -14,18 +14,18 @@
 
 namespace t2::runner {
 
-/// Holds every residue and every double exactly.
+/// A slot's value. This type holds every residue and every double exactly.
 using Scalar = long double;
 
 enum class Scheme : uint8_t { Bfv, Bgv, Ckks, Cggi };
 
-/// What a library that picks its own primes is given instead of them.
+/// The description of a chain of primes, for a library that picks the primes itself.
 struct Chain {
   size_t cyclotomic_order = 0;
   size_t bits = 0;
   size_t special_bits = 0;
   size_t digits = 0;
-  /// 0 for a dense secret; only a bootstrapping chain has a sparse one.
+  /// The secret's Hamming weight, or 0 if it is dense. Only a bootstrapping chain has a sparse secret.
   size_t secret_weight = 0;
 };
 
@@ -40,11 +40,11 @@ struct Parameters {
   bool relinearisation_key = false;
   std::vector<int> rotation_keys;
   std::string parameter_set;
-  /// 0 where none is claimed.
+  /// The security that the plan claims, or 0 if it claims none.
   int security_bits = 0;
-  /// An upper bound, for an adapter that adds primes of its own.
+  /// An upper bound on log2(QP), for an adapter that adds primes of its own.
   size_t log_qp = 0;
-  /// The slots that a bootstrap must keep; 0 if the circuit has none.
+  /// The number of slots that a bootstrap must keep, or 0 if the circuit has no bootstrap.
   size_t refresh_slots = 0;
   Chain chain;
 
@@ -77,7 +77,7 @@ struct Position {
   auto operator<=>(const Position&) const = default;
 };
 
-/// offset + the weighted operands, then through the table if there is one.
+/// The sum of `offset` and the weighted operands, which is then looked up in the table if there is one.
 struct Combination {
   std::vector<int> weights;
   int offset = 0;
@@ -95,24 +95,24 @@ const Native& view(const Handle& handle) {
   return *static_cast<const Native*>(handle.get());
 }
 
-/// The ciphertext itself if nothing else holds it, else a copy: either way, safe to change in place.
+/// Returns a ciphertext that is safe to change in place: this one if nothing else holds it, or else a copy.
 template <typename Native>
 std::shared_ptr<Native> own(Ciphertext handle) {
   if (handle.use_count() > 1) return std::make_shared<Native>(view<Native>(handle));
-  // Reading the count does not order this after the reads of a thread that has just let go.
+  // Reading the use count does not order our writes after the reads of a thread that has just dropped its handle.
   std::atomic_thread_fence(std::memory_order_acquire);
   return std::static_pointer_cast<Native>(std::move(handle));
 }
 
 enum class PlainUse : uint8_t { Add, Multiply };
 
-/// Ciphertexts in the library's own format. Streams throw if they fail or end.
+/// Writes and reads ciphertexts in the library's own format. The streams throw if they fail or end.
 class Serialiser {
  public:
   virtual ~Serialiser() = default;
 
   virtual void write(const Ciphertext& ciphertext, std::ostream& stream) const = 0;
-  /// Throws unless it fits the parameters, as far as the library lets that be checked.
+  /// Throws unless the ciphertext fits the parameters, as far as the library lets that be checked.
   virtual Ciphertext read(std::istream& stream) const = 0;
 };
 
@@ -135,23 +135,23 @@ class Evaluator {
     missing("multiply_plain");
   }
   virtual Ciphertext rotate(Ciphertext /*a*/, int /*steps*/) const { missing("rotate"); }
-  /// The same ciphertext, with whatever its several rotations can share worked out once.
+  /// Returns the same ciphertext, after doing once the work that its several rotations can share.
   virtual Ciphertext hoisted(Ciphertext a) const { return a; }
   virtual Ciphertext relinearise(Ciphertext /*a*/) const { missing("relinearise"); }
   virtual Ciphertext rescale(Ciphertext /*a*/, Position /*to*/) const { missing("rescale"); }
   virtual Ciphertext drop_level(Ciphertext /*a*/, Position /*to*/) const { missing("drop_level"); }
   virtual Ciphertext upscale(Ciphertext /*a*/, int64_t /*factor*/, Position /*to*/) const { missing("upscale"); }
-  /// Bootstraps, to the top of the chain.
+  /// Bootstraps a ciphertext, which returns it to the top level.
   virtual Ciphertext refresh(Ciphertext /*a*/) const { missing("refresh"); }
 
-  /// CKKS, for a library that steers by such bounds: no slot is larger than `bound`.
+  /// Records that no slot is larger than `bound`, for a CKKS library that manages its moduli by such bounds.
   virtual Ciphertext bounded(Ciphertext /*a*/, double /*bound*/) const { missing("bounded"); }
   // NOLINTEND(performance-unnecessary-value-param)
-  /// `bootstrap` if the combination has a table, and `linear` if it has none.
+  /// Runs the primitive `bootstrap` if the combination has a table, and `linear` if it has none.
   virtual Ciphertext combine(const std::vector<Ciphertext>& /*operands*/, const Combination& combination) const {
     missing(combination.table.empty() ? "linear" : "bootstrap");
   }
-  /// Rotates once by a sum, so that `extract` can give several tables of it.
+  /// Makes one blind rotation by a sum, so that `extract` can give several tables of that sum.
   virtual Ciphertext blind_rotate(const std::vector<Ciphertext>& /*operands*/, const Combination& /*sum*/) const {
     missing("blind_rotate");
   }
@@ -166,26 +166,27 @@ class Evaluator {
 /// Noise that has overflowed wraps around, and so measures as a budget just above 0. Every plan leaves 2 bits.
 constexpr double kLeastNoiseBudget = 1;
 
-/// It holds the secret key.
+/// The client holds the secret key, and encrypts and decrypts with it.
 class Client {
  public:
   virtual ~Client() = default;
 
   virtual std::string library() const = 0;
   virtual const Serialiser& serialiser() const = 0;
-  /// It gets the public keys alone. This, and all else on those keys, is only for a client that generated them.
+  /// Returns an evaluator that has only the public keys. This method, and every other that uses those keys, works only
+  /// in a client that generated them.
   virtual std::unique_ptr<Evaluator> evaluator() const = 0;
   virtual void save(std::ostream& secret_key, std::ostream& public_keys) const = 0;
   virtual Ciphertext encrypt(const Pattern& values) = 0;
-  /// Every slot; residues are in 0..t-1.
+  /// Returns every slot. Residues are in 0..t-1.
   virtual std::vector<Scalar> decrypt(const Ciphertext& ciphertext) = 0;
-  /// BFV and BGV: the bits by which noise could still grow.
+  /// Returns the number of bits by which the noise could still grow. Only BFV and BGV have such a budget.
   virtual std::optional<double> noise_budget(const Ciphertext& /*ciphertext*/) { return std::nullopt; }
   /// Whether the noise can be seen to have reached the message, so that decrypting would give wrong values.
   virtual bool is_spent(const Ciphertext& ciphertext) {
     return noise_budget(ciphertext).value_or(kLeastNoiseBudget) < kLeastNoiseBudget;
   }
-  /// Serialised and uncompressed.
+  /// Returns the size of the public keys, serialised without compression.
   virtual size_t public_key_bytes() const = 0;
   virtual size_t bytes(const Ciphertext& ciphertext) const = 0;
 };

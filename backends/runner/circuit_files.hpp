@@ -35,7 +35,7 @@ enum class Step : uint8_t { All, Keygen, Encrypt, Eval, Decrypt };
 struct Operation {
   Primitive primitive = Primitive::Input;
   std::vector<uint32_t> args;
-  /// An index of an input, a constant or a combination; or a count of steps; or a factor.
+  /// The index of an input, a constant or a combination; or a rotation's steps; or the factor of an upscale.
   int64_t with = 0;
   Position position;
   std::optional<double> bound;
@@ -65,7 +65,7 @@ struct Job {
 };
 
 Circuit read_circuit(const std::filesystem::path& folder);
-/// From any file with a "params" object.
+/// Reads the parameters from any JSON file that has a "params" object.
 Parameters read_parameters(const std::filesystem::path& file);
 Job read_job(const std::filesystem::path& folder);
 

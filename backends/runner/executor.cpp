@@ -14,7 +14,7 @@ constexpr double kSecondsBetweenReports = 0.25;
 
 }  // namespace
 
-/// One evaluation. The earliest ready operation goes first, which keeps few ciphertexts alive.
+/// One evaluation in progress. The earliest ready operation goes first, which keeps few ciphertexts alive.
 class Executor::Run {
  public:
   Run(const Executor& executor, const std::vector<Ciphertext>& inputs, const std::function<void(size_t)>& report)
@@ -112,7 +112,7 @@ class Executor::Run {
   std::vector<size_t> uses_left_;
   std::priority_queue<uint32_t, std::vector<uint32_t>, std::greater<>> ready_;
   size_t finished_ = 0;
-  /// Nothing from here on may start yet.
+  /// The index of the next barrier. No operation from there on may start yet.
   size_t barrier_ = 0;
   std::exception_ptr failure_;
   Evaluation evaluation_;
@@ -171,7 +171,7 @@ Plaintext Executor::encode(const Operation& operation) const {
                            plaintext_position(operation));
 }
 
-/// An adapter tells `linear` from `bootstrap` by the table, so that must agree with the operation's name.
+/// An adapter tells `linear` from `bootstrap` by the table, so the table must agree with the operation's name.
 const Combination& Executor::combination(const Operation& operation, const std::string& name, bool has_table) const {
   const Combination& found = circuit_.combinations.at(static_cast<size_t>(operation.with));
   if (found.table.empty() == has_table)

@@ -19,16 +19,16 @@ class Stopwatch {
 struct Evaluation {
   std::vector<Ciphertext> outputs;
   double seconds = 0;
-  /// When each barrier was passed.
+  /// The seconds from the start until each barrier was passed.
   std::vector<double> barriers;
 };
 
 class Executor {
  public:
-  /// Encodes public constants ahead, until they fill `prepared_bytes`.
+  /// Encodes public constants ahead of evaluation, until they fill `prepared_bytes`.
   Executor(const Circuit& circuit, const Evaluator& evaluator, const Parameters& parameters, size_t prepared_bytes);
 
-  /// The operations whose constant did not fit, and so is encoded in every run.
+  /// Counts the operations whose constant did not fit in `prepared_bytes`, and so is encoded in every run.
   size_t unprepared_constants() const { return unprepared_constants_; }
 
   /// `report` gets the number of finished operations, a few times a second.

@@ -8,7 +8,7 @@
 
 namespace t2::runner {
 
-/// Its message names the key, and the runner adds which file held it.
+/// The error for such a key. Its message names the key, and the runner adds which file held it.
 struct UnfitKey : std::runtime_error {
   using std::runtime_error::runtime_error;
 };

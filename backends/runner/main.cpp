@@ -29,7 +29,7 @@ size_t peak_rss() {
   return kibibytes * 1024;
 }
 
-/// A file of keys or ciphertexts, past the first line, which is the harness's.
+/// Opens a file of keys or ciphertexts and skips its first line, which belongs to the harness.
 std::ifstream payload_of(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
   file.ignore(std::numeric_limits<std::streamsize>::max(), '\n');

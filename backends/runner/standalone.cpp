@@ -116,7 +116,7 @@ class Printer {
     return decrypted_.at(output).at(client_["outputs"][output][reading[1].get<size_t>()].get<size_t>());
   }
 
-  /// The next value, if it is one residue of `bridged`.
+  /// Returns the next printed value if `bridged` keeps it as one residue, and nothing otherwise.
   std::optional<int64_t> next_residue() {
     if (!client_.contains("least") || client_["least"][values_++].is_null()) return std::nullopt;
     const int64_t least = client_["least"][values_ - 1];

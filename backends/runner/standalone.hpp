@@ -12,7 +12,7 @@ struct Program {
   std::vector<Ciphertext> wires;
   std::vector<Pattern> constants;
   std::vector<Combination> combinations;
-  /// The start, then each barrier.
+  /// The time at which evaluation started, then the time of each barrier.
   std::vector<std::chrono::steady_clock::time_point> marks;
 
   void barrier() { marks.push_back(std::chrono::steady_clock::now()); }
@@ -22,7 +22,7 @@ inline Pattern scalar(Scalar value) { return {{{value}}}; }
 
 using Part = void (*)(const Evaluator&, Program&);
 
-/// Runs in the project's folder; the one argument is the JSON file of inputs.
+/// Runs the program from the project's folder. The one argument is the JSON file of inputs.
 int run_standalone(int argc, char** argv, const std::vector<Part>& parts);
 
 }  // namespace t2::runner

@@ -7,10 +7,10 @@
 namespace t2::runner {
 namespace {
 
-/// So that a SEAL built without any compression can read it.
+/// Files are not compressed, so that a SEAL built without any compression can read them.
 constexpr seal::compr_mode_type kUncompressed = seal::compr_mode_type::none;
 
-/// Everything that both sides know.
+/// Everything that both the client and the server know.
 struct Public final : Serialiser {
   explicit Public(const Parameters& given) : parameters(given), context(make_context(given)) {
     if (!context.parameters_set())
@@ -47,7 +47,7 @@ struct Public final : Serialiser {
   bool is_ckks() const { return parameters.scheme == Scheme::Ckks; }
   uint32_t automorphism(int steps) const { return context.key_context_data()->galois_tool()->get_elt_from_step(steps); }
 
-  /// One value for every slot is a constant polynomial, which needs no batching.
+  /// A value that fills every slot is encoded as a constant polynomial, which needs no batching.
   seal::Plaintext encode(const Pattern& values, Position at) const {
     seal::Plaintext plaintext;
     if (is_ckks() && values.uniform()) {
@@ -86,7 +86,7 @@ struct Public final : Serialiser {
 
 struct Factor {
   seal::Plaintext plaintext;
-  /// SEAL would multiply by t - c rather than -c, and the noise with it.
+  /// Whether the plaintext holds c for a factor of -c. Given -c, SEAL would multiply the noise by t - c.
   bool negated = false;
 };
 
@@ -169,7 +169,8 @@ class SealEvaluator final : public Evaluator {
     } catch (const std::invalid_argument&) {
       throw;
     } catch (const std::logic_error&) {
-      // SEAL finishes x - x or x * 0 and then objects that it hides nothing. The circuit, which is public, fixes it.
+      // SEAL finishes x - x or x * 0, and then objects that the result hides nothing. That is harmless, since the
+      // public circuit already determines the result.
       if (!result->is_transparent()) throw;
     }
     if (to && known_->is_ckks()) result->scale() = static_cast<double>(to->scale);
@@ -220,7 +221,8 @@ class SealClient final : public Client {
     return decryptor_.invariant_noise_budget(view<seal::Ciphertext>(ciphertext));
   }
 
-  /// SEAL subtracts whole numbers of bits, so it can give 1 for noise that fills a modulus just above a power of two.
+  /// SEAL computes the budget from whole numbers of bits, so it can report 1 bit when noise fills a modulus just above
+  /// a power of two.
   bool is_spent(const Ciphertext& ciphertext) override {
     const std::optional<double> budget = noise_budget(ciphertext);
     if (!budget) return false;

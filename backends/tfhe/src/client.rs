@@ -6,7 +6,7 @@ use tfhe::shortint::ClassicPBSParameters;
 use tfhe::shortint::parameters::v0_11::classic::gaussian::p_fail_2_minus_64::ks_pbs as v0_11;
 use tfhe::shortint::parameters::{ModulusSwitchType, v1_1, v1_4};
 
-/// The words of an LWE ciphertext, or of the GLWE accumulator that a shared blind rotation leaves.
+/// The coefficients of an LWE ciphertext, or of the GLWE accumulator that a shared blind rotation leaves.
 pub type Ciphertext = Vec<u64>;
 
 pub fn parameter_set(name: &str) -> Result<ClassicPBSParameters> {
@@ -53,7 +53,7 @@ pub fn step(parameters: &ClassicPBSParameters) -> u64 {
     (1 << 63) / value_count(parameters)
 }
 
-/// Of a ciphertext under the large key, as all are between bootstraps.
+/// The size of a ciphertext under the large key, which all ciphertexts are under between bootstraps.
 pub fn lwe_size(parameters: &ClassicPBSParameters) -> LweSize {
     parameters.glwe_dimension.to_equivalent_lwe_dimension(parameters.polynomial_size).to_lwe_size()
 }
@@ -136,13 +136,13 @@ impl Client {
         self.phase(ciphertext).wrapping_add(step / 2) / step
     }
 
-    /// The distance from the nearest value, as a fraction of the torus.
+    /// The distance of a ciphertext's phase from the nearest value, as a fraction of the torus.
     pub fn noise(&self, ciphertext: &Ciphertext) -> f64 {
         let error = self.phase(ciphertext).wrapping_sub(self.decrypt(ciphertext) * step(&self.parameters));
         error as i64 as f64 / 2f64.powi(64)
     }
 
-    /// Whether it has less than one bit of noise budget left, or has run over into its padding bit.
+    /// Whether a ciphertext has less than one bit of noise budget left, or has overflowed into its padding bit.
     pub fn is_spent(&self, ciphertext: &Ciphertext) -> bool {
         let half_step = step(&self.parameters) as f64 / 2f64.powi(65);
         self.noise(ciphertext).abs() > half_step / 2.0 || self.decrypt(ciphertext) >= value_count(&self.parameters)

@@ -1,4 +1,5 @@
-//! Key switches and blind rotations on the CPU. A wave reads each key once, which is most of a rotation's memory traffic.
+//! Key switches and blind rotations on the CPU. They run in batches, called waves. A wave reads each key only once, and
+//! those reads are most of a blind rotation's memory traffic.
 
 use tfhe::core_crypto::algorithms::slice_algorithms::slice_wrapping_sub_scalar_mul_assign;
 use tfhe::core_crypto::prelude::*;
@@ -26,7 +27,8 @@ impl<'a> Cpu<'a> {
         Self { key_switching: &keys.key_switching, bootstrapping, fft: Fft::new(standard.polynomial_size()) }
     }
 
-    /// The library's key switch takes one ciphertext; this is its sum with the key in the outer loop.
+    /// Switches a whole batch, with the key in the outer loop. The library's key switch computes the same sum, but for
+    /// one ciphertext at a time.
     fn switch_keys(&self, sums: &[&[u64]]) -> Vec<LweCiphertextOwned<u64>> {
         let key = self.key_switching;
         let digits = SignedDecomposer::new(key.decomposition_base_log(), key.decomposition_level_count());
@@ -49,8 +51,8 @@ impl<'a> Cpu<'a> {
     pub fn rotate(&self, tables: &Tables, indices: &[usize], sums: &[u64]) -> Vec<Ciphertext> {
         let (size, degree) = (self.bootstrapping.glwe_size(), self.bootstrapping.polynomial_size());
         let modulus = tables.parameters.ciphertext_modulus;
-        // The centred switch also subtracts half a coefficient, which puts each value in the very middle of its part
-        // of the test vector. That holds for shared rotations and parities too, whose parts end at the same places.
+        // The centred switch also subtracts half a coefficient, which puts each value in the very middle of its span of
+        // the test vector. That holds for shared blind rotations and parities too, whose spans end at the same places.
         let switch_modulus = if centres_modulus_switch(&tables.parameters) {
             lwe_ciphertext_centered_binary_modulus_switch::<u64, usize, Vec<u64>>
         } else {

@@ -1,4 +1,4 @@
-//! What the executor asks of the hardware that rotates, and how waves are sized for it.
+//! What the executor asks of the hardware that runs blind rotations, and how their batches (waves) are sized for it.
 
 use std::time::Instant;
 
@@ -8,15 +8,15 @@ use runner::tables::Tables;
 
 #[derive(Clone, Copy)]
 pub struct Layout {
-    /// GPUs, or CPU threads.
+    /// The number of GPUs, or of CPU threads.
     pub devices: usize,
-    /// The waves that one device may have under way.
+    /// The number of waves that one device may have under way.
     pub streams: usize,
     pub largest_wave: usize,
 }
 
 impl Layout {
-    /// Beyond eight, the accumulators no longer fit in a core's cache.
+    /// A CPU wave has at most eight blind rotations, since more accumulators would not fit in a core's cache.
     pub fn threads(count: usize) -> Self {
         Self { devices: count, streams: 1, largest_wave: 8 }
     }
@@ -26,18 +26,19 @@ impl Layout {
         Self { devices: count, streams: 4, largest_wave: 1056 }
     }
 
-    /// The most rotations that a device takes as one wave while it has streams to spare: 264 on a GPU.
+    /// The most blind rotations that a device takes as one wave while it has streams to spare: 264 on a GPU.
     fn part(self) -> usize {
         self.largest_wave / self.streams
     }
 
-    /// Splits what is ready evenly over the devices, and each device's share evenly into parts for its streams.
+    /// Splits the ready blind rotations evenly over the devices, and each device's share evenly over its streams.
     pub fn wave_size(self, ready: usize) -> usize {
         let share = ready.div_ceil(self.devices);
         share.div_ceil(share.div_ceil(self.part()).clamp(1, self.streams)).min(self.largest_wave)
     }
 
-    /// A busy device takes no smaller wave, since that would hold a stream nearly as long as a whole part does.
+    /// The smallest wave that a busy device takes. A smaller one would hold a stream nearly as long as a wave of
+    /// `part()` blind rotations does.
     pub fn smallest_overlap(self) -> usize {
         self.part() / 4
     }
@@ -54,7 +55,7 @@ pub trait Engine: Sync {
     fn layout(&self) -> Layout;
     /// `sums` holds one ciphertext for each of the combinations that `indices` names.
     fn rotate(&self, worker: Worker, tables: &Tables, indices: &[usize], sums: &[u64]) -> Vec<Ciphertext>;
-    /// Bootstraps a second on copies of one sum, with no scheduling, summing or transfer.
+    /// Measures bootstraps per second on copies of one sum, with no scheduling, summing or transfer.
     fn raw_rate(&self, tables: &Tables, index: usize, sum: &[u64]) -> f64;
 }
 

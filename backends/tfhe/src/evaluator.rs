@@ -1,4 +1,4 @@
-//! One primitive at a time on the CPU, as generated source calls them. It needs the public keys alone.
+//! Runs one primitive at a time on the CPU, as generated source calls them. The evaluator needs only the public keys.
 
 use crate::client::{Ciphertext, PublicKeys};
 use crate::cpu::Cpu;
@@ -25,7 +25,7 @@ impl<'a> Evaluator<'a> {
         self.cpu.rotate(&self.tables, &[index], &self.linear(index, operands)).remove(0)
     }
 
-    /// Its combination has no table, so the accumulator is kept for `extract`.
+    /// A blind rotation's combination has no table, so `bootstrap` returns the accumulator for `extract`.
     pub fn blind_rotate(&self, index: usize, operands: &[&Ciphertext]) -> Ciphertext {
         self.bootstrap(index, operands)
     }

@@ -1,4 +1,4 @@
-//! Keys and ciphertexts in files, as little-endian words after a first line that is the harness's.
+//! Keys and ciphertexts in files, as little-endian 64-bit integers after a first line that belongs to the harness.
 //! The parameter set fixes every length.
 
 use std::fs::{File, OpenOptions};

@@ -1,4 +1,4 @@
-//! Evaluates a circuit in waves: each worker takes its share of the ready rotations, and runs them as one batch.
+//! Evaluates a circuit in waves: each worker takes its share of the ready blind rotations, and runs them as one batch.
 
 use std::sync::{Arc, Condvar, Mutex};
 
@@ -90,7 +90,7 @@ impl<'a> Executor<'a> {
         results
     }
 
-    /// None for a circuit with no rotation.
+    /// Measures the engine's bootstraps per second. Returns `None` for a circuit with no blind rotation.
     pub fn raw_rate(&self, sum: &[u64]) -> Option<f64> {
         let first = self.circuit.operations.iter().find(|operation| operation.op.rotates())?;
         Some(self.engine.raw_rate(&self.tables, first.with, sum))

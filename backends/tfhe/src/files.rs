@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 const CIRCUIT_FORMAT: u32 = 1;
 
-/// `offset` plus the weighted operands, then through the table if there is one.
+/// The sum of `offset` and the weighted operands, which is then looked up in the table if there is one.
 #[derive(Deserialize)]
 pub struct Combination {
     pub weights: Vec<i64>,
@@ -44,7 +44,7 @@ impl Primitive {
 pub struct Operation {
     pub op: Primitive,
     pub args: Vec<usize>,
-    /// Indexes the inputs or the combinations.
+    /// The index of an input or of a combination.
     pub with: usize,
 }
 
@@ -93,9 +93,9 @@ pub struct Parameters {
 pub struct Job {
     format: u32,
     pub params: Parameters,
-    /// Each ciphertext has one row of one slot.
+    /// The value of each input ciphertext, given as one row of one slot.
     pub inputs: Vec<[[u64; 1]; 1]>,
-    /// How often each output is read is all that matters here.
+    /// For each output ciphertext, the slots to report. Only their number matters, since a ciphertext has one slot.
     pub outputs: Vec<Vec<usize>>,
     pub threads: usize,
     pub repeats: usize,
@@ -104,7 +104,7 @@ pub struct Job {
     pub rehearsed_gpus: Option<usize>,
     #[serde(default)]
     pub measures_raw_rate: bool,
-    /// The one step to take, through files; without one, all four in memory.
+    /// The one step to take, through files. If there is none, all four are taken in memory.
     pub step: Option<Step>,
     /// How many ciphertexts that step reads.
     #[serde(default)]

@@ -1,7 +1,7 @@
 //! Key switches and bootstraps on TFHE-rs's CUDA backend, one batch of each for a wave.
 //!
-//! The library's lists of ciphertexts have a fixed length and cannot be refilled, so this calls the functions below
-//! them, which take plain vectors and a count. Each stream then keeps its buffers from wave to wave.
+//! The library's lists of ciphertexts have a fixed length and cannot be refilled, so this module calls the lower-level
+//! functions, which take plain vectors and a count. Each stream then keeps its buffers from wave to wave.
 
 use std::sync::Mutex;
 use std::time::Instant;
@@ -19,21 +19,21 @@ use tfhe::shortint::ClassicPBSParameters;
 
 use crate::engine::{Engine, Layout, Worker};
 
-/// Large enough that the library's rate no longer grows.
+/// The batch size for measuring the raw rate. The library is no faster on larger batches.
 const RAW_BATCH: usize = 8192;
 
 fn uploaded(words: &[u64], stream: &CudaStreams) -> CudaVec<u64> {
-    // SAFETY: the words outlive the synchronisation.
+    // SAFETY: `words` outlives the synchronisation.
     let copy = unsafe { CudaVec::from_cpu_async(words, stream, 0) };
     stream.synchronize();
     copy
 }
 
-/// What each GPU gets once, and its streams only read.
+/// The data that is uploaded once to each GPU, and that its streams only read.
 struct Constants {
     parameters: ClassicPBSParameters,
     key_switching: CudaVec<u64>,
-    /// Transformed, as one double for each word.
+    /// The bootstrapping key in the Fourier domain, as one double for each coefficient.
     bootstrapping: CudaVec<f64>,
     test_vectors: CudaVec<u64>,
 }
@@ -63,14 +63,14 @@ impl Constants {
 
 /// A stream, and room for the largest wave that it will take. A smaller wave uses the start of each buffer.
 struct Stream {
-    /// The ciphertexts in the wave that was last uploaded.
+    /// The number of ciphertexts in the wave that was last uploaded.
     count: usize,
     sums: CudaVec<u64>,
     switched: CudaVec<u64>,
     samples: CudaVec<u64>,
     in_order: CudaVec<u64>,
     test_vectors: CudaVec<u64>,
-    /// On the host, and kept because fresh memory is slow to copy into.
+    /// The host's buffer for results, which is kept because fresh memory is slow to copy into.
     downloaded: Vec<u64>,
     cuda: CudaStreams,
 }
@@ -135,7 +135,7 @@ impl Stream {
         cuda.synchronize();
     }
 
-    /// The wave's results, of `size` words each.
+    /// Copies the wave's results to the host. Each result has `size` coefficients.
     fn download(&mut self, size: usize) -> &[u64] {
         let (capacity, words) = (self.samples.len, self.count * size);
         // The library copies a whole vector, so this one is shortened for the copy.
@@ -151,7 +151,7 @@ impl Stream {
 struct Device {
     gpu: GpuIndex,
     constants: Constants,
-    /// Each has one worker, so no lock is ever waited for.
+    /// Each stream has one worker, so no lock is ever waited for.
     streams: Vec<Mutex<Stream>>,
 }
 

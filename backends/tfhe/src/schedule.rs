@@ -1,4 +1,5 @@
-//! What has run and what may run. The earliest ready rotations go first, which keeps few ciphertexts alive.
+//! Tracks which operations have run and which may run. The earliest ready blind rotations go first, which keeps few
+//! ciphertexts alive.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -13,7 +14,7 @@ use crate::engine::Layout;
 
 pub type Wire = Arc<Ciphertext>;
 
-/// One rotation of a wave.
+/// One blind rotation of a wave.
 pub struct Task {
     pub index: usize,
     pub operands: Vec<Wire>,
@@ -39,19 +40,19 @@ pub struct Schedule<'a> {
     wires: Vec<Option<Wire>>,
     waiting_for: Vec<usize>,
     uses_left: Vec<usize>,
-    /// Nothing from here on may start yet.
+    /// The index of the next barrier. No operation from there on may start yet.
     barrier: usize,
-    /// Operations whose operands have just come.
+    /// The operations whose last operand has just been computed.
     enabled: Vec<usize>,
     ready: BinaryHeap<Reverse<usize>>,
-    /// Chosen for what was ready when a wave last ended.
+    /// The size of the next waves, chosen from the number of blind rotations that were ready when a wave last ended.
     wave_size: usize,
     waves_under_way: Vec<usize>,
 
     pub finished: usize,
-    /// When each barrier was passed.
+    /// The seconds from the start until each barrier was passed.
     pub barriers: Vec<f64>,
-    /// For each device, how many waves and how many rotations it ran.
+    /// For each device, how many waves and how many blind rotations it ran.
     pub waves: Vec<(usize, usize)>,
 }
 
@@ -117,7 +118,7 @@ impl<'a> Schedule<'a> {
         wave
     }
 
-    /// A shared rotation has no result of its own; the tables extracted from it have.
+    /// Records a wave's results. A shared blind rotation has no result of its own, but its extracted tables do.
     pub fn end_wave(&mut self, device: usize, results: Vec<(usize, Option<Wire>)>) {
         for (index, result) in results {
             match result {
@@ -150,7 +151,7 @@ impl<'a> Schedule<'a> {
         self.finished += 1;
     }
 
-    /// Does all that needs no rotation, and passes each barrier that everything before it has reached.
+    /// Runs every ready operation that needs no blind rotation, and passes each barrier that has been reached.
     fn advance(&mut self) {
         loop {
             while let Some(index) = self.enabled.pop() {

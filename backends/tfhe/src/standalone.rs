@@ -13,7 +13,7 @@ use crate::files::read_circuit;
 pub struct Program {
     inputs: Vec<Ciphertext>,
     wires: Vec<Option<Ciphertext>>,
-    /// The start, then each barrier.
+    /// The time at which evaluation started, then the time of each barrier.
     marks: Vec<Instant>,
 }
 
@@ -47,7 +47,7 @@ fn index(value: &Value) -> usize {
     value.as_u64().unwrap_or(0) as usize
 }
 
-/// Whether it is at least zero, then its two's complement: a pair that sorts as the integers do.
+/// Parses an integer into whether it is at least zero, and its two's complement. Such pairs sort as the integers do.
 fn integer(value: &Value) -> Option<(bool, u128)> {
     let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let digits = text.strip_suffix(".0").unwrap_or(&text);
@@ -116,7 +116,7 @@ fn read_json(path: &str) -> Result<Value> {
         .context(path.to_owned())
 }
 
-/// Runs in the project's folder; the one argument is the JSON file of inputs.
+/// Runs the program from the project's folder. The one argument is the JSON file of inputs.
 pub fn run(parts: &[fn(&Evaluator, &mut Program)]) -> Result<()> {
     let layout = read_json("client.json")?;
     let given = read_json(&std::env::args().nth(1).unwrap_or("inputs.json".into()))?;

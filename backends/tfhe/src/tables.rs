@@ -10,8 +10,8 @@ use tfhe::shortint::ClassicPBSParameters;
 use crate::client::{Ciphertext, lwe_size, step, value_count};
 use crate::files::{Circuit, Combination};
 
-/// A table as a blind rotation needs it: less its middle, so that it changes sign half way round the torus.
-/// Both are doubled, to stay whole.
+/// A table as a blind rotation needs it: its middle value is subtracted, so that it changes sign half way round the
+/// torus. The values and the middle are both doubled, so that they stay integers.
 struct Centred {
     values: Vec<i64>,
     middle: i64,
@@ -20,7 +20,7 @@ struct Centred {
 impl Centred {
     fn new(combination: &Combination, count: usize) -> Self {
         let table = &combination.table;
-        // Every table can be extracted from a rotation of one half.
+        // A shared blind rotation has a constant test vector of one half, from which every table can be extracted.
         let Some(&last) = table.last() else { return Self { values: vec![1; count], middle: 0 } };
         let middle = table[0] + table.get(count).unwrap_or(&last);
         let entry = |value: usize| if combination.parity { table[0] } else { *table.get(value).unwrap_or(&last) };
@@ -33,7 +33,7 @@ pub struct Tables<'a> {
     pub test_vectors: GlweCiphertextListOwned<u64>,
     combinations: &'a [Combination],
     centred: Vec<Centred>,
-    /// For each combination that is rotated, its place among the test vectors.
+    /// For each combination that takes a blind rotation, the index of its test vector.
     places: HashMap<usize, usize>,
 }
 
@@ -66,7 +66,7 @@ impl<'a> Tables<'a> {
         self.places[&index]
     }
 
-    /// Whether a rotation leaves its accumulator for tables to be extracted from.
+    /// Whether a blind rotation leaves its accumulator for tables to be extracted from.
     pub fn is_shared(&self, index: usize) -> bool {
         self.combinations[index].table.is_empty()
     }
@@ -76,10 +76,10 @@ impl<'a> Tables<'a> {
         *body = body.wrapping_add((count as u64).wrapping_mul(step(&self.parameters) / 2));
     }
 
-    /// Appends one ciphertext to `words`.
+    /// Computes a combination's weighted sum, and appends that ciphertext to `words`.
     pub fn sum(&self, index: usize, operands: &[impl Borrow<Ciphertext>], words: &mut Vec<u64>) {
         let combination = &self.combinations[index];
-        // A parity counts in halves of the torus, from the middle of the first.
+        // A parity counts in halves of the torus, starting from the middle of the first half.
         let scale = if combination.parity { value_count(&self.parameters) as i64 } else { 1 };
         let start = words.len();
         words.resize(start + self.lwe_size().0, 0);
@@ -89,13 +89,13 @@ impl<'a> Tables<'a> {
         self.add_half_steps(&mut words[start..], 2 * combination.offset * scale + scale - 1);
     }
 
-    /// Turns the first sample of a rotated test vector into the table's value.
+    /// Turns the first sample of a blind rotation's accumulator into the table's value.
     pub fn finish(&self, index: usize, mut sample: Ciphertext) -> Ciphertext {
         self.add_half_steps(&mut sample, self.centred[index].middle);
         sample
     }
 
-    /// A table's value from a shared rotation: one sample for each place at which the table changes.
+    /// Computes a table's value from a shared blind rotation, adding one sample wherever the table changes.
     pub fn extract(&self, index: usize, accumulator: &[u64]) -> Ciphertext {
         let (degree, modulus) = (self.parameters.polynomial_size, self.parameters.ciphertext_modulus);
         let accumulator = GlweCiphertext::from_container(accumulator, degree, modulus);
@@ -103,7 +103,7 @@ impl<'a> Tables<'a> {
         let mut sample = LweCiphertext::new(0, self.lwe_size(), modulus);
         let mut sum = vec![0; self.lwe_size().0];
         for ahead in 0..values.len() {
-            // The sample that lies `ahead` values on changes sign that many values before the end.
+            // The sample taken `ahead` values along the accumulator changes sign `ahead` values before the table's end.
             let after = if ahead == 0 { -values[0] } else { values[values.len() - ahead] };
             let change = (values[values.len() - ahead - 1] - after) / 2;
             if change != 0 {
