@@ -70,7 +70,7 @@ class Merger {
         readers(std::ranges::min(at(id).terms, {}, [&](Term term) { return readers(term).size(); }));
     if (others.size() > kMostReaders) return id;
     const auto found = std::ranges::find_if(others, [&](BlindRotationId other) {
-      return other != id && at(other).level != 0 &&
+      return other != id && at(other).layer != 0 &&
              std::ranges::equal(at(other).terms, at(id).terms, {}, &Term::signal, &Term::signal);
     });
     const BlindRotationId other = found == others.end() ? kNoBlindRotation : *found;
@@ -101,7 +101,7 @@ class Merger {
     }
   }
 
-  /// Makes each `level` as low as it can be, since merging leaves some too high. Returns the blind rotations in order.
+  /// Makes each `layer` as low as it can be, since merging leaves some too high. Returns the blind rotations in order.
   std::vector<BlindRotationId> place_again() {
     for (Signal& signal : network_.signals) signal.first_read = UINT32_MAX;
     std::vector<BlindRotationId> order = network_.in_order();
@@ -131,11 +131,11 @@ class Merger {
 
   void join_strangers() {
     const std::vector<BlindRotationId> order = place_again();
-    // `open` holds the last blind rotation with room at each `level`, and `open[0]` the last at any.
+    // `open` holds the last blind rotation with room at each `layer`, and `open[0]` the last at any.
     std::vector<BlindRotationId> open(order.size() + 1);
     for (const BlindRotationId id : order) {
       if (!is_live(id) || sum_count(at(id).terms) > network_.set.values * 2 / 3) continue;
-      BlindRotationId& beside = open[at(id).level];
+      BlindRotationId& beside = open[at(id).layer];
       if (!pack(beside, id) && !pack(open[0], id)) beside = open[0] = id;
     }
   }
@@ -144,7 +144,7 @@ class Merger {
   bool merge(BlindRotationId first, BlindRotationId second) {
     if (at(first).wraps || at(second).wraps) return false;
     std::vector<SignalId> wanted;
-    uint32_t level = 0;
+    uint32_t layer = 0;
     bool feeds = false;
     for (const SignalId output : at(first).outputs) {
       const Signal& signal = network_.signals[output];
@@ -160,12 +160,12 @@ class Merger {
       for (const Term term : at(id).terms) {
         const BlindRotationId source = network_.signals[term.signal].source;
         if (source == second && second != kNoBlindRotation) return false;
-        if (source != first) level = std::max(level, at(source).level + 1);
+        if (source != first) layer = std::max(layer, at(source).layer + 1);
       }
     }
     const auto is_in_time = [&](SignalId id) {
       const Signal& signal = network_.signals[id];
-      return signal.first_read > level && (signal.readers.size() <= kMostReaders || !network_.shares);
+      return signal.first_read > layer && (signal.readers.size() <= kMostReaders || !network_.shares);
     };
     if (wanted.size() > JointSums::kMostSignals || !std::ranges::all_of(wanted, is_in_time)) return false;
 
@@ -226,7 +226,7 @@ class Merger {
     network_.set_terms(first, std::move(found.terms));
     network_.set_terms(second, {});
     network_.complete_tables(first);
-    if (at(first).level != 0) at(first).level = network_.level_above(at(first).terms);
+    if (at(first).layer != 0) at(first).layer = network_.layer_above(at(first).terms);
   }
 
   Network& network_;

@@ -124,17 +124,17 @@ bool Network::reads(BlindRotationId id, SignalId signal) const {
   return std::ranges::binary_search(blind_rotations[id].terms, signal, {}, &Term::signal);
 }
 
-uint32_t Network::level_above(std::span<const Term> terms) const {
-  uint32_t level = 0;
-  for (const Term term : terms) level = std::max(level, blind_rotations[signals[term.signal].source].level);
-  return level + 1;
+uint32_t Network::layer_above(std::span<const Term> terms) const {
+  uint32_t layer = 0;
+  for (const Term term : terms) layer = std::max(layer, blind_rotations[signals[term.signal].source].layer);
+  return layer + 1;
 }
 
 void Network::place(BlindRotationId id) {
   BlindRotation& blind_rotation = blind_rotations[id];
-  blind_rotation.level = level_above(blind_rotation.terms);
+  blind_rotation.layer = layer_above(blind_rotation.terms);
   for (const Term term : blind_rotation.terms)
-    signals[term.signal].first_read = std::min(signals[term.signal].first_read, blind_rotation.level);
+    signals[term.signal].first_read = std::min(signals[term.signal].first_read, blind_rotation.layer);
 }
 
 std::vector<BlindRotationId> Network::in_order() const {

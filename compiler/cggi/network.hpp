@@ -27,8 +27,8 @@ struct BlindRotation {
   NodeId node = kNoNode;
   /// The next blind rotation that began with the same signals.
   BlindRotationId twin = kNoBlindRotation;
-  /// A number above the `level` of every blind rotation that this one reads, or 0 until this one is placed.
-  uint32_t level = 0;
+  /// A number above the `layer` of every blind rotation that this one reads, or 0 until this one is placed.
+  uint32_t layer = 0;
   /// Whether the blind rotation takes the parity of so many terms that their sum can pass the end of a table.
   bool wraps = false;
 };
@@ -40,7 +40,7 @@ struct Signal {
   /// The blind rotations that read the signal, and some that no longer do.
   std::vector<BlindRotationId> readers;
   uint32_t uses = 0;
-  /// A lower bound on the `level` of the signal's placed readers.
+  /// A lower bound on the `layer` of the signal's placed readers.
   uint32_t first_read = UINT32_MAX;
   bool is_output = false;
   /// The bit that stands in for the signal, once the two have proved equal.
@@ -76,8 +76,8 @@ class Network {
   void complete_tables(BlindRotationId id);
 
   bool reads(BlindRotationId id, SignalId signal) const;
-  uint32_t level_above(std::span<const Term> terms) const;
-  /// Sets the blind rotation's `level`, and updates `first_read` in the signals that it reads.
+  uint32_t layer_above(std::span<const Term> terms) const;
+  /// Sets the blind rotation's `layer`, and updates `first_read` in the signals that it reads.
   void place(BlindRotationId id);
   /// Lists each live blind rotation after those that it reads, and otherwise in the program's order.
   std::vector<BlindRotationId> in_order() const;

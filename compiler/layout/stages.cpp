@@ -16,14 +16,14 @@ class Stages {
       : terms_(terms), row_length_(row_length), below_(terms.graph().size()) {}
 
   StagedLayout run() {
-    std::vector<bool> is_tapped(below_.size());
-    for (const Output& output : terms_.graph().outputs) is_tapped[output.node] = true;
+    std::vector<bool> is_output(below_.size());
+    for (const Output& output : terms_.graph().outputs) is_output[output.node] = true;
     std::map<uint32_t, std::vector<NodeId>> stages;
     for (NodeId id = 0; id < below_.size(); ++id) {
       terms_.for_each_operand(id, [&](NodeId operand) {
         below_[id] = std::max(below_[id], below_[operand] + (is_moved(operand) ? 1 : 0));
       });
-      if (is_moved(id) || (is_tapped[id] && terms_.role(id) != Role::Other)) stages[below_[id]].push_back(id);
+      if (is_moved(id) || (is_output[id] && terms_.role(id) != Role::Other)) stages[below_[id]].push_back(id);
     }
     if (stages.size() < 2) return {};
     for (const auto& [stage, nodes] : stages) lay_out(nodes);

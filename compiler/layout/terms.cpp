@@ -135,10 +135,10 @@ void Terms::collect_like_terms(std::vector<Term>& terms) const {
 }
 
 void Terms::count_users() {
-  std::vector<bool> is_tapped(graph_.size());
-  for (const Output& output : graph_.outputs) is_tapped[output.node] = true;
+  std::vector<bool> is_output(graph_.size());
+  for (const Output& output : graph_.outputs) is_output[output.node] = true;
   for (NodeId id = graph_.size(); id-- > 0;) {
-    if (facts_[id].users == 0 && !is_tapped[id]) facts_[id].role = Role::Other;
+    if (facts_[id].users == 0 && !is_output[id]) facts_[id].role = Role::Other;
     for_each_operand(id, [&](NodeId operand) { ++facts_[operand].users; });
   }
 }

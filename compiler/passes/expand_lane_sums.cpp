@@ -17,10 +17,10 @@ Graph expand_lane_sums(const Graph& graph) {
     const auto lanes = static_cast<uint64_t>(graph.lanes);
     NodeId sum = node.args[0];
     int64_t count = 1;
-    for (uint64_t digit = std::bit_floor(lanes) / 2; digit > 0; digit /= 2) {
+    for (uint64_t bit = std::bit_floor(lanes) / 2; bit > 0; bit /= 2) {
       sum = plus_rotated(sum, sum, count);
       count *= 2;
-      if ((lanes & digit) != 0) {
+      if ((lanes & bit) != 0) {
         sum = plus_rotated(node.args[0], sum, 1);
         ++count;
       }

@@ -38,8 +38,8 @@ def _result(record: Record) -> str:
     if record.params.scheme == "cggi":
         return f"{duration(record.seconds['eval'])}, {circuit.bootstrap} bootstraps"
     text = f"{duration(record.seconds['eval'])}, depth {circuit.depth}"
-    if "fresh_noise_budget" in record and "noise_budget" in record:
-        text += f", {record['fresh_noise_budget'] - record.noise_budget:z.0f} bits"
+    if record.fresh_noise_budget and isinstance(record.noise_budget, int | float):
+        text += f", {record.fresh_noise_budget - record.noise_budget:z.0f} bits"
     return text
 
 

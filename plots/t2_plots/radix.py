@@ -6,7 +6,7 @@ from collections.abc import Callable
 from matplotlib.figure import Figure
 
 from t2.base.wording import duration
-from t2.formats.report import Record
+from t2.formats.report import Params, Record
 from t2.formats.results import TFHE_PEER
 from t2_plots.published import published_table
 from t2_plots.records import labels_of
@@ -88,7 +88,7 @@ def _against(cggi: float | None, ckks: float | None, lanes: int) -> list[str]:
 def _comparison(title: str, operations: list[Operation], records: list[Record], with_published: bool) -> Figure:
     own = [record for record in _own(records) if record.status == "ok" and record.params.device == "cpu"]
 
-    def fastest(operation: Operation, wanted: Callable[[dict[str, object]], bool]) -> float | None:
+    def fastest(operation: Operation, wanted: Callable[[Params], bool]) -> float | None:
         chosen = (record for record in own if _operation(record) == operation and wanted(record.params))
         return min((record.seconds["eval"] for record in chosen), default=None)
 

@@ -49,7 +49,7 @@ def _measurer(scheduler: str | None) -> matrix.Measurer:
         return matrix.measure_here
     if util.find_spec("distributed") is None:
         raise T2Error("--scheduler needs Dask; install T2 with its `cluster` extra, or run `pip install distributed`")
-    from t2.matrix.cluster import measure_on  # noqa: PLC0415 - optional
+    from t2.bench.cluster import measure_on  # noqa: PLC0415 - optional
 
     return partial(measure_on, scheduler)
 

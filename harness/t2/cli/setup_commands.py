@@ -49,7 +49,7 @@ def setup(arguments: Namespace) -> int:
 
 
 def calibrate_prices(arguments: Namespace) -> int:
-    from t2.matrix.calibrate import calibrate  # noqa: PLC0415 - it loads NumPy, which would slow the start of every command
+    from t2.bench.calibrate import calibrate  # noqa: PLC0415 - it loads NumPy, which would slow the start of every command
 
     built = [backend for backend in libraries() if build.runner_path(backend).exists()]
     backends = [all_backends()[name] for name in arguments.backends] or built

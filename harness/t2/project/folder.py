@@ -179,7 +179,7 @@ def _client_side(compiled: Compiled, number_format: NumberFormat) -> tuple[dict[
     secrets, declarations = compiled.reference().secrets, compiled.client.declarations
     if not declarations:
         declarations = [Declaration(LITERALS, [len(secrets)], lanes=0, first_secret=0)]
-        client.declarations = msgspec.to_builtins(declarations)
+        client["declarations"] = msgspec.to_builtins(declarations)
     inputs = {
         declared.name: _nest(
             iter(secrets[declared.first_secret :]), declared.shape + [declared.lanes] * (declared.lanes > 0)
