@@ -87,7 +87,7 @@ def test_adders_get_shallower_when_threads_would_wait():
     assert circuit(64, 64)["hash"] == circuit(64, 1)["hash"]
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="9")
 @pytest.mark.parametrize("seed", range(40))
 def test_random_networks_are_right_and_within_the_noise_bound(seed):
     source, options = word_network(random.Random(seed))
@@ -100,6 +100,7 @@ def test_random_networks_are_right_and_within_the_noise_bound(seed):
         assert sums_of_copies(operations) == 0
 
 
+@pytest.mark.sweep(sample="9-tfhe-bin")
 @pytest.mark.parametrize(
     ("backend", "encoding"), [("openfhe", "bin"), ("tfhe", "bin"), ("tfhe", "lut"), ("tfhe", "radix")]
 )

@@ -50,7 +50,7 @@ def test_bits_to_a_residue(target, kind, level):
         assert converted == [number % 65537 for number in numbers]
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="seal-bridged-bgv-Uint")
 @pytest.mark.parametrize("kind", ["Uint", "Sint"])
 @pytest.mark.parametrize("target", EVERYWHERE)
 def test_a_residue_to_bits_by_the_listings(target, kind):
@@ -59,7 +59,7 @@ def test_a_residue_to_bits_by_the_listings(target, kind):
     assert convert("EncMod x", f"Enc{kind}<4>", residues, plain_modulus=17, optimisation=0, **target) == list(numbers)
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="seal-bridged-bgv-Sint")
 @pytest.mark.parametrize("kind", ["Uint", "Sint"])
 @pytest.mark.parametrize("target", EVERYWHERE)
 def test_a_residue_to_bits_by_interpolation(target, kind):
@@ -179,7 +179,7 @@ def fitting(source, **options):
 
 
 @pytest.mark.parametrize("target", EVERYWHERE)
-@pytest.mark.slow
+@pytest.mark.sweep(sample="seal-bridged-bgv")
 def test_random_programs_print_what_bin_does(target):
     with_bridges = 0
     for seed in range(80 if target["backend"] == "plain" else 12):
@@ -193,7 +193,7 @@ def test_random_programs_print_what_bin_does(target):
     assert with_bridges >= 3
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="seal-bridged-bgv")
 @pytest.mark.parametrize("target", EVERYWHERE)
 def test_random_programs_typed_by_hand(target):
     ran = 0
@@ -209,7 +209,7 @@ def paper_cells(benchmark, backend):
     return Selection("bridging", [benchmark], backends=[backend]).cells()
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="mux")
 @pytest.mark.parametrize("name", ["fib", "log", "max", "mux", "pks", "sor"])
 def test_automatic_bridges_cost_what_those_by_hand_do_and_less_than_bits(name):
     costs = {}
@@ -232,7 +232,7 @@ def test_automatic_bridges_cost_what_those_by_hand_do_and_less_than_bits(name):
 
 
 @pytest.mark.parametrize("benchmark", sorted({cell.benchmark for cell in Selection("bridging").cells()}))
-@pytest.mark.slow
+@pytest.mark.sweep(sample="bits_to_residue")
 def test_the_paper_s_cells_match_their_references_in_the_clear(benchmark):
     for cell in paper_cells(benchmark, "plain"):
         if "unbatched" not in cell.size or cell.optimisation == 0:

@@ -48,7 +48,6 @@ def cluster(tmp_path):
         yield found, [psutil.Process(start("worker", found, "--no-nanny", "--nthreads", "2").pid) for _ in range(2)]
 
 
-@pytest.mark.slow
 def test_every_cell_is_run_once_though_a_worker_is_killed_in_one(cluster, tmp_path):
     require("tfhe")
     (address, workers), runner = cluster, str(ensure_built(all_backends()["tfhe"]))

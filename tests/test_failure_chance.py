@@ -64,7 +64,7 @@ def test_a_rarer_failure_costs_deep_bfv_more_bits_than_shallow(tmp_path):
     assert 0 < shallow < deep - 4
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="squares-seal")
 @pytest.mark.parametrize("target", targets("int", schemes=["bfv"], plain=False))
 @pytest.mark.parametrize("step", ["squares", "one factor"])
 def test_few_keys_pass_a_bound_that_may_fail_once_in_256(target, step):

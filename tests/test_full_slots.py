@@ -14,7 +14,7 @@ OPERATIONS = "print_batched(a + b, N); print_batched(a - b, N); print_batched(a 
 DIVISION = "print_batched(a / b, N); print_batched(a % b, N);"
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="bfv-EncUint<4>-0")
 @pytest.mark.parametrize("level", [0, 1])
 @pytest.mark.parametrize("kind", ["EncUint<4>", "EncSint<3>"])
 @pytest.mark.parametrize("scheme", ["cggi", "bfv"])
@@ -39,7 +39,7 @@ def test_the_flags_choose_the_circuit(level):
     assert len({circuit("a / b", 4, divider=divider)["hash"] for divider in ("restoring", "non-restoring")}) == 2
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="256-2")
 @pytest.mark.parametrize(("lanes", "width"), [(256, 2), (630, 5), (756, 2), (1024, 2), (1800, 1)])
 def test_helib_fills_every_slot_modulo_2(lanes, width):
     rng = random.Random(lanes)

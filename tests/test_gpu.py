@@ -50,7 +50,6 @@ def run_script(bundle, *flags, env=NO_GPU):
     return subprocess.run(command, capture_output=True, text=True, env=env, check=False)
 
 
-@pytest.mark.slow
 def test_waves_are_split_evenly_over_gpus(bundle, tmp_path):
     finished = run_script(bundle, "--rehearse", "2", "--out", tmp_path)
     assert finished.returncode == 0, finished.stdout + finished.stderr
@@ -61,7 +60,7 @@ def test_waves_are_split_evenly_over_gpus(bundle, tmp_path):
     assert t2("plot", "--results", tmp_path, "--out", tmp_path).returncode == 1
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="266-2")
 @pytest.mark.parametrize(("width", "waves"), [(264, 1), (266, 2)])
 def test_a_wave_wider_than_a_part_is_split_so_that_its_parts_overlap(width, waves, tmp_path):
     require("tfhe")

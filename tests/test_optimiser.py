@@ -142,7 +142,7 @@ def test_each_further_exchange_adds_a_depth_of_two(backend):
     assert depth(9) - depth(5) <= 2 * 4
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="2-EncUint<3>")
 @pytest.mark.parametrize(("kind", "low"), [("EncUint<3>", 0), ("EncSint<3>", -4)])
 @pytest.mark.parametrize("modulus", [2, 65537])
 def test_a_run_of_exchanges_sorts_every_triple(kind, low, modulus):

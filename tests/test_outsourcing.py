@@ -64,7 +64,7 @@ def test_the_server_needs_no_secret_key_and_one_key_set_serves_many_inputs(targe
         assert done(*DECRYPT) == f"dec(y*a) = {printed} \n1\n"
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="lattigo")
 @pytest.mark.parametrize(
     ("backend", "flags", "step"),
     [

@@ -63,7 +63,7 @@ def test_unused_slots_cannot_overflow(target):
     assert execute(source, inputs={"x": [999.0] * 37}, **target)["outputs"] == [[pytest.approx(37, abs=1e-4)]]
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="seal-fp")
 @pytest.mark.parametrize("target", targets("int", "fp"))
 def test_a_dense_layer_between_squares_goes_by_diagonals(target):
     source = program(

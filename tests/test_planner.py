@@ -123,7 +123,7 @@ def test_only_the_rotation_keys_used_are_made():
 
 @pytest.mark.parametrize("target", targets("int", plain=False))
 @pytest.mark.parametrize("form", ["prime", "with slots", "power of two"])
-@pytest.mark.slow
+@pytest.mark.sweep(sample="with slots-seal-int-bgv")
 def test_every_size_of_plaintext_modulus(target, form):
     limits = all_backends()[target["backend"]].capabilities["schemes"][target["scheme"]]
     most_bits, step = limits.get("largest_modulus_bits", 59), limits.get("modulus_step", 0)

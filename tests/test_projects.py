@@ -53,12 +53,13 @@ def make_run(project, *arguments):
                 BRIDGED,
             ],
         ),
+        pytest.param("lattigo", ["--scheme bgv"], id="lattigo-one"),
         ("openfhe", ["--scheme bgv"]),
         ("helib", ["--encoding fp --digits 2"]),
         ("tfhe", ["-O0 -w 3", "-w 5 --encoding lut", "-w 5 --encoding radix"]),
     ],
 )
-@pytest.mark.slow
+@pytest.mark.sweep(sample="lattigo-one")
 def test_project_agrees_with_run(tmp_path, backend, variants):
     require(backend)
     program, project = tmp_path / "my $program.t2", tmp_path / "project"

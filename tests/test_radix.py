@@ -34,7 +34,7 @@ def bootstraps(expression, width=64, declarations="input EncInt a, b, c;", **opt
     return compiled(source, "lattigo", width=width, **CKKS | options)["circuit"]["bootstrap"]
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="ckks-EncSint<5>")
 @pytest.mark.parametrize("level", [0, 1])
 @pytest.mark.parametrize(("kind", "numbers"), [("EncUint<5>", range(32)), ("EncSint<5>", range(-16, 16))])
 @pytest.mark.parametrize("target", IN_THE_CLEAR)
@@ -45,7 +45,7 @@ def test_every_operator_for_all_operands(target, kind, numbers, level):
     assert sums == [numbers[(a + b - numbers.start) % 32] for a, b in pairs]
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="cggi")
 @pytest.mark.parametrize("target", IN_THE_CLEAR)
 def test_random_programs_agree_with_the_reference_interpreter(target):
     ran = 0
@@ -67,7 +67,7 @@ def test_no_sum_on_cggi_passes_the_noise_bound(level):
         assert sums_of_copies(operations) == 0
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="tfhe")
 @pytest.mark.parametrize("target", ENCRYPTED)
 def test_every_operator_encrypted(target):
     forms = FORMS + ["a / b", "a % b"] * (target["scheme"] == "cggi")
@@ -77,7 +77,7 @@ def test_every_operator_encrypted(target):
 
 
 @pytest.mark.parametrize("level", [0, 2])
-@pytest.mark.slow
+@pytest.mark.sweep(sample="2")
 def test_the_worst_64_bit_cases_in_every_slot_of_a_small_ring(level):
     rng = random.Random(level)
     pairs = [(ONES, ONES), (ONES, 1), (0, 1), (ONES - 1, ONES)]

@@ -24,7 +24,7 @@ def seeded(examples):
 @pytest.mark.parametrize("target", [target for target in targets("int", "fp", "bin") if "plain" in target.id])
 @seeded(50)
 @given(st.data())
-@pytest.mark.slow
+@pytest.mark.sweep(sample="plain-bin-cggi")
 def test_circuit_in_the_clear_agrees_at_every_level(target, data):
     source, options = data.draw(programs(target["encoding"]))
     outputs = [execute(source, optimisation=level, **target, **options)["outputs"] for level in (0, 1, 2)]
@@ -32,7 +32,7 @@ def test_circuit_in_the_clear_agrees_at_every_level(target, data):
         assert outputs[0] == outputs[1] == outputs[2]
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="radix-cggi")
 @pytest.mark.parametrize("target", [target for target in targets("bridged", "radix") if "plain" in target.id])
 @seeded(20)
 @given(st.data())
@@ -44,7 +44,7 @@ def test_other_encodings_of_words_agree_with_timers_and_lanes(target, data):
     assert outputs == execute(source, encoding="bin", **options)["outputs"]
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="lattigo-fp")
 @pytest.mark.parametrize("target", targets("int", "fp", plain=False))
 @seeded(12)
 @given(st.data())
@@ -74,7 +74,7 @@ def layered_records(target, seeds, levels, **settings):
 
 
 @pytest.mark.parametrize("target", targets("int", "fp", "bin", schemes=["bfv", "ckks"]))
-@pytest.mark.slow
+@pytest.mark.sweep(sample="seal-bin-bfv")
 def test_layers_of_arrays_agree_however_they_are_packed(target):
     in_the_clear = target["backend"] == "plain"
     layouts = set()

@@ -79,13 +79,13 @@ def test_tfhe_takes_no_operation_for_another(name, args, table, message):
     assert message in failure_of(TFHE, name, args, AND | {"table": table})
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="blind_rotate")
 @pytest.mark.parametrize(
     ("name", "table", "message"),
     [
         ("blind_rotate", [], "this scheme has no 'blind_rotate'"),
         ("linear", [], "only 'linear' is a bit or its inverse"),
-        ("bootstrap", [0, 1, 1], "only 'bootstrap' is an AND or an XOR"),
+        ("bootstrap", [0, 1, 1], "only 'bootstrap' is of one bit, or an AND or an XOR"),
     ],
 )
 def test_openfhe_takes_no_gate_for_another(name, table, message):

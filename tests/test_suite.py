@@ -43,7 +43,7 @@ def test_cell_matches_its_numpy_reference(cell):
     assert record.good_bits is None or record.good_bits >= 10
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="matrix_product (5 x 5")
 @pytest.mark.parametrize(
     "cell", Selection("dissertation", backends=["tfhe"], encodings=["lut"], optimisations=[2]).cells(), ids=str
 )
@@ -52,7 +52,7 @@ def test_the_dissertation_s_sizes_match_their_references_in_the_clear(cell):
     assert record.status == "ok", record.reason
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="bridged_max")
 @pytest.mark.parametrize("name", sorted(set(benchmark_names()) - {cell.benchmark for cell in SMOKE}))
 def test_each_other_benchmark_runs_encrypted(name):
     cell = next(cell for cell in QUICK if cell.benchmark == name and cell.backend.name in ("seal", "tfhe"))
@@ -61,7 +61,7 @@ def test_each_other_benchmark_runs_encrypted(name):
     assert record.status == "ok", record.reason
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="smoke")
 @pytest.mark.parametrize("preset", ["smoke", "quick"])
 def test_gate_circuits_are_small(preset, tmp_path):
     for cell in Selection(preset, schemes=["cggi"]).cells():
@@ -106,7 +106,7 @@ def test_crc_references_give_the_catalogued_check_values():
         assert reference_of(name)(np.array(list(b"123456789"))) == check
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="7-batcher_sort")
 @pytest.mark.parametrize("name", ["insertion_sort", "batcher_sort"])
 @pytest.mark.parametrize("length", [4, 7, 8])
 def test_sorting_networks_sort_every_input(name, length):

@@ -79,7 +79,7 @@ def test_a_short_rotation_key_is_named(target):
     assert fault.startswith(f"the key for a rotation by {params['rotation_keys'][0]} has other parameters")
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="lattigo")
 @pytest.mark.parametrize("backend", ["lattigo", "openfhe"])
 def test_the_keys_of_a_ckks_bootstrap_are_checked(backend):
     target = {"backend": backend, "encoding": "fp", "scheme": "ckks"}

@@ -71,7 +71,7 @@ def check(kind, width, pairs, only=None, public_b=False, **options):
     assert values(source, width=width, inputs=inputs, **options) == expected
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="lut-False-2-EncSint")
 @pytest.mark.parametrize("kind", ["EncInt", "EncUint", "EncSint"])
 @pytest.mark.parametrize("optimisation", [0, 2])
 @pytest.mark.parametrize("public_b", [False, True])
@@ -81,13 +81,13 @@ def test_every_pair_of_4_bit_words(kind, optimisation, public_b, encoding):
     check(kind, 4, pairs, public_b=public_b, optimisation=optimisation, encoding=encoding)
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="2")
 @pytest.mark.parametrize("modulus", [2, 65537])
 def test_every_pair_of_4_bit_words_as_ring_arithmetic(modulus):
     check("EncSint", 4, itertools.product(range(16), repeat=2), scheme="bfv", plain_modulus=modulus, optimisation=1)
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="8-EncSint")
 @pytest.mark.parametrize("kind", ["EncInt", "EncSint"])
 @pytest.mark.parametrize("width", [1, 5, 8, 32, 64, 128])
 def test_edge_values(kind, width):
@@ -101,7 +101,7 @@ def test_edge_values(kind, width):
     check(kind, width, pairs)
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="seal-bin-bgv")
 @pytest.mark.parametrize("target", targets("bin", "lut", plain=False))
 def test_every_unit_encrypted(target):
     check("EncSint", 3, [(-3, 2)], **target)

@@ -45,14 +45,14 @@ def check_iscas(name, backend, runs, **options):
     assert list(map(list, zip(*outcome.record.outputs, strict=True))) == expected
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="s27")
 @pytest.mark.parametrize("name", ISCAS)
 def test_every_iscas_circuit_agrees_with_icarus(name):
     assert len(ISCAS) == 15
     check_iscas(name, "plain", 2 if name.startswith("s38") else 16, encoding="lut" if name < "c4" else "bin")
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="s27-lut")
 @pytest.mark.parametrize(("name", "encoding"), [("c432", "bin"), ("c432", "lut"), ("s27", "bin"), ("s27", "lut")])
 def test_iscas_circuits_agree_encrypted(name, encoding):
     check_iscas(name, "tfhe", 2 if name == "c432" else 4, encoding=encoding)
@@ -112,7 +112,7 @@ def random_design(draw, inputs, count):
     return "\n".join([f"module random(input clk, {', '.join(ports)});", *body, "endmodule"])
 
 
-@pytest.mark.slow
+@pytest.mark.sweep(sample="0")
 @pytest.mark.parametrize("seed", range(8))
 def test_random_designs_agree_with_icarus(tmp_path, seed):
     draw, widths, runs = random.Random(seed), {"a": 3, "b": 6, "c": 4}, 4
