@@ -19,7 +19,8 @@ step "Rust"
 cargo fmt --check --manifest-path backends/tfhe/Cargo.toml
 cache=$(python -c 'from t2.toolchain.cache import cache_folder; print(cache_folder())')
 # DOCS_RS keeps the crate from building its kernels, so the GPU code is checked without nvcc.
-for features in peer gpu; do
+# Both passes ask the crate for the same features, so that it is checked only once.
+for features in peer,tfhe/gpu peer,gpu; do
   DOCS_RS=1 cargo clippy --quiet --locked --all-targets --features "$features" \
     --manifest-path backends/tfhe/Cargo.toml --target-dir "$cache/clippy" -- -D warnings
 done
