@@ -35,7 +35,7 @@ template <typename TextAt>
 std::string list_text(size_t count, TextAt text_at) {
   constexpr size_t kMostShown = 16;
   std::string text;
-  for (size_t i = 0; i < std::min(count, kMostShown); ++i) text += (i > 0 ? " " : "") + text_at(i);
+  for (size_t i = 0; i < std::min(count, kMostShown); ++i) text.append(i > 0 ? " " : "").append(text_at(i));
   return count > kMostShown ? fmt::format("[{} ... {} in all]", text, count) : fmt::format("[{}]", text);
 }
 

@@ -97,7 +97,7 @@ def _group(label: str, records: list[Record], levels: list[int], times: list[Pub
     rows = []
     for series in sorted({*published, *map(Series.of, records)}, key=Series.rank):
         by_level = {record.params.optimisation: record for record in records if Series.of(record) == series}
-        widths = {record.benchmark.width for record in by_level.values()} - {None}
+        widths = {width for record in by_level.values() if (width := record.benchmark.width)}
         row = Row(f"{series}" + "".join(f", {width} bits" for width in sorted(widths)), series.backend)
         for level in sorted({*by_level, *(levels if series in published else [])}):
             row.lines.append(measured_line(by_level.get(level), level, records))

@@ -39,11 +39,11 @@ def shift_records(records: list[Record]) -> list[Record]:
 
 
 def _operation(record: Record) -> Operation:
-    return labels_of(record)[0], record.benchmark.width
+    return labels_of(record)[0], record.benchmark.width or 0
 
 
 def _for_each_lane(record: Record) -> float:
-    return float(record.seconds["eval"] / record.benchmark.constants["LANES"])
+    return float(record.seconds["eval"] / int(record.benchmark.constants["LANES"]))
 
 
 def _published() -> dict[Operation, dict[str, str]]:

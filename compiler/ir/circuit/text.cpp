@@ -14,11 +14,11 @@ std::string slot_text(const SecretSlot& slot) {
 
 template <typename Slot>
 std::string pattern_text(const Pattern<Slot>& pattern) {
-  if (pattern.uniform()) return " " + slot_text(pattern.slots[0]);
+  if (pattern.uniform()) return fmt::format(" {}", slot_text(pattern.slots[0]));
   std::string text;
   for (size_t row = 0; row < pattern.rows; ++row)
-    text += " " +
-            list_text(pattern.period(), [&](size_t i) { return slot_text(pattern.slots[row * pattern.period() + i]); });
+    text.append(" ") +=
+        list_text(pattern.period(), [&](size_t i) { return slot_text(pattern.slots[row * pattern.period() + i]); });
   return text;
 }
 
@@ -58,7 +58,7 @@ std::string text_of(const Circuit& circuit, const Source& source, const std::fun
   }
   for (const Reading& reading : circuit.readings) {
     if (reading.wire == kNoWire) {
-      listing.add_line("output " + to_text(reading.constant));
+      listing.add_line(fmt::format("output {}", to_text(reading.constant)));
     } else if (reading.row + reading.column == 0) {
       listing.add_line(fmt::format("output %{}", reading.wire));
     } else {

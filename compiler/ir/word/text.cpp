@@ -14,7 +14,7 @@ std::string input_text(const Graph& graph, const SecretInput& input) {
 }
 
 std::string lanes_text(const Lanes& constant) {
-  if (constant.uniform()) return " " + to_text(constant.fill);
+  if (constant.uniform()) return fmt::format(" {}", to_text(constant.fill));
   const auto entry = [&](size_t i) {
     return fmt::format("{}:{}", constant.listed[i].first, to_text(constant.listed[i].second));
   };

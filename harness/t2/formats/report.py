@@ -190,5 +190,11 @@ class Record(Observations, omit_defaults=True, kw_only=True):
         """Gives the record as its file holds it, where some fields are present even when they are empty."""
         fields = msgspec.to_builtins(self)
         fields["params"] |= {name: fields["params"][name] or None for name in ("backend", "scheme", "encoding")}
-        always = {"format": self.format, "status": self.status, "outputs": [], "max_error": None, "commit": None}
+        always: dict[str, object] = {
+            "format": self.format,
+            "status": self.status,
+            "outputs": [],
+            "max_error": None,
+            "commit": None,
+        }
         return always | dict(fields) | ({} if self.circuit else {"circuit": {}})

@@ -68,7 +68,8 @@ def _download_source(package: Package, scratch: Path) -> Path:
     links = settings.get("find-links", "").split()
     verify = ssl.create_default_context(cafile=settings["cert"]) if "cert" in settings else True
     with PyPIClient(verify=verify, trusted_hosts=settings.get("trusted-host", "").split(), timeout=60) as session:
-        finder = PackageFinder(session, index_urls=indexes, find_links=links, no_binary=[":all:"])
+        # The library's own client is its fetcher, though its annotations disagree.
+        finder = PackageFinder(session, index_urls=indexes, find_links=links, no_binary=[":all:"])  # type: ignore[arg-type]
         try:
             # With no place to look in, the finder would go to the default index.
             if (indexes or links) and (found := finder.find_best_match(package.requirement, hashes=hashes).best):
