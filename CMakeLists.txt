@@ -21,5 +21,7 @@ add_subdirectory(compiler)
 # `plain` needs no library, so it ships built. The other backends are built on first use.
 include(backends/runner/runner.cmake)
 t2_add_runner(t2-plain backends/plain/plain.cpp)
+# It is never timed, and this way it builds faster.
+target_compile_options(t2-plain PRIVATE -O1)
 
 install(TARGETS t2c t2-plain DESTINATION ${SKBUILD_SCRIPTS_DIR})

@@ -1,11 +1,13 @@
 # Each folder is one library, and may use only libraries that are declared above it.
 #
-# t2_library(FOLDER [USES FOLDER...] [PACKAGES TARGET...] [SOURCES FILE...])
+# t2_library(FOLDER [HOT] [USES FOLDER...] [PACKAGES TARGET...] [SOURCES FILE...])
 #
 # A library sees the headers of another only through a link in that library's own include folder. So an include of a
 # folder that it does not use, directly or through another, fails to build.
+#
+# HOT marks the libraries in which the compiler spends its time. The others are optimised less, and build a third faster.
 function(t2_library folder)
-  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "USES;PACKAGES;SOURCES")
+  cmake_parse_arguments(PARSE_ARGV 1 given "HOT" "" "USES;PACKAGES;SOURCES")
   string(MAKE_C_IDENTIFIER t2_${folder} name)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
@@ -26,8 +28,11 @@ function(t2_library folder)
     endif()
     target_link_libraries(${name} PUBLIC ${used_name})
   endforeach()
-  # A folder's files are compiled as one, since most of the work of each is in the same standard headers.
+  # A folder's files are compiled as one, since most of the work of each is in the same headers and templates.
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  if(NOT given_HOT)
+    target_compile_options(${name} PRIVATE -O1)
+  endif()
 endfunction()
 
 set(GENERATED ${CMAKE_BINARY_DIR}/generated)
@@ -41,29 +46,30 @@ set_source_files_properties(${GRAMMAR} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(READ settings/flags.json FLAG_TABLE)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS settings/flags.json)
-configure_file(driver/flag_table.hpp.in ${GENERATED}/flag_table.hpp @ONLY)
+configure_file(settings/flag_table.hpp.in ${GENERATED}/flag_table.hpp @ONLY)
 
-t2_library(support PACKAGES fmt::fmt nlohmann_json::nlohmann_json PkgConfig::NUMERIC)
+t2_library(support HOT PACKAGES fmt::fmt nlohmann_json::nlohmann_json PkgConfig::NUMERIC)
 t2_library(settings USES support)
-t2_library(ir/word USES support)
-t2_library(ir/circuit USES support)
+t2_library(ir/word HOT USES support)
+t2_library(ir/circuit HOT USES support)
 t2_library(frontend/common USES ir/word)
 t2_library(frontend/t2dsl USES frontend/common SOURCES ${GRAMMAR})
-t2_library(frontend/unroll USES frontend/t2dsl)
+t2_library(frontend/unroll HOT USES frontend/t2dsl)
 t2_library(frontend/verilog USES frontend/common)
 t2_library(frontend/juliet USES frontend/common)
-t2_library(passes USES ir/word)
-t2_library(units/bits USES ir/word settings)
+t2_library(passes HOT USES ir/word)
+t2_library(units/bits HOT USES ir/word settings)
 t2_library(units/modular USES ir/word)
 t2_library(units/bridge USES units/bits units/modular)
 t2_library(units/radix USES ir/word ir/circuit)
-t2_library(plan USES ir/circuit settings)
-t2_library(layout USES ir/word plan)
+t2_library(plan HOT USES ir/circuit settings)
+t2_library(layout HOT USES ir/word plan)
 t2_library(ring USES layout passes units/bridge units/radix)
-t2_library(cggi USES plan passes units/bits units/radix)
+t2_library(cggi HOT USES plan passes units/bits units/radix)
 t2_library(emit USES frontend/common passes plan units/bridge)
 t2_library(driver USES frontend/unroll frontend/verilog frontend/juliet ring cggi emit PACKAGES CLI11::CLI11)
 
 add_executable(t2c driver/main.cpp)
+target_compile_options(t2c PRIVATE -O1)
 target_link_libraries(t2c PRIVATE t2_driver Threads::Threads)
 set_target_properties(t2c PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})

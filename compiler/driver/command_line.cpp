@@ -4,9 +4,8 @@
 
 #include <CLI/CLI.hpp>
 #include <iostream>
-#include <nlohmann/json.hpp>
 
-#include "flag_table.hpp"
+#include "compiler/settings/flags.hpp"
 
 namespace t2 {
 namespace {
@@ -35,14 +34,6 @@ void set_limit(Limits& limits, const std::string& assignment) {
 
 void print_stage(std::string_view stage) { std::cout << stage << '\n' << std::flush; }
 
-/// Returns the values that an entry of flags.json allows, as they are typed. The list is empty if it allows any.
-std::vector<std::string> choices_of(const nlohmann::json& row) {
-  std::vector<std::string> choices;
-  for (const nlohmann::json& choice : row.value("choices", nlohmann::json::array()))
-    choices.push_back(choice.is_string() ? choice.get<std::string>() : choice.dump());
-  return choices;
-}
-
 /// Stores a flag's value in `member`. `text` has already passed the checks that flags.json gives the flag.
 template <typename Member>
 void set_member(Member& member, const std::string& text, const std::vector<std::string>& choices) {
@@ -60,24 +51,21 @@ void set_member(Member& member, const std::string& text, const std::vector<std::
   }
 }
 
+void declare_with_value(CLI::App& app, const Flag& flag, const std::function<void(std::string)>& set) {
+  CLI::Option* option = app.add_option(flag.spelling, flag.help)->take_all();
+  if (!flag.choices.empty()) option->check(CLI::IsMember(flag.choices));
+  if (flag.range) option->check(CLI::Range(flag.range->first, flag.range->second));
+  option->each(set);
+}
+
 void declare_table(CLI::App& app, Options& options) {
-  const auto table = nlohmann::json::parse(kFlagTable);
-  options.for_each_flag([&]<typename Member>(const std::string& name, Member& member) {
-    const auto row = std::ranges::find_if(table, [&](const nlohmann::json& each) { return each.at("name") == name; });
-    if (row == table.end()) throw std::logic_error("flags.json has no flag named " + name);
-    const std::string flag = row->at("flag");
-    const std::string help = row->at("help");
+  options.for_each_flag([&]<typename Member>(std::string_view name, Member& member) {
+    const Flag flag = flag_named(name);
     if constexpr (std::is_same_v<Member, bool>) {
-      app.add_flag(flag, member, help);
+      app.add_flag(flag.spelling, member, flag.help);
     } else {
-      CLI::Option* option = app.add_option(flag, help)->take_all();
-      const std::vector<std::string> choices = choices_of(*row);
-      if (!choices.empty()) option->check(CLI::IsMember(choices));
-      if (row->contains("range")) {
-        const std::pair<uint64_t, uint64_t> range = row->at("range");
-        option->check(CLI::Range(range.first, range.second));
-      }
-      option->each([&member, choices](const std::string& text) { set_member(member, text, choices); });
+      declare_with_value(app, flag,
+                         [&member, flag](const std::string& text) { set_member(member, text, flag.choices); });
     }
   });
 }
