@@ -52,7 +52,7 @@ def test_the_stages_differ_as_the_passes_make_them(tmp_path):
 
 
 def test_the_circuit_that_is_shown_is_the_one_that_won():
-    text, _, explanation = t2_here("explain", *DISTANCE, "-DN=64", "--dump", "circuit").stdout.partition("\n\n")
+    text, _, explanation = t2_here("explain", DISTANCE[0], "-DN=64", "--dump", "circuit").stdout.partition("\n\n")
     assert text.count("= rotate") == int(re.search(r"^rotations +(\d+)", explanation, re.M)[1]) > 0
 
 

@@ -5,7 +5,9 @@ import math
 import numpy as np
 import pytest
 
-from support import compiled, execute, program, source_of, targets
+from support import compiled, execute, program, require, source_of, targets
+from t2.bench.matrix import Selection, run_cell
+from t2.runtime.runner import Execution
 
 
 def counts(benchmark, **options):
@@ -163,3 +165,11 @@ def test_lanes_are_separated_where_the_modulus_has_slots_only_in_too_small_a_rin
     source = program("print_batched(x * x * x * x, 2);", "input EncInt x;")
     options = {"lanes": 2, "plain_modulus": 12289, "optimisation": optimisation}
     assert execute(source, "seal", inputs={"x": [2, 3]}, **options)["outputs"] == [[16, 81]]
+
+
+def test_a_packing_is_planned_though_another_has_as_many_operations_and_as_much_work():
+    """Two packings of this distance tie on both counts, and the second is the cheaper once it is planned."""
+    require("seal")
+    (cell,) = Selection("quick", ["relational_manhattan"], ["8"], ["seal"], ["int"], ["bgv"]).cells()
+    circuit = run_cell(cell, Execution()).circuit
+    assert circuit.layout.kind == "packed in stages, joined by diagonals"
