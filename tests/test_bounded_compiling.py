@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from support import compiled, program, t2_here, values
+from support import ROOT, compiled, program, t2_here, values
 from t2.base.errors import T2Error
 from t2.base.machine import installed_program
 from t2.base.process import Limits
@@ -44,9 +44,7 @@ def compiled_in_a_gigabyte(tmp_path, source, **options):
 
 @pytest.mark.slow
 def test_a_quantised_network_compiles_in_a_gigabyte(tmp_path):
-    random = np.random.default_rng(0)
-    shapes = {"w1": (16, 64), "b1": 16, "w2": (10, 16), "b2": 10}
-    inputs = {name: random.integers(-7, 8, shape).tolist() for name, shape in shapes.items()}
+    inputs = json.loads((ROOT / "tests" / "programs" / "quantised_network.json").read_text())
     assert compiled_in_a_gigabyte(tmp_path, NETWORK, inputs=inputs)["circuit"]["output_ciphertexts"] <= 10
 
 
