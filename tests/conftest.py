@@ -6,7 +6,7 @@ import pytest
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     sweeps = defaultdict(list)
     for item in items:
         if item.get_closest_marker("sweep"):
@@ -14,8 +14,8 @@ def pytest_collection_modifyitems(items):
     for name, cases in sweeps.items():
         wanted = cases[0].get_closest_marker("sweep").kwargs["sample"]
         sample = next((case for case in cases if wanted in case.callspec.id), None)
-        # One case may have been asked for by name.
-        if sample is None and len(cases) > 1:
+        # Any other command may have picked some cases by name.
+        if sample is None and config.option.markexpr == "not slow":
             raise pytest.UsageError(f"{name} has no case with {wanted!r} in its name, so `make test` would run none")
         for case in cases:
             if case is not sample:
