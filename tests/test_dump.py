@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import DISTANCE, program, t2_here
+from support import program, t2_here
 
 STAGES = ("words", "simplified", "units", "circuit", "plan")
 SOURCE = program("print(a * b + a * b + 3);", "input EncInt a in 0..7, b in 0..7;")
@@ -51,8 +51,10 @@ def test_the_stages_differ_as_the_passes_make_them(tmp_path):
     ]
 
 
-def test_the_circuit_that_is_shown_is_the_one_that_won():
-    text, _, explanation = t2_here("explain", DISTANCE[0], "-DN=64", "--dump", "circuit").stdout.partition("\n\n")
+def test_the_circuit_that_is_shown_is_the_one_that_won(tmp_path):
+    body = "EncInt s; for (int i = 0; i < 64; i++) s += x[i] * x[i]; print(s);"
+    (tmp_path / "p.t2").write_text(program(body, "input EncInt x[64] in 0..9;"))
+    text, _, explanation = t2_here("explain", tmp_path / "p.t2", "--dump", "circuit").stdout.partition("\n\n")
     assert text.count("= rotate") == int(re.search(r"^rotations +(\d+)", explanation, re.M)[1]) > 0
 
 

@@ -180,9 +180,9 @@ def test_the_sweep_can_tell_whether_a_smaller_ring_works(scheme, tmp_path):
     require("seal")
     sweep = SWEEP["Sweep"](all_backends()["seal"], scheme, tmp_path)
     request, record = next(sweep.chains())
-    assert record["status"] == "ok"
-    assert not sweep.works_in_a_smaller_ring(request, record["params"]["ring_degree"])
-    assert sweep.works_in_a_smaller_ring(request, 2 * record["params"]["ring_degree"])
+    assert record.status == "ok"
+    assert not sweep.works_in_a_smaller_ring(request, record.params.ring_degree)
+    assert sweep.works_in_a_smaller_ring(request, 2 * record.params.ring_degree)
 
 
 def test_secret_literals_up_to_one_keep_their_precision():

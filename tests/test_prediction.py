@@ -3,6 +3,7 @@
 import json
 import math
 import os
+from types import SimpleNamespace
 
 import pytest
 
@@ -41,9 +42,10 @@ def test_calibrating_replaces_the_shipped_prices(tmp_path, monkeypatch):
     monkeypatch.setattr("t2.bench.calibrate.ROUNDS", 1)
     measured = json.loads(calibrate(all_backends()["seal"]).read_bytes())["seconds"]
     assert set(measured["ckks"]) == {probe.kind for probe in RING_PROBES}
-    params, work = {"backend": "seal", "scheme": "bfv", "device": "cpu"}, {"sum": 2, "product": 3}
+    params = SimpleNamespace(backend="seal", scheme="bfv", device="cpu")
+    circuit = SimpleNamespace(work={"sum": 2, "product": 3})
     expected = 2 * measured["bfv"]["sum"] + 3 * measured["bfv"]["product"]
-    assert prices.predicted_seconds(params, {"work": work}) == pytest.approx(expected)
+    assert prices.predicted_seconds(params, circuit) == pytest.approx(expected)
 
 
 def test_noise_does_not_set_the_price_of_work_that_is_barely_seen():

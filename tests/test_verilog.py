@@ -39,7 +39,7 @@ def check_iscas(name, backend, runs, **options):
     outcome = run(request, Execution(threads=2))
     assert outcome.record.status == "ok", outcome.record.reason
     assert outcome.record.circuit.bootstrap >= max(len(state) // 10, 1)
-    outputs = [event["text"] for event in outcome.events]
+    outputs = [event.text for event in outcome.events]
     assert sorted(outputs) == sorted(declared["output"])
     expected = simulate([cell.source, *request.design.sources], name, inputs, outputs, clock, cell.cycles or 1)
     assert list(map(list, zip(*outcome.record.outputs, strict=True))) == expected
