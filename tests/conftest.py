@@ -1,8 +1,12 @@
 """Splits each long sweep between `make test`, which runs a sample of it, and `make test-slow`, which runs the rest."""
 
+import os
 from collections import defaultdict
 
 import pytest
+
+# On a slow machine a progress bar would appear among the messages that tests read.
+os.environ["TQDM_DISABLE"] = "1"
 
 
 @pytest.hookimpl(tryfirst=True)
