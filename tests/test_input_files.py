@@ -262,6 +262,32 @@ def test_keys_ciphertexts_and_workbooks_are_named_as_what_they_are(read):
         assert kind in refusal(read(INTEGERS, None, argument=f"m={file}"))
 
 
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_an_archive_gives_its_arrays_by_name(tmp_path, save):
+    save(tmp_path / "all.npz", v=np.float32([1.5, -2, 3]), m=np.asfortranarray([[1, 2], [3, 4]]), x=5)
+    save(tmp_path / "one.npz", np.uint8(2))
+    assert run_with(tmp_path, {}, "all.npz", "k=one.npz").stdout == PRINTED
+
+
+def test_an_archive_that_cannot_be_used_says_why(read, monkeypatch):
+    np.savez("two.npz", m=[1, 2, 3], other=[4])
+    np.savez("words.npz", m=["a", "b", "c"])
+    np.savez("objects.npz", m=np.array([1, 2, None]))
+    Path("cut.npz").write_bytes(Path("two.npz").read_bytes()[:-30])
+    reasons = {
+        "two.npz": "other",
+        "m=two.npz": "holds 2 arrays, each with its own name, so write --input two.npz",
+        "words.npz": "array 'm': expected numbers",
+        "objects.npz": "array 'm': Object arrays cannot be loaded",
+        "cut.npz": "not a whole .npz file",
+    }
+    for argument, reason in reasons.items():
+        assert reason in refusal(read(INTEGERS, None, argument=argument))
+    np.savez_compressed("large.npz", m=np.zeros(100_000))
+    monkeypatch.setattr("t2.inputs.files.LARGEST_FILE_BYTES", 10_000)
+    assert "its arrays may have at most" in refusal(read(INTEGERS, None, argument="large.npz"))
+
+
 def test_inputs_may_come_through_a_pipe(tmp_path):
     (tmp_path / "p.t2").write_text(program("print(m);", f"input {INTEGERS};"))
     finished = t2("run", tmp_path / "p.t2", "--backend", "plain", "--input", "/dev/stdin", input="m\n1\n2\n3\n")

@@ -31,7 +31,7 @@ def positive(text: str) -> float:
 
 def add_input_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--input", action="append", default=[], metavar="[NAME=]FILE", help="inputs, from JSON, CSV or .npy")
+    add("--input", action="append", default=[], metavar="[NAME=]FILE", help="inputs, from JSON, CSV, .npy or .npz")
     add("--public-tape", type=Path, metavar="FILE", help="Juliet assembly: the words that `pread` takes")
     add("--private-tape", type=Path, metavar="FILE", help="Juliet assembly: the secret words that `eread` takes")
 

@@ -13,7 +13,7 @@ from typing import Any
 from t2.base.errors import T2Error
 from t2.base.progress import say
 from t2.formats import envelope
-from t2.inputs import spreadsheets
+from t2.inputs import numpy_files, spreadsheets
 from t2.inputs.tapes import read_tape
 
 LARGEST_FILE_BYTES = 1 << 30
@@ -23,7 +23,7 @@ _ZIP_MAGIC = b"PK\x03\x04"
 Inputs = dict[str, Any]
 
 
-def _refuse_other_kinds(start: bytes) -> None:
+def _refuse_other_kinds(start: bytes, path: Path) -> None:
     if kind := envelope.kind_of(start):
         uses = {
             envelope.INPUTS: "ciphertexts go to `t2 eval`",
@@ -31,8 +31,8 @@ def _refuse_other_kinds(start: bytes) -> None:
         }
         use = uses.get(kind, "keys go after --keys")
         raise ValueError(f"this file holds {kind}, but an input file holds numbers in the clear; {use}")
-    if start.startswith(_ZIP_MAGIC):
-        raise ValueError("this is a zip archive, as .xlsx, .ods and .npz files are; save it as CSV or .npy")
+    if start.startswith(_ZIP_MAGIC) and path.suffix.lower() != ".npz":
+        raise ValueError("this is a zip archive, as .xlsx and .ods files are; save it as CSV, .npy or .npz")
 
 
 @contextmanager
@@ -43,7 +43,7 @@ def _reading(path: Path) -> Iterator[io.BufferedReader]:
             has_keys = any(map(envelope.kind_in, [*path.glob("key*"), *path.glob("*/key*")]))
             raise ValueError("this is a folder" + (" of keys, which goes after --keys" if has_keys else ", not a file"))
         with path.open("rb") as file:
-            _refuse_other_kinds(file.peek(envelope.HEADER_BYTES))
+            _refuse_other_kinds(file.peek(envelope.HEADER_BYTES), path)
             if path.stat().st_size > LARGEST_FILE_BYTES:
                 raise ValueError("an input file may have at most 1 GiB")
             yield file
@@ -82,7 +82,7 @@ def read_inputs(arguments: Iterable[str], tapes: Mapping[str, Path | None] | Non
     for name, tape in (tapes or {}).items():
         if tape is not None:
             with _reading(tape) as file:
-                add(name, (_read_one if tape.suffix.lower() in (".json", ".npy") else _read_tape)(file, tape))
+                add(name, (_read_one if tape.suffix.lower() in (".json", ".npy", ".npz") else _read_tape)(file, tape))
     return inputs
 
 
@@ -119,6 +119,8 @@ def _column(column: spreadsheets.Column, path: Path) -> dict[str, object]:
 def _read_several(file: io.BufferedReader, path: Path) -> list[tuple[str, Any]]:
     if path.suffix.lower() == ".npy":
         raise ValueError(f"this file holds one input, so name it: --input NAME={path}")
+    if path.suffix.lower() == ".npz":
+        return numpy_files.read_archive(file, LARGEST_FILE_BYTES)
     text = _text(file)
     if path.suffix.lower() != ".json" and not text.lstrip().startswith("{"):
         line, columns = spreadsheets.read_columns(text)
@@ -132,12 +134,12 @@ def _read_several(file: io.BufferedReader, path: Path) -> list[tuple[str, Any]]:
 
 def _read_one(file: io.BufferedReader, path: Path) -> Any:
     if path.suffix.lower() == ".npy":
-        import numpy as np  # noqa: PLC0415 - slow to load, and most runs do not need it
-
-        array = np.load(file, allow_pickle=False)
-        if array.dtype.kind not in "biuf":
-            raise ValueError(f"expected numbers, not {array.dtype}")
-        return array.tolist()
+        return numpy_files.read_array(file)
+    if path.suffix.lower() == ".npz":
+        arrays = numpy_files.read_archive(file, LARGEST_FILE_BYTES)
+        if len(arrays) != 1:
+            raise ValueError(f"this file holds {len(arrays)} arrays, each with its own name, so write --input {path}")
+        return arrays[0][1]
     text = _text(file)
     return json.loads(text) if path.suffix.lower() == ".json" else _read_grid(text, path)
 
