@@ -28,7 +28,7 @@ def run_source(tmp_path, source, *flags):
         ("int a = @x;", "cannot convert EncInt to int"),
         ("int a = @1.5;", "cannot convert double to int"),
         ("EncInt y = @x * 0.5;", "reals need --encoding fp"),
-        ("int a[2]; print(@a + 1);", "this is an array"),
+        ("int a[2]; if (@a > 1) print(1);", "this is an array"),
         ("print(@nothing);", "'nothing' is not declared"),
         ("@nothing(1);", "function 'nothing' is not declared"),
         ("int a; int @a;", "already declared"),

@@ -20,6 +20,9 @@ struct Type {
   bool operator==(const Type&) const = default;
   bool encrypted() const { return base >= Base::EncInt; }
   bool is_public_integer() const { return rank == 0 && (base == Base::Int || base == Base::Boolean); }
+  /// Whether this is a word whose width the program wrote, and `-w` does not set.
+  bool has_own_width() const { return width > 0 && base != Base::EncInt; }
+  Type with_rank(uint32_t dimensions) const { return {base, width, dimensions}; }
   Type element() const { return {base, width, 0}; }
   Type subarray() const { return {base, width, rank - 1}; }
 };

@@ -9,7 +9,11 @@ namespace {
 struct Signature {
   Builtin builtin;
   size_t arguments;
+  /// The number of further arguments that a call may have.
+  size_t optional_arguments = 0;
 };
+
+constexpr size_t kAnyNumber = SIZE_MAX;
 
 const std::unordered_map<std::string_view, Signature>& builtins() {
   static const std::unordered_map<std::string_view, Signature> table = {
@@ -22,14 +26,24 @@ const std::unordered_map<std::string_view, Signature>& builtins() {
       {"tstart", {Builtin::TimerStart, 0}},
       {"tstop", {Builtin::TimerStop, 0}},
       {"sum_lanes", {Builtin::SumLanes, 1}},
+      {"matmul", {Builtin::MatrixProduct, 2}},
+      {"conv2d", {Builtin::Convolution, 2, 2}},
+      {"transpose", {Builtin::Transpose, 1}},
+      {"reshape", {Builtin::Reshape, 2, kAnyNumber}},
+      {"sum", {Builtin::Sum, 1, 1}},
+      {"mean", {Builtin::Mean, 1, 1}},
+      {"avg_pool", {Builtin::AveragePool, 2}},
   };
   return table;
 }
 
-void require_arguments(const Expr& call, size_t count) {
-  if (call.operands.size() == count) return;
-  throw CompileError(call.where, fmt::format("'{}' takes {} argument{}, not {}", call.name, count,
-                                             count == 1 ? "" : "s", call.operands.size()));
+void require_arguments(const Expr& call, size_t count, size_t optional = 0) {
+  const size_t given = call.operands.size();
+  if (given >= count && given - count <= optional) return;
+  const std::string allowed = optional == 0            ? fmt::format("{} argument{}", count, count == 1 ? "" : "s")
+                              : optional == kAnyNumber ? fmt::format("{} or more arguments", count)
+                                                       : fmt::format("{} to {} arguments", count, count + optional);
+  throw CompileError(call.where, fmt::format("'{}' takes {}, not {}", call.name, allowed, given));
 }
 
 }  // namespace
@@ -55,9 +69,9 @@ Type Checker::check_call(Expr& call) {
   const auto builtin = builtins().find(call.name);
   if (builtin == builtins().end())
     throw CompileError(call.where, fmt::format("function '{}' is not declared", call.name));
-  require_arguments(call, builtin->second.arguments);
+  require_arguments(call, builtin->second.arguments, builtin->second.optional_arguments);
   call.builtin = builtin->second.builtin;
-  return check_builtin(call);
+  return takes_whole_arrays(call.builtin) ? check_array_builtin(call) : check_builtin(call);
 }
 
 void Checker::require_encrypted(const Expr& argument, std::string_view function) {
@@ -75,10 +89,7 @@ Type Checker::check_encrypted(Expr& argument, const Expr& call) {
 Type Checker::check_builtin(Expr& call) {
   const std::vector<Expr*>& arguments = call.operands;
   switch (call.builtin) {
-    case Builtin::Print:
-      if (check_expr(*arguments[0]).base == Base::Void)
-        throw CompileError(arguments[0]->where, "this call returns no value");
-      return {};
+    case Builtin::Print: check_value(*arguments[0]); return {};
     case Builtin::PrintBatched:
       check_encrypted(*arguments[0], call);
       check_public_integer(*arguments[1], "the number of lanes");
@@ -98,12 +109,13 @@ Type Checker::check_builtin(Expr& call) {
     case Builtin::SumLanes:
       if (!options_.has_lanes)
         throw CompileError(call.where, "'sum_lanes' needs a fixed number of lanes", "pass --lanes L");
-      return check_encrypted(*arguments[0], call);
+      check_value(*arguments[0]);
+      require_encrypted(*arguments[0], call.name);
+      return arguments[0]->type;
     case Builtin::TimerStart:
     case Builtin::TimerStop: return {};
-    case Builtin::None: break;
+    default: throw std::logic_error("not a builtin");
   }
-  throw std::logic_error("not a builtin");
 }
 
 }  // namespace t2

@@ -31,8 +31,8 @@ Type Checker::infer(Expr& expr, Type wanted) {
       return {Base::Int};
     case ExprKind::Unary:
     case ExprKind::Binary: {
-      const Type left = check_scalar(*operands[0]);
-      return check_operator(expr, left, operands.size() > 1 ? check_scalar(*operands[1]) : left);
+      const Type left = check_value(*operands[0]);
+      return check_operator(expr, left, operands.size() > 1 ? check_value(*operands[1]) : left);
     }
     case ExprKind::Ternary: return check_ternary(expr, wanted);
     case ExprKind::Assign: {
@@ -43,8 +43,7 @@ Type Checker::infer(Expr& expr, Type wanted) {
     case ExprKind::Update:
     case ExprKind::PostUpdate: {
       const Type target = check_target(*operands[0]);
-      if (target.rank > 0) throw CompileError(operands[0]->where, "expected a single value, but this is an array");
-      require_convertible(check_operator(expr, target, check_scalar(*operands[1], target)), target, expr.where);
+      require_convertible(check_operator(expr, target, check_value(*operands[1], target)), target, expr.where);
       return target;
     }
     case ExprKind::Call: return check_call(expr);
@@ -59,9 +58,14 @@ Type Checker::infer(Expr& expr, Type wanted) {
   throw CompileError(expr.where, "a brace list can only be assigned to a variable");
 }
 
-Type Checker::check_scalar(Expr& expr, Type wanted) {
+Type Checker::check_value(Expr& expr, Type wanted) {
   const Type type = check_expr(expr, wanted);
   if (type.base == Base::Void) throw CompileError(expr.where, "this call returns no value");
+  return type;
+}
+
+Type Checker::check_scalar(Expr& expr, Type wanted) {
+  const Type type = check_value(expr, wanted);
   if (type.rank > 0) {
     throw CompileError(expr.where, fmt::format("expected a single value, but this is an array ({})", name_of(type)));
   }
@@ -107,7 +111,8 @@ void Checker::require_convertible(Type from, Type to, Location where) const {
   const auto refuse = [&](const std::string& note) {
     throw CompileError(where, fmt::format("cannot convert {} to {}", name_of(from), name_of(to)), note);
   };
-  if (from.rank != to.rank || from.base == Base::Void) refuse("");
+  if (from.base == Base::Void) refuse("");
+  if (from.rank != to.rank) refuse(from.rank > 0 && to.rank > 0 ? "reshape gives an array other axes" : "");
   if (from.encrypted() && !to.encrypted()) refuse("the server cannot decrypt; only print reveals a value");
   if (from.encrypted() && (from.base == Base::EncDouble) != (to.base == Base::EncDouble)) {
     refuse("use one type for both, or a cast");
@@ -185,6 +190,9 @@ void Checker::meet(const Expr& expr, Type type) {
 
 Type Checker::check_operator(Expr& expr, Type left, Type right) {
   const Operator& op = *expr.op;
+  const uint32_t rank = std::max(left.rank, right.rank);
+  left = left.element();
+  right = right.element();
   if (op.in_the_clear == nullptr) require_encrypted(*expr.operands[0], op.spelling);
   if (left.encrypted() || right.encrypted()) {
     const std::string feature = fmt::format("'{}' on an encrypted value", op.spelling);
@@ -194,7 +202,7 @@ Type Checker::check_operator(Expr& expr, Type left, Type right) {
   }
   expr.operand_type = mix(left, right, expr.where);
   if (op.takes_count() && left.encrypted()) expr.operand_type = left;
-  if (op.takes_count() && !left.encrypted() && right.width > 0 && right.base != Base::EncInt)
+  if (op.takes_count() && !left.encrypted() && right.has_own_width())
     expr.operand_type = shifted_by_word(*expr.operands[0], right);
   meet(*expr.operands[0], expr.operand_type);
   if (!op.takes_count()) meet(*expr.operands.back(), expr.operand_type);
@@ -202,29 +210,31 @@ Type Checker::check_operator(Expr& expr, Type left, Type right) {
     throw CompileError(expr.where, fmt::format("'{}' needs {}, not double", op.spelling,
                                                expr.operands.size() > 1 ? "integers" : "an integer"));
   }
-  return op.typing == Typing::Truth && !expr.operand_type.encrypted() ? Type{Base::Boolean} : expr.operand_type;
+  const bool is_boolean = op.typing == Typing::Truth && !expr.operand_type.encrypted();
+  return (is_boolean ? Type{Base::Boolean} : expr.operand_type).with_rank(rank);
 }
 
 Type Checker::check_ternary(Expr& expr, Type wanted) {
-  const Type condition = check_condition(*expr.operands[0]);
+  const Type condition = check_value(*expr.operands[0]);
+  if (condition.encrypted()) require_exact("an encrypted condition", expr.operands[0]->where);
   const Type yes = check_expr(*expr.operands[1], wanted);
   const Type no = check_expr(*expr.operands[2], wanted);
-  if (yes.rank != no.rank || yes.base == Base::Void || no.base == Base::Void) {
+  if (yes.base == Base::Void || no.base == Base::Void) {
     throw CompileError(expr.where, fmt::format("cannot choose between {} and {}", name_of(yes), name_of(no)));
   }
-  Type result = yes == no ? yes.element() : common_type(yes.element(), no.element());
+  Type result = yes.element() == no.element() ? yes.element() : common_type(yes.element(), no.element());
   if (condition.encrypted()) result = chosen_by_secret(result, condition, wanted);
-  result.rank = yes.rank;
   for (const Expr* arm : expr.operands | std::views::drop(1)) {
-    require_convertible(arm->type, result, arm->where);
+    require_convertible(arm->type, result.with_rank(arm->type.rank), arm->where);
     meet(*arm, result);
   }
-  return result;
+  return result.with_rank(std::max({condition.rank, yes.rank, no.rank}));
 }
 
 Type Checker::check_cast(Expr& expr) {
-  const Type to = resolve(expr.written, expr.where);
-  const Type from = check_scalar(*expr.operands[0], to);
+  Type to = resolve(expr.written, expr.where);
+  const Type from = check_value(*expr.operands[0], to);
+  to.rank = from.rank;
   if (to.base == Base::Void) throw CompileError(expr.where, "cannot cast to void");
   if (from.encrypted() && !to.encrypted()) require_convertible(from, to, expr.where);
   meet(*expr.operands[0], to);

@@ -1,4 +1,4 @@
-// The type checker's state, shared by its three files: statements, expressions and calls.
+// The type checker's state, shared by its files: statements, expressions, calls and arrays.
 #pragma once
 
 #include <map>
@@ -41,6 +41,8 @@ class Checker {
   /// Types an expression. If a secret chooses among public values, no operand gives the type, so `wanted` does.
   Type check_expr(Expr& expr, Type wanted = {});
   Type infer(Expr& expr, Type wanted);
+  /// Types an expression that must give a single value or an array.
+  Type check_value(Expr& expr, Type wanted = {});
   Type check_scalar(Expr& expr, Type wanted = {});
   Type check_condition(Expr& expr);
   void check_public_integer(Expr& expr, std::string_view role);
@@ -48,7 +50,7 @@ class Checker {
   Type check_target(Expr& target);
   Type check_name(Expr& expr);
   Type check_index(Expr& expr, Type wanted);
-  /// An operator with one operand passes its type twice.
+  /// An operator with one operand passes its type twice. On arrays it acts element by element.
   Type check_operator(Expr& expr, Type left, Type right);
   Type check_ternary(Expr& expr, Type wanted);
   Type check_cast(Expr& expr);
@@ -65,6 +67,13 @@ class Checker {
   Type check_builtin(Expr& call);
   Type check_encrypted(Expr& argument, const Expr& call);
   static void require_encrypted(const Expr& argument, std::string_view function);
+
+  Type check_array_builtin(Expr& call);
+  /// Types an argument that must be an array of one of the given ranks, which `form` describes.
+  Type check_array(Expr& argument, const Expr& call, std::string_view form = "an array", uint32_t least_rank = 1,
+                   uint32_t most_rank = UINT32_MAX);
+  /// Returns the type of a mean of elements, or refuses it if the encoding cannot divide.
+  Type averaged(Type element, const Expr& call) const;
 
   Program& program_;
   const CheckOptions& options_;

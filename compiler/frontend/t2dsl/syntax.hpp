@@ -38,7 +38,7 @@ struct Variable {
   uint32_t slot = 0;
 };
 
-/// The built-in functions that do more than compute a value. The others are operators.
+/// The built-in functions that do more than compute one value from others. The rest are operators.
 enum class Builtin : uint8_t {
   None,
   Print,
@@ -50,7 +50,16 @@ enum class Builtin : uint8_t {
   TimerStart,
   TimerStop,
   SumLanes,
+  MatrixProduct,
+  Convolution,
+  Transpose,
+  Reshape,
+  Sum,
+  Mean,
+  AveragePool,
 };
+
+inline bool takes_whole_arrays(Builtin builtin) { return builtin >= Builtin::MatrixProduct; }
 
 enum class ExprKind : uint8_t {
   Literal,

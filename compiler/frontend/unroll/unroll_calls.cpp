@@ -46,15 +46,19 @@ Cell Unroller::call_builtin(const Expr& expr) {
     case Builtin::RotateRight: rotate_lanes(expr); break;
     case Builtin::TimerStart:
     case Builtin::TimerStop: mark_time(expr); break;
-    case Builtin::SumLanes:
-      return Cell::of(graph_.add(Op::SumLanes, word_type(expr.type), {scalar(*expr.operands[0]).node}, expr.where));
-    case Builtin::None: throw std::logic_error("not a builtin");
+    case Builtin::SumLanes: return sum_lanes(expr, scalar(*expr.operands[0]));
     case Builtin::ReduceNoise:
     case Builtin::MatchParams:
       // The planner places rescaling itself, so the hints only evaluate their arguments.
       for (const Expr* argument : expr.operands) discard(*argument);
+      break;
+    default: return call_array_builtin(expr).cells[0];
   }
   return {};
+}
+
+Cell Unroller::sum_lanes(const Expr& expr, const Cell& cell) {
+  return Cell::of(graph_.add(Op::SumLanes, word_type(expr.type), {cell.node}, expr.where));
 }
 
 void Unroller::print(const Expr& expr) {

@@ -19,11 +19,7 @@ Cell Unroller::scalar(const Expr& expr) {
       Storage temporary;
       return {PublicValue::of_integer(static_cast<int64_t>(locate(*operands[0], temporary).shape()[0]))};
     }
-    case ExprKind::Unary: {
-      const Cell operand = scalar(*operands[0]);
-      if (!operand.encrypted()) return {expr.op->in_the_clear({operand.value, operand.value, expr.where})};
-      return Cell::of(expr.op->encrypted({words_, operand.node, kNoNode, expr.type, expr.where}));
-    }
+    case ExprKind::Unary: return unary(expr, scalar(*operands[0]));
     case ExprKind::Binary: {
       if (expr.op->is_logical()) return logical(expr);
       const Cell left = scalar(*operands[0]);
@@ -31,7 +27,7 @@ Cell Unroller::scalar(const Expr& expr) {
     }
     case ExprKind::Update:
     case ExprKind::PostUpdate: return update(expr);
-    case ExprKind::Cast: return cast(expr);
+    case ExprKind::Cast: return cast(expr, scalar(*operands[0]));
     case ExprKind::Ternary: return ternary(expr).cells[0];
     case ExprKind::Assign: return assign(expr).cells[0];
     case ExprKind::Call: return expr.function != nullptr ? call(expr).cells[0] : call_builtin(expr);
@@ -46,7 +42,14 @@ Array Unroller::value(const Expr& expr) {
     case ExprKind::New: return zeros(lengths(expr.written), expr.type, expr.where);
     case ExprKind::Ternary: return ternary(expr);
     case ExprKind::Assign: return assign(expr);
-    case ExprKind::Call: return call(expr);
+    case ExprKind::Call:
+      if (expr.function != nullptr) return call(expr);
+      return takes_whole_arrays(expr.builtin) ? call_array_builtin(expr) : operate_on_elements(expr);
+    case ExprKind::Unary:
+    case ExprKind::Binary:
+    case ExprKind::Cast: return operate_on_elements(expr);
+    case ExprKind::Update:
+    case ExprKind::PostUpdate: return update_elements(expr);
     case ExprKind::Name:
     case ExprKind::Index: {
       Storage temporary;
@@ -61,6 +64,20 @@ NodeId Unroller::lift(const Cell& cell, Type type, Location where) {
                           : words_.constant(cell.value, type, where);
 }
 
+Cell Unroller::operand_cell(const Cell& cell, Type type, Location where) {
+  return type.encrypted() ? Cell::of(lift(cell, type, where)) : assigned_cell(cell, type, nullptr, where);
+}
+
+Array Unroller::as_operand(Array array, const Expr& source, Type type) {
+  return converted(std::move(array), source.type, type.with_rank(source.type.rank), source.where,
+                   [&](const Cell& cell) { return operand_cell(cell, type, source.where); });
+}
+
+Cell Unroller::unary(const Expr& expr, const Cell& operand) {
+  if (!operand.encrypted()) return {expr.op->in_the_clear({operand.value, operand.value, expr.where})};
+  return Cell::of(expr.op->encrypted({words_, operand.node, kNoNode, expr.type.element(), expr.where}));
+}
+
 Cell Unroller::binary(const Expr& expr, const Cell& left, const Cell& right) {
   const Operator& op = *expr.op;
   const Type type = expr.operand_type;
@@ -72,48 +89,64 @@ Cell Unroller::binary(const Expr& expr, const Cell& left, const Cell& right) {
     return {op.in_the_clear({left.value, right.value, expr.where})};
   }
 
-  const NodeId a = lift(left, type, expr.operands[0]->where);
+  const Cell a = operand_cell(left, type, expr.operands[0]->where);
   const Location second = expr.operands[1]->where;
-  const auto with = [&](const Operator& applied, NodeId b) {
-    return Cell::of(applied.encrypted({words_, a, b, type, expr.where}));
-  };
   if (op.takes_count()) {
     const bool is_signed = op.typing == Typing::CircularShift;
     if (!is_signed && right.value.integer < 0) throw CompileError(second, "the shift count is negative");
-    return with(op, right.encrypted() ? right.node : graph_.add_constant(right.value.integer, {64, is_signed}, second));
+    const NodeId count =
+        right.encrypted() ? right.node : graph_.add_constant(right.value.integer, {64, is_signed}, second);
+    return arithmetic(op, a, Cell::of(count), type, expr.where);
   }
-  if (op.spelling == "/" && graph_.domain == Domain::Real) {
-    const Cell reciprocal{op.in_the_clear({PublicValue::of_real(1), right.value, expr.where})};
-    return with(*find_infix("*"), lift(reciprocal, type, second));
+  if (op.spelling == "/") return divide(a, right, type, expr.where, second);
+  return arithmetic(op, a, operand_cell(right, type, second), type, expr.where);
+}
+
+Cell Unroller::arithmetic(const Operator& op, const Cell& a, const Cell& b, Type type, Location where) {
+  if (!type.encrypted()) return {op.in_the_clear({a.value, b.value, where})};
+  return Cell::of(op.encrypted({words_, a.node, b.node, type, where}));
+}
+
+Cell Unroller::divide(const Cell& dividend, const Cell& divisor, Type type, Location where, Location divisor_where) {
+  const Operator& over = *find_infix("/");
+  if (!type.encrypted() || graph_.domain != Domain::Real)
+    return arithmetic(over, dividend, operand_cell(divisor, type, divisor_where), type, where);
+  const Cell reciprocal{over.in_the_clear({PublicValue::of_real(1), divisor.value, where})};
+  return arithmetic(*find_infix("*"), dividend, operand_cell(reciprocal, type, divisor_where), type, where);
+}
+
+Cell Unroller::truth_of(const Cell& cell, Location where) {
+  return cell.encrypted() ? Cell::of(words_.not_zero(cell.node, where))
+                          : Cell{PublicValue::of_truth(cell.value.truth())};
+}
+
+Cell Unroller::connect(const Expr& expr, const Cell& left, const Cell& right) {
+  const bool is_or = expr.op->notation == Notation::LogicalOr;
+  Cell result;
+  if (!left.encrypted()) {
+    result = left.value.truth() == is_or ? left : right;
+  } else if (!right.encrypted()) {
+    result = right.value.truth() == is_or ? right : left;
+  } else {
+    result.node =
+        is_or ? words_.either(left.node, right.node, expr.where) : words_.both(left.node, right.node, expr.where);
   }
-  return with(op, lift(right, type, second));
+  return operand_cell(result, expr.type, expr.where);
 }
 
 Cell Unroller::logical(const Expr& expr) {
   const bool is_or = expr.op->notation == Notation::LogicalOr;
-  const auto truth = [&](const Expr& operand) {
-    const Cell cell = scalar(operand);
-    if (cell.encrypted()) return Cell::of(words_.not_zero(cell.node, operand.where));
-    return Cell{PublicValue::of_integer(cell.value.truth() ? 1 : 0)};
-  };
-
-  Cell result = truth(*expr.operands[0]);
-  if (result.encrypted()) {
+  const Cell left = truth_of(scalar(*expr.operands[0]), expr.operands[0]->where);
+  Cell right;
+  const auto evaluate = [&] { right = truth_of(scalar(*expr.operands[1]), expr.operands[1]->where); };
+  if (left.encrypted()) {
     // The right side's effects count only where C would have evaluated it.
-    Cell right;
-    const std::function<void()> evaluate = [&] { right = truth(*expr.operands[1]); };
     const std::function<void()> skip = [] {};
-    branch(result.node, expr.where, is_or ? skip : evaluate, is_or ? evaluate : skip);
-    if (right.encrypted()) {
-      result.node =
-          is_or ? words_.either(result.node, right.node, expr.where) : words_.both(result.node, right.node, expr.where);
-    } else if (right.value.truth() == is_or) {
-      result = right;
-    }
-  } else if (result.value.truth() != is_or) {
-    result = truth(*expr.operands[1]);
+    branch(left.node, expr.where, is_or ? skip : evaluate, is_or ? evaluate : skip);
+  } else if (left.value.truth() != is_or) {
+    evaluate();
   }
-  return expr.type.encrypted() ? Cell::of(lift(result, expr.type, expr.where)) : result;
+  return connect(expr, left, right);
 }
 
 Cell Unroller::update(const Expr& expr) {
@@ -126,8 +159,7 @@ Cell Unroller::update(const Expr& expr) {
   return expr.kind == ExprKind::PostUpdate ? before : after;
 }
 
-Cell Unroller::cast(const Expr& expr) {
-  Cell cell = scalar(*expr.operands[0]);
+Cell Unroller::cast(const Expr& expr, Cell cell) {
   const bool keeps_fraction = expr.type.encrypted() ? graph_.domain == Domain::Real : expr.type.base != Base::Int;
   if (cell.value.is_real && !keeps_fraction) {
     if (std::abs(cell.value.real) >= 0x1p63) throw CompileError(expr.where, "this value does not fit in an int");
@@ -136,30 +168,37 @@ Cell Unroller::cast(const Expr& expr) {
   return assigned_cell(cell, expr.type, &expr, expr.where);
 }
 
-Array Unroller::ternary(const Expr& expr) {
-  const auto arm = [&](size_t operand) {
-    const Expr& chosen = *expr.operands[operand];
-    return converted(value(chosen), chosen.type, expr.type, chosen.where, [&](const Cell& cell) {
-      return expr.type.encrypted() ? Cell::of(lift(cell, expr.type, chosen.where))
-                                   : assigned_cell(cell, expr.type, &expr, chosen.where);
-    });
-  };
-  Cell condition = scalar(*expr.operands[0]);
-  if (!condition.encrypted()) return arm(condition.value.truth() ? 1 : 2);
+bool Unroller::picks_one_arm(const Expr& ternary) {
+  const Type condition = ternary.operands[0]->type;
+  return !condition.encrypted() && condition.rank == 0 &&
+         ternary.operands[1]->type.rank == ternary.operands[2]->type.rank;
+}
 
+Array Unroller::ternary(const Expr& expr) {
+  const auto arm = [&](size_t i) { return as_operand(value(*expr.operands[i]), *expr.operands[i], expr.type); };
+  const Expr& test = *expr.operands[0];
+  if (picks_one_arm(expr)) return arm(scalar(test).value.truth() ? 1 : 2);
+
+  Array condition = value(test);
+  for (size_t i = 0; test.type.encrypted() && i < condition.cells.size(); ++i) {
+    if (graph_.is_residue(condition.cells[i].node))
+      set(condition, i, truth_of(condition.cells[i], test.where), test.where);
+  }
   Array yes;
   Array no;
-  const Location where = expr.operands[0]->where;
-  if (graph_.is_residue(condition.node)) condition.node = words_.not_zero(condition.node, where);
-  branch(condition.node, where, [&] { yes = arm(1); }, [&] { no = arm(2); });
-  if (yes.shape != no.shape)
-    throw CompileError(expr.where, "an encrypted condition cannot choose between arrays of different lengths");
-  for (size_t i = 0; i < yes.cells.size(); ++i) {
-    const NodeId chosen = graph_.add(Op::Select, word_type(expr.type),
-                                     {condition.node, yes.cells[i].node, no.cells[i].node}, where, kWrittenAsTernary);
-    set(yes, i, Cell::of(chosen), where);
+  if (test.type.encrypted() && test.type.rank == 0) {
+    branch(condition.cells[0].node, test.where, [&] { yes = arm(1); }, [&] { no = arm(2); });
+  } else {
+    yes = arm(1);
+    no = arm(2);
   }
-  return yes;
+  const auto choose = [&](std::span<const Cell> x) {
+    if (!x[0].encrypted()) return x[x[0].value.truth() ? 1 : 2];
+    return Cell::of(
+        graph_.add(Op::Select, word_type(expr.type), {x[0].node, x[1].node, x[2].node}, test.where, kWrittenAsTernary));
+  };
+  if (expr.type.rank == 0) return Array::of(choose(std::array{condition.cells[0], yes.cells[0], no.cells[0]}));
+  return each_element({condition, yes, no}, expr.where, choose);
 }
 
 }  // namespace t2

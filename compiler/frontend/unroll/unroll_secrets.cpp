@@ -32,7 +32,7 @@ Array Unroller::assigned(const Expr& expr, Type type, std::span<const size_t> le
     return type.rank > 0 ? assigned_list(expr, type, lengths, owner) : Array::of(Cell::of(batch(expr, type, owner)));
   }
   // A public arm stays public until here, so that it becomes a secret like any other assigned value.
-  if (expr.kind == ExprKind::Ternary && !expr.operands[0]->type.encrypted() && expr.type == type) {
+  if (expr.kind == ExprKind::Ternary && picks_one_arm(expr) && expr.type == type) {
     const Nested nested(*this, expr.where);
     return assigned(*expr.operands[scalar(*expr.operands[0]).value.truth() ? 1 : 2], type, lengths, owner);
   }

@@ -1,19 +1,11 @@
 // Variables and arrays: declaring, indexing, reading and writing them.
 #include <fmt/format.h>
 
-#include <numeric>
 #include <utility>
 
 #include "compiler/frontend/unroll/unroller.hpp"
 
 namespace t2 {
-namespace {
-
-size_t count_elements(std::span<const size_t> shape) {
-  return std::accumulate(shape.begin(), shape.end(), size_t{1}, std::multiplies());
-}
-
-}  // namespace
 
 std::vector<size_t> Unroller::lengths(const TypeSyntax& written) {
   std::vector<size_t> result;
@@ -51,8 +43,12 @@ void Unroller::set(Array& array, size_t index, const Cell& cell, Location where)
 Array Unroller::fit(Array array, std::span<const size_t> lengths, Location where) const {
   for (size_t i = 0; i < lengths.size(); ++i) {
     if (lengths[i] == kOpenLength || lengths[i] == array.shape[i]) continue;
+    Shape wanted(lengths.size());
+    std::ranges::transform(lengths, array.shape, wanted.begin(),
+                           [](size_t declared, size_t given) { return declared == kOpenLength ? given : declared; });
     throw CompileError(
-        where, fmt::format("an array of length {} cannot be assigned to one of length {}", array.shape[i], lengths[i]));
+        where, fmt::format("an array of {0} {1} cannot be assigned to one of {0} {2}",
+                           wanted.size() > 1 ? "shape" : "length", shape_text(array.shape), shape_text(wanted)));
   }
   return array;
 }

@@ -1,4 +1,4 @@
-// The unroller's state, shared by its files: statements, expressions, storage, secrets and calls.
+// The unroller's state, shared by its files: statements, expressions, storage, secrets, calls and arrays.
 #pragma once
 
 #include <functional>
@@ -8,12 +8,13 @@
 #include "compiler/frontend/unroll/cells.hpp"
 #include "compiler/frontend/unroll/unroll.hpp"
 #include "compiler/frontend/unroll/wrapping.hpp"
+#include "compiler/ir/array/loop_nest.hpp"
 
 namespace t2 {
 
 /// A value of any rank. A single value has an empty shape and one cell.
 struct Array {
-  std::vector<size_t> shape;
+  Shape shape;
   Cells cells;
 
   static Array of(const Cell& single) { return {{}, Cells(single)}; }
@@ -97,10 +98,22 @@ class Unroller {
   Array value(const Expr& expr);
   int64_t integer(const Expr& expr) { return scalar(expr).value.integer; }
   NodeId lift(const Cell& cell, Type type, Location where);
+  /// These two convert to the type of an operation. Unlike an assignment, that makes a public value no secret.
+  Cell operand_cell(const Cell& cell, Type type, Location where);
+  Array as_operand(Array array, const Expr& source, Type type);
+  Cell unary(const Expr& expr, const Cell& operand);
   Cell binary(const Expr& expr, const Cell& left, const Cell& right);
+  /// Applies `op` to operands that already have the given type.
+  Cell arithmetic(const Operator& op, const Cell& a, const Cell& b, Type type, Location where);
+  Cell divide(const Cell& dividend, const Cell& divisor, Type type, Location where, Location divisor_where);
+  Cell truth_of(const Cell& cell, Location where);
+  /// Applies the && or || of `expr` to two truths.
+  Cell connect(const Expr& expr, const Cell& left, const Cell& right);
   Cell logical(const Expr& expr);
   Cell update(const Expr& expr);
-  Cell cast(const Expr& expr);
+  Cell cast(const Expr& expr, Cell cell);
+  /// Whether a ?: evaluates only one arm. It needs both if it selects by a secret, or if it broadcasts.
+  static bool picks_one_arm(const Expr& ternary);
   Array ternary(const Expr& expr);
 
   // Storage
@@ -147,9 +160,26 @@ class Unroller {
   Array call(const Expr& expr);
   Array call_function(const Function& function, std::vector<Array> arguments, Location where);
   Cell call_builtin(const Expr& expr);
+  Cell sum_lanes(const Expr& expr, const Cell& cell);
   void print(const Expr& expr);
   void rotate_lanes(const Expr& expr);
   void mark_time(const Expr& expr);
+
+  // Arrays
+  using ElementFunction = std::function<Cell(std::span<const Cell>)>;
+  /// Makes room for a nest's result, and counts its work against the limits.
+  Array result_of(const LoopNest& nest, Location where);
+  /// Broadcasts the operands, and calls `function` with one element of each.
+  Array each_element(const std::vector<Array>& operands, Location where, const ElementFunction& function);
+  Array operate_on_elements(const Expr& expr);
+  Array update_elements(const Expr& expr);
+  /// Sums the products of the operands, whose elements already have the given type.
+  Array contract(const LoopNest& nest, const std::vector<Array>& operands, Type type, Location where);
+  /// Gives the sums or the means that `call` asks for.
+  Array add_up(const Expr& call, const LoopNest& nest, Array array);
+  /// Reads a stride, a padding or a side. An argument that is left out is `least`.
+  size_t extent(const Expr& call, size_t argument, std::string_view role, int64_t least);
+  Array call_array_builtin(const Expr& call);
 
   const Program& program_;
   const Source& source_;

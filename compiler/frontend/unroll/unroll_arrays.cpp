@@ -1,0 +1,151 @@
+// Operations on whole arrays. Each is described as a loop nest, which is then unrolled.
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "compiler/frontend/unroll/unroller.hpp"
+
+namespace t2 {
+
+Array Unroller::result_of(const LoopNest& nest, Location where) {
+  Array result = zeros(nest.kept, {Base::Int}, where);
+  // All the work is charged first, so that too much is refused at once. The first charge keeps the second from
+  // overflowing.
+  const uint64_t turns = result.cells.size() * count_elements(nest.summed);
+  spend(turns, where);
+  spend(turns * (nest.kept.size() + nest.summed.size()), where);
+  return result;
+}
+
+Array Unroller::each_element(const std::vector<Array>& operands, Location where, const ElementFunction& function) {
+  std::vector<Shape> shapes(operands.size());
+  std::ranges::transform(operands, shapes.begin(), &Array::shape);
+  const LoopNest nest = broadcast(shapes, where);
+  Array result = result_of(nest, where);
+  Shape counters(nest.kept.size());
+  std::vector<Cell> elements(operands.size());
+  for (size_t i = 0; i < result.cells.size(); ++i, step_indices(counters, nest.kept)) {
+    for (size_t k = 0; k < operands.size(); ++k) elements[k] = operands[k].cells[*nest.operands[k].position(counters)];
+    set(result, i, function(elements), where);
+  }
+  return result;
+}
+
+Array Unroller::operate_on_elements(const Expr& expr) {
+  std::vector<Array> operands;
+  operands.reserve(expr.operands.size());
+  for (const Expr* operand : expr.operands) operands.push_back(value(*operand));
+  return each_element(operands, expr.where, [&](std::span<const Cell> x) {
+    if (expr.kind == ExprKind::Cast) return cast(expr, x[0]);
+    if (expr.kind == ExprKind::Call) return sum_lanes(expr, x[0]);
+    if (expr.kind == ExprKind::Unary) return unary(expr, x[0]);
+    if (!expr.op->is_logical()) return binary(expr, x[0], x[1]);
+    const Cell left = truth_of(x[0], expr.operands[0]->where);
+    return connect(expr, left, truth_of(x[1], expr.operands[1]->where));
+  });
+}
+
+Array Unroller::update_elements(const Expr& expr) {
+  const Array operand = value(*expr.operands[1]);
+  Storage unused;
+  const Place place = locate(*expr.operands[0], unused);
+  const Array before = load(place, expr.type, expr.where);
+  const Array after =
+      fit(each_element({before, operand}, expr.where,
+                       [&](std::span<const Cell> x) {
+                         return assigned_cell(binary(expr, x[0], x[1]), expr.type, place.storage->variable, expr.where);
+                       }),
+          before.shape, expr.where);
+  for (size_t i = 0; i < after.cells.size(); ++i) store(place, i, after.cells[i], expr.where);
+  return expr.kind == ExprKind::PostUpdate ? before : after;
+}
+
+Array Unroller::contract(const LoopNest& nest, const std::vector<Array>& operands, Type type, Location where) {
+  const Operator& plus = *find_infix("+");
+  const Operator& times = *find_infix("*");
+  Shape lengths = nest.kept;
+  lengths.insert(lengths.end(), nest.summed.begin(), nest.summed.end());
+  Shape counters(lengths.size());
+  const auto term = [&]() -> std::optional<Cell> {
+    std::optional<Cell> product;
+    for (size_t k = 0; k < operands.size(); ++k) {
+      const std::optional<size_t> position = nest.operands[k].position(counters);
+      if (!position) return std::nullopt;
+      const Cell& factor = operands[k].cells[*position];
+      product = product ? arithmetic(times, *product, factor, type, where) : factor;
+    }
+    return product;
+  };
+
+  Array result = result_of(nest, where);
+  const size_t terms = count_elements(nest.summed);
+  for (size_t i = 0; i < result.cells.size(); ++i) {
+    std::optional<Cell> total;
+    for (size_t j = 0; j < terms; ++j, step_indices(counters, lengths)) {
+      if (const std::optional<Cell> next = term()) total = total ? arithmetic(plus, *total, *next, type, where) : next;
+    }
+    set(result, i, total ? *total : operand_cell({}, type, where), where);
+  }
+  return result;
+}
+
+Array Unroller::add_up(const Expr& call, const LoopNest& nest, Array array) {
+  const Expr& argument = *call.operands[0];
+  const size_t terms = count_elements(nest.summed);
+  // The sum of narrow words has 64 bits, but is computed in only as many as it can fill.
+  Type type = call.type;
+  if (type.has_own_width())
+    type.width = std::min(type.width, argument.type.width + static_cast<uint32_t>(std::bit_width(terms)));
+  Array sums = contract(nest, {as_operand(std::move(array), argument, type)}, type, call.where);
+
+  const bool is_mean = call.builtin != Builtin::Sum;
+  if (is_mean && terms == 0) throw CompileError(call.where, "this is a mean of no elements");
+  return each_element({std::move(sums)}, call.where, [&](std::span<const Cell> x) {
+    const Cell count{PublicValue::of_integer(static_cast<int64_t>(terms))};
+    return operand_cell(is_mean ? divide(x[0], count, type, call.where, call.where) : x[0], call.type, call.where);
+  });
+}
+
+size_t Unroller::extent(const Expr& call, size_t argument, std::string_view role, int64_t least) {
+  if (argument >= call.operands.size()) return static_cast<size_t>(least);
+  const Expr& expr = *call.operands[argument];
+  const int64_t given = integer(expr);
+  if (given < least) throw CompileError(expr.where, fmt::format("{} must be at least {}, not {}", role, least, given));
+  limits_.elements.enforce(static_cast<uint64_t>(given), expr.where, role);
+  return static_cast<size_t>(given);
+}
+
+Array Unroller::call_array_builtin(const Expr& call) {
+  const std::vector<Expr*>& arguments = call.operands;
+  const Location where = call.where;
+  Array first = value(*arguments[0]);
+  switch (call.builtin) {
+    case Builtin::MatrixProduct:
+    case Builtin::Convolution: {
+      const std::vector<Array> factors{as_operand(std::move(first), *arguments[0], call.type),
+                                       as_operand(value(*arguments[1]), *arguments[1], call.type)};
+      if (call.builtin == Builtin::MatrixProduct)
+        return contract(matrix_product(factors[0].shape, factors[1].shape, where), factors, call.type, where);
+      const size_t stride = extent(call, 2, "the stride", 1);
+      const size_t padding = extent(call, 3, "the padding", 0);
+      return contract(convolution(factors[0].shape, factors[1].shape, stride, padding, where), factors, call.type,
+                      where);
+    }
+    case Builtin::Transpose: return contract(transposition(first.shape), {first}, call.type, where);
+    case Builtin::Reshape: {
+      std::vector<int64_t> lengths;
+      for (const Expr* length : std::span(arguments).subspan(1)) lengths.push_back(integer(*length));
+      return {reshaped(first.shape, lengths, where), first.cells};
+    }
+    case Builtin::Sum:
+    case Builtin::Mean: {
+      const auto axis = arguments.size() > 1 ? std::optional(integer(*arguments[1])) : std::nullopt;
+      return add_up(call, sum_along(first.shape, axis, where), first);
+    }
+    case Builtin::AveragePool:
+      return add_up(call, window_sums(first.shape, extent(call, 1, "a window's side", 1), where), first);
+    default: throw std::logic_error("not a builtin on arrays");
+  }
+}
+
+}  // namespace t2
