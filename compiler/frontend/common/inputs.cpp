@@ -7,10 +7,10 @@
 #include <fstream>
 #include <map>
 #include <nlohmann/json.hpp>
-#include <numeric>
 #include <set>
 #include <sstream>
 
+#include "compiler/ir/array/shape.hpp"
 #include "compiler/support/hash.hpp"
 
 namespace t2 {
@@ -35,13 +35,9 @@ std::optional<std::vector<size_t>> shape_of(const json& value) {
   return shape;
 }
 
-size_t count_in(const std::vector<size_t>& shape) {
-  return std::accumulate(shape.begin(), shape.end(), size_t{1}, std::multiplies());
-}
-
 std::string describe(const std::vector<size_t>& shape) {
   if (shape.empty()) return "one number";
-  return fmt::format("{} {}", shape.size() == 1 ? "a list of" : "shape", fmt::join(shape, " x "));
+  return fmt::format("{} {}", shape.size() == 1 ? "a list of" : "shape", shape_text(shape));
 }
 
 /// Whether few edits turn `heading` into `name`, ignoring case: one edit, or as many as a third of the name's length.
@@ -135,7 +131,8 @@ class InputReader {
     std::string advice;
     if (transposed == needed || transposed == with_lanes) {
       advice = "it would fit if it were transposed, with its rows as columns";
-    } else if (count_in(*given) == count_in(needed) || count_in(*given) == count_in(with_lanes)) {
+    } else if (count_elements(*given) == count_elements(needed) ||
+               count_elements(*given) == count_elements(with_lanes)) {
       advice = "it has the right number of values, so it would fit if it were reshaped";
     }
     const std::string lanes =
@@ -221,7 +218,7 @@ class InputReader {
 
 }  // namespace
 
-size_t InputDeclaration::elements() const { return count_in(shape); }
+size_t InputDeclaration::elements() const { return count_elements(shape); }
 
 std::string digest_of(const std::vector<Number>& values) {
   std::string text;

@@ -71,7 +71,7 @@ Type Checker::check_call(Expr& call) {
     throw CompileError(call.where, fmt::format("function '{}' is not declared", call.name));
   require_arguments(call, builtin->second.arguments, builtin->second.optional_arguments);
   call.builtin = builtin->second.builtin;
-  return takes_whole_arrays(call.builtin) ? check_array_builtin(call) : check_builtin(call);
+  return check_builtin(call);
 }
 
 void Checker::require_encrypted(const Expr& argument, std::string_view function) {
@@ -114,8 +114,16 @@ Type Checker::check_builtin(Expr& call) {
       return arguments[0]->type;
     case Builtin::TimerStart:
     case Builtin::TimerStop: return {};
-    default: throw std::logic_error("not a builtin");
+    case Builtin::MatrixProduct:
+    case Builtin::Convolution:
+    case Builtin::Transpose:
+    case Builtin::Reshape:
+    case Builtin::Sum:
+    case Builtin::Mean:
+    case Builtin::AveragePool: return check_array_builtin(call);
+    case Builtin::None: break;
   }
+  throw std::logic_error("not a builtin");
 }
 
 }  // namespace t2

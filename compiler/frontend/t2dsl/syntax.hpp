@@ -59,8 +59,6 @@ enum class Builtin : uint8_t {
   AveragePool,
 };
 
-inline bool takes_whole_arrays(Builtin builtin) { return builtin >= Builtin::MatrixProduct; }
-
 enum class ExprKind : uint8_t {
   Literal,
   Name,

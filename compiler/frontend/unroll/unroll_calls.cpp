@@ -52,7 +52,14 @@ Cell Unroller::call_builtin(const Expr& expr) {
       // The planner places rescaling itself, so the hints only evaluate their arguments.
       for (const Expr* argument : expr.operands) discard(*argument);
       break;
-    default: return call_array_builtin(expr).cells[0];
+    case Builtin::MatrixProduct:
+    case Builtin::Convolution:
+    case Builtin::Transpose:
+    case Builtin::Reshape:
+    case Builtin::Sum:
+    case Builtin::Mean:
+    case Builtin::AveragePool: return call_array_builtin(expr).cells[0];
+    case Builtin::None: throw std::logic_error("not a builtin");
   }
   return {};
 }

@@ -44,7 +44,7 @@ Array Unroller::value(const Expr& expr) {
     case ExprKind::Assign: return assign(expr);
     case ExprKind::Call:
       if (expr.function != nullptr) return call(expr);
-      return takes_whole_arrays(expr.builtin) ? call_array_builtin(expr) : operate_on_elements(expr);
+      return expr.builtin == Builtin::SumLanes ? operate_on_elements(expr) : call_array_builtin(expr);
     case ExprKind::Unary:
     case ExprKind::Binary:
     case ExprKind::Cast: return operate_on_elements(expr);

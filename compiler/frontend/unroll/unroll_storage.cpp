@@ -24,8 +24,7 @@ Array Unroller::zeros(std::vector<size_t> shape, Type type, Location where) {
     limits_.elements.enforce(length, where, "this array");
     limits_.elements.enforce(count *= length, where, "this array");
   }
-  const Cell zero = type.encrypted() ? Cell::of(lift({}, type, where)) : assigned_cell({}, type, nullptr, where);
-  Array array{std::move(shape), Cells(count, zero, arrays_)};
+  Array array{std::move(shape), Cells(count, operand_cell({}, type, where), arrays_)};
   account(where);
   return array;
 }
