@@ -30,10 +30,12 @@ class Value:
 class RandomArrays:
     """Applies random steps to a secret image. Every input's elements are within -2..2."""
 
-    def __init__(self, seed, *, real, steps, secret_products=2):
+    def __init__(self, seed, *, real, steps, secret_products=2, longest=7):
         self.draw, self.real, self.secret_products = random.Random(seed), real, secret_products
         self.declarations, self.inputs = [], {}
-        value = self.operand([self.draw.randint(1, 3), self.draw.randint(2, 7), self.draw.randint(2, 7)], secret=True)
+        self.longest = longest
+        shape = [self.draw.randint(1, 3), self.draw.randint(2, longest), self.draw.randint(2, longest)]
+        value = self.operand(shape, secret=True)
         for _ in range(steps):
             value = self.draw.choice(self.steps_for(value.array))(value)
         self.result = value
@@ -71,7 +73,7 @@ class RandomArrays:
         return Value(f"({x.text} - {y.text})", x.array - y.array, x.bound + y.bound)
 
     def matmul(self, x):
-        shape, other = x.array.shape, self.draw.randint(1, 5)
+        shape, other = x.array.shape, self.draw.randint(1, self.longest - 2)
         on_left = self.draw.random() < 0.5
         inner = shape[-2] if on_left and len(shape) > 1 else shape[-1]
         matrix = [*self.stretchable(shape[:-2]), *([other, inner] if on_left else [inner, other])]

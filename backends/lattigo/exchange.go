@@ -8,11 +8,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/tuneinsight/lattigo/v6/circuits/ckks/bootstrapping"
 	"github.com/tuneinsight/lattigo/v6/core/rlwe"
 	"github.com/tuneinsight/lattigo/v6/ring"
 )
+
+const bytesReadAhead = 64 << 20
 
 // appendTo adds keys or ciphertexts to a file whose first line belongs to the harness.
 func appendTo[T io.WriterTo](path string, objects ...T) {
@@ -89,18 +92,37 @@ func loadPublicKeys(given Parameters, path string) *Scheme {
 	return scheme
 }
 
-func (scheme *Scheme) loadCiphertexts(path string, count int) []*Ciphertext {
-	ciphertexts, reader := make([]*Ciphertext, count), payloadOf(path)
-	for i := range ciphertexts {
-		ciphertexts[i] = new(Ciphertext)
-		if err := readObject(reader, ciphertexts[i]); err != nil {
-			check(fmt.Errorf("ciphertext %d is not valid: %w", i+1, err))
+// openCiphertexts gives a function that takes each of a file's ciphertexts once, and reads them as they are asked for.
+// The start of the file is read at once, so that the time of a small evaluation includes no reading.
+func (scheme *Scheme) openCiphertexts(path string, count int) func(number int) *Ciphertext {
+	reader := payloadOf(path)
+	var read []*Ciphertext
+	readNext := func() int {
+		ciphertext := new(Ciphertext)
+		if err := readObject(reader, ciphertext); err != nil {
+			check(fmt.Errorf("ciphertext %d is not valid: %w", len(read)+1, err))
 		}
-		if !scheme.fits(ciphertexts[i]) {
-			check(fmt.Errorf("ciphertext %d is not valid: it has other parameters", i+1))
+		if !scheme.fits(ciphertext) {
+			check(fmt.Errorf("ciphertext %d is not valid: it has other parameters", len(read)+1))
 		}
+		read = append(read, ciphertext)
+		return ciphertext.BinarySize()
 	}
-	return ciphertexts
+	for bytes := 0; len(read) < count && bytes < bytesReadAhead; {
+		bytes += readNext()
+	}
+	var lock sync.Mutex
+	return func(number int) (ciphertext *Ciphertext) {
+		lock.Lock()
+		defer lock.Unlock()
+		for len(read) <= number {
+			readNext()
+		}
+		if ciphertext, read[number] = read[number], nil; ciphertext == nil {
+			check(fmt.Errorf("input %d is read twice", number+1))
+		}
+		return ciphertext
+	}
 }
 
 func (scheme *Scheme) fits(ciphertext *Ciphertext) bool {

@@ -81,7 +81,7 @@ func (executor *Executor) constant(index int) rlwe.Operand {
 		return prepared
 	}
 	operation := executor.Operations[index]
-	values := executor.Constants[operation.With]
+	values := executor.stretched(operation.With)
 	if operation.Op == "add_plain" {
 		return executor.evaluator.addend(values, operation.Position)
 	}
@@ -159,7 +159,7 @@ type Evaluation struct {
 type run struct {
 	*Executor
 	Evaluation
-	inputs     []*Ciphertext
+	input      func(number int) *Ciphertext
 	report     func(done int)
 	start      time.Time
 	nextReport time.Duration
@@ -174,17 +174,17 @@ type run struct {
 	barrier int
 }
 
-func (executor *Executor) evaluate(inputs []*Ciphertext, threads int, report func(done int)) Evaluation {
+// evaluate runs the circuit once. Several goroutines may call input at the same time.
+func (executor *Executor) evaluate(input func(int) *Ciphertext, threads int, report func(done int)) Evaluation {
 	count := len(executor.Operations)
 	state := &run{
-		Executor: executor, inputs: inputs, report: report, start: time.Now(), nextReport: betweenReports,
+		Executor: executor, input: input, report: report, start: time.Now(), nextReport: betweenReports,
 		changed: sync.NewCond(&sync.Mutex{}), wires: make([]wire, count),
 		waitingFor: make([]int, count), usesLeft: make([]int, count),
 	}
 	for i, operation := range executor.Operations {
 		state.waitingFor[i], state.usesLeft[i] = len(operation.Args), len(executor.users[i])
 		if operation.Op == "input" {
-			state.usesLeft[i]++ // Inputs outlive the run, so none is overwritten.
 			heap.Push(&state.ready, i)
 		}
 	}
@@ -220,7 +220,8 @@ func (state *run) work() {
 		index := heap.Pop(&state.ready).(int)
 		args := state.Operations[index].Args
 		operands := pick(state.wires, args)
-		isLastUse := len(args) > 0 && state.usesLeft[args[0]] == 1
+		// An input may serve another run, so none is overwritten.
+		isLastUse := len(args) > 0 && state.usesLeft[args[0]] == 1 && state.Operations[args[0]].Op != "input"
 		state.changed.L.Unlock()
 		result := state.hoisted(index, state.compute(index, operands, isLastUse))
 		state.changed.L.Lock()
@@ -230,7 +231,7 @@ func (state *run) work() {
 
 func (state *run) compute(index int, operands []wire, mayOverwrite bool) *Ciphertext {
 	if state.Operations[index].Op == "input" {
-		return state.inputs[state.Operations[index].With]
+		return state.input(int(state.Operations[index].With))
 	}
 	out := operands[0].ciphertext
 	if !mayOverwrite {

@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 const (
-	circuitFormat = 1
+	newestFormat  = 2
 	preparedBytes = 1 << 30
 )
 
@@ -42,10 +43,13 @@ func expand[T any](pattern Pattern, slots, rowLength int, parse func(json.Number
 	values := make([]T, slots)
 	for i := range values {
 		row := pattern[i/rowLength%len(pattern)]
-		if column := i % rowLength; column < len(row) {
-			values[i] = must(parse(row[column]))
-		} else {
+		switch column := i % rowLength; {
+		case column >= len(row):
 			values[i] = values[i-len(row)]
+		case column > 0 && row[column] == row[column-1]:
+			values[i] = values[i-1]
+		default:
+			values[i] = must(parse(row[column]))
 		}
 	}
 	return values
@@ -67,11 +71,29 @@ type Operation struct {
 
 // Circuit is what the server evaluates.
 type Circuit struct {
-	Format       int
-	Constants    []Pattern
+	Format    int
+	Constants []Pattern
+	// Runs says, if it is given, how many neighbouring slots each value of a constant fills.
+	Runs         []int
 	Combinations []struct{ Table []int }
 	Outputs      []int
 	Operations   []Operation
+}
+
+// stretched gives a constant with a value for each slot of its period.
+func (circuit *Circuit) stretched(index int64) Pattern {
+	if circuit.Runs == nil {
+		return circuit.Constants[index]
+	}
+	var whole Pattern
+	for _, row := range circuit.Constants[index] {
+		var slots []json.Number
+		for _, value := range row {
+			slots = append(slots, slices.Repeat([]json.Number{value}, circuit.Runs[index])...)
+		}
+		whole = append(whole, slots)
+	}
+	return whole
 }
 
 // Job is what the client encrypts and reports, and how to run.
@@ -113,7 +135,7 @@ func readJob(folder string) (job Job) {
 }
 
 func checkFormat(format int) {
-	if format != circuitFormat {
+	if format < 1 || format > newestFormat {
 		check(fmt.Errorf("circuit format %d is not one that this runner reads", format))
 	}
 }

@@ -67,7 +67,7 @@ func (runner *runner) encrypt(client *Client) (inputs []*Ciphertext) {
 	return inputs
 }
 
-func (runner *runner) evaluate(scheme *Scheme, inputs []*Ciphertext) []*Ciphertext {
+func (runner *runner) evaluate(scheme *Scheme, input func(int) *Ciphertext) []*Ciphertext {
 	job, circuit := runner.job, readCircuit(runner.folder)
 	var executor *Executor
 	runner.timed("prepare", func() { executor = newExecutor(circuit, newEvaluator(scheme), job.PreparedBytes) })
@@ -79,7 +79,7 @@ func (runner *runner) evaluate(scheme *Scheme, inputs []*Ciphertext) []*Cipherte
 	var samples []float64
 	runtime.GC()
 	for start := time.Now(); len(samples) == 0 || len(samples) < job.Repeats && time.Since(start).Seconds() < job.RepeatSeconds; {
-		evaluation = executor.evaluate(inputs, job.Threads, report)
+		evaluation = executor.evaluate(input, job.Threads, report)
 		samples = append(samples, evaluation.seconds)
 	}
 	runner.result["samples"], runner.result["barriers"] = samples, append([]float64{}, evaluation.barriers...)
@@ -99,7 +99,7 @@ func (runner *runner) decrypt(client *Client, ciphertexts []*Ciphertext) {
 func (runner *runner) takeAllSteps() {
 	client, result := runner.keygen(), runner.result
 	inputs := runner.encrypt(client)
-	outputs := runner.evaluate(client.Scheme, inputs)
+	outputs := runner.evaluate(client.Scheme, func(number int) *Ciphertext { return inputs[number] })
 	runner.decrypt(client, outputs)
 
 	result["bytes"] = object{
@@ -126,13 +126,21 @@ func (runner *runner) run() {
 	case "keygen":
 		runner.keygen().save(file("secret"), file("public"))
 	case "encrypt":
-		appendTo(file("out"), runner.encrypt(loadClient(job.Params, file("secret")))...)
+		client := loadClient(job.Params, file("secret"))
+		runner.timed("encrypt", func() {
+			for _, input := range job.Inputs {
+				appendTo(file("out"), client.encrypt(input))
+			}
+		})
 	case "eval":
 		scheme := loadPublicKeys(job.Params, file("public"))
-		appendTo(file("out"), runner.evaluate(scheme, scheme.loadCiphertexts(file("in"), job.Ciphertexts))...)
+		appendTo(file("out"), runner.evaluate(scheme, scheme.openCiphertexts(file("in"), job.Ciphertexts))...)
 	case "decrypt":
 		client := loadClient(job.Params, file("secret"))
-		ciphertexts := client.loadCiphertexts(file("in"), job.Ciphertexts)
+		take, ciphertexts := client.openCiphertexts(file("in"), job.Ciphertexts), make([]*Ciphertext, job.Ciphertexts)
+		for i := range ciphertexts {
+			ciphertexts[i] = take(i)
+		}
 		if spent := slices.IndexFunc(ciphertexts, client.isSpent); spent >= 0 {
 			refuse(file("in"), fmt.Errorf("the noise budget of ciphertext %d is spent", spent+1))
 		}

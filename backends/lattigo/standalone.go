@@ -223,6 +223,9 @@ func runStandalone(parts ...func(*Evaluator, *Program)) {
 	check(json.Unmarshal(must(os.ReadFile("client.json")), &layout))
 	secrets := layout.readSecrets(append(os.Args, "inputs.json")[1])
 	program := &Program{Circuit: readCircuit(".")}
+	for i := range program.Constants {
+		program.Constants[i] = program.stretched(int64(i))
+	}
 	program.wires = make([]*Ciphertext, len(program.Operations))
 
 	client := generateKeys(layout.Params)

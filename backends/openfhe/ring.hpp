@@ -41,8 +41,9 @@ struct Public final : Serialiser {
   explicit Public(const Parameters& given);
 
   bool is_ckks() const { return parameters.scheme == Scheme::Ckks; }
+  /// OpenFHE's own scale must fit in a word. The encoder makes up the rest of a larger one.
   int scale_bits() const {
-    return parameters.refresh_slots > 0 ? refreshing::kScaleBits : std::ilogb(parameters.input_scale);
+    return parameters.refresh_slots > 0 ? refreshing::kScaleBits : std::min(std::ilogb(parameters.input_scale), 59);
   }
   uint32_t automorphism(int steps) const { return context->FindAutomorphismIndex(static_cast<uint32_t>(steps)); }
 

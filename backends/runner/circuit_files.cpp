@@ -9,11 +9,12 @@ namespace {
 
 using nlohmann::json;
 
-constexpr int kFormat = 1;
+constexpr int kNewestFormat = 2;
+constexpr size_t kLongestRow = size_t{1} << 17U;
 constexpr size_t kPreparedBytes = size_t{1} << 30U;
 
 void check_format(const json& document) {
-  if (document.at("format") != kFormat)
+  if (document.at("format") < 1 || document.at("format") > kNewestFormat)
     throw std::runtime_error("circuit format " + document.at("format").dump() + " is not one that this runner reads");
 }
 
@@ -87,6 +88,15 @@ Parameters parameters_from(const json& params) {
 
 }  // namespace
 
+Pattern StoredConstant::stretched() const {
+  Pattern whole;
+  for (const std::vector<Scalar>& row : values.rows) {
+    std::vector<Scalar>& slots = whole.rows.emplace_back();
+    for (const Scalar value : row) slots.insert(slots.end(), run, value);
+  }
+  return whole;
+}
+
 Circuit read_circuit(const std::filesystem::path& folder) {
   std::ifstream file(folder / "server.jsonl");
   std::string line;
@@ -94,7 +104,12 @@ Circuit read_circuit(const std::filesystem::path& folder) {
   const json header = json::parse(line);
   check_format(header);
 
-  Circuit circuit{.constants = patterns(header.at("constants")), .outputs = header.at("outputs")};
+  Circuit circuit{.outputs = header.at("outputs")};
+  for (Pattern& values : patterns(header.at("constants"))) {
+    const size_t run = header.contains("runs") ? header["runs"].at(circuit.constants.size()).get<size_t>() : 1;
+    if (run == 0 || run > kLongestRow) throw std::runtime_error("a constant's run does not fit in a row");
+    circuit.constants.push_back({std::move(values), run});
+  }
   for (const json& entry : header.at("combinations"))
     circuit.combinations.push_back(
         {entry.at("weights"), entry.at("offset"), entry.at("table"), entry.value("parity", false)});

@@ -41,8 +41,16 @@ struct Operation {
   std::optional<double> bound;
 };
 
+/// Each value of the pattern fills `run` neighbouring slots.
+struct StoredConstant {
+  Pattern values;
+  size_t run = 1;
+
+  Pattern stretched() const;
+};
+
 struct Circuit {
-  std::vector<Pattern> constants;
+  std::vector<StoredConstant> constants;
   std::vector<Combination> combinations;
   std::vector<Operation> operations;
   std::vector<uint32_t> outputs;

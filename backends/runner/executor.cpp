@@ -17,7 +17,7 @@ constexpr double kSecondsBetweenReports = 0.25;
 /// One evaluation in progress. The earliest ready operation goes first, which keeps few ciphertexts alive.
 class Executor::Run {
  public:
-  Run(const Executor& executor, const std::vector<Ciphertext>& inputs, const std::function<void(size_t)>& report)
+  Run(const Executor& executor, const Inputs& inputs, const std::function<void(size_t)>& report)
       : executor_(executor),
         operations_(executor.circuit_.operations),
         inputs_(inputs),
@@ -48,7 +48,7 @@ class Executor::Run {
 
       lock.unlock();
       try {
-        Ciphertext result = operation.primitive == Primitive::Input ? inputs_.at(static_cast<size_t>(operation.with))
+        Ciphertext result = operation.primitive == Primitive::Input ? inputs_(static_cast<size_t>(operation.with))
                                                                     : executor_.apply(index, std::move(operands));
         if (operation.bound) result = executor_.evaluator_.bounded(std::move(result), *operation.bound);
         if (executor_.is_rotated_often(index)) result = executor_.evaluator_.hoisted(std::move(result));
@@ -100,7 +100,7 @@ class Executor::Run {
 
   const Executor& executor_;
   const std::vector<Operation>& operations_;
-  const std::vector<Ciphertext>& inputs_;
+  const Inputs& inputs_;
   const std::function<void(size_t)>& report_;
   Stopwatch stopwatch_;
   double next_report_ = kSecondsBetweenReports;
@@ -141,8 +141,7 @@ Executor::Executor(const Circuit& circuit, const Evaluator& evaluator, const Par
   }
 }
 
-Evaluation Executor::run(const std::vector<Ciphertext>& inputs, size_t threads,
-                         const std::function<void(size_t)>& report) const {
+Evaluation Executor::run(const Inputs& inputs, size_t threads, const std::function<void(size_t)>& report) const {
   Run run(*this, inputs, report);
   {
     std::vector<std::jthread> helpers;
@@ -166,7 +165,7 @@ Position Executor::plaintext_position(const Operation& operation) const {
 }
 
 Plaintext Executor::encode(const Operation& operation) const {
-  return evaluator_.encode(circuit_.constants.at(static_cast<size_t>(operation.with)),
+  return evaluator_.encode(circuit_.constants.at(static_cast<size_t>(operation.with)).stretched(),
                            operation.primitive == Primitive::AddPlain ? PlainUse::Add : PlainUse::Multiply,
                            plaintext_position(operation));
 }

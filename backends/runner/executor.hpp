@@ -23,6 +23,9 @@ struct Evaluation {
   std::vector<double> barriers;
 };
 
+/// Gives an input by its number. Several threads may call it at once.
+using Inputs = std::function<Ciphertext(size_t)>;
+
 class Executor {
  public:
   /// Encodes public constants ahead of evaluation, until they fill `prepared_bytes`.
@@ -32,8 +35,7 @@ class Executor {
   size_t unprepared_constants() const { return unprepared_constants_; }
 
   /// `report` gets the number of finished operations, a few times a second.
-  Evaluation run(const std::vector<Ciphertext>& inputs, size_t threads,
-                 const std::function<void(size_t)>& report) const;
+  Evaluation run(const Inputs& inputs, size_t threads, const std::function<void(size_t)>& report) const;
 
  private:
   class Run;

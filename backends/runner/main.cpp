@@ -1,6 +1,7 @@
 // The runner that the C++ backends share. It takes a run's folder, and reports on standard output in JSON lines.
 #include <fstream>
 #include <iostream>
+#include <mutex>
 #include <nlohmann/json.hpp>
 
 #include "runner/executor.hpp"
@@ -43,6 +44,41 @@ std::ofstream end_of(const std::filesystem::path& path) {
   return file;
 }
 
+/// Reads a file's ciphertexts as they are asked for, so that a large file need not fit in memory.
+class CiphertextReader {
+ public:
+  /// The start of the file is read at once, so that the time of a small evaluation includes no reading.
+  CiphertextReader(const std::filesystem::path& path, size_t count, const Serialiser& serialiser)
+      : file_(payload_of(path)), count_(count), serialiser_(serialiser) {
+    while (read_.size() < count_ && file_.tellg() < kBytesReadAhead) read_next();
+  }
+
+  /// Each ciphertext can be taken only once.
+  Ciphertext take(size_t number) {
+    const std::scoped_lock lock(mutex_);
+    while (read_.size() <= number && read_.size() < count_) read_next();
+    if (!read_.at(number)) throw std::runtime_error("input " + std::to_string(number + 1) + " is read twice");
+    return std::move(read_[number]);
+  }
+
+ private:
+  static constexpr std::streamoff kBytesReadAhead = std::streamoff{64} << 20U;
+
+  void read_next() {
+    try {
+      read_.push_back(serialiser_.read(file_));
+    } catch (const std::exception& error) {
+      throw std::runtime_error("ciphertext " + std::to_string(read_.size() + 1) + " is not valid: " + error.what());
+    }
+  }
+
+  std::ifstream file_;
+  size_t count_;
+  const Serialiser& serialiser_;
+  std::mutex mutex_;
+  std::vector<Ciphertext> read_;
+};
+
 class Runner {
  public:
   explicit Runner(std::filesystem::path folder) : folder_(std::move(folder)), job_(read_job(folder_)) {}
@@ -83,7 +119,7 @@ class Runner {
     });
   }
 
-  std::vector<Ciphertext> evaluate(const Evaluator& evaluator, const std::vector<Ciphertext>& inputs) {
+  std::vector<Ciphertext> evaluate(const Evaluator& evaluator, const Inputs& inputs) {
     const Circuit circuit = read_circuit(folder_);
     const Executor executor =
         timed("prepare", [&] { return Executor(circuit, evaluator, job_.parameters, job_.prepared_bytes); });
@@ -119,7 +155,7 @@ class Runner {
   void take_all_steps() {
     const std::unique_ptr<Client> client = keygen();
     const std::vector<Ciphertext> inputs = encrypt(*client);
-    const std::vector<Ciphertext> outputs = evaluate(*client->evaluator(), inputs);
+    const std::vector<Ciphertext> outputs = evaluate(*client->evaluator(), [&](size_t i) { return inputs.at(i); });
     decrypt(*client, outputs);
 
     const size_t peak = peak_rss();
@@ -160,41 +196,33 @@ class Runner {
 
   void encrypt_to_file() {
     const std::unique_ptr<Client> client = load_keys("secret", load_client);
-    write(client->serialiser(), encrypt(*client));
+    std::ofstream file = end_of(folder_ / "out");
+    timed("encrypt", [&] {
+      for (const Pattern& input : job_.inputs) client->serialiser().write(client->encrypt(input), file);
+      return 0;
+    });
+    file.close();
   }
 
   void evaluate_file() {
     const std::unique_ptr<Evaluator> evaluator = load_keys("public", load_evaluator);
-    write(evaluator->serialiser(), evaluate(*evaluator, read(evaluator->serialiser())));
+    CiphertextReader inputs(folder_ / "in", job_.ciphertexts, evaluator->serialiser());
+    const std::vector<Ciphertext> outputs = evaluate(*evaluator, [&](size_t i) { return inputs.take(i); });
+    std::ofstream file = end_of(folder_ / "out");
+    for (const Ciphertext& output : outputs) evaluator->serialiser().write(output, file);
+    file.close();
   }
 
   /// Nothing checks these values afterwards, so a result that can be seen to be wrong is refused.
   void decrypt_file() {
     const std::unique_ptr<Client> client = load_keys("secret", load_client);
-    const std::vector<Ciphertext> ciphertexts = read(client->serialiser());
-    for (size_t i = 0; i < ciphertexts.size(); ++i) {
-      if (client->is_spent(ciphertexts[i]))
+    CiphertextReader file(folder_ / "in", job_.ciphertexts, client->serialiser());
+    std::vector<Ciphertext> ciphertexts;
+    for (size_t i = 0; i < job_.ciphertexts; ++i) {
+      if (client->is_spent(ciphertexts.emplace_back(file.take(i))))
         refuse("in", "the noise budget of ciphertext " + std::to_string(i + 1) + " is spent");
     }
     decrypt(*client, ciphertexts);
-  }
-
-  std::vector<Ciphertext> read(const Serialiser& serialiser) const {
-    std::ifstream file = payload_of(folder_ / "in");
-    std::vector<Ciphertext> ciphertexts;
-    try {
-      while (ciphertexts.size() < job_.ciphertexts) ciphertexts.push_back(serialiser.read(file));
-    } catch (const std::exception& error) {
-      throw std::runtime_error("ciphertext " + std::to_string(ciphertexts.size() + 1) +
-                               " is not valid: " + error.what());
-    }
-    return ciphertexts;
-  }
-
-  void write(const Serialiser& serialiser, const std::vector<Ciphertext>& ciphertexts) const {
-    std::ofstream file = end_of(folder_ / "out");
-    for (const Ciphertext& ciphertext : ciphertexts) serialiser.write(ciphertext, file);
-    file.close();
   }
 
   std::filesystem::path folder_;

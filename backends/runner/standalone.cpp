@@ -166,7 +166,8 @@ void run(const std::string& input_file, const std::vector<Part>& parts) {
   const Circuit circuit = read_circuit(".");
 
   const std::unique_ptr<Client> client = generate_keys(read_parameters("client.json"));
-  Program program{{}, std::vector<Ciphertext>(circuit.operations.size()), circuit.constants, circuit.combinations, {}};
+  Program program{{}, std::vector<Ciphertext>(circuit.operations.size()), {}, circuit.combinations, {}};
+  for (const StoredConstant& constant : circuit.constants) program.constants.push_back(constant.stretched());
   for (const json& input : layout["inputs"]) program.inputs.push_back(client->encrypt(secrets.place(input)));
 
   const std::unique_ptr<Evaluator> evaluator = client->evaluator();

@@ -19,7 +19,7 @@ class CggiDigits final : public DigitBuilder {
   int64_t widest_span() const override { return kTableSize - 1; }
 
   Digit source(NodeId node, uint32_t first_bit, uint32_t count) override {
-    const SecretSlot slot{words_.input(words_[node]).first, static_cast<int32_t>(first_bit)};
+    const SecretSlot slot{static_cast<int32_t>(words_.input(words_[node]).first), static_cast<int32_t>(first_bit)};
     return Digit::of(emit({.immediate = add_input({{slot}}, count)}, {}), 0, (1 << count) - 1);
   }
 

@@ -9,7 +9,8 @@ bool CircuitWriter::add_if_leaf(uint32_t id, const Gate& gate) {
   if (gate.kind == GateKind::Source) {
     operation.primitive = Primitive::Input;
     operation.immediate = std::ssize(circuit_.inputs);
-    circuit_.inputs.push_back({{{words_.input(words_[gate.node]).first, static_cast<int32_t>(gate.position)}}});
+    circuit_.inputs.push_back(
+        {{{static_cast<int32_t>(words_.input(words_[gate.node]).first), static_cast<int32_t>(gate.position)}}});
   }
   wires[id] = circuit_.add(operation);
   return true;

@@ -10,11 +10,14 @@
 #include "compiler/cggi/search.hpp"
 #include "compiler/driver/choices.hpp"
 #include "compiler/driver/front_end.hpp"
+#include "compiler/ir/array/interpreter.hpp"
+#include "compiler/ir/array/text.hpp"
 #include "compiler/ir/word/attained_sizes.hpp"
 #include "compiler/ir/word/text.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/plan/text.hpp"
 #include "compiler/plan/verify.hpp"
+#include "compiler/ring/array_search.hpp"
 #include "compiler/ring/bridge_search.hpp"
 #include "compiler/ring/radix_lowering.hpp"
 #include "compiler/ring/search.hpp"
@@ -27,8 +30,23 @@ void write_dump(const std::string& text, const Options& options) {
   fmt::output_file((std::filesystem::path(options.scratch) / kDumpFile).string()).print("{}", text);
 }
 
-/// Returns the error that --precision allows at each output of a graph of reals.
-std::vector<long double> tolerances_of(const Graph& graph, int precision) {
+/// The packer tries more than the array layouts do, but only a program of this many products and inputs is unrolled
+/// for it as well.
+constexpr double kSizeOfASmallProgram = 20'000;
+/// Unrolling more than this takes minutes, so it is not a way out for arrays that fit no ring.
+constexpr double kLargestSizeToFallBack = 1'000'000;
+
+double size_of(const ArrayGraph& graph) {
+  double size = graph.turns();
+  for (const ArrayNode& node : graph.nodes)
+    size += node.kind == ArrayNode::Kind::Input ? static_cast<double>(node.size) : 0;
+  return size;
+}
+
+/// Returns the error that --precision allows at each output. Exact integers allow none.
+template <typename AnyGraph>
+std::vector<long double> tolerances_of(const AnyGraph& graph, int precision) {
+  if (graph.domain != Domain::Real) return {};
   std::vector<long double> tolerances = attained_sizes(graph);
   for (long double& size : tolerances) size = std::ldexp(std::max(size, 1.0L), -precision);
   return tolerances;
@@ -36,7 +54,9 @@ std::vector<long double> tolerances_of(const Graph& graph, int precision) {
 
 /// Applies the functional units, lays values out in ciphertexts, and plans the parameters. Each encoding searches
 /// among the ways to do so, and keeps the cheapest.
-Lowered lower(Compiled& compiled, Scheme scheme, bool names_residues, const Options& options) {
+/// `rival` is a plan to beat, which is returned if none does.
+Lowered lower(Compiled& compiled, Scheme scheme, bool names_residues, std::optional<Lowered> rival,
+              const Options& options) {
   const Graph& graph = compiled.program.graph;
   if (scheme == Scheme::Cggi) {
     const CggiCapabilities& library = compiled.target.cggi.at(options.device);
@@ -50,7 +70,10 @@ Lowered lower(Compiled& compiled, Scheme scheme, bool names_residues, const Opti
   if (compiled.encoding == Encoding::Bridged) {
     std::tie(lowered, compiled.bridged) = lower_bridged(graph, names_residues, scheme, library, options, search);
   } else {
-    lowered = lower_to_ring(graph, scheme, library, compiled.tolerances, options, search).value();
+    if (rival) search.ceiling = rival->cost;
+    search.has_rival = rival.has_value();
+    std::optional<Lowered> packed = lower_to_ring(graph, scheme, library, compiled.tolerances, options, search);
+    lowered = std::move(packed && packed->cost <= search.ceiling ? *packed : *rival);
   }
   compiled.untried = std::move(search.untried);
   return lowered;
@@ -66,24 +89,70 @@ void check_failure(const Plan& plan, double allowed) {
                      "", Failure::Infeasible);
 }
 
+std::optional<Vectorised> keep_arrays(FrontEnd& front_end, Compiled& compiled, const Source& source,
+                                      const Options& options) {
+  if (front_end.has_arrays()) {
+    options.announce("finding the arrays");
+    std::variant<Vectorised, Diagnostic> found = front_end.run_on_arrays();
+    if (auto* arrays = std::get_if<Vectorised>(&found)) {
+      if (options.dump == Stage::Arrays) write_dump(text_of(arrays->graph, source), options);
+      return std::move(*arrays);
+    }
+    compiled.unrolled_because = std::get<Diagnostic>(found);
+  }
+  if (options.dump == Stage::Arrays) write_dump("the program has no array graph\n", options);
+  return std::nullopt;
+}
+
+void unroll(FrontEnd& front_end, Compiled& compiled, const Source& source, const Options& options,
+            std::vector<Diagnostic>& warnings) {
+  options.announce("unrolling the program");
+  compiled.program = front_end.run(warnings);
+  const Graph& graph = compiled.program.graph;
+  if (options.dump == Stage::Words) write_dump(text_of(graph, source), options);
+  if (options.dump == Stage::Simplified) write_dump(text_of(tidy(graph, options.optimises()), source), options);
+  compiled.tolerances = tolerances_of(graph, options.precision);
+}
+
+std::optional<Lowered> lay_out(const ArrayGraph& graph, Scheme scheme, Compiled& compiled, const Options& options) {
+  std::variant<Lowered, Diagnostic> found =
+      lower_arrays(graph, scheme, compiled.target.rings.at(scheme), compiled.tolerances, options);
+  if (auto* lowered = std::get_if<Lowered>(&found)) return std::move(*lowered);
+  const Diagnostic& obstacle = compiled.unrolled_because.emplace(std::get<Diagnostic>(found));
+  if (size_of(graph) > kLargestSizeToFallBack)
+    throw CompileError(obstacle.where, obstacle.message, obstacle.note, Failure::Infeasible);
+  return std::nullopt;
+}
+
 }  // namespace
 
 Compiled compile(const Source& source, const std::vector<Target>& targets, const Options& options,
                  std::vector<Diagnostic>& warnings) {
-  const FrontEnd front_end(source, targets, options);
+  FrontEnd front_end(source, targets, options);
   const Encoding encoding = front_end.encoding();
   const auto [target, scheme] = choose_target(targets, encoding, options);
   reject_idle_flags(target, encoding, scheme, options);
 
-  options.announce("unrolling the program");
-  Compiled result{target, encoding, front_end.run(warnings)};
-  const Graph& graph = result.program.graph;
-  if (options.dump == Stage::Words) write_dump(text_of(graph, source), options);
-  if (options.dump == Stage::Simplified) write_dump(text_of(tidy(graph, options.optimises()), source), options);
-  if (encoding == Encoding::Fp) result.tolerances = tolerances_of(graph, options.precision);
+  Compiled result{target, encoding};
+  std::optional<Vectorised> arrays = keep_arrays(front_end, result, source, options);
+  const bool is_large = arrays && size_of(arrays->graph) > kSizeOfASmallProgram;
+  if (!is_large || options.dump == Stage::Words || options.dump == Stage::Simplified)
+    unroll(front_end, result, source, options, warnings);
+  if (is_large) {
+    result.program = std::move(arrays->program);
+    front_end.read_secrets(result.program);
+    result.tolerances = tolerances_of(arrays->graph, options.precision);
+  }
 
   options.announce("building the circuit");
-  result.lowered = lower(result, scheme, front_end.names_residues(), options);
+  std::optional<Lowered> whole = arrays ? lay_out(arrays->graph, scheme, result, options) : std::nullopt;
+  if (is_large && whole) {
+    result.lowered = std::move(*whole);
+    result.arrays = std::move(arrays->graph);
+  } else {
+    if (is_large) unroll(front_end, result, source, options, warnings);
+    result.lowered = lower(result, scheme, front_end.names_residues(), std::move(whole), options);
+  }
   const Plan& plan = result.lowered.plan;
   if (result.lowered.dump) write_dump(result.lowered.dump(source), options);
   if (options.dump == Stage::Plan) write_dump(text_of(plan, source), options);
@@ -96,9 +165,15 @@ Compiled compile(const Source& source, const std::vector<Target>& targets, const
 }
 
 Meaning meaning_of(const Source& source, const std::vector<Target>& targets, const Options& options) {
-  const FrontEnd front_end(source, targets, options);
+  FrontEnd front_end(source, targets, options);
   const Encoding encoding = front_end.encoding();
   if (encoding != Encoding::Int) return {encoding, encoding == Encoding::Fp ? 0 : front_end.width()};
+  if (front_end.has_arrays()) {
+    // Words would have to be unrolled, so they are no choice for a very large program.
+    const std::variant<Vectorised, Diagnostic> found = front_end.run_on_arrays();
+    const auto* arrays = std::get_if<Vectorised>(&found);
+    if (arrays != nullptr && size_of(arrays->graph) > kLargestSizeToFallBack) return {encoding};
+  }
   std::vector<Diagnostic> warnings;
   return {encoding, 0, least_exact_width(front_end.run(warnings).graph)};
 }

@@ -59,7 +59,38 @@ FrontEnd::FrontEnd(const Source& source, const std::vector<Target>& targets, con
         options.limits);
 }
 
-Unrolled FrontEnd::run(std::vector<Diagnostic>& warnings) const {
+Inputs& FrontEnd::inputs() {
+  if (inputs_) return *inputs_;
+  inputs_.emplace(options_.inputs_path, options_.wants_reference && !options_.secrets_optional);
+  if (!program_) return *inputs_;
+  std::vector<std::string> names;
+  for (const Variable* global : program_->globals) {
+    if (global->is_input) names.push_back(global->name);
+  }
+  inputs_->expect(names);
+  return *inputs_;
+}
+
+bool FrontEnd::has_arrays() const {
+  const auto is_secret_array = [](const Variable* global) {
+    return global->is_input && global->type.encrypted() && global->type.rank > 0;
+  };
+  return program_ && domain_of(encoding_) != Domain::Word && options_.optimisation >= 2 && options_.lanes == 0 &&
+         !options_.batch && !options_.bootstrap && std::ranges::any_of(program_->globals, is_secret_array);
+}
+
+std::variant<Vectorised, Diagnostic> FrontEnd::run_on_arrays() {
+  if (options_.plain_modulus != 0) return Diagnostic{{}, "values wrap at --plain-modulus"};
+  return vectorise(*program_, source_, domain_of(encoding_), inputs(), options_.limits);
+}
+
+void FrontEnd::read_secrets(Unrolled& program) {
+  for (const InputDeclaration& declaration : program.declarations) {
+    if (declaration.is_secret) program.read_secrets(declaration, inputs());
+  }
+}
+
+Unrolled FrontEnd::run(std::vector<Diagnostic>& warnings) {
   Graph blank;
   blank.domain = domain_of(encoding_);
   blank.modulus = encoding_ == Encoding::Int || names_residues() ? options_.plain_modulus : 0;
@@ -79,9 +110,9 @@ Unrolled FrontEnd::run(std::vector<Diagnostic>& warnings) const {
   return result;
 }
 
-Unrolled FrontEnd::fill(Graph blank, std::vector<Diagnostic>& warnings) const {
+Unrolled FrontEnd::fill(Graph blank, std::vector<Diagnostic>& warnings) {
   const Limits& limits = options_.limits;
-  Inputs inputs(options_.inputs_path, options_.wants_reference && !options_.secrets_optional);
+  Inputs& inputs = this->inputs();
   if (program_) return unroll(*program_, source_, std::move(blank), inputs, limits, warnings);
   if (!options_.netlist_path.empty())
     return verilog::simulate(verilog::read_netlist(options_.netlist_path, source_), std::move(blank), inputs, limits,

@@ -1,8 +1,7 @@
-// Takes a program in any of the languages to its word graph.
+// Takes a program in any of the languages to its word graph, and a T2DSL program also to its array graph.
 #pragma once
 
-#include "compiler/frontend/common/unrolled.hpp"
-#include "compiler/frontend/t2dsl/syntax.hpp"
+#include "compiler/frontend/vectorise/vectorise.hpp"
 #include "compiler/settings/options.hpp"
 
 namespace t2 {
@@ -17,16 +16,25 @@ class FrontEnd {
   bool names_residues() const { return program_ && program_->mentions(Base::EncMod); }
 
   /// Runs the program's public parts, and records its encrypted ones.
-  Unrolled run(std::vector<Diagnostic>& warnings) const;
+  Unrolled run(std::vector<Diagnostic>& warnings);
+
+  /// Whether the program has arrays of secrets that -O2 could keep whole.
+  bool has_arrays() const;
+  /// Runs such a program into an array graph, or else says why it has none.
+  std::variant<Vectorised, Diagnostic> run_on_arrays();
+  /// Reads the secrets of a program that is not unrolled.
+  void read_secrets(Unrolled& program);
 
  private:
-  Unrolled fill(Graph blank, std::vector<Diagnostic>& warnings) const;
+  Inputs& inputs();
+  Unrolled fill(Graph blank, std::vector<Diagnostic>& warnings);
 
   const Source& source_;
   const Options& options_;
   uint32_t width_;
   Encoding encoding_ = Encoding::Bin;
   std::optional<Program> program_;
+  std::optional<Inputs> inputs_;
 };
 
 }  // namespace t2

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "compiler/frontend/common/unrolled.hpp"
+#include "compiler/ir/array/graph.hpp"
 #include "compiler/plan/lowered.hpp"
 #include "compiler/units/bridge/bridged.hpp"
 
@@ -14,6 +15,10 @@ struct Compiled {
   Encoding encoding = Encoding::Int;
   /// The program as the reference interpreter runs it.
   Unrolled program;
+  /// If the program was too large to unroll as well, the interpreter runs this graph instead of the word graph.
+  std::optional<ArrayGraph> arrays;
+  /// Why the program's arrays could not be kept whole, if they could not.
+  std::optional<Diagnostic> unrolled_because;
   /// The error allowed at each output. The list is empty where results are exact.
   std::vector<long double> tolerances;
   Lowered lowered;

@@ -6,9 +6,11 @@
 #include <cmath>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <ranges>
 #include <set>
 
 #include "compiler/emit/summary.hpp"
+#include "compiler/ir/array/interpreter.hpp"
 #include "compiler/ir/word/interpreter.hpp"
 
 namespace t2 {
@@ -30,18 +32,57 @@ Json to_array(const Range& items, Convert convert) {
   return array;
 }
 
+/// Writes a list item by item. The lists of slots are too long to be built in memory as JSON first.
+template <typename Range, typename Write>
+void write_list(std::ostream& file, const Range& items, Write write_item) {
+  const char* separator = "";
+  file << '[';
+  for (const auto& item : items) {
+    file << std::exchange(separator, ",");
+    write_item(item);
+  }
+  file << ']';
+}
+
 template <typename Slot, typename Convert>
-Json to_rows(const Pattern<Slot>& pattern, Convert convert) {
-  Json rows = Json::array();
-  for (size_t row = 0; row < pattern.rows; ++row)
-    rows.push_back(to_array(std::span(pattern.slots).subspan(row * pattern.period(), pattern.period()), convert));
-  return rows;
+void write_slots(std::ostream& file, std::span<const Slot> slots, Convert convert) {
+  constexpr size_t kAtOnce = 1U << 16U;
+  file << '[';
+  for (size_t first = 0; first < slots.size(); first += kAtOnce) {
+    const std::string text = to_array(slots.subspan(first, std::min(kAtOnce, slots.size() - first)), convert).dump();
+    file << (first == 0 ? "" : ",") << std::string_view(text).substr(1, text.size() - 2);
+  }
+  file << ']';
+}
+
+template <typename Slot, typename Convert>
+void write_rows(std::ostream& file, const Pattern<Slot>& pattern, Convert convert) {
+  write_list(file, std::views::iota(size_t{0}, pattern.rows), [&](size_t row) {
+    write_slots(file, std::span(pattern.slots).subspan(row * pattern.row_size(), pattern.row_size()), convert);
+  });
 }
 
 std::string dump(const Json& document) { return document.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 void write(const Json& document, const std::filesystem::path& path) {
   fmt::output_file(path.string()).print("{}\n", dump(document));
+}
+
+std::ofstream opened(const std::filesystem::path& path) {
+  std::ofstream file;
+  file.exceptions(std::ios::failbit | std::ios::badbit);
+  file.open(path);
+  return file;
+}
+
+/// Starts a file with an object's fields and the name of one more, whose value the caller writes before a closing
+/// brace.
+std::ofstream start_object(const Json& fields, std::string_view last, const std::filesystem::path& path) {
+  std::ofstream file = opened(path);
+  std::string text = dump(fields);
+  text.back() = ',';
+  file << text << Json(last) << ':';
+  return file;
 }
 
 Json scale_of(const Operation& operation, Scheme scheme) {
@@ -104,12 +145,13 @@ Json describe_parameters(const Compiled& compiled, const Options& options) {
   return described;
 }
 
-Json describe_input(const Pattern<SecretSlot>& layout) {
-  Json described = {{"secrets", to_rows(layout, [](const SecretSlot& slot) { return slot.secret; })}};
-  if (std::ranges::any_of(layout.slots, [](const SecretSlot& slot) { return slot.bit >= 0; })) {
-    described["bits"] = to_rows(layout, [](const SecretSlot& slot) { return slot.bit; });
-  }
-  return described;
+void write_input(std::ostream& file, const Circuit& circuit, size_t index) {
+  const Pattern<SecretSlot>& layout = circuit.inputs[index];
+  write_rows(file << R"({"secrets":)", layout, [](const SecretSlot& slot) { return slot.secret; });
+  if (std::ranges::any_of(layout.slots, [](const SecretSlot& slot) { return slot.bit >= 0; }))
+    write_rows(file << R"(,"bits":)", layout, [](const SecretSlot& slot) { return slot.bit; });
+  if (index < circuit.input_bits.size()) file << R"(,"width":)" << circuit.input_bits[index];
+  file << '}';
 }
 
 Json describe_event(const Event& event) {
@@ -167,25 +209,26 @@ void write_client(const Compiled& compiled, const Source& source, const Options&
                  {"circuit", summarise_circuit(compiled, source)},
                  {"wraps", compiled.program.graph.modulus != 0},
                  {"declarations", to_array(compiled.program.declarations, describe_declaration)},
-                 {"inputs", to_array(circuit.inputs, describe_input)},
                  {"outputs", outputs},
                  {"readings", readings},
                  {"events", to_array(compiled.program.events, describe_event)}};
-  for (size_t i = 0; i < circuit.input_bits.size(); ++i) client["inputs"][i]["width"] = circuit.input_bits[i];
   if (compiled.bridged)
     client["least"] =
         to_array(compiled.bridged->least, [](std::optional<int64_t> least) { return least ? Json(*least) : Json(); });
-  write(client, path);
+  std::ofstream file = start_object(client, "inputs", path);
+  write_list(file, std::views::iota(size_t{0}, circuit.inputs.size()),
+             [&](size_t i) { write_input(file, circuit, i); });
+  file << "}\n" << std::flush;
 }
 
 void write_server(const Compiled& compiled, const Source& source, const std::filesystem::path& path) {
   const Circuit& circuit = compiled.lowered.plan.circuit;
   const Scheme scheme = compiled.lowered.plan.parameters.scheme;
-  const Json header = {
-      {"format", kCircuitFormat},
+  const auto run_of = [](const auto& constant) { return constant->values.run; };
+  const bool has_runs = std::ranges::any_of(circuit.constants, [](size_t run) { return run > 1; }, run_of);
+  Json header = {
+      {"format", has_runs ? kFormatWithRuns : kCircuitFormat},
       {"hash", compiled.lowered.hash},
-      {"constants",
-       to_array(circuit.constants, [](const auto& constant) { return to_rows(constant->values, to_json); })},
       {"combinations", to_array(circuit.combinations,
                                 [](const Combination& combination) {
                                   return Json{{"weights", combination.weights},
@@ -196,32 +239,45 @@ void write_server(const Compiled& compiled, const Source& source, const std::fil
       {"outputs", circuit.outputs()},
   };
   const bool states_bounds = scheme == Scheme::Ckks && compiled.lowered.plan.parameters.key_switch_parts != 0;
-  auto file = fmt::output_file(path.string());
-  file.print("{}\n", dump(header));
+  if (has_runs) header["runs"] = to_array(circuit.constants, run_of);
+  std::ofstream file = start_object(header, "constants", path);
+  write_list(file, circuit.constants, [&](const auto& constant) { write_rows(file, constant->values, to_json); });
+  file << "}\n";
   for (const Operation& operation : circuit.operations) {
-    file.print(R"({{"op":"{}","args":[{}],"with":{},"line":{})", name_of(operation.primitive),
-               fmt::join(circuit.operands(operation), ","), operation.immediate, source.line_of(operation.where));
+    file << fmt::format(R"({{"op":"{}","args":[{}],"with":{},"line":{})", name_of(operation.primitive),
+                        fmt::join(circuit.operands(operation), ","), operation.immediate,
+                        source.line_of(operation.where));
     if (scheme != Scheme::Cggi)
-      file.print(R"(,"level":{},"scale":{})", operation.level, scale_of(operation, scheme).dump());
-    if (states_bounds) file.print(R"(,"bound":{})", operation.bound);
-    file.print("}}\n");
+      file << fmt::format(R"(,"level":{},"scale":{})", operation.level, scale_of(operation, scheme).dump());
+    if (states_bounds) file << fmt::format(R"(,"bound":{})", operation.bound);
+    file << "}\n";
   }
+  file.flush();
 }
 
 void write_reference(const Compiled& compiled, const std::filesystem::path& path) {
   const std::vector<Number>& secrets = compiled.program.secrets;
-  write({{"secrets", to_array(secrets, to_json)},
-         {"expected", to_array(interpret(compiled.program.graph, secrets), to_json)},
-         {"tolerances",
-          to_array(compiled.tolerances, [](long double tolerance) { return static_cast<double>(tolerance); })}},
-        path);
+  const std::vector<Number> expected =
+      compiled.arrays ? interpret(*compiled.arrays, secrets) : interpret(compiled.program.graph, secrets);
+  const Json fields = {{"expected", to_array(expected, to_json)},
+                       {"tolerances", to_array(compiled.tolerances,
+                                               [](long double tolerance) { return static_cast<double>(tolerance); })}};
+  std::ofstream file = start_object(fields, "secrets", path);
+  write_slots(file, std::span(secrets), to_json);
+  file << "}\n" << std::flush;
 }
 
 void write_secrets(const std::filesystem::path& client, Inputs& inputs, const std::filesystem::path& path) {
   std::vector<InputDeclaration> declarations;
-  std::ranges::transform(Json::parse(std::ifstream(client)).at("declarations"), std::back_inserter(declarations),
-                         declaration_from);
-  write(to_array(inputs.secrets_for(declarations), to_json), path);
+  const auto is_needed = [](int depth, Json::parse_event_t event, const Json& parsed) {
+    return depth != 1 || event != Json::parse_event_t::key || parsed == "declarations";
+  };
+  std::ranges::transform(Json::parse(std::ifstream(client), is_needed).at("declarations"),
+                         std::back_inserter(declarations), declaration_from);
+  const std::vector<Number> secrets = inputs.secrets_for(declarations);
+  std::ofstream file = opened(path);
+  write_slots(file, std::span(secrets), to_json);
+  file.flush();
 }
 
 void write_meaning(const Meaning& meaning, const std::filesystem::path& path) {

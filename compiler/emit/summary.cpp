@@ -1,5 +1,7 @@
 #include "compiler/emit/summary.hpp"
 
+#include <fmt/core.h>
+
 #include <set>
 
 #include "compiler/passes/passes.hpp"
@@ -13,7 +15,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr size_t kCostliestLines = 5;
 
-Json describe_layout(const Compiled& compiled) {
+Json describe_layout(const Compiled& compiled, const Source& source) {
   struct Use {
     std::string name;
     std::set<size_t> ciphertexts;
@@ -28,7 +30,7 @@ Json describe_layout(const Compiled& compiled) {
     for (const SecretSlot& slot : circuit.inputs[i].slots) {
       const auto found = by_first_secret.lower_bound(slot.secret);
       if (found == by_first_secret.end()) continue;
-      found->second.ciphertexts.insert(i);
+      found->second.ciphertexts.insert(found->second.ciphertexts.end(), i);
       ++found->second.slots;
     }
   }
@@ -36,7 +38,15 @@ Json describe_layout(const Compiled& compiled) {
   for (const auto& [first, use] : by_first_secret)
     inputs.insert(inputs.begin(),
                   Json{{"name", use.name}, {"ciphertexts", use.ciphertexts.size()}, {"slots", use.slots}});
-  return {{"kind", compiled.lowered.layout}, {"period", circuit.longest_period()}, {"inputs", inputs}};
+  Json layout = {{"kind", compiled.lowered.layout}, {"period", circuit.longest_period()}, {"inputs", inputs}};
+  for (const auto& [name, where, picture] : compiled.lowered.arrays)
+    layout["arrays"].push_back({{"name", name}, {"line", source.line_of(where)}, {"picture", picture}});
+  if (const std::optional<Diagnostic>& cause = compiled.unrolled_because) {
+    layout["unrolled_because"] = cause->where.end == 0
+                                     ? cause->message
+                                     : fmt::format("at line {}, {}", source.line_of(cause->where), cause->message);
+  }
+  return layout;
 }
 
 /// Counts the values that cross between bits and residues, by source line and by kind of crossing.
@@ -118,7 +128,7 @@ Json summarise_circuit(const Compiled& compiled, const Source& source) {
       compiled.lowered.plan.parameters.scheme == Scheme::Cggi ? "bootstraps" : "transforms of 4096 words";
   if (compiled.lowered.plan.parameters.plain_modulus != 0)
     described["planned_noise_budget"] = compiled.lowered.plan.noise_budget;
-  described["layout"] = describe_layout(compiled);
+  described["layout"] = describe_layout(compiled, source);
   if (!compiled.untried.empty()) described["untried_layouts"] = compiled.untried;
   if (compiled.bridged) described["bridges"] = describe_bridges(compiled, prune(compiled.bridged->graph), source);
   add_work(compiled.lowered.plan, source, described);

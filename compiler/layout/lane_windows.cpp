@@ -5,8 +5,9 @@
 namespace t2 {
 
 SecretSlot secret_at(const SecretInput& input, int64_t lane) {
-  if (input.count == 0) return {input.first, input.bit};
-  return lane >= 0 && lane < input.count ? SecretSlot{input.first + lane, input.bit} : SecretSlot{};
+  if (input.count == 0) return {static_cast<int32_t>(input.first), input.bit};
+  return lane >= 0 && lane < input.count ? SecretSlot{static_cast<int32_t>(input.first + lane), input.bit}
+                                         : SecretSlot{};
 }
 
 LaneWindows::LaneWindows(const Graph& graph) : graph_(graph), windows_(graph.size()) {

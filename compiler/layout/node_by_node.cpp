@@ -10,7 +10,7 @@ class NodeLowering {
   explicit NodeLowering(const Graph& graph)
       : graph_(graph),
         ranges_(ranges_of_reals(graph)),
-        builder_(graph, ranges_, Repeats::Kept),
+        builder_(graph.modulus, graph.size_limit, ranges_, Repeats::Kept),
         windows_(graph),
         wires_(graph.size(), kNoWire) {}
 

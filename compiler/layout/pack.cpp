@@ -27,7 +27,7 @@ class Packer {
   Packer(const Terms& terms, SlotShape shape, const Packing& packing, const Allowance& allowance)
       : graph_(terms.graph()),
         terms_(terms),
-        builder_(graph_, terms.ranges(), Repeats::Shared),
+        builder_(graph_.modulus, graph_.size_limit, terms.ranges(), Repeats::Shared),
         shape_(shape),
         packing_(packing),
         allowance_(allowance),
@@ -97,7 +97,7 @@ class Packer {
   void afford(double cost, size_t slots) {
     const Circuit& circuit = builder_.circuit();
     for (; priced_ < circuit.operations.size(); ++priced_)
-      cost_ += work_of(circuit.operations[priced_], circuit, allowance_.ring).amount;
+      cost_ += cost_of(circuit.operations[priced_], circuit, allowance_.ring);
     if (cost_ + cost > allowance_.ceiling) throw TooCostly();
     allowance_.budget.hold(builder_.slots() + slots);
   }
@@ -129,7 +129,7 @@ class Packer {
       locate(pack);
       wire = builder_.input(map_slots(pack, SecretSlot{}, [&](NodeId id) {
         const SecretInput& input = graph_.input(graph_[id]);
-        return SecretSlot{input.first, input.bit};
+        return SecretSlot{static_cast<int32_t>(input.first), input.bit};
       }));
     } else {
       wire = holds_only(pack, Role::Product) ? products(unweighted(pack), depth) : sums(unweighted(pack), depth);

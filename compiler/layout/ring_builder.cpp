@@ -11,7 +11,7 @@ std::vector<Interval> ranges_of_reals(const Graph& graph) {
 }
 
 WireId RingBuilder::emit(Primitive primitive, std::initializer_list<WireId> operands, double bound, int64_t immediate) {
-  graph_.size_limit.enforce(size() + 1, where_, "the circuit");
+  size_limit_.enforce(size() + 1, where_, "the circuit");
   Operation operation{.primitive = primitive, .immediate = immediate, .where = where_, .bound = bound};
   std::ranges::copy(operands, operation.args.begin());
   if (repeats_ == Repeats::Kept) return circuit_.add(operation);
@@ -53,14 +53,14 @@ void RingBuilder::holds(WireId wire, std::span<const NodeId> nodes) {
   for (const NodeId node : nodes) {
     if (node != kNoNode) largest = std::max(largest, ranges_[node].magnitude());
   }
-  circuit_.operations[wire].bound = std::min(bound(wire), static_cast<double>(largest));
+  limit(wire, static_cast<double>(largest));
 }
 
 int64_t RingBuilder::intern(Pattern<Number> constant) {
   // The residue nearest to zero adds the least noise.
   for (Number& value : constant.slots) {
-    if (graph_.modulus != 0 && mpz_cmpabs_ui(integer_of(value).get_mpz_t(), (graph_.modulus - 1) / 2) > 0)
-      value = centred(integer_of(value), graph_.modulus);
+    if (modulus_ != 0 && mpz_cmpabs_ui(integer_of(value).get_mpz_t(), (modulus_ - 1) / 2) > 0)
+      value = centred(integer_of(value), modulus_);
   }
   const size_t known = circuit_.constants.size();
   const int64_t index = interner_.constant(circuit_, std::move(constant));

@@ -14,8 +14,8 @@ std::vector<Interval> ranges_of_reals(const Graph& graph);
 
 class RingBuilder {
  public:
-  RingBuilder(const Graph& graph, std::span<const Interval> ranges, Repeats repeats)
-      : graph_(graph), repeats_(repeats), ranges_(ranges) {}
+  RingBuilder(uint64_t modulus, Limit size_limit, std::span<const Interval> ranges, Repeats repeats)
+      : modulus_(modulus), size_limit_(size_limit), repeats_(repeats), ranges_(ranges) {}
 
   /// Attributes the operations that follow to this place in the source.
   void locate(Location where) { where_ = where; }
@@ -32,6 +32,8 @@ class RingBuilder {
   WireId rotate(WireId a, int64_t steps) { return emit(Primitive::Rotate, {a}, bound(a), steps); }
   /// Declares that every slot of `wire` holds one of `nodes`, or zero, whose ranges then bound it.
   void holds(WireId wire, std::span<const NodeId> nodes);
+  /// Declares that no slot of `wire` is larger than `size`.
+  void limit(WireId wire, double size) { circuit_.operations[wire].bound = std::min(bound(wire), size); }
 
   size_t size() const { return circuit_.operations.size(); }
   /// Returns how many slots all inputs and constants hold together.
@@ -44,7 +46,8 @@ class RingBuilder {
   WireId emit(Primitive primitive, std::initializer_list<WireId> operands, double bound, int64_t immediate = 0);
   int64_t intern(Pattern<Number> constant);
 
-  const Graph& graph_;
+  uint64_t modulus_;
+  Limit size_limit_;
   Repeats repeats_;
   std::map<std::tuple<Primitive, WireId, WireId, int64_t>, WireId> emitted_;
   std::span<const Interval> ranges_;

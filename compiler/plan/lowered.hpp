@@ -12,6 +12,13 @@ namespace t2 {
 /// Gives a graph as text, once the source is at hand to name its lines.
 using Dump = std::function<std::string(const Source&)>;
 
+struct ArrayPicture {
+  /// The name is empty for the result of an expression.
+  std::string name;
+  Location where;
+  std::string picture;
+};
+
 struct Lowered {
   /// The hash of the circuit before it was planned.
   std::string hash;
@@ -20,6 +27,10 @@ struct Lowered {
   std::string_view layout;
   /// The dump is empty unless --dump asks for a stage that only the search has seen.
   Dump dump;
+  /// What a ring search ranked the plan by.
+  double cost = 0;
+  /// Where the program's arrays were kept whole, how each one lies in slots.
+  std::vector<ArrayPicture> arrays;
 };
 
 /// Keeps a copy of whichever --dump asks for: the graph that the functional units made, or the circuit before planning.

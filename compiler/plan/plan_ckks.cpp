@@ -10,7 +10,12 @@
 namespace t2 {
 namespace {
 
-constexpr uint32_t kLargestScaleBits = 59;
+/// A larger scale takes two primes for each level.
+constexpr uint32_t kLargestOnePrimeScaleBits = 59;
+/// Past this, the error of encoding in doubles leaves nothing to gain.
+constexpr uint32_t kLargestScaleBits = 90;
+/// Stands for the scale of a level that a wire only passes through, between the two primes of a rescaling.
+constexpr long double kBetweenPrimes = -1;
 
 /// Returns a bootstrap's error. It grows with the square root of the number of slots, which is at least eight.
 long double bootstrap_error(const Circuit& circuit, const Bootstrapping& set) {
@@ -26,6 +31,7 @@ class CkksPlacer final : public Placer {
       : Placer(source, parameters, request),
         scales_(std::move(scales)),
         base_level_(static_cast<size_t>(std::ranges::count(scales_, 0))),
+        primes_in_step_(std::ranges::count(scales_, kBetweenPrimes) > 0 ? 2 : 1),
         bootstrap_error_(parameters.bootstrapping ? bootstrap_error(source, *parameters.bootstrapping) : 0) {}
 
   size_t base_level() const { return base_level_; }
@@ -123,12 +129,13 @@ class CkksPlacer final : public Placer {
   WireId ready(WireId wire) {
     wire = relinearise(wire);
     if (!waiting(wire)) return wire;
-    if (at(wire).level == 0 || scales_[at(wire).level - 1] == 0) {
+    if (at(wire).level < base_level_ + primes_in_step_) {
       fits_ = false;
       return wire;
     }
     if (wires_[wire].rescaled == kNoWire) {
-      const WireId lower = rescale(wire, scales_[at(wire).level - 1]);
+      WireId lower = primes_in_step_ == 1 ? wire : rescale(wire, at(wire).scale / parameters_.primes[at(wire).level]);
+      lower = rescale(lower, scales_[at(lower).level - 1]);
       wires_[wire].rescaled = lower;
     }
     return wires_[wire].rescaled;
@@ -143,6 +150,9 @@ class CkksPlacer final : public Placer {
 
   /// Multiplies by one, at the nearest integer scale that gives the result `scale`.
   WireId upscale(WireId wire, long double scale) {
+    // A factor that no machine word holds is applied in two parts, of which the first is exact.
+    if (const int excess = std::ilogb(scale / at(wire).scale) - 52; excess > 9)
+      wire = upscale(wire, std::ldexp(at(wire).scale, excess));
     const long double factor = scale / at(wire).scale;
     const int64_t nearest = std::llround(static_cast<double>(factor));
     const WireId raised = emit(Primitive::Upscale, wire,
@@ -179,7 +189,7 @@ class CkksPlacer final : public Placer {
     if (height(wire) > wanted) wire = ready(wire);
     if (height(wire) <= wanted || !fits_) return wire;
     // Multiply by one, at the scale that leaves the wire waiting at the wanted level or the one above it.
-    const auto level = static_cast<uint16_t>((wanted + 1) / 2);
+    const auto level = static_cast<uint16_t>(wanted / 2 + wanted % 2 * primes_in_step_);
     const auto [known, is_new] = raised_.try_emplace({wire, level});
     if (is_new) {
       if (at(wire).level > level) {
@@ -193,6 +203,7 @@ class CkksPlacer final : public Placer {
 
   std::vector<long double> scales_;
   size_t base_level_;
+  uint16_t primes_in_step_;
   long double bootstrap_error_;
   std::map<std::pair<WireId, uint16_t>, WireId> raised_;
   std::map<WireId, WireId> bootstrapped_;
@@ -203,13 +214,20 @@ struct Chain {
   std::vector<long double> scales;
 };
 
-/// Makes a chain of `levels` primes that keep the scale near 2^scale_bits, on a base of `base_bits` bits.
+uint32_t primes_for_scale(uint32_t scale_bits) { return scale_bits > kLargestOnePrimeScaleBits ? 2 : 1; }
+
+/// Makes a chain of `levels` rescalings that keep the scale near 2^scale_bits, on a base of `base_bits` bits.
 Chain make_chain(uint32_t ring_degree, uint32_t scale_bits, size_t levels, uint32_t base_bits) {
   Chain chain{{Scheme::Ckks, ring_degree}, {std::ldexp(1.0L, static_cast<int>(scale_bits))}};
   std::vector<uint64_t>& primes = chain.parameters.primes;
   PrimeSupply supply(ring_degree, 0);
   for (size_t i = 0; i < levels; ++i) {
-    const long double square = chain.scales.back() * chain.scales.back();
+    long double square = chain.scales.back() * chain.scales.back();
+    if (primes_for_scale(scale_bits) == 2) {
+      primes.push_back(supply.of_bits(scale_bits / 2));
+      chain.scales.push_back(kBetweenPrimes);
+      square /= primes.back();
+    }
     primes.push_back(supply.below(static_cast<uint64_t>(square / chain.scales.front())));
     chain.scales.push_back(square / primes.back());
   }
@@ -255,7 +273,8 @@ std::optional<Plan> plan_ckks(const Circuit& circuit, const PlanRequest& request
     const long double base_bits = std::ceil(survey.base_bits());
     if (!(base_bits < budget)) return std::nullopt;
 
-    Chain chain = make_chain(ring_degree, scale_bits, longest.scales.size() - 1 - survey.lowest_level(),
+    Chain chain = make_chain(ring_degree, scale_bits,
+                             (longest.scales.size() - 1 - survey.lowest_level()) / primes_for_scale(scale_bits),
                              static_cast<uint32_t>(base_bits));
     Parameters& parameters = chain.parameters;
     const uint32_t used = parameters.log_qp();

@@ -1,17 +1,36 @@
 #include "compiler/plan/work.hpp"
 
 #include <cmath>
+#include <set>
 
 namespace t2 {
 namespace {
+
+/// One unit of work takes about 70 microseconds, in which a link of 1 Gbit/s carries this many bytes.
+constexpr double kBytesForEachUnit = 8750;
+/// Keys are made and sent once, and are taken to serve this many evaluations.
+constexpr double kEvaluationsForEachKey = 20;
+
+double count_primes(size_t level, const Parameters& parameters) {
+  return static_cast<double>(std::max<size_t>(level + 1, parameters.key_switch_parts));
+}
+
+double transform_work(const Parameters& parameters) {
+  return parameters.ring_degree / 4096.0 * std::log2(parameters.ring_degree) / std::log2(4096);
+}
+
+/// Returns the cost of making or reading a ciphertext on the client, and of sending it.
+double exchange_cost(double primes, const Parameters& parameters) {
+  return (2 * primes + 2) * transform_work(parameters) + 2 * primes * parameters.ring_degree * 8 / kBytesForEachUnit;
+}
 
 Work work_of(const Operation& operation, bool takes_vector, const Parameters& parameters) {
   if (parameters.scheme == Scheme::Cggi)
     return {"bootstrap", operation.rotates_blindly() ? parameters.published.cost : 0};
   const bool is_bfv = parameters.scheme == Scheme::Bfv;
-  const double primes = std::max<uint32_t>(operation.level + 1, parameters.key_switch_parts);
+  const double primes = count_primes(operation.level, parameters);
   const double pass = parameters.ring_degree / 4096.0;
-  const double transform = pass * std::log2(parameters.ring_degree) / std::log2(4096);
+  const double transform = transform_work(parameters);
   switch (operation.primitive) {
     case Primitive::Relinearise:
     case Primitive::Rotate: return {"key_switch", (primes + 1) * (primes + 2) * transform};
@@ -60,6 +79,35 @@ double total_work(const Circuit& circuit, const Parameters& parameters) {
   double total = 0;
   for (const Operation& operation : circuit.operations) total += work_of(operation, circuit, parameters).amount;
   return total;
+}
+
+double cost_of(const Operation& operation, const Circuit& circuit, const Parameters& parameters) {
+  return operation.primitive == Primitive::Input ? exchange_cost(count_primes(operation.level, parameters), parameters)
+                                                 : work_of(operation, circuit, parameters).amount;
+}
+
+double total_cost(const Circuit& circuit, const Parameters& parameters) {
+  double total = 0;
+  std::set<std::pair<Primitive, int64_t>> keys;
+  for (const Operation& operation : circuit.operations) {
+    total += cost_of(operation, circuit, parameters);
+    if (operation.primitive == Primitive::Rotate || operation.primitive == Primitive::Relinearise)
+      keys.emplace(operation.primitive, operation.immediate);
+  }
+  for (const WireId output : circuit.outputs())
+    total += exchange_cost(count_primes(circuit.operations[output].level, parameters), parameters);
+  // A key is a ciphertext for each prime, under all the primes and the special one.
+  const double primes = count_primes(std::max<size_t>(parameters.primes.size(), 1) - 1, parameters);
+  return total +
+         static_cast<double>(keys.size()) * primes * exchange_cost(primes + 1, parameters) / kEvaluationsForEachKey;
+}
+
+Prices::Prices(const Parameters& parameters, uint16_t level) {
+  const auto price = [&](Primitive primitive) { return work_of({primitive, level}, true, parameters).amount; };
+  rotation = price(Primitive::Rotate);
+  vector_product = price(Primitive::MultiplyPlain) + price(Primitive::Add);
+  product = price(Primitive::Multiply) + price(Primitive::Add);
+  exchange = exchange_cost(count_primes(level, parameters), parameters);
 }
 
 }  // namespace t2

@@ -64,8 +64,8 @@ std::pair<Lowered, Bridged> lower_bridged(const Graph& graph, bool by_hand, Sche
       continue;
     try {
       std::optional<Lowered> candidate = lower(bridged);
-      if (!candidate || candidate->plan.cost() > state.ceiling) continue;
-      state.ceiling = candidate->plan.cost();
+      if (!candidate || candidate->cost > state.ceiling) continue;
+      state.ceiling = candidate->cost;
       best.emplace(std::move(*candidate), bridged);
     } catch (const CompileError&) {
       if (!first_refusal) first_refusal = std::current_exception();

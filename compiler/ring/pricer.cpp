@@ -9,10 +9,15 @@ bool Pricer::cannot_win(uint32_t depth, uint32_t ring) const {
   return least_work_of_depth(depth, {task_.scheme(), ring}) > ceiling();
 }
 
+double Pricer::cost_of(const Circuit& circuit, const Parameters& parameters) const {
+  // The papers' baseline counts only the server.
+  return (task_.options.optimises() ? total_cost : total_work)(circuit, parameters);
+}
+
 Verdict Pricer::offer(const Candidate& candidate) {
   const Circuit& circuit = candidate.circuit;
   const uint32_t* degree = std::get_if<uint32_t>(&candidate.ring);
-  if (degree != nullptr && total_work(circuit, {task_.scheme(), *degree}) > ceiling()) {
+  if (degree != nullptr && cost_of(circuit, {task_.scheme(), *degree}) > ceiling()) {
     is_outbid_ = true;
     return Verdict::TooCostly;
   }
@@ -38,12 +43,12 @@ std::optional<Plan> Pricer::plan(const Candidate& candidate) const {
 void Pricer::keep_if_cheaper(const Candidate& candidate, Plan plan) {
   // On a tie, one value in each ciphertext wins, since its plaintext modulus is smaller.
   const auto rank = [](double cost, Layout::Kind kind) { return std::pair(cost, kind != Layout::Kind::OneValueEach); };
-  const double cost = plan.cost();
+  const double cost = cost_of(plan.circuit, plan.parameters);
   if (best_ && rank(cost, candidate.layout.kind) >= rank(best_cost_, best_kind_)) return;
   best_cost_ = cost;
   best_kind_ = candidate.layout.kind;
   best_ = {candidate.circuit.hash(), std::move(plan), candidate.layout.description,
-           dump_of(candidate.arithmetic, candidate.circuit, task_.options)};
+           dump_of(candidate.arithmetic, candidate.circuit, task_.options), cost};
 }
 
 }  // namespace t2

@@ -60,6 +60,7 @@ class Pricer {
   std::optional<Lowered> take_best() { return std::move(best_); }
 
  private:
+  double cost_of(const Circuit& circuit, const Parameters& parameters) const;
   std::optional<Plan> plan(const Candidate& candidate) const;
   void keep_if_cheaper(const Candidate& candidate, Plan plan);
 

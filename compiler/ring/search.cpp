@@ -48,7 +48,7 @@ std::optional<Lowered> lower_to_ring(const Graph& graph, Scheme scheme, const Ri
       if (maker.applies(task)) maker.offer(task, pricer);
     }
     if (!pricer.has_answer() && task.has_lanes) offer_separate_lanes(task, pricer);
-    if (pricer.has_answer()) return pricer.take_best();
+    if (pricer.has_answer() || state.has_rival) return pricer.take_best();
   }
   if (const std::optional<Obstacle> obstacle = offer_bootstrapped(task, pricer))
     refuse_bootstrapping(task, *obstacle, pricer.shortfall());

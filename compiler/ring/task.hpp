@@ -19,6 +19,8 @@ struct SearchState {
   SearchBudget budget;
   /// The cost of the best plan that an earlier search found.
   double ceiling = HUGE_VAL;
+  /// Whether the program already has a plan, so that finding none here is no refusal.
+  bool has_rival = false;
   /// The layouts that were given up because the budget ran out.
   std::set<std::string_view> untried;
 };

@@ -10,7 +10,7 @@
 namespace t2 {
 
 /// The points in the pipeline at which --dump can show a program.
-enum class Stage : uint8_t { Words, Simplified, Units, Circuit, Plan };
+enum class Stage : uint8_t { Words, Simplified, Arrays, Units, Circuit, Plan };
 
 /// What the user asked for. The compiler derives whatever is left empty or 0 from the program and the target.
 struct Options {

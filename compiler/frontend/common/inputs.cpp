@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <strings.h>
 
+#include <bit>
 #include <cmath>
 #include <fstream>
 #include <map>
@@ -21,6 +22,8 @@ using nlohmann::json;
 bool is_column(const json& value) { return value.is_object() && value.contains("flat") && value["flat"].is_array(); }
 
 bool is_grid(const json& value) { return value.is_object() && value.contains("rows") && value["rows"].is_array(); }
+
+bool is_packed(const json& value) { return value.is_object() && value.contains("packed_at"); }
 
 void warn(const std::string& message) { fmt::print(stderr, "t2: warning: {}\n", message); }
 
@@ -80,13 +83,15 @@ class InputReader {
  public:
   explicit InputReader(const InputDeclaration& declaration) : declaration_(declaration) {}
 
-  std::vector<Number> read(const json& value) {
-    if (value.contains("doubt")) settle(value["doubt"]);
-    if (is_column(value)) {
+  std::vector<Number> read(const json& value, const std::string& packed_file, bool is_first_time) {
+    if (value.contains("doubt") && is_first_time) settle(value["doubt"]);
+    if (is_packed(value)) {
+      read_packed(value, packed_file);
+    } else if (is_column(value)) {
       read_flat(value["flat"]);
     } else {
       const json& nested = is_grid(value) ? value["rows"] : value;
-      check_shape(nested);
+      check_shape(shape_of(nested));
       read_nested(nested);
     }
     return std::move(values_);
@@ -120,11 +125,10 @@ class InputReader {
   }
 
   /// Refuses a value of the wrong shape. Flat lists and ragged ones are left to read_nested, which names the position.
-  void check_shape(const json& value) const {
+  void check_shape(const std::optional<std::vector<size_t>>& given) const {
     const std::vector<size_t>& needed = declaration_.shape;
     std::vector<size_t> with_lanes = needed;
     if (declaration_.lanes > 0) with_lanes.push_back(declaration_.lanes);
-    const std::optional<std::vector<size_t>> given = shape_of(value);
     if (!given || given == needed || given == with_lanes || (given->size() < 2 && with_lanes.size() < 2)) return;
 
     const std::vector<size_t> transposed(given->rbegin(), given->rend());
@@ -164,25 +168,41 @@ class InputReader {
 
   /// Reads a spreadsheet's column. It has no nesting of its own, so it fills the input in row-major order.
   void read_flat(const json& column) {
+    read_in_order(column.size(), [&](size_t i) -> const json& { return column[i]; });
+  }
+
+  /// Reads a large array, which is stored as 64-bit words in a file of its own.
+  void read_packed(const json& value, const std::string& path) {
+    const std::vector<size_t> shape = value.at("shape");
+    check_shape(shape);
+    const bool is_real = value.at("is_real");
+    std::ifstream file(path, std::ios::binary);
+    file.seekg(value.at("packed_at").get<std::streamoff>());
+    read_in_order(count_elements(shape), [&](size_t) {
+      std::array<char, sizeof(double)> bytes{};
+      if (!file.read(bytes.data(), bytes.size())) refuse("is not a number");
+      if (!is_real) return json(std::bit_cast<int64_t>(bytes));
+      return std::isfinite(std::bit_cast<double>(bytes)) ? json(std::bit_cast<double>(bytes)) : json();
+    });
+  }
+
+  template <typename ItemAt>
+  void read_in_order(size_t count, ItemAt item_at) {
     std::vector<size_t> shape = declaration_.shape;
     const size_t elements = declaration_.elements();
     const size_t with_lanes = elements * std::max<size_t>(declaration_.lanes, 1);
     is_list_ = true;
-    if (column.size() != elements && column.size() != with_lanes) {
+    if (count != elements && count != with_lanes) {
       if (declaration_.lanes > 0) shape.push_back(declaration_.lanes);
-      refuse(fmt::format("has {} values, but {} {} needed{}", column.size(), with_lanes, with_lanes == 1 ? "is" : "are",
+      refuse(fmt::format("has {} values, but {} {} needed{}", count, with_lanes, with_lanes == 1 ? "is" : "are",
                          shape.size() > 1 ? ", for " + describe(shape) : ""));
     }
     is_list_ = false;
-    if (column.size() != elements) shape.push_back(declaration_.lanes);
+    if (count != elements) shape.push_back(declaration_.lanes);
     position_.assign(shape.size(), 0);
-    for (const json& item : column) {
-      values_.insert(values_.end(), with_lanes / column.size(), number(item));
-      for (size_t i = shape.size(); i-- > 0;) {
-        position_[i] = (position_[i] + 1) % shape[i];
-        if (position_[i] != 0) break;
-      }
-    }
+    values_.reserve(with_lanes);
+    for (size_t i = 0; i < count; ++i, step_indices(position_, shape))
+      values_.insert(values_.end(), with_lanes / count, number(item_at(i)));
   }
 
   Number number(const json& value) const {
@@ -195,10 +215,12 @@ class InputReader {
       if (!is_real && std::abs(real) > 0x1p53)
         refuse(fmt::format("is {}, which is not exact; write all its digits", real));
       result = is_real ? Number(real) : Number(Integer(real));
+    } else if (value.is_number_integer()) {
+      exact = value.is_number_unsigned() ? Integer(value.get<uint64_t>()) : Integer(value.get<int64_t>());
+      result = is_real ? Number(exact.get_d()) : Number(std::move(exact));
     } else if (value.is_boolean()) {
       result = number_in(is_real ? Domain::Real : Domain::Integer, value.get<bool>() ? 1 : 0);
-    } else if (!value.is_structured() &&
-               read_integer(value.is_string() ? value.get<std::string>() : value.dump(), exact)) {
+    } else if (value.is_string() && read_integer(value.get<std::string>(), exact)) {
       result = is_real ? Number(exact.get_d()) : Number(exact);
     } else {
       refuse(value.is_array() ? "is a list, but one number is needed" : "is not a number");
@@ -228,6 +250,8 @@ std::string digest_of(const std::vector<Number>& values) {
 
 struct Inputs::Document {
   json values = json::object();
+  std::string packed_file;
+  std::set<std::string> read;
   /// The file and the heading of each column of numbers that was left out.
   std::vector<std::pair<std::string, std::string>> unused;
 };
@@ -235,6 +259,7 @@ struct Inputs::Document {
 Inputs::Inputs(const std::string& path, bool secrets_required)
     : document_(std::make_unique<Document>()), secrets_required_(secrets_required) {
   if (path.empty()) return;
+  document_->packed_file = path + ".bin";
   document_->values = json::parse(std::ifstream(path), nullptr, false);
   if (!document_->values.is_object())
     throw CompileError({}, fmt::format("{} does not hold a JSON object of inputs", path));
@@ -244,7 +269,12 @@ Inputs::~Inputs() = default;
 
 std::optional<std::vector<Number>> Inputs::read(const InputDeclaration& declaration) const {
   const auto found = document_->values.find(declaration.name);
-  if (found != document_->values.end()) return InputReader(declaration).read(*found);
+  if (found != document_->values.end()) {
+    std::vector<Number> values =
+        InputReader(declaration).read(*found, document_->packed_file, !document_->read.contains(declaration.name));
+    document_->read.insert(declaration.name);
+    return values;
+  }
   for (const auto& [file, heading] : document_->unused) {
     if (!is_misspelling(heading, declaration.name)) continue;
     throw CompileError(
@@ -260,6 +290,7 @@ std::optional<std::vector<Number>> Inputs::read(const InputDeclaration& declarat
 std::optional<size_t> Inputs::length(const std::string& name) const {
   if (!has(name)) return std::nullopt;
   const json& value = document_->values[name];
+  if (is_packed(value)) return value.at("shape").at(0);
   if (is_grid(value)) return value["rows"].size();
   return (is_column(value) ? value["flat"] : value).size();
 }

@@ -38,6 +38,7 @@ class Inputs {
   Inputs(const std::string& path, bool secrets_required);
   ~Inputs();
 
+  /// Warnings are given only the first time that an input is read.
   /// Returns the values in row-major order, lanes innermost. Returns nothing for an absent secret that is not required.
   std::optional<std::vector<Number>> read(const InputDeclaration& declaration) const;
   /// Returns the length of the supplied list or column, or nothing if the input is absent.

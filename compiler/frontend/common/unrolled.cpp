@@ -14,21 +14,25 @@ std::vector<NodeId> Unrolled::declare_secret(InputDeclaration declaration, WordT
   declaration.lanes = static_cast<size_t>(graph.lanes);
   declaration.first_secret = secrets.size();
   const size_t each = std::max<size_t>(declaration.lanes, 1);
-  const std::optional<std::vector<Number>> supplied = inputs.read(declaration);
-  has_all_secrets = has_all_secrets && supplied.has_value();
+  read_secrets(declaration, inputs);
 
   const auto range = static_cast<uint32_t>(graph.secret_ranges.size());
   graph.secret_ranges.push_back({approximate(declaration.low), approximate(declaration.high)});
   std::vector<NodeId> nodes(declaration.elements());
   for (size_t i = 0; i < nodes.size(); ++i) {
-    const SecretInput input{static_cast<uint32_t>(secrets.size() + i * each),
+    const SecretInput input{static_cast<uint32_t>(declaration.first_secret + i * each),
                             each > 1 ? static_cast<uint32_t>(each) : 0, range};
     nodes[i] = graph.add_input(input, type, declaration.where);
   }
-  if (supplied) secrets.insert(secrets.end(), supplied->begin(), supplied->end());
   secrets.resize(declaration.first_secret + nodes.size() * each);
   declarations.push_back(std::move(declaration));
   return nodes;
+}
+
+void Unrolled::read_secrets(const InputDeclaration& declaration, const Inputs& inputs) {
+  std::optional<std::vector<Number>> supplied = inputs.read(declaration);
+  has_all_secrets = has_all_secrets && supplied.has_value();
+  if (supplied) std::ranges::move(*supplied, std::back_inserter(secrets));
 }
 
 void Unrolled::print_word(std::string text, NodeId word, int64_t lanes) {

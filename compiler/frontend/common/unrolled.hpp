@@ -40,6 +40,8 @@ struct Unrolled {
   std::vector<Number> declare_public(InputDeclaration declaration, const Inputs& inputs);
   /// Declares a secret input, and returns a node for each element, in row-major order.
   std::vector<NodeId> declare_secret(InputDeclaration declaration, WordType type, const Inputs& inputs);
+  /// Reads the secrets of a declared input, and appends them to `secrets`.
+  void read_secrets(const InputDeclaration& declaration, const Inputs& inputs);
   /// Prints lanes 0 to `lanes` - 1 of a word.
   void print_word(std::string text, NodeId word, int64_t lanes = 1);
 };

@@ -1,6 +1,4 @@
 // Operations on whole arrays. Each is described as a loop nest, which is then unrolled.
-#include <fmt/core.h>
-
 #include <bit>
 
 #include "compiler/frontend/unroll/unroller.hpp"
@@ -106,46 +104,23 @@ Array Unroller::add_up(const Expr& call, const LoopNest& nest, Array array) {
   });
 }
 
-size_t Unroller::extent(const Expr& call, size_t argument, std::string_view role, int64_t least) {
-  if (argument >= call.operands.size()) return static_cast<size_t>(least);
-  const Expr& expr = *call.operands[argument];
-  const int64_t given = integer(expr);
-  if (given < least) throw CompileError(expr.where, fmt::format("{} must be at least {}, not {}", role, least, given));
-  limits_.elements.enforce(static_cast<uint64_t>(given), expr.where, role);
-  return static_cast<size_t>(given);
-}
-
 Array Unroller::call_array_builtin(const Expr& call) {
-  const std::vector<Expr*>& arguments = call.operands;
-  const Location where = call.where;
-  Array first = value(*arguments[0]);
-  switch (call.builtin) {
-    case Builtin::MatrixProduct:
-    case Builtin::Convolution: {
-      const std::vector<Array> factors{as_operand(std::move(first), *arguments[0], call.type),
-                                       as_operand(value(*arguments[1]), *arguments[1], call.type)};
-      if (call.builtin == Builtin::MatrixProduct)
-        return contract(matrix_product(factors[0].shape, factors[1].shape, where), factors, call.type, where);
-      const size_t stride = extent(call, 2, "the stride", 1);
-      const size_t padding = extent(call, 3, "the padding", 0);
-      return contract(convolution(factors[0].shape, factors[1].shape, stride, padding, where), factors, call.type,
-                      where);
+  const bool multiplies = call.builtin == Builtin::MatrixProduct || call.builtin == Builtin::Convolution;
+  std::vector<Array> arrays;
+  std::vector<Shape> shapes;
+  std::vector<int64_t> numbers;
+  for (const Expr* argument : call.operands) {
+    if (argument->type.rank == 0) {
+      numbers.push_back(integer(*argument));
+      continue;
     }
-    case Builtin::Transpose: return contract(transposition(first.shape), {first}, call.type, where);
-    case Builtin::Reshape: {
-      std::vector<int64_t> lengths;
-      for (const Expr* length : std::span(arguments).subspan(1)) lengths.push_back(integer(*length));
-      return {reshaped(first.shape, lengths, where), first.cells};
-    }
-    case Builtin::Sum:
-    case Builtin::Mean: {
-      const auto axis = arguments.size() > 1 ? std::optional(integer(*arguments[1])) : std::nullopt;
-      return add_up(call, sum_along(first.shape, axis, where), first);
-    }
-    case Builtin::AveragePool:
-      return add_up(call, window_sums(first.shape, extent(call, 1, "a window's side", 1), where), first);
-    default: throw std::logic_error("not a builtin on arrays");
+    arrays.push_back(multiplies ? as_operand(value(*argument), *argument, call.type) : value(*argument));
+    shapes.push_back(arrays.back().shape);
   }
+  if (call.builtin == Builtin::Reshape) return {reshaped(shapes[0], numbers, call.where), arrays[0].cells};
+  const LoopNest nest = nest_of(call, shapes, numbers, limits_);
+  return multiplies || call.builtin == Builtin::Transpose ? contract(nest, arrays, call.type, call.where)
+                                                          : add_up(call, nest, std::move(arrays[0]));
 }
 
 }  // namespace t2

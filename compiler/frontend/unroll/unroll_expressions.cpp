@@ -168,12 +168,6 @@ Cell Unroller::cast(const Expr& expr, Cell cell) {
   return assigned_cell(cell, expr.type, &expr, expr.where);
 }
 
-bool Unroller::picks_one_arm(const Expr& ternary) {
-  const Type condition = ternary.operands[0]->type;
-  return !condition.encrypted() && condition.rank == 0 &&
-         ternary.operands[1]->type.rank == ternary.operands[2]->type.rank;
-}
-
 Array Unroller::ternary(const Expr& expr) {
   const auto arm = [&](size_t i) { return as_operand(value(*expr.operands[i]), *expr.operands[i], expr.type); };
   const Expr& test = *expr.operands[0];

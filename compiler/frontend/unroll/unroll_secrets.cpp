@@ -1,7 +1,6 @@
 // Where values become encrypted: assignment, batches and `input` declarations.
 #include <fmt/core.h>
 
-#include <cfloat>
 #include <cmath>
 
 #include "compiler/frontend/unroll/unroller.hpp"
@@ -104,56 +103,14 @@ NodeId Unroller::fresh_secret(std::span<const Number> values, bool fills, Type t
   return graph_.add_input(input, word, where);
 }
 
-std::pair<Number, Number> Unroller::input_range(const Variable& variable) {
-  const Type type = variable.type;
-  const bool is_word = type.width > 0;
-  const bool is_real = type.base == Base::Double || (type.encrypted() && graph_.domain == Domain::Real);
-  const Integer half = power_of_two(is_word ? type.width - 1 : 63);
-  const Integer top = is_word && type.base != Base::EncSint ? Integer(2 * half - 1) : Integer(half - 1);
-
-  if (variable.low == nullptr) {
-    if (type.base == Base::Double) return {-DBL_MAX, DBL_MAX};
-    if (type.base == Base::Boolean) return {Integer(0), Integer(1)};
-    if (type.base == Base::Int || type.base == Base::EncSint) return {Integer(-half), top};
-    if (is_word) return {Integer(0), top};
-    if (graph_.modulus != 0) return {Integer(0), Integer(graph_.modulus - 1)};
-    throw CompileError(
-        variable.where, fmt::format("input '{}' needs a range, from which the parameters are derived", variable.name),
-        fmt::format(
-            "write `{} in LOW..HIGH`{}", variable.name,
-            is_real ? ""
-                    : (type.base == Base::EncMod ? ", or pass --plain-modulus" : ", or pass --plain-modulus or -w")));
-  }
-
-  const auto bound = [&](const Expr& expr) -> Number {
-    const PublicValue value = scalar(expr).value;
-    return is_real ? Number(value.as_real()) : Number(words_.exact(value));
-  };
-  const Number low = bound(*variable.low);
-  const Number high = bound(*variable.high);
-  const Location where{variable.low->where.begin, variable.high->where.end};
-  if (high < low) throw CompileError(where, fmt::format("the range {}..{} is empty", to_text(low), to_text(high)));
-  if (is_word || !(is_real || type.encrypted())) {
-    // EncInt also holds a two's-complement range, so that one source serves every encoding.
-    const bool is_signed = type.base != Base::EncUint && type.base != Base::EncBool && integer_of(low) < 0;
-    if (integer_of(low) < (is_signed ? Integer(-half) : Integer(0)) ||
-        integer_of(high) > (is_signed ? Integer(half - 1) : top)) {
-      throw CompileError(where,
-                         fmt::format("the range {}..{} does not fit in {} bits", to_text(low), to_text(high),
-                                     is_word ? type.width : 64),
-                         type.base == Base::EncInt
-                             ? fmt::format("pass -w {}", least_word({approximate(low), approximate(high)}).width)
-                             : "");
-    }
-  }
-  return {low, high};
-}
-
 void Unroller::declare_input(const Variable& variable, Storage& storage) {
   storage.contents = zeros(storage.declared, variable.type, variable.where);
   Array& array = storage.contents;
   size_t next = 0;
-  const auto [low, high] = input_range(variable);
+  const auto [low, high] = input_range(variable, graph_, [&](const Expr& bound, bool is_real) -> Number {
+    const PublicValue value = scalar(bound).value;
+    return is_real ? Number(value.as_real()) : Number(words_.exact(value));
+  });
   const InputDeclaration declaration{variable.name, variable.where, storage.declared, 0, low, high};
   if (!variable.type.encrypted()) {
     for (const Number& value : result_.declare_public(declaration, inputs_))

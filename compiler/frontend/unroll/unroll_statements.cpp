@@ -23,12 +23,6 @@ Unroller::Unroller(const Program& program, const Source& source, Graph blank, In
       globals_(program.globals.size()) {}
 
 Unrolled Unroller::run() {
-  std::vector<std::string> names;
-  for (const Variable* global : program_.globals) {
-    if (global->is_input) names.push_back(global->name);
-  }
-  inputs_.expect(names);
-
   try {
     for (const Variable* global : program_.globals) declare(*global);
     call_function(*program_.main, {}, program_.main->where);

@@ -5,10 +5,10 @@
 #include <unordered_map>
 
 #include "compiler/frontend/common/word_builder.hpp"
+#include "compiler/frontend/t2dsl/meaning.hpp"
 #include "compiler/frontend/unroll/cells.hpp"
 #include "compiler/frontend/unroll/unroll.hpp"
 #include "compiler/frontend/unroll/wrapping.hpp"
-#include "compiler/ir/array/loop_nest.hpp"
 
 namespace t2 {
 
@@ -19,9 +19,6 @@ struct Array {
 
   static Array of(const Cell& single) { return {{}, Cells(single)}; }
 };
-
-/// Marks a dimension that takes its length from the array that is assigned to it.
-constexpr size_t kOpenLength = SIZE_MAX;
 
 struct Storage {
   const Variable* variable = nullptr;
@@ -112,8 +109,6 @@ class Unroller {
   Cell logical(const Expr& expr);
   Cell update(const Expr& expr);
   Cell cast(const Expr& expr, Cell cell);
-  /// Whether a ?: evaluates only one arm. It needs both if it selects by a secret, or if it broadcasts.
-  static bool picks_one_arm(const Expr& ternary);
   Array ternary(const Expr& expr);
 
   // Storage
@@ -154,7 +149,6 @@ class Unroller {
   NodeId batch(const Expr& list, Type type, const void* owner);
   NodeId fresh_secret(std::span<const Number> values, bool fills, Type type, const void* owner, Location where);
   void declare_input(const Variable& variable, Storage& storage);
-  std::pair<Number, Number> input_range(const Variable& variable);
 
   // Calls
   Array call(const Expr& expr);
@@ -177,8 +171,6 @@ class Unroller {
   Array contract(const LoopNest& nest, const std::vector<Array>& operands, Type type, Location where);
   /// Gives the sums or the means that `call` asks for.
   Array add_up(const Expr& call, const LoopNest& nest, Array array);
-  /// Reads a stride, a padding or a side. An argument that is left out is `least`.
-  size_t extent(const Expr& call, size_t argument, std::string_view role, int64_t least);
   Array call_array_builtin(const Expr& call);
 
   const Program& program_;

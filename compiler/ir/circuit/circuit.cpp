@@ -32,6 +32,7 @@ class Hasher {
   void add(const Pattern<Slot>& pattern) {
     add(pattern.rows);
     add_all(pattern.slots);
+    if (pattern.run > 1) add(pattern.run);
   }
   void add(const std::shared_ptr<const Constant>& constant) { add(constant->values); }
   void add(const Operation& operation) {

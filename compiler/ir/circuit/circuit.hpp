@@ -75,20 +75,25 @@ template <typename Slot>
 struct Pattern {
   std::vector<Slot> slots;
   size_t rows = 1;
+  /// Each of `slots` fills this many neighbouring slots. Only constants have longer runs than 1.
+  size_t run = 1;
 
-  size_t period() const { return slots.size() / rows; }
+  size_t row_size() const { return slots.size() / rows; }
+  size_t period() const { return row_size() * run; }
   bool uniform() const { return slots.size() == 1; }
-  bool operator<(const Pattern& other) const { return std::tie(rows, slots) < std::tie(other.rows, other.slots); }
+  bool operator<(const Pattern& other) const {
+    return std::tie(rows, run, slots) < std::tie(other.rows, other.run, other.slots);
+  }
 
   /// Returns the same contents, described with the fewest slots.
   Pattern shortest() && {
-    const auto row = [&](size_t index) { return std::span(slots).subspan(index * period(), period()); };
+    const auto row = [&](size_t index) { return std::span(slots).subspan(index * row_size(), row_size()); };
     if (rows == 2 && std::ranges::equal(row(0), row(1))) {
-      slots.resize(period());
+      slots.resize(row_size());
       rows = 1;
     }
-    while (period() > 1) {
-      const size_t half = period() / 2;
+    while (row_size() > 1) {
+      const size_t half = row_size() / 2;
       std::vector<Slot> halved;
       for (size_t index = 0; index < rows; ++index) {
         if (!std::ranges::equal(row(index).first(half), row(index).last(half))) return std::move(*this);
@@ -96,6 +101,7 @@ struct Pattern {
       }
       slots = std::move(halved);
     }
+    run = 1;
     return std::move(*this);
   }
 };
@@ -110,7 +116,7 @@ struct Constant {
 
 /// What the client puts in one slot: a secret, one bit of it or the digit that starts there, or zero.
 struct SecretSlot {
-  int64_t secret = -1;
+  int32_t secret = -1;
   int32_t bit = -1;
 
   bool operator==(const SecretSlot&) const = default;

@@ -18,8 +18,8 @@ std::string pattern_text(const Pattern<Slot>& pattern) {
   std::string text;
   for (size_t row = 0; row < pattern.rows; ++row)
     text.append(" ") +=
-        list_text(pattern.period(), [&](size_t i) { return slot_text(pattern.slots[row * pattern.period() + i]); });
-  return text;
+        list_text(pattern.row_size(), [&](size_t i) { return slot_text(pattern.slots[row * pattern.row_size() + i]); });
+  return pattern.run > 1 ? fmt::format("{}, each {} times", text, pattern.run) : text;
 }
 
 std::string combination_text(const Combination& combination, std::span<const WireId> operands) {

@@ -1,14 +1,14 @@
 #include "compiler/ir/word/attained_sizes.hpp"
 
 #include <cmath>
-#include <random>
 
 #include "compiler/ir/word/interpreter.hpp"
+#include "compiler/support/probes.hpp"
 
 namespace t2 {
 namespace {
 
-/// Returns secrets that lie the fraction `position(input)` of the way through their ranges.
+/// Returns secrets that lie the fraction `position(range)` of the way through their ranges.
 template <typename Position>
 std::vector<Number> probe(const Graph& graph, Position position) {
   std::vector<Number> secrets;
@@ -17,7 +17,8 @@ std::vector<Number> probe(const Graph& graph, Position position) {
     const uint32_t end = input.first + std::max(input.count, 1U);
     secrets.resize(std::max<size_t>(secrets.size(), end));
     for (uint32_t i = input.first; i < end; ++i) {
-      secrets[i] = static_cast<double>(std::lerp(range.low, range.high, static_cast<long double>(position(input))));
+      secrets[i] =
+          static_cast<double>(std::lerp(range.low, range.high, static_cast<long double>(position(input.range))));
     }
   }
   return secrets;
@@ -27,17 +28,10 @@ std::vector<Number> probe(const Graph& graph, Position position) {
 
 std::vector<long double> attained_sizes(const Graph& graph) {
   std::vector<long double> sizes(graph.outputs.size());
-  const auto try_probe = [&](auto position) {
+  for_each_probe([&](auto position) {
     const std::vector<Number> values = interpret(graph, probe(graph, position));
     for (size_t i = 0; i < sizes.size(); ++i) sizes[i] = std::max(sizes[i], std::abs(approximate(values[i])));
-  };
-  std::mt19937 random;  // NOLINT(bugprone-random-generator-seed): the same circuit on every run
-  for (const uint32_t end : {0U, 1U}) {
-    try_probe([&](const SecretInput&) { return end; });
-    try_probe([&](const SecretInput& input) { return (input.range + end) % 2; });
-    try_probe([&](const SecretInput&) { return random() % 2; });
-    try_probe([&](const SecretInput&) { return static_cast<double>(random()) / std::mt19937::max(); });
-  }
+  });
   return sizes;
 }
 

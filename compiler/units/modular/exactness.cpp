@@ -42,6 +42,16 @@ uint64_t largest_derived_modulus(uint32_t most_bits) {
   return static_cast<uint64_t>(std::ldexp(0.999L, static_cast<int>(most_bits)));
 }
 
+std::string outgrown_modulus(long double modulus, uint32_t most_bits) {
+  const std::string needed =
+      std::isfinite(modulus)
+          ? fmt::format("{:.0f}", std::max<long double>(std::ceil(std::log2(modulus)), most_bits + 1))
+          : "over 16,000";
+  return fmt::format(
+      "values from here on can outgrow the plaintext modulus: exact results need {} bits, and {} are available", needed,
+      most_bits);
+}
+
 uint64_t least_exact_modulus(const Graph& graph, uint32_t most_bits) {
   const std::vector<Interval> ranges = analyse_ranges(graph);
   const long double most = largest_derived_modulus(most_bits);
@@ -53,16 +63,9 @@ uint64_t least_exact_modulus(const Graph& graph, uint32_t most_bits) {
     if (modulus > most && culprit == nullptr) culprit = &graph[id];
   }
   if (culprit == nullptr) return static_cast<uint64_t>(modulus);
-  const std::string needed =
-      std::isfinite(modulus)
-          ? fmt::format("{:.0f}", std::max<long double>(std::ceil(std::log2(modulus)), most_bits + 1))
-          : "over 16,000";
   const std::string words = way_to_words(graph, "--encoding bin --scheme cggi");
   throw CompileError(
-      culprit->where,
-      fmt::format(
-          "values from here on can outgrow the plaintext modulus: exact results need {} bits, and {} are available",
-          needed, most_bits),
+      culprit->where, outgrown_modulus(modulus, most_bits),
       fmt::format("narrow the inputs' ranges{}{}, or let values wrap with --plain-modulus T",
                   words.empty() ? "" : ", " + words, has_comparisons(graph) ? "" : ", approximate with --encoding fp"),
       Failure::Infeasible);

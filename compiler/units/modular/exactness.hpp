@@ -9,6 +9,8 @@ namespace t2 {
 
 /// Returns a bound just under 2^most_bits, which leaves room to find a suitable prime above it.
 uint64_t largest_derived_modulus(uint32_t most_bits);
+/// Says that exact results need this modulus, which has too many bits.
+std::string outgrown_modulus(long double modulus, uint32_t most_bits);
 
 /// Returns the least modulus under which no value, and no compared difference, wraps. If that needs more than
 /// `most_bits`, it throws at the first line that does, and reports the bits that the whole program needs.

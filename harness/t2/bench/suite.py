@@ -18,6 +18,7 @@ from t2.compiling.request import Request
 from t2.compiling.verilog import Design
 from t2.formats.report import Benchmark
 from t2.formats.results import CellKey
+from t2.inputs.numpy_files import as_input
 from t2.toolchain.catalogue import Backend
 
 SUITE_FOLDER = (Path(__file__).parents[1] / "suite").resolve()
@@ -160,7 +161,7 @@ class Cell:
                 raise T2Error(f"the reference's result overflows {self.width} bits; raise the manifest's width")
             expected = [value % (1 << self.width) for value in expected]
         request = self.request()
-        request.inputs.update({name: np.asarray(value).tolist() for name, value in inputs.items()})
+        request.inputs.update({name: as_input(np.asarray(value)) for name, value in inputs.items()})
         return request, expected
 
 

@@ -35,6 +35,10 @@ def _layout_rows(layout: Layout) -> list[tuple[str, object]]:
     for used in layout.inputs:
         places = f"{counted(used.slots, 'slot')} of " * (used.slots > used.ciphertexts)
         rows.append(("", f"{used.name}: {places}{counted(used.ciphertexts, 'ciphertext')}"))
+    for position, array in enumerate(layout.arrays or []):
+        rows.append(("" if position else "arrays", f"{array.name or f'line {array.line}'}: {array.picture}"))
+    if layout.unrolled_because:
+        rows.append(("arrays", f"unrolled, since {layout.unrolled_because}"))
     return rows
 
 

@@ -19,7 +19,7 @@ from t2.compiling.request import Request
 from t2.compiling.verilog import Design, is_verilog, write_netlist
 from t2.formats.circuit import CLIENT, Client, Failure, Meaning, Reference, number
 from t2.formats.report import Number
-from t2.inputs.files import Inputs, for_compiler
+from t2.inputs.files import Inputs, write_for_compiler
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Compiled:
 
 def _call_t2c(flags: Sequence[str], program: Path, inputs: Inputs, folder: Path, limits: Limits) -> str:
     """Runs t2c, and returns its warnings."""
-    (folder / "inputs.json").write_text(json.dumps(for_compiler(inputs)))
+    write_for_compiler(inputs, folder / "inputs.json")
     files = ["--inputs", folder / "inputs.json", "-o", folder, "--", program]
     command = [installed_program("t2", "t2c"), "--progress", *flags, *files]
     with progress_bar("compiling") as bar:

@@ -94,6 +94,8 @@ class Header(Struct):
     constants: list[list[list[Slot]]]
     combinations: list[Combination]
     outputs: list[Index]
+    # If given, how many neighbouring slots each value of each constant fills.
+    runs: list[Index] = []
 
 
 class Operation(Struct):

@@ -77,10 +77,19 @@ class InputLayout(Struct):
     slots: int
 
 
+class ArrayLayout(Struct):
+    # The result of an expression has no name.
+    name: str
+    line: int
+    picture: str
+
+
 class Layout(Struct):
     kind: str = ""
     period: int = 1
     inputs: list[InputLayout] = []
+    arrays: list[ArrayLayout] | UnsetType = UNSET
+    unrolled_because: str | UnsetType = UNSET
 
 
 class Bridge(Struct):

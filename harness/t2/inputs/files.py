@@ -96,6 +96,18 @@ def for_compiler(value: Any) -> Any:
     return str(value) if is_wide or (isinstance(value, float) and not math.isfinite(value)) else value
 
 
+def write_for_compiler(inputs: Inputs, path: Path) -> None:
+    """Writes the inputs as JSON, and the bytes of large arrays into a second file beside that."""
+    with path.with_name(f"{path.name}.bin").open("wb") as words:
+
+        def describe(array: numpy_files.Packed) -> dict[str, object]:
+            start = words.tell()
+            words.write(array.data)
+            return {"packed_at": start, "shape": array.shape, "is_real": array.is_real}
+
+        path.write_text(json.dumps(for_compiler(inputs), default=describe))
+
+
 def _text(file: io.BufferedReader) -> str:
     with io.TextIOWrapper(file, encoding="utf-8-sig") as text:
         return text.read()

@@ -1,8 +1,30 @@
-"""Reads NumPy's files as nested lists. A file that cannot be read raises ValueError."""
+"""Reads NumPy's files. A file that cannot be read raises ValueError."""
 
 import zipfile
 import zlib
-from typing import IO
+from dataclasses import dataclass
+from typing import IO, Any
+
+# An array with more elements than this goes to the compiler as bytes, since JSON would be slow.
+MOST_LISTED = 10_000
+
+
+@dataclass(frozen=True)
+class Packed:
+    """A large array, as 64-bit integers or doubles in row-major order."""
+
+    shape: tuple[int, ...]
+    is_real: bool
+    data: bytes
+
+
+def as_input(array: Any) -> object:
+    """Gives a NumPy array as nested lists, or packed if it is large."""
+    is_real = array.dtype.kind == "f"
+    is_integer = array.dtype.kind in "biu" and (array.size == 0 or array.max() < 1 << 63)
+    if array.size <= MOST_LISTED or not (is_real or is_integer):
+        return array.tolist()
+    return Packed(array.shape, is_real, array.astype("float64" if is_real else "int64", copy=False).tobytes())
 
 
 def read_array(file: IO[bytes]) -> object:
@@ -12,7 +34,7 @@ def read_array(file: IO[bytes]) -> object:
     array = npy.read_array(file, allow_pickle=False)
     if array.dtype.kind not in "biuf":
         raise ValueError(f"expected numbers, not {array.dtype}")
-    return array.tolist()
+    return as_input(array)
 
 
 def read_archive(file: IO[bytes], most_bytes: int) -> list[tuple[str, object]]:

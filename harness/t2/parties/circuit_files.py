@@ -75,6 +75,8 @@ class CircuitFiles:
         with damage_in(self.folder / SERVER), (self.folder / SERVER).open("rb") as file:
             header = msgspec.json.decode(file.readline(), type=Header)
             _require(all(map(_is_pattern, header.constants)), "a constant does not fill its rows")
+            fit = (run.bit_count() == 1 and run <= LARGEST_RING for run in header.runs)
+            _require(len(header.runs) in (0, len(header.constants)) and all(fit), "a constant has no valid run")
             limits = {"input": len(self.client.inputs), "rotate": LARGEST_RING}
             limits |= dict.fromkeys(("add_plain", "multiply_plain"), len(header.constants))
             limits |= dict.fromkeys((*COMBINING, "extract"), len(header.combinations))

@@ -41,7 +41,7 @@ def least_memory(record: Record) -> int:
         return 0
     if params.scheme == "cggi":
         return int(record.circuit.input_ciphertexts * params.ring_degree * 8)
-    primes = max(math.ceil(params.log_qp / WORD_BITS) - 1, 1)
+    primes = len(params.primes or []) or max(math.ceil(params.log_qp / WORD_BITS) - 1, 1)
     return int(record.circuit.input_ciphertexts * 2 * primes * params.ring_degree * 8)
 
 

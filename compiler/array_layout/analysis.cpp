@@ -1,0 +1,227 @@
+#include "compiler/array_layout/analysis.hpp"
+
+#include <algorithm>
+#include <random>
+
+namespace t2 {
+namespace {
+
+/// More shifted copies of one input than this are rotated into place, not uploaded.
+constexpr size_t kMostDirectTerms = 2;
+constexpr size_t kMuchLarger = 4;
+constexpr size_t kSampledEntries = 16'384;
+constexpr size_t kFewestSampledResults = 8;
+
+/// Returns the site that makes each element, if the term makes none twice.
+std::optional<std::vector<uint32_t>> sites_by_element(const ArrayTerm& term, size_t size) {
+  if (!term.summed().empty()) return std::nullopt;
+  std::vector<uint32_t> sites(size, kNowhere);
+  TermWalk walk(term);
+  for (size_t site = 0; site < walk.sites(); ++site) {
+    walk.seek(site);
+    if (walk.holds(0) && std::exchange(sites[walk.result()], static_cast<uint32_t>(site)) != kNowhere)
+      return std::nullopt;
+  }
+  return sites;
+}
+
+class Analyser {
+ public:
+  explicit Analyser(const ArrayGraph& graph) : graph_(graph), facts_(graph.size()) {}
+
+  std::vector<NodeFacts> run() {
+    for (ArrayId id = 0; id < graph_.size(); ++id) {
+      NodeFacts& facts = facts_[id];
+      facts.is_present.assign(graph_[id].size, graph_[id].kind == ArrayNode::Kind::Input);
+      facts.uploads = graph_[id].kind == ArrayNode::Kind::Input ? 1 : 0;
+      for (const ArrayTerm& term : graph_[id].terms) mark_present(term, facts.is_present);
+      sort_terms(graph_[id], facts);
+      facts.floats = facts.maps.empty();
+      for (LinearMap& map : facts.maps) {
+        find_anchors(map, graph_[id].size);
+        find_axes(map);
+        take_sample(map, graph_[id].size);
+      }
+    }
+    for (const ArrayOutput output : graph_.outputs) facts_[output.node].is_printed = true;
+    for (ArrayId id = graph_.size(); id-- > 0;) {
+      if (std::ranges::any_of(graph_[id].terms, &ArrayTerm::takes_a_level)) ++facts_[id].levels;
+      for (const ArrayId source : graph_[id].sources())
+        facts_[source].levels = std::max(facts_[source].levels, facts_[id].levels);
+    }
+    return std::move(facts_);
+  }
+
+ private:
+  /// Whether a tap of the walk's site adds something.
+  bool counts(const ArrayTerm& term, const TermWalk& walk, size_t tap) const {
+    if (!walk.holds(tap)) return false;
+    for (size_t read = 0; read < term.reads.size(); ++read) {
+      if (!facts_[term.reads[read].node].is_present[walk.position(read, tap)]) return false;
+    }
+    return true;
+  }
+
+  std::optional<size_t> first_tap(const ArrayTerm& term, const TermWalk& walk) const {
+    for (size_t tap = 0; tap < walk.taps(); ++tap) {
+      if (counts(term, walk, tap)) return tap;
+    }
+    return std::nullopt;
+  }
+
+  void mark_present(const ArrayTerm& term, std::vector<bool>& is_present) const {
+    TermWalk walk(term);
+    for (size_t site = 0; site < walk.sites(); ++site) {
+      walk.seek(site);
+      if (first_tap(term, walk)) is_present[walk.result()] = true;
+    }
+  }
+
+  void sort_terms(const ArrayNode& node, NodeFacts& facts) const {
+    std::map<ArrayId, std::vector<const ArrayTerm*>> by_source;
+    for (const ArrayTerm& term : node.terms) {
+      if (term.reads.empty()) {
+        facts.direct.emplace_back(&term, std::vector<uint32_t>());
+      } else {
+        by_source[term.reads[0].node].push_back(&term);
+      }
+    }
+    for (const auto& [source, terms] : by_source) {
+      if (take_directly(node, terms, facts)) continue;
+      const std::vector<Read>& reads = terms[0]->reads;
+      size_t turns = 0;
+      for (const ArrayTerm* term : terms) turns += count_turns(term->loops);
+      for (size_t read = 0; read < reads.size() && (read == 0 || reads[0] != reads[1]); ++read) {
+        const ArrayId own = reads[read].node;
+        const ArrayId partner = reads.size() == 2 ? reads[1 - read].node : kNoArray;
+        // The client sends a partner once for each product, so of two inputs a much larger one takes that part.
+        if (partner != kNoArray && facts_[own].floats && facts_[partner].floats &&
+            graph_[own].size > kMuchLarger * std::max(graph_[partner].size, kSampledEntries))
+          continue;
+        facts.maps.push_back({own, partner, read, terms, turns});
+      }
+    }
+    // A source that already has a layout goes first among equals, since following it costs nothing.
+    std::ranges::stable_sort(facts.maps, std::greater(), [&](const LinearMap& map) {
+      return std::tuple(map.turns, !facts_[map.source].floats, graph_[map.source].size);
+    });
+  }
+
+  bool take_directly(const ArrayNode& node, const std::vector<const ArrayTerm*>& terms, NodeFacts& facts) const {
+    const auto floats = [&](const Read& read) { return facts_[read.node].floats; };
+    if (terms.size() > kMostDirectTerms || !std::ranges::all_of(terms[0]->reads, floats)) return false;
+    decltype(facts.direct) direct;
+    for (const ArrayTerm* term : terms) {
+      std::optional<std::vector<uint32_t>> sites = sites_by_element(*term, node.size);
+      if (!sites) return false;
+      direct.emplace_back(term, std::move(*sites));
+    }
+    // Each path to an input is followed afresh, so a long chain of squares must not float.
+    constexpr size_t kMostUploads = 16;
+    size_t uploads = facts.uploads;
+    for (const ArrayTerm* term : terms) {
+      uploads += facts_[term->reads[0].node].uploads;
+      if (term->reads.back() != term->reads[0]) uploads += facts_[term->reads.back().node].uploads;
+    }
+    if (uploads > facts.uploads + kMostUploads) return false;
+    facts.uploads = uploads;
+    std::ranges::move(direct, std::back_inserter(facts.direct));
+    return true;
+  }
+
+  /// Returns the term and the tap that the most results have.
+  std::pair<const ArrayTerm*, size_t> commonest_tap(const LinearMap& map) const {
+    constexpr size_t kMostCounted = 1'000'000;
+    std::tuple<double, const ArrayTerm*, size_t> best = {-1, nullptr, 0};
+    for (const ArrayTerm* term : map.terms) {
+      TermWalk walk(*term);
+      // An odd step visits every border of an image whose sides are even.
+      const size_t step = (walk.sites() * walk.taps() / kMostCounted) | 1U;
+      std::vector<double> results(walk.taps());
+      for (size_t site = 0; site < walk.sites() + step - 1; site += step) {
+        walk.seek(std::min(site, walk.sites() - 1));
+        for (size_t tap = 0; tap < walk.taps(); ++tap) results[tap] += counts(*term, walk, tap) ? step : 0;
+      }
+      const auto most = std::ranges::max_element(results);
+      if (*most > std::get<0>(best)) best = {*most, term, static_cast<size_t>(most - results.begin())};
+    }
+    return {std::get<1>(best), std::get<2>(best)};
+  }
+
+  void find_anchors(LinearMap& map, size_t size) const {
+    map.anchors.assign(size, kNowhere);
+    const auto anchor = [&](const ArrayTerm& term, auto choose_tap) {
+      TermWalk walk(term);
+      for (size_t site = 0; site < walk.sites(); ++site) {
+        walk.seek(site);
+        if (const std::optional<size_t> tap = choose_tap(walk); tap && map.anchors[walk.result()] == kNowhere)
+          map.anchors[walk.result()] = static_cast<uint32_t>(walk.position(map.read, *tap));
+      }
+    };
+    const auto [common, tap] = commonest_tap(map);
+    anchor(*common, [&, common = common, tap = tap](const TermWalk& walk) {
+      return counts(*common, walk, tap) ? std::optional(tap) : std::nullopt;
+    });
+    if (2 * static_cast<size_t>(std::ranges::count(map.anchors, kNowhere)) >= size) {
+      for (const ArrayTerm* term : map.terms)
+        anchor(*term, [&](const TermWalk& walk) { return first_tap(*term, walk); });
+    }
+    std::vector<uint32_t> sharers(graph_[map.source].size);
+    map.ranks.resize(size);
+    for (size_t result = 0; result < size; ++result) {
+      if (map.anchors[result] != kNowhere) map.ranks[result] = sharers[map.anchors[result]]++;
+    }
+    map.most_at_one_anchor = std::max(std::ranges::max(sharers), 1U);
+  }
+
+  void find_axes(LinearMap& map) const {
+    std::map<size_t, bool, std::greater<>> only_summed;
+    for (const ArrayTerm* term : map.terms) {
+      const Varying& position = term->reads[map.read].position;
+      if (position.table) continue;
+      for (const auto& [loop, stride] : position.at.strides) {
+        bool& is_channel = only_summed.try_emplace(static_cast<size_t>(std::abs(stride)), true).first->second;
+        is_channel = is_channel && term->result.at.stride_of(loop) == 0;
+      }
+    }
+    only_summed.try_emplace(1, false);
+    size_t above = graph_[map.source].size;
+    for (const auto& [stride, is_channel] : only_summed) {
+      if (stride >= above) continue;
+      map.axes.push_back({stride, (above + stride - 1) / stride, is_channel});
+      above = stride;
+    }
+  }
+
+  void take_sample(LinearMap& map, size_t size) const {
+    const size_t wanted = std::max(kSampledEntries * size / std::max<size_t>(map.turns, 1), kFewestSampledResults);
+    std::vector<bool> is_sampled(size, wanted >= size);
+    std::mt19937 random;  // NOLINT(bugprone-random-generator-seed): the same circuit on every run
+    for (size_t i = 0; wanted < size && i < wanted; ++i) is_sampled[random() % size] = true;
+    is_sampled.front() = is_sampled.back() = true;
+    for (const ArrayTerm* term : map.terms) {
+      TermWalk walk(*term);
+      // One long sum is sampled too.
+      const size_t step = (walk.taps() / kSampledEntries) | 1U;
+      for (size_t site = 0; site < walk.sites(); ++site) {
+        walk.seek(site);
+        if (walk.result() >= size || !is_sampled[walk.result()]) continue;
+        for (size_t tap = 0; tap < walk.taps(); tap += step) {
+          if (!counts(*term, walk, tap)) continue;
+          map.sample.push_back({static_cast<uint32_t>(walk.result()),
+                                static_cast<uint32_t>(walk.position(map.read, tap)),
+                                static_cast<uint32_t>(walk.position(term->reads.size() - 1 - map.read, tap))});
+        }
+      }
+    }
+  }
+
+  const ArrayGraph& graph_;
+  std::vector<NodeFacts> facts_;
+};
+
+}  // namespace
+
+std::vector<NodeFacts> analyse(const ArrayGraph& graph) { return Analyser(graph).run(); }
+
+}  // namespace t2

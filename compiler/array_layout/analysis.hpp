@@ -1,0 +1,63 @@
+// What the choice of layouts needs to know of an array graph, whatever the ring.
+#pragma once
+
+#include <map>
+
+#include "compiler/array_layout/array_layout.hpp"
+#include "compiler/ir/array/graph.hpp"
+
+namespace t2 {
+
+/// Some of a node's terms, seen as a linear map from one source. The weights are public, or a partner's secrets.
+struct LinearMap {
+  struct Entry {
+    uint32_t result;
+    uint32_t source;
+    uint32_t partner;
+  };
+  /// One axis of the source, as the terms' strides show it. A channel is an axis that is only summed over.
+  struct Axis {
+    size_t stride;
+    size_t length;
+    bool is_channel;
+  };
+
+  ArrayId source = kNoArray;
+  ArrayId partner = kNoArray;
+  /// Which of each term's reads is the source.
+  size_t read = 0;
+  std::vector<const ArrayTerm*> terms;
+  size_t turns = 0;
+
+  /// By result, an element of the source that it should lie near, or kNowhere. In a convolution it is the centre.
+  std::vector<uint32_t> anchors;
+  /// By result, how many earlier results have the same anchor. In a convolution it is the output's channel.
+  std::vector<uint32_t> ranks;
+  uint32_t most_at_one_anchor = 1;
+  /// The longest stride comes first.
+  std::vector<Axis> axes;
+  /// All the entries of a few results.
+  std::vector<Entry> sample;
+};
+
+struct NodeFacts {
+  /// A node floats if it is made element by element from inputs. The client then places those wherever they are needed.
+  bool floats = false;
+  /// How many inputs are uploaded for each ciphertext of a floating node.
+  size_t uploads = 0;
+  /// Whether each element can be other than zero.
+  std::vector<bool> is_present;
+  /// The terms that are made in place: those with no secret, and those that take floating nodes element by element.
+  /// Each has the site that makes each element, or kNowhere, if it reads a secret.
+  std::vector<std::pair<const ArrayTerm*, std::vector<uint32_t>>> direct;
+  /// A linear node has a map for each other source, the largest first. A product has one for each operand, and uses
+  /// one.
+  std::vector<LinearMap> maps;
+  bool is_printed = false;
+  /// About how many levels the node and those after it use up.
+  uint16_t levels = 0;
+};
+
+std::vector<NodeFacts> analyse(const ArrayGraph& graph);
+
+}  // namespace t2

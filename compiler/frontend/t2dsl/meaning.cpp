@@ -1,0 +1,84 @@
+#include "compiler/frontend/t2dsl/meaning.hpp"
+
+#include <fmt/core.h>
+
+#include <cfloat>
+
+#include "compiler/ir/word/ranges.hpp"
+
+namespace t2 {
+
+bool picks_one_arm(const Expr& ternary) {
+  const Type condition = ternary.operands[0]->type;
+  return !condition.encrypted() && condition.rank == 0 &&
+         ternary.operands[1]->type.rank == ternary.operands[2]->type.rank;
+}
+
+std::pair<Number, Number> input_range(const Variable& variable, const Graph& graph, const Bound& bound) {
+  const Type type = variable.type;
+  const bool is_word = type.width > 0;
+  const bool is_real = type.base == Base::Double || (type.encrypted() && graph.domain == Domain::Real);
+  const Integer half = power_of_two(is_word ? type.width - 1 : 63);
+  const Integer top = is_word && type.base != Base::EncSint ? Integer(2 * half - 1) : Integer(half - 1);
+
+  if (variable.low == nullptr) {
+    if (type.base == Base::Double) return {-DBL_MAX, DBL_MAX};
+    if (type.base == Base::Boolean) return {Integer(0), Integer(1)};
+    if (type.base == Base::Int || type.base == Base::EncSint) return {Integer(-half), top};
+    if (is_word) return {Integer(0), top};
+    if (graph.modulus != 0) return {Integer(0), Integer(graph.modulus - 1)};
+    throw CompileError(
+        variable.where, fmt::format("input '{}' needs a range, from which the parameters are derived", variable.name),
+        fmt::format(
+            "write `{} in LOW..HIGH`{}", variable.name,
+            is_real ? ""
+                    : (type.base == Base::EncMod ? ", or pass --plain-modulus" : ", or pass --plain-modulus or -w")));
+  }
+
+  const Number low = bound(*variable.low, is_real);
+  const Number high = bound(*variable.high, is_real);
+  const Location where{variable.low->where.begin, variable.high->where.end};
+  if (high < low) throw CompileError(where, fmt::format("the range {}..{} is empty", to_text(low), to_text(high)));
+  if (is_word || !(is_real || type.encrypted())) {
+    // EncInt also holds a two's-complement range, so that one source serves every encoding.
+    const bool is_signed = type.base != Base::EncUint && type.base != Base::EncBool && integer_of(low) < 0;
+    if (integer_of(low) < (is_signed ? Integer(-half) : Integer(0)) ||
+        integer_of(high) > (is_signed ? Integer(half - 1) : top)) {
+      throw CompileError(where,
+                         fmt::format("the range {}..{} does not fit in {} bits", to_text(low), to_text(high),
+                                     is_word ? type.width : 64),
+                         type.base == Base::EncInt
+                             ? fmt::format("pass -w {}", least_word({approximate(low), approximate(high)}).width)
+                             : "");
+    }
+  }
+  return {low, high};
+}
+
+LoopNest nest_of(const Expr& call, std::span<const Shape> shapes, std::span<const int64_t> numbers,
+                 const Limits& limits) {
+  // A stride, a padding or a side that is left out is the least that it may be.
+  const auto extent = [&](size_t number, std::string_view role, int64_t least) {
+    if (number >= numbers.size()) return static_cast<size_t>(least);
+    const Location where = call.operands[shapes.size() + number]->where;
+    if (numbers[number] < least)
+      throw CompileError(where, fmt::format("{} must be at least {}, not {}", role, least, numbers[number]));
+    limits.elements.enforce(static_cast<uint64_t>(numbers[number]), where, role);
+    return static_cast<size_t>(numbers[number]);
+  };
+  switch (call.builtin) {
+    case Builtin::MatrixProduct: return matrix_product(shapes[0], shapes[1], call.where);
+    case Builtin::Convolution: {
+      const size_t stride = extent(0, "the stride", 1);
+      return convolution(shapes[0], shapes[1], stride, extent(1, "the padding", 0), call.where);
+    }
+    case Builtin::Transpose: return transposition(shapes[0]);
+    case Builtin::Sum:
+    case Builtin::Mean:
+      return sum_along(shapes[0], numbers.empty() ? std::nullopt : std::optional(numbers[0]), call.where);
+    case Builtin::AveragePool: return window_sums(shapes[0], extent(0, "a window's side", 1), call.where);
+    default: throw std::logic_error("this builtin is no nest of loops");
+  }
+}
+
+}  // namespace t2

@@ -1,0 +1,37 @@
+// The rules of the language that the unroller and the vectoriser share.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+
+#include "compiler/frontend/t2dsl/syntax.hpp"
+#include "compiler/ir/array/loop_nest.hpp"
+
+namespace t2 {
+
+/// Marks a dimension that takes its length from the array that is assigned to it.
+constexpr size_t kOpenLength = SIZE_MAX;
+
+inline bool assigns(const Expr& expr) {
+  return expr.kind == ExprKind::Assign || expr.kind == ExprKind::Update || expr.kind == ExprKind::PostUpdate;
+}
+
+/// Whether the expression, or any part of it, passes the test.
+template <typename Test>
+bool contains(const Expr& expr, const Test& test) {
+  return test(expr) || std::ranges::any_of(expr.operands, [&](const Expr* part) { return contains(*part, test); });
+}
+
+/// Whether a ?: evaluates only one arm. It needs both if it selects by a secret, or if it broadcasts.
+bool picks_one_arm(const Expr& ternary);
+
+/// Evaluates one end of a written range, as a real or as an integer.
+using Bound = std::function<Number(const Expr&, bool is_real)>;
+/// Returns the range that an input's values must lie in. `graph` says what values mean.
+std::pair<Number, Number> input_range(const Variable& variable, const Graph& graph, const Bound& bound);
+
+/// Describes a call of a builtin on arrays, other than `reshape`, from the shapes and the numbers that it was given.
+LoopNest nest_of(const Expr& call, std::span<const Shape> shapes, std::span<const int64_t> numbers,
+                 const Limits& limits);
+
+}  // namespace t2

@@ -1,0 +1,40 @@
+#include "compiler/frontend/vectorise/vectoriser.hpp"
+#include "compiler/ir/array/fold_scalings.hpp"
+#include "compiler/ir/array/interpreter.hpp"
+
+namespace t2 {
+namespace {
+
+/// A multiply-add in an array costs the compiler about this many times less than a step of the unroller.
+constexpr double kTurnsForEachStep = 10;
+
+Vectorised finished(Vectorised result, const Limits& limits) {
+  result.graph.prune();
+  if (result.graph.turns() > kTurnsForEachStep * static_cast<double>(limits.steps.most))
+    limits.steps.refuse({}, "the program");
+  fold_scalings(result.graph);
+  result.graph.prune();
+  if (result.graph.domain == Domain::Integer && !has_exact_weights(result.graph))
+    throw vectorising::Obstacle({}, "the public factors of one sum pass 2^53");
+  return result;
+}
+
+}  // namespace
+
+std::variant<Vectorised, Diagnostic> vectorise(const Program& program, const Source& source, Domain domain,
+                                               const Inputs& inputs, const Limits& limits) {
+  vectorising::Lessons lessons;
+  while (true) {
+    try {
+      return finished(vectorising::Vectoriser(program, source, domain, inputs, limits, lessons).run(), limits);
+    } catch (const vectorising::Restart&) {
+      continue;
+    } catch (const vectorising::TooLarge&) {
+      return Diagnostic{{}, "an array or a table of indices would be too large"};
+    } catch (const CompileError& error) {
+      return error.diagnostic;
+    }
+  }
+}
+
+}  // namespace t2

@@ -1,0 +1,152 @@
+#include "compiler/ring/array_search.hpp"
+
+#include <fmt/core.h>
+
+#include "compiler/array_layout/build_circuit.hpp"
+#include "compiler/array_layout/pictures.hpp"
+#include "compiler/ir/array/interpreter.hpp"
+#include "compiler/ir/array/text.hpp"
+#include "compiler/plan/work.hpp"
+#include "compiler/ring/task.hpp"
+#include "compiler/units/modular/exactness.hpp"
+
+namespace t2 {
+namespace {
+
+/// Estimates are rough, so several choices are built in each ring, if their estimates are near enough to the best so
+/// far. A large graph is slow to build, and gets another try only for a clear gain.
+struct Effort {
+  size_t most_built;
+  double slack;
+};
+constexpr Effort kForSmallGraphs{3, 1.25};
+constexpr Effort kForLargeGraphs{1, 0.85};
+constexpr double kTurnsOfASmallGraph = 500'000;
+
+class ArraySearch {
+ public:
+  ArraySearch(const ArrayGraph& graph, const RingTask& task)
+      : graph_(graph), task_(task), facts_(analyse(graph)), is_large_(graph.turns() > kTurnsOfASmallGraph) {}
+
+  std::variant<Lowered, Diagnostic> run() {
+    const uint16_t levels = std::ranges::max(facts_, {}, &NodeFacts::levels).levels;
+    const double growth = is_large_ && task_.scheme() == Scheme::Ckks ? error_growth(graph_) : 0;
+    for (uint32_t ring = task_.first_ring(); ring <= task_.last_ring(); ring *= 2) {
+      const std::optional<uint64_t> modulus = task_.modulus_with_slots(ring);
+      if (!modulus || !task_.may_hold(levels, ring, *modulus)) continue;
+      if (ring < task_.last_ring() && !may_be_precise_in(ring, levels, growth)) continue;
+      task_.options.announce(fmt::format("laying arrays out in the ring {}", ring));
+      if (!try_ring(ring, *modulus)) break;
+    }
+    if (best_) return std::move(*best_);
+    return refusal(levels);
+  }
+
+ private:
+  /// Tests a ring on a chain of products, whose errors grow only by adding up.
+  bool may_be_precise_in(uint32_t ring, uint16_t levels, double growth) const {
+    PlanRequest request = task_.request(0);
+    if (growth <= levels || request.tolerances.empty()) return true;
+    request.tolerances = {std::ranges::max(request.tolerances) * 2 * levels / growth};
+    return holds_depth(request, ring, levels);
+  }
+
+  /// Returns whether a larger ring may do better.
+  bool try_ring(uint32_t ring, uint64_t modulus) {
+    const Parameters parameters{task_.scheme(), ring};
+    std::vector<LayoutChoice> choices = choose_layouts(graph_, facts_, {ring / 2, 1}, parameters);
+    // More slots, in a second row or in a larger ring, help only a graph that can fill them.
+    const bool fills_slots = graph_.turns() > ring / 4.0;
+    if (task_.scheme() != Scheme::Ckks && fills_slots)
+      std::ranges::move(choose_layouts(graph_, facts_, {ring / 2, 2}, parameters), std::back_inserter(choices));
+    std::ranges::stable_sort(choices, {}, &LayoutChoice::cost);
+
+    const Effort effort = is_large_ ? kForLargeGraphs : kForSmallGraphs;
+    size_t built = 0;
+    for (const LayoutChoice& choice : choices) {
+      if (choice.cost > effort.slack * best_estimate_) break;
+      if (build(choice, ring, modulus) && ++built == effort.most_built) break;
+    }
+    return !best_ || choices.empty() || (fills_slots && (built > 0 || choices[0].excess > 0));
+  }
+
+  bool build(const LayoutChoice& choice, uint32_t ring, uint64_t modulus) {
+    if (choice.uploads * choice.geometry.slots() > static_cast<double>(task_.options.limits.live.most)) return false;
+    std::optional<Circuit> circuit = build_circuit(graph_, facts_, choice, modulus, task_.options.limits.operations);
+    if (!circuit) return false;
+    std::optional<Plan> plan = plan_in_ring(*circuit, task_.request(modulus), ring);
+    if (!plan) {
+      if (ring == task_.last_ring()) too_noisy_ = std::move(circuit);
+      return true;
+    }
+    best_estimate_ = std::min(best_estimate_, choice.cost);
+    const double cost = total_cost(plan->circuit, plan->parameters);
+    const auto top = static_cast<uint16_t>(std::max<size_t>(plan->parameters.primes.size(), 1) - 1);
+    const double rank =
+        cost + Prices(plan->parameters, top).exchange *
+                   excess_of_upload(static_cast<double>(circuit->inputs.size()), graph_, choice.geometry);
+    if (rank >= best_rank_) return true;
+    best_rank_ = rank;
+    best_ = {circuit->hash(),
+             std::move(*plan),
+             "whole arrays",
+             dump_of(graph_, *circuit, task_.options),
+             cost,
+             pictures_of(graph_, facts_, choice)};
+    return true;
+  }
+
+  Diagnostic refusal(uint16_t levels) const {
+    Diagnostic refused{
+        {}, fmt::format("no ring of degree up to {} holds the arrays' {} levels", task_.last_ring(), levels)};
+    if (task_.scheme() != Scheme::Ckks || !too_noisy_) return refused;
+    refused.message += fmt::format(" at --precision {}", task_.options.precision);
+    refused.note = "narrow the inputs' ranges, or make the weights smaller";
+    PlanRequest looser = task_.request(0);
+    for (int precision = task_.options.precision - 1; precision > 0; --precision) {
+      for (long double& tolerance : looser.tolerances) tolerance *= 2;
+      if (!plan_in_ring(*too_noisy_, looser, task_.last_ring())) continue;
+      refused.note = fmt::format("pass --precision {}, {}", precision, refused.note);
+      break;
+    }
+    return refused;
+  }
+
+  const ArrayGraph& graph_;
+  const RingTask& task_;
+  std::vector<NodeFacts> facts_;
+  bool is_large_;
+  std::optional<Lowered> best_;
+  double best_rank_ = HUGE_VAL;
+  double best_estimate_ = HUGE_VAL;
+  /// A circuit that the largest ring could not hold.
+  std::optional<Circuit> too_noisy_;
+};
+
+}  // namespace
+
+std::variant<Lowered, Diagnostic> lower_arrays(const ArrayGraph& graph, Scheme scheme, const RingCapabilities& library,
+                                               const std::vector<long double>& tolerances, const Options& options) {
+  long double least_modulus = 2;
+  if (graph.domain == Domain::Integer) {
+    const std::vector<double> sizes = largest_sizes(graph);
+    // The sizes are sums of doubles, so they may have been rounded down.
+    const auto modulus_for = [](double size) { return 2 * std::floor(size * (1 + 0x1p-30L)) + 1; };
+    least_modulus = std::max(least_modulus, modulus_for(std::ranges::max(sizes)));
+    const auto culprit = std::ranges::find_if(sizes, [&](double size) {
+      return !(modulus_for(size) <= largest_derived_modulus(library.largest_modulus_bits));
+    });
+    if (culprit != sizes.end()) {
+      return Diagnostic{graph[static_cast<ArrayId>(culprit - sizes.begin())].where,
+                        outgrown_modulus(least_modulus, library.largest_modulus_bits),
+                        "narrow the inputs' ranges, or approximate with --encoding fp"};
+    }
+  }
+  SearchState state(options);
+  Graph blank;
+  blank.domain = graph.domain;
+  const RingTask task(blank, scheme, library, tolerances, options, state, static_cast<uint64_t>(least_modulus));
+  return ArraySearch(graph, task).run();
+}
+
+}  // namespace t2
