@@ -111,5 +111,5 @@ def test_the_compiler_names_each_stage_for_the_progress_line(tmp_path):
     (tmp_path / "p.t2").write_text(DOT)
     flags = ["--progress", "--capabilities", all_backends()["seal"].capabilities_file, "-o", tmp_path]
     stages = subprocess.check_output([installed_program("t2", "t2c"), tmp_path / "p.t2", *flags], text=True)
-    assert stages.startswith("unrolling the program\n")
+    assert stages.startswith("finding the arrays\nunrolling the program\n")
     assert json.loads((tmp_path / "client.json").read_text())["circuit"]["layout"]["kind"] in stages

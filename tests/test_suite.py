@@ -129,7 +129,7 @@ def test_batcher_network_has_the_known_number_of_comparators():
 
 def test_every_neuron_has_its_own_weights():
     request, _ = next(cell for cell in QUICK if cell.constants.get("HIDDEN") == 150).prepare()
-    weights = np.array(request.inputs["hidden_weight"])
+    weights = np.frombuffer(request.inputs["hidden_weight"].data, np.int64).reshape(150, -1)
     assert len(np.unique(weights, axis=0)) == 150
     assert weights.all()
 

@@ -8,21 +8,65 @@ namespace {
 
 /// More shifted copies of one input than this are rotated into place, not uploaded.
 constexpr size_t kMostDirectTerms = 2;
+constexpr size_t kMostGatheredTaps = 100;
 constexpr size_t kMuchLarger = 4;
 constexpr size_t kSampledEntries = 16'384;
 constexpr size_t kFewestSampledResults = 8;
 
 /// Returns the site that makes each element, if the term makes none twice.
 std::optional<std::vector<uint32_t>> sites_by_element(const ArrayTerm& term, size_t size) {
-  if (!term.summed().empty()) return std::nullopt;
   std::vector<uint32_t> sites(size, kNowhere);
   TermWalk walk(term);
   for (size_t site = 0; site < walk.sites(); ++site) {
     walk.seek(site);
-    if (walk.holds(0) && std::exchange(sites[walk.result()], static_cast<uint32_t>(site)) != kNowhere)
+    const bool holds = walk.taps() > 1 ? walk.result() < size : walk.holds(0);
+    if (holds && std::exchange(sites[walk.result()], static_cast<uint32_t>(site)) != kNowhere)
       return std::nullopt;
   }
   return sites;
+}
+
+/// Returns no terms if they have too many taps, or if one makes an element twice.
+PlacedTerms placed(const std::vector<const ArrayTerm*>& terms, size_t size, size_t most_taps) {
+  size_t taps = 0;
+  for (const ArrayTerm* term : terms) taps += count_turns(term->summed());
+  PlacedTerms result;
+  for (const ArrayTerm* term : terms) {
+    std::optional<std::vector<uint32_t>> sites = taps <= most_taps ? sites_by_element(*term, size) : std::nullopt;
+    if (!sites) return {};
+    result.emplace_back(term, std::move(*sites));
+  }
+  return result;
+}
+
+/// Returns the strides of the grid that the first of some positions lie on.
+std::vector<size_t> strides_among(std::vector<uint32_t> positions) {
+  std::erase(positions, kNowhere);
+  std::ranges::sort(positions);
+  positions.erase(std::ranges::unique(positions).begin(), positions.end());
+  std::vector<size_t> strides;
+  for (size_t step = 1; step < positions.size();) {
+    const size_t stride = strides.emplace_back(positions[step] - positions[0]);
+    size_t end = step;
+    while (end < positions.size() && positions[end] - positions[end - step] == stride) end += step;
+    step = end;
+  }
+  return strides;
+}
+
+/// Fits each axis around the elements that are present, so that a border of zeros takes no slots.
+void measure_axes(std::vector<LinearMap::Axis>& axes, const std::vector<bool>& is_present) {
+  std::vector<std::pair<size_t, size_t>> spans(axes.size(), {SIZE_MAX, 0});
+  for (size_t element = 0; element < is_present.size(); ++element) {
+    for (size_t axis = 0, rest = element; is_present[element] && axis < axes.size(); rest %= axes[axis++].stride) {
+      const size_t index = rest / axes[axis].stride;
+      spans[axis] = {std::min(spans[axis].first, index), std::max(spans[axis].second, index)};
+    }
+  }
+  for (size_t axis = 0; axis < axes.size(); ++axis) {
+    axes[axis].first = std::min(spans[axis].first, spans[axis].second);
+    axes[axis].length = spans[axis].second - axes[axis].first + 1;
+  }
 }
 
 class Analyser {
@@ -37,10 +81,12 @@ class Analyser {
       for (const ArrayTerm& term : graph_[id].terms) mark_present(term, facts.is_present);
       sort_terms(graph_[id], facts);
       facts.floats = facts.maps.empty();
+      if (facts.maps.size() == 1 && facts.maps[0].partner == kNoArray && facts_[facts.maps[0].source].floats)
+        facts.gathered = placed(facts.maps[0].terms, graph_[id].size, kMostGatheredTaps);
       for (LinearMap& map : facts.maps) {
         find_anchors(map, graph_[id].size);
-        find_axes(map);
         take_sample(map, graph_[id].size);
+        if (facts_[map.source].floats) find_axes(map);
       }
     }
     for (const ArrayOutput output : graph_.outputs) facts_[output.node].is_printed = true;
@@ -110,12 +156,8 @@ class Analyser {
   bool take_directly(const ArrayNode& node, const std::vector<const ArrayTerm*>& terms, NodeFacts& facts) const {
     const auto floats = [&](const Read& read) { return facts_[read.node].floats; };
     if (terms.size() > kMostDirectTerms || !std::ranges::all_of(terms[0]->reads, floats)) return false;
-    decltype(facts.direct) direct;
-    for (const ArrayTerm* term : terms) {
-      std::optional<std::vector<uint32_t>> sites = sites_by_element(*term, node.size);
-      if (!sites) return false;
-      direct.emplace_back(term, std::move(*sites));
-    }
+    PlacedTerms direct = placed(terms, node.size, terms.size());
+    if (direct.empty()) return false;
     // Each path to an input is followed afresh, so a long chain of squares must not float.
     constexpr size_t kMostUploads = 16;
     size_t uploads = facts.uploads;
@@ -176,21 +218,31 @@ class Analyser {
 
   void find_axes(LinearMap& map) const {
     std::map<size_t, bool, std::greater<>> only_summed;
+    const auto note = [&](size_t stride, bool is_summed) {
+      only_summed.try_emplace(stride, true).first->second &= is_summed;
+    };
     for (const ArrayTerm* term : map.terms) {
       const Varying& position = term->reads[map.read].position;
       if (position.table) continue;
-      for (const auto& [loop, stride] : position.at.strides) {
-        bool& is_channel = only_summed.try_emplace(static_cast<size_t>(std::abs(stride)), true).first->second;
-        is_channel = is_channel && term->result.at.stride_of(loop) == 0;
-      }
+      for (const auto& [loop, stride] : position.at.strides)
+        note(static_cast<size_t>(std::abs(stride)), term->result.at.stride_of(loop) == 0);
+    }
+    if (only_summed.empty()) {
+      // The indices are not affine, so the strides are read off the anchors, and off the fullest sum.
+      std::map<uint32_t, std::vector<uint32_t>> sums = {{0, {}}};
+      for (const LinearMap::Entry& entry : map.sample) sums[entry.result].push_back(entry.source);
+      const auto fullest = std::ranges::max_element(sums, {}, [](const auto& sum) { return sum.second.size(); });
+      for (const size_t stride : strides_among(fullest->second)) note(stride, true);
+      for (const size_t stride : strides_among(map.anchors)) note(stride, false);
     }
     only_summed.try_emplace(1, false);
-    size_t above = graph_[map.source].size;
+    const std::vector<bool>& is_present = facts_[map.source].is_present;
+    size_t above = is_present.size();
     for (const auto& [stride, is_channel] : only_summed) {
-      if (stride >= above) continue;
-      map.axes.push_back({stride, (above + stride - 1) / stride, is_channel});
-      above = stride;
+      if (stride < above || map.axes.empty()) map.axes.push_back({stride, 0, 1, is_channel});
+      above = std::min(above, stride);
     }
+    measure_axes(map.axes, is_present);
   }
 
   void take_sample(LinearMap& map, size_t size) const {

@@ -18,6 +18,8 @@ struct LinearMap {
   /// One axis of the source, as the terms' strides show it. A channel is an axis that is only summed over.
   struct Axis {
     size_t stride;
+    /// The indices at which elements are present.
+    size_t first;
     size_t length;
     bool is_channel;
   };
@@ -40,6 +42,9 @@ struct LinearMap {
   std::vector<Entry> sample;
 };
 
+/// Terms, each with the site that makes each element, or kNowhere. A term that reads no secret has no such list.
+using PlacedTerms = std::vector<std::pair<const ArrayTerm*, std::vector<uint32_t>>>;
+
 struct NodeFacts {
   /// A node floats if it is made element by element from inputs. The client then places those wherever they are needed.
   bool floats = false;
@@ -48,8 +53,9 @@ struct NodeFacts {
   /// Whether each element can be other than zero.
   std::vector<bool> is_present;
   /// The terms that are made in place: those with no secret, and those that take floating nodes element by element.
-  /// Each has the site that makes each element, or kNowhere, if it reads a secret.
-  std::vector<std::pair<const ArrayTerm*, std::vector<uint32_t>>> direct;
+  PlacedTerms direct;
+  /// If the node has one map, from a floating source and with few taps, its terms. They can be made in place too.
+  PlacedTerms gathered;
   /// A linear node has a map for each other source, the largest first. A product has one for each operand, and uses
   /// one.
   std::vector<LinearMap> maps;

@@ -173,33 +173,42 @@ class CircuitBuilder {
 
     SlotBuilder::Sum total(builder_);
     total.add(sum);
-    for (const auto& [term, sites] : facts_[id].direct) {
-      if (term->reads.empty()) continue;
-      TermWalk walk(*term);
-      std::vector<Wanted> operands(term->reads.size(), Wanted(wanted.size(), kZero));
-      Factors weights(wanted.size());
-      for (size_t slot = 0; slot < wanted.size(); ++slot) {
-        if (wanted[slot] < 0 || sites[static_cast<size_t>(wanted[slot])] == kNowhere) continue;
-        walk.seek(sites[static_cast<size_t>(wanted[slot])]);
-        weights[slot] = walk.weight(0);
-        for (size_t read = 0; read < operands.size(); ++read)
-          operands[read][slot] = static_cast<int32_t>(walk.position(read, 0));
-      }
-      const Slots first = fetch(term->reads[0].node, operands[0]);
-      const Slots last = term->reads.back() == term->reads[0] ? first : fetch(term->reads[1].node, operands[1]);
-      builder_.locate(node.where);
-      if (operands.size() == 1) {
-        total.add(first, std::move(weights));
-      } else {
-        total.add(builder_.multiply(first, last));
-      }
-    }
+    add_in_place(facts_[id].direct, wanted, node.where, total);
+    if (choices_[id] && choices_[id]->is_gathered) add_in_place(facts_[id].gathered, wanted, node.where, total);
     const std::vector<double>& bias = bias_of(id);
     if (bias.empty()) return total.total();
     Factors addends(wanted.size());
     std::ranges::transform(wanted, addends.begin(),
                            [&](int32_t at) { return at < 0 ? 0 : bias[static_cast<size_t>(at)]; });
     return builder_.add_plain(total.total(), addends);
+  }
+
+  /// Fetches each tap's secrets into the slots of the wanted results.
+  void add_in_place(const PlacedTerms& terms, const Wanted& wanted, Location where, SlotBuilder::Sum& total) {
+    for (const auto& [term, sites] : terms) {
+      if (term->reads.empty()) continue;
+      TermWalk walk(*term);
+      for (size_t tap = 0; tap < walk.taps(); ++tap) {
+        std::vector<Wanted> operands(term->reads.size(), Wanted(wanted.size(), kZero));
+        Factors weights(wanted.size());
+        for (size_t slot = 0; slot < wanted.size(); ++slot) {
+          if (wanted[slot] < 0 || sites[static_cast<size_t>(wanted[slot])] == kNowhere) continue;
+          walk.seek(sites[static_cast<size_t>(wanted[slot])]);
+          if (!walk.holds(tap)) continue;
+          weights[slot] = walk.weight(tap);
+          for (size_t read = 0; read < operands.size(); ++read)
+            operands[read][slot] = static_cast<int32_t>(walk.position(read, tap));
+        }
+        const Slots first = fetch(term->reads[0].node, operands[0]);
+        const Slots last = term->reads.back() == term->reads[0] ? first : fetch(term->reads[1].node, operands[1]);
+        builder_.locate(where);
+        if (operands.size() == 1) {
+          total.add(first, std::move(weights));
+        } else {
+          total.add(builder_.multiply(first, last));
+        }
+      }
+    }
   }
 
   /// Returns the sum of a node's public terms for each element, or nothing if it has none.

@@ -10,8 +10,8 @@
 namespace t2 {
 namespace {
 
-/// A ciphertext past the upload's allowance is charged this many times over.
-constexpr double kWeightOfExcess = 16;
+/// An upload of twice its allowance is charged for this many allowances more.
+constexpr double kWeightOfExcess = 12;
 /// The beam is narrower for a long graph, so that about this many choices are extended in all.
 constexpr size_t kExtendedChoices = 100;
 constexpr size_t kWidestBeam = 8;
@@ -52,7 +52,7 @@ struct Estimate {
 class Chooser {
  public:
   Chooser(const ArrayGraph& graph, const std::vector<NodeFacts>& facts, Geometry geometry, const Parameters& ring)
-      : graph_(graph), facts_(facts), geometry_(geometry), ring_(ring), top_(ring, 1) {
+      : graph_(graph), facts_(facts), geometry_(geometry), ring_(ring), top_(ring, 1), allowed_(allowed_upload(graph, facts, geometry)) {
     for (const NodeFacts& node : facts)
       top_ = std::max(top_, prices_for(node), [](auto a, auto b) { return a.exchange < b.exchange; });
   }
@@ -74,7 +74,7 @@ class Chooser {
         choice.uploads += results * static_cast<double>(facts_[id].uploads);
       }
       choice.cost = rank(choice);
-      choice.excess = excess_of_upload(choice.uploads, graph_, geometry_);
+      choice.excess = excess_of_upload(choice.uploads, allowed_);
     }
     return std::move(beam_);
   }
@@ -82,7 +82,7 @@ class Chooser {
  private:
   Prices prices_for(const NodeFacts& node) const { return {ring_, static_cast<uint16_t>(node.levels + 1)}; }
   double rank(const LayoutChoice& choice) const {
-    return choice.cost + top_.exchange * (choice.uploads + excess_of_upload(choice.uploads, graph_, geometry_));
+    return choice.cost + top_.exchange * (choice.uploads + excess_of_upload(choice.uploads, allowed_));
   }
 
   /// Returns the layouts that a map's source may have.
@@ -115,9 +115,25 @@ class Chooser {
         }
       }
     }
+    if (!facts.gathered.empty()) gather(before);
     if (!is_product) return;
     for (const SkewedProduct& skewed : SkewedProduct::propose(graph_[id_], geometry_))
       keep(before, {std::make_shared<ArrayLayout>(skewed.result()), {}, skewed}, cost_of(skewed, before));
+  }
+
+  void gather(const LayoutChoice& before) {
+    const NodeFacts& facts = facts_[id_];
+    const LinearMap& map = facts.maps[0];
+    const auto [result, tiles] = by_anchor(map, facts.is_present, geometry_);
+    double taps = 0;
+    for (const ArrayTerm* term : map.terms) taps += static_cast<double>(count_turns(term->summed()));
+    // A circuit that switches no key may fit a smaller ring, and needs a prime less.
+    const bool is_last = facts.levels <= 1;
+    const Prices prices(ring_, is_last ? 0 : facts.levels + 1);
+    const double uploads = taps * tiles * static_cast<double>(facts_[map.source].uploads);
+    const double saving = is_last ? uploads * (top_.exchange - prices.exchange) : 0;
+    keep(before, {.result = result, .is_gathered = true},
+         {taps * result->ciphertexts * prices.vector_product - saving, uploads});
   }
 
   /// Adds a further map to a node whose layout is settled, from the source's cheapest layout.
@@ -274,6 +290,7 @@ class Chooser {
   const Parameters& ring_;
   /// The prices at the level of the inputs.
   Prices top_;
+  double allowed_;
   size_t width_ = 1;
   std::vector<LayoutChoice> beam_;
   /// The node that is being chosen for, and the layouts proposed for its floating sources.
@@ -283,12 +300,18 @@ class Chooser {
 
 }  // namespace
 
-double excess_of_upload(double uploads, const ArrayGraph& graph, Geometry geometry) {
+double allowed_upload(const ArrayGraph& graph, const std::vector<NodeFacts>& facts, Geometry geometry) {
   double filled = 0;
-  for (const ArrayNode& node : graph.nodes) {
-    if (node.kind == ArrayNode::Kind::Input) filled += std::ceil(static_cast<double>(node.size) / geometry.slots());
+  bool sends_partners = false;
+  for (ArrayId id = 0; id < graph.size(); ++id) {
+    if (graph[id].kind == ArrayNode::Kind::Input) filled += std::ceil(static_cast<double>(graph[id].size) / geometry.slots());
+    for (const LinearMap& map : facts[id].maps) sends_partners |= map.partner != kNoArray && facts[map.partner].floats;
   }
-  return kWeightOfExcess * std::max(uploads - 2 * filled, 0.0);
+  return sends_partners ? 2 * filled : HUGE_VAL;
+}
+
+double excess_of_upload(double uploads, double allowed) {
+  return kWeightOfExcess * std::pow(std::max(uploads - allowed, 0.0), 2) / allowed;
 }
 
 std::vector<LayoutChoice> choose_layouts(const ArrayGraph& graph, const std::vector<NodeFacts>& facts,

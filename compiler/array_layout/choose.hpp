@@ -15,11 +15,13 @@ struct MapChoice {
   bool only_forward = false;
 };
 
-/// How one node that does not float is made: by a sum of maps, or as a skewed product.
+/// How one node that does not float is made: by a sum of maps, as a skewed product, or from gathered taps.
 struct NodeChoice {
   SharedLayout result;
   std::vector<MapChoice> maps;
   std::optional<SkewedProduct> skewed;
+  /// Whether the client gathers the source for each tap of the node's one map, so that nothing rotates.
+  bool is_gathered = false;
 };
 
 struct LayoutChoice {
@@ -32,9 +34,11 @@ struct LayoutChoice {
   double excess = 0;
 };
 
-/// The client repeats inputs to save the server work, but should not send more than twice the ciphertexts that its data
-/// fills. Returns by how many ciphertexts an upload passes that, weighted so that a search avoids it where it can.
-double excess_of_upload(double uploads, const ArrayGraph& graph, Geometry geometry);
+/// For a product of secret arrays, the client could send a slot for every multiply-add. Returns how many ciphertexts it
+/// may send without a further charge: twice those that the inputs fill, or any number if there is no such product.
+double allowed_upload(const ArrayGraph& graph, const std::vector<NodeFacts>& facts, Geometry geometry);
+/// Returns that charge, in ciphertexts. It grows with the square of the excess, so a little more may still be worth it.
+double excess_of_upload(double uploads, double allowed);
 
 /// Returns a few choices, the cheapest first. `ring` has the scheme and the degree.
 std::vector<LayoutChoice> choose_layouts(const ArrayGraph& graph, const std::vector<NodeFacts>& facts,

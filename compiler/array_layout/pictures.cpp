@@ -62,6 +62,10 @@ std::vector<ArrayPicture> pictures_of(const ArrayGraph& graph, const std::vector
       continue;
     }
     const NodeChoice& node = *choice.nodes[id];
+    if (node.is_gathered) {
+      const ArrayId source = facts[id].maps[0].source;
+      add(source, fmt::format("{}, sent again for each term of a sum", counted(graph[source].size, "value")));
+    }
     for (const MapChoice& map : node.maps) {
       const LinearMap& linear = *map.map;
       if (facts[linear.source].floats) add(linear.source, picture_of(*map.source, choice.geometry));

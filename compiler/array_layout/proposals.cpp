@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 #include <span>
+#include <unordered_map>
 
 namespace t2 {
 namespace {
@@ -46,7 +47,7 @@ struct Coordinates {
   template <typename Visit>
   void for_each(size_t first, size_t end, Visit& visit, size_t axis = 0, size_t site = 0, size_t channel = 0) const {
     if (axis == axes.size()) return visit(first, site, channel);
-    for (; first < end; first += axes[axis].stride, (axes[axis].is_channel ? channel : site) += weights[axis])
+    for (first += axes[axis].first * axes[axis].stride; first < end; first += axes[axis].stride, (axes[axis].is_channel ? channel : site) += weights[axis])
       for_each(first, std::min(first + axes[axis].stride, end), visit, axis + 1, site, channel);
   }
 
@@ -203,8 +204,30 @@ class ResultProposer {
 }  // namespace
 
 SharedLayout in_order(const std::vector<bool>& is_present, Geometry geometry) {
-  const std::vector<LinearMap::Axis> one_axis = {{1, is_present.size(), false}};
+  const std::vector<LinearMap::Axis> one_axis = {{1, 0, is_present.size(), false}};
   return lay_out_source(Coordinates(one_axis, false), 0, 0, is_present, geometry);
+}
+
+std::pair<SharedLayout, uint32_t> by_anchor(const LinearMap& map, const std::vector<bool>& is_present, Geometry geometry) {
+  std::unordered_map<uint32_t, uint32_t> sites;
+  for (const uint32_t anchor : map.anchors) {
+    if (anchor != kNowhere) sites.try_emplace(anchor, sites.size());
+  }
+  const auto count = static_cast<uint32_t>(std::max<size_t>(sites.size(), 1));
+  const uint32_t length = std::min(count, geometry.slots());
+  const uint32_t tiles = (count - 1) / length + 1;
+  const uint32_t side_by_side = geometry.slots() / length;
+  auto layout = std::make_shared<ArrayLayout>(std::vector(is_present.size(), kNowhere));
+  for (size_t i = 0; i < is_present.size(); ++i) {
+    if (map.anchors[i] == kNowhere) continue;
+    const uint32_t site = sites[map.anchors[i]];
+    const uint32_t ciphertext = map.ranks[i] / side_by_side * tiles + site / length;
+    layout->places[i] = ciphertext << geometry.bits() | (map.ranks[i] % side_by_side * length + site % length);
+  }
+  place_the_rest(*layout, is_present);
+  layout->measure(geometry);
+  layout->copies = (geometry.slots() - 1) & ~((1U << std::bit_width(layout->used)) - 1);
+  return {layout, tiles};
 }
 
 std::vector<SharedLayout> propose_sources(const LinearMap& map, const std::vector<bool>& is_present,

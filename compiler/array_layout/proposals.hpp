@@ -12,6 +12,10 @@ SharedLayout in_order(const std::vector<bool>& is_present, Geometry geometry);
 /// a copy for each result that shares an anchor, and the channels. What does not fit names the ciphertext.
 std::vector<SharedLayout> propose_sources(const LinearMap& map, const std::vector<bool>& is_present, Geometry geometry);
 
+/// Lays a map's result out with its anchors in order, and those that share an anchor side by side or in further
+/// ciphertexts. Also returns how many ciphertexts the anchors alone take.
+std::pair<SharedLayout, uint32_t> by_anchor(const LinearMap& map, const std::vector<bool>& is_present, Geometry geometry);
+
 struct ProposedResult {
   SharedLayout layout;
   uint32_t folds = 0;

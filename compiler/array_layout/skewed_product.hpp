@@ -36,7 +36,7 @@ class SkewedProduct {
 
   SkewedProduct(const ArrayTerm& term, Geometry geometry) : term_(&term), geometry_(geometry) {}
 
-  size_t width() const { return tile_[2] + reach_ - 1; }
+  size_t width() const { return pads_ ? std::bit_ceil(tile_[2] + reach_ - 1) : tile_[2] + reach_ - 1; }
   size_t height() const { return tile_[1] + reach_ - 1; }
   /// Returns the site, which is also the result, at an index.
   size_t site(const Index& index) const { return sites_[0][index[0]] + sites_[1][index[1]] + sites_[2][index[2]]; }
@@ -52,6 +52,8 @@ class SkewedProduct {
   size_t steps_ = 1;
   /// How many steps one pair of operands serves.
   size_t reach_ = 1;
+  /// Whether rows are a power of two apart. An array moves cheaply between layouts whose rows are equally far apart.
+  bool pads_ = false;
 };
 
 }  // namespace t2

@@ -102,6 +102,10 @@ double total_cost(const Circuit& circuit, const Parameters& parameters) {
          static_cast<double>(keys.size()) * primes * exchange_cost(primes + 1, parameters) / kEvaluationsForEachKey;
 }
 
+double upload_cost(const Parameters& parameters) {
+  return exchange_cost(count_primes(std::max<size_t>(parameters.primes.size(), 1) - 1, parameters), parameters);
+}
+
 Prices::Prices(const Parameters& parameters, uint16_t level) {
   const auto price = [&](Primitive primitive) { return work_of({primitive, level}, true, parameters).amount; };
   rotation = price(Primitive::Rotate);

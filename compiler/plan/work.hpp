@@ -28,6 +28,9 @@ double cost_of(const Operation& operation, const Circuit& circuit, const Paramet
 /// and a share of the keys. For a circuit that is not planned yet, this is a lower bound.
 double total_cost(const Circuit& circuit, const Parameters& parameters);
 
+/// Returns the cost of one input ciphertext, under planned parameters.
+double upload_cost(const Parameters& parameters);
+
 /// What each step costs at one level, for pricing a circuit from counts before it is built.
 struct Prices {
   Prices(const Parameters& parameters, uint16_t level);

@@ -22,6 +22,7 @@ struct Effort {
 constexpr Effort kForSmallGraphs{3, 1.25};
 constexpr Effort kForLargeGraphs{1, 0.85};
 constexpr double kTurnsOfASmallGraph = 500'000;
+constexpr double kCostOfASmallCircuit = 20'000;
 
 class ArraySearch {
  public:
@@ -61,7 +62,8 @@ class ArraySearch {
       std::ranges::move(choose_layouts(graph_, facts_, {ring / 2, 2}, parameters), std::back_inserter(choices));
     std::ranges::stable_sort(choices, {}, &LayoutChoice::cost);
 
-    const Effort effort = is_large_ ? kForLargeGraphs : kForSmallGraphs;
+    const bool is_slow = is_large_ || (!choices.empty() && choices[0].cost > kCostOfASmallCircuit);
+    const Effort effort = is_slow ? kForLargeGraphs : kForSmallGraphs;
     size_t built = 0;
     for (const LayoutChoice& choice : choices) {
       if (choice.cost > effort.slack * best_estimate_) break;
@@ -81,10 +83,9 @@ class ArraySearch {
     }
     best_estimate_ = std::min(best_estimate_, choice.cost);
     const double cost = total_cost(plan->circuit, plan->parameters);
-    const auto top = static_cast<uint16_t>(std::max<size_t>(plan->parameters.primes.size(), 1) - 1);
-    const double rank =
-        cost + Prices(plan->parameters, top).exchange *
-                   excess_of_upload(static_cast<double>(circuit->inputs.size()), graph_, choice.geometry);
+    const double allowed = allowed_upload(graph_, facts_, choice.geometry);
+    const auto uploads = static_cast<double>(circuit->inputs.size());
+    const double rank = cost + upload_cost(plan->parameters) * excess_of_upload(uploads, allowed);
     if (rank >= best_rank_) return true;
     best_rank_ = rank;
     best_ = {circuit->hash(),

@@ -119,14 +119,28 @@ std::string Circuit::hash() const {
 
 long double largest_size(const Pattern<Number>& constant) {
   long double largest = 0;
-  for (const Number& value : constant.slots) largest = std::max(largest, std::abs(approximate(value)));
-  return largest;
+  double largest_real = 0;
+  for (const Number& value : constant.slots) {
+    if (const double* real = std::get_if<double>(&value)) {
+      largest_real = std::max(largest_real, std::abs(*real));
+    } else if (integer_of(value) != 0) {
+      largest = std::max(largest, std::abs(approximate(value)));
+    }
+  }
+  return std::max<long double>(largest, largest_real);
 }
 
 int64_t Interner::constant(Circuit& circuit, Pattern<Number> values) {
-  const long double size = largest_size(values);
-  const auto [found, is_new] = constants_.try_emplace(
-      std::make_shared<const Constant>(Constant{std::move(values).shortest(), size}), std::ssize(constants_));
+  Constant constant{std::move(values).shortest()};
+  constant.size = largest_size(constant.values);
+  std::vector<double> rough;
+  rough.reserve(constant.values.slots.size());
+  // Adding zero makes the two zeros alike.
+  for (const Number& value : constant.values.slots)
+    rough.push_back(std::holds_alternative<double>(value) ? std::get<double>(value) + 0.0 : integer_of(value).get_d());
+  constant.digest = XXH3_64bits(rough.data(), std::span(rough).size_bytes());
+  const auto [found, is_new] =
+      constants_.try_emplace(std::make_shared<const Constant>(std::move(constant)), std::ssize(constants_));
   if (is_new) circuit.constants.push_back(found->first);
   return found->second;
 }

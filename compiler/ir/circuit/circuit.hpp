@@ -112,6 +112,8 @@ struct Constant {
   Pattern<Number> values;
   /// The size of the largest slot. It is stored because the planner asks for it often.
   long double size = 0;
+  /// Tells most constants apart, without a look at their slots.
+  uint64_t digest = 0;
 };
 
 /// What the client puts in one slot: a secret, one bit of it or the digit that starts there, or zero.
@@ -195,7 +197,7 @@ class Interner {
  private:
   struct ByValues {
     bool operator()(const std::shared_ptr<const Constant>& a, const std::shared_ptr<const Constant>& b) const {
-      return a->values < b->values;
+      return std::tie(a->digest, a->values) < std::tie(b->digest, b->values);
     }
   };
 

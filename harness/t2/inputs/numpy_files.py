@@ -21,7 +21,7 @@ class Packed:
 def as_input(array: Any) -> object:
     """Gives a NumPy array as nested lists, or packed if it is large."""
     is_real = array.dtype.kind == "f"
-    is_integer = array.dtype.kind in "biu" and (array.size == 0 or array.max() < 1 << 63)
+    is_integer = array.dtype.kind in "biu" and (array.size == 0 or int(array.max()) < 1 << 63)
     if array.size <= MOST_LISTED or not (is_real or is_integer):
         return array.tolist()
     return Packed(array.shape, is_real, array.astype("float64" if is_real else "int64", copy=False).tobytes())
