@@ -1,8 +1,8 @@
 """Looks for cliffs in the server's time, over the sizes and precisions of four kinds of array program.
 
-Run it as `.venv/bin/python scripts/sweep_arrays.py [--encoding int|fp] [--family NAME] [--measure] [BACKEND...]`. It
-prints a table of milliseconds for each family, then each step that breaks a rule, and fails if there is one. The times
-are predicted, unless `--measure` runs and checks every program.
+Run it as `.venv/bin/python scripts/sweep_arrays.py [--encoding int|fp] [--family NAME] [BACKEND...]`. It prints a table
+of milliseconds for each family, then each step that breaks a rule, and fails if there is one. The times are predicted,
+unless `--measure` runs and checks every program. `--whole-wait` adds the client and the link, as the compiler does.
 """
 
 import argparse
@@ -27,6 +27,7 @@ from t2.runtime.runner import Execution
 from t2.toolchain.catalogue import named_or_libraries
 
 PRECISIONS = (8, 12, 16, 20, 24)
+SECONDS_FOR_EACH_UNIT = 70e-6
 STEEPEST_STEP = 3
 MOST_FOR_20_BITS_OVER_12 = 4
 MOST_FOR_A_SMALLER_PROBLEM = 1.3
@@ -73,7 +74,7 @@ FAMILIES = {
 }
 
 
-def seconds_of(family: Family, size: int, request: Request, *, measures: bool) -> float:
+def seconds_of(family: Family, size: int, request: Request, view: str) -> float:
     is_real, random = request.encoding == "fp", np.random.default_rng(size)
     inputs, lines = {}, []
     for kind, shapes in (("EncInt", family.secrets(size)), ("double" if is_real else "int", family.weights(size))):
@@ -85,8 +86,9 @@ def seconds_of(family: Family, size: int, request: Request, *, measures: bool) -
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
         request = replace(request, program=Path(folder, "program.t2"), inputs=inputs)
         request.program.write_text("\n".join([*lines, f"int main(void) {{ {family.body} return 0; }}"]))
-        if not measures:
-            return compile_program(request, Path(folder)).client.circuit.predicted_seconds or 0
+        if view != "measured":
+            circuit = compile_program(request, Path(folder)).client.circuit
+            return (circuit.total_cost or 0) * SECONDS_FOR_EACH_UNIT if view == "wait" else circuit.predicted_seconds or 0
         record = run(request, Execution(repeats=6, repeat_seconds=1)).record
     if record.status != "ok":
         raise T2Error(f"size {size}: {record.reason}")
@@ -109,16 +111,16 @@ def cliffs(times: Times, sizes: tuple[int, ...], precisions: tuple[int | None, .
             yield f"(size, bits) {other} costs {ratio:.2f} times {base}; the most is {most}"
 
 
-def sweep(name: str, request: Request, *, measures: bool) -> int:
+def sweep(name: str, request: Request, view: str) -> int:
     """Prints one family's table and cliffs, and returns how many there are."""
     family = FAMILIES[name]
     precisions = PRECISIONS if request.encoding == "fp" else (None,)
     points = list(product(family.sizes, precisions))
 
     def time_at(point: tuple[int, int | None]) -> float:
-        return seconds_of(family, point[0], replace(request, precision=point[1]), measures=measures)
+        return seconds_of(family, point[0], replace(request, precision=point[1]), view)
 
-    with ThreadPoolExecutor(1 if measures else cores()) as pool:
+    with ThreadPoolExecutor(1 if view == "measured" else cores()) as pool:
         times = dict(zip(points, pool.map(time_at, points), strict=True))
     rows = ([bits or "", *(f"{1000 * times[size, bits]:.3g}" for size in family.sizes)] for bits in precisions)
     print(f"\n{name} on {request.backend}, {request.encoding} under {request.scheme}")
@@ -133,12 +135,14 @@ def main() -> int:
     parser.add_argument("backends", nargs="*", metavar="BACKEND")
     parser.add_argument("--encoding", action="append", choices=["int", "fp"])
     parser.add_argument("--family", action="append", choices=FAMILIES)
-    parser.add_argument("--measure", action="store_true")
+    views = parser.add_mutually_exclusive_group()
+    views.add_argument("--measure", action="store_const", dest="view", const="measured", default="server")
+    views.add_argument("--whole-wait", action="store_const", dest="view", const="wait")
     options = parser.parse_args()
     found = 0
     for backend, encoding in product(named_or_libraries(options.backends), options.encoding or ["int", "fp"]):
         for scheme, name in product(backend.encodings.get(encoding, [])[:1], options.family or FAMILIES):
-            found += sweep(name, Request(Path(), backend.name, encoding, scheme), measures=options.measure)
+            found += sweep(name, Request(Path(), backend.name, encoding, scheme), options.view)
     print(f"{found} steps break a rule")
     return int(found > 0)
 

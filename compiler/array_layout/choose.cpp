@@ -51,8 +51,8 @@ struct Estimate {
 
 class Chooser {
  public:
-  Chooser(const ArrayGraph& graph, const std::vector<NodeFacts>& facts, Geometry geometry, const Parameters& ring)
-      : graph_(graph), facts_(facts), geometry_(geometry), ring_(ring), top_(ring, 1), allowed_(allowed_upload(graph, facts, geometry)) {
+  Chooser(const ArrayGraph& graph, const std::vector<NodeFacts>& facts, Geometry geometry, const Parameters& ring, const RingCapabilities& library)
+      : graph_(graph), facts_(facts), geometry_(geometry), ring_(ring), library_(library), top_(ring, library, 1), allowed_(allowed_upload(graph, facts, geometry)) {
     for (const NodeFacts& node : facts)
       top_ = std::max(top_, prices_for(node), [](auto a, auto b) { return a.exchange < b.exchange; });
   }
@@ -80,7 +80,7 @@ class Chooser {
   }
 
  private:
-  Prices prices_for(const NodeFacts& node) const { return {ring_, static_cast<uint16_t>(node.levels + 1)}; }
+  Prices prices_for(const NodeFacts& node) const { return {ring_, library_, static_cast<uint16_t>(node.levels + 1)}; }
   double rank(const LayoutChoice& choice) const {
     return choice.cost + top_.exchange * (choice.uploads + excess_of_upload(choice.uploads, allowed_));
   }
@@ -129,7 +129,7 @@ class Chooser {
     for (const ArrayTerm* term : map.terms) taps += static_cast<double>(count_turns(term->summed()));
     // A circuit that switches no key may fit a smaller ring, and needs a prime less.
     const bool is_last = facts.levels <= 1;
-    const Prices prices(ring_, is_last ? 0 : facts.levels + 1);
+    const Prices prices(ring_, library_, is_last ? 0 : facts.levels + 1);
     const double uploads = taps * tiles * static_cast<double>(facts_[map.source].uploads);
     const double saving = is_last ? uploads * (top_.exchange - prices.exchange) : 0;
     keep(before, {.result = result, .is_gathered = true},
@@ -269,7 +269,7 @@ class Chooser {
     const double results = choice.result->ciphertexts;
     LayoutChoice after = before;
     after.cost += estimate.cost + (estimate.takes_a_level ? kShareForEachLevel * before.cost : 0);
-    if (facts.is_printed) after.cost += results * Prices(ring_, 0).exchange;
+    if (facts.is_printed) after.cost += results * Prices(ring_, library_, 0).exchange;
     after.uploads += estimate.uploads + results * static_cast<double>(facts.uploads);
     // Of choices that cost the same, one is enough unless they leave different room for the next node.
     const auto is_alike = [&](const LayoutChoice& other) {
@@ -288,6 +288,7 @@ class Chooser {
   const std::vector<NodeFacts>& facts_;
   Geometry geometry_;
   const Parameters& ring_;
+  const RingCapabilities& library_;
   /// The prices at the level of the inputs.
   Prices top_;
   double allowed_;
@@ -315,8 +316,8 @@ double excess_of_upload(double uploads, double allowed) {
 }
 
 std::vector<LayoutChoice> choose_layouts(const ArrayGraph& graph, const std::vector<NodeFacts>& facts,
-                                         Geometry geometry, const Parameters& ring) {
-  return Chooser(graph, facts, geometry, ring).run();
+                                         Geometry geometry, const Parameters& ring, const RingCapabilities& library) {
+  return Chooser(graph, facts, geometry, ring, library).run();
 }
 
 }  // namespace t2

@@ -42,6 +42,6 @@ double excess_of_upload(double uploads, double allowed);
 
 /// Returns a few choices, the cheapest first. `ring` has the scheme and the degree.
 std::vector<LayoutChoice> choose_layouts(const ArrayGraph& graph, const std::vector<NodeFacts>& facts,
-                                         Geometry geometry, const Parameters& ring);
+                                         Geometry geometry, const Parameters& ring, const RingCapabilities& library);
 
 }  // namespace t2

@@ -8,6 +8,8 @@
 namespace t2 {
 namespace {
 
+constexpr uint32_t kMostDoublings = 4;
+
 /// Single bits of a slot's number.
 using Bits = std::vector<uint32_t>;
 
@@ -241,10 +243,11 @@ std::vector<SharedLayout> propose_sources(const LinearMap& map, const std::vecto
         std::min(most, geometry.bits() - std::min(geometry.bits(), bits_for(coordinates.sites)));
     const uint32_t copies = bits_for(map.most_at_one_anchor);
     std::set<uint32_t> choices = {most};
-    for (uint32_t more = 0; more < 4; ++more) choices.insert(std::min(beside_sites + more, most));
+    for (uint32_t more = 0; more < kMostDoublings; ++more) choices.insert(std::min(beside_sites + more, most));
     // Twice the ciphertexts leave room for twice the copies.
-    if (beside_sites > 0 && bits_for(coordinates.sites) + copies + beside_sites > geometry.bits())
-      choices.insert(beside_sites - 1);
+    for (uint32_t bits = beside_sites; bits > 0 && bits + kMostDoublings > beside_sites; --bits) {
+      if (bits_for(coordinates.sites) + copies + bits > geometry.bits()) choices.insert(bits - 1);
+    }
     for (const uint32_t channel_bits : choices) {
       if (SharedLayout layout = lay_out_source(coordinates, channel_bits, copies, is_present, geometry))
         layouts.push_back(std::move(layout));

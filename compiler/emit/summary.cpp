@@ -124,6 +124,8 @@ Json summarise_circuit(const Compiled& compiled, const Source& source) {
   described["instances"] =
       std::max<size_t>(repeats ? parameters.slots() / circuit.longest_period() / (spans_rows ? 2 : 1) : 0, 1);
   described["predicted_cost"] = compiled.lowered.plan.cost();
+  if (parameters.scheme != Scheme::Cggi)
+    described["total_cost"] = total_cost(circuit, parameters, compiled.target.rings.at(parameters.scheme));
   described["cost_unit"] =
       compiled.lowered.plan.parameters.scheme == Scheme::Cggi ? "bootstraps" : "transforms of 4096 words";
   if (compiled.lowered.plan.parameters.plain_modulus != 0)

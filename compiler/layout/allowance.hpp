@@ -44,6 +44,7 @@ class SearchBudget {
 struct Allowance {
   /// The scheme and the ring, which price an operation at its cheapest.
   Parameters ring;
+  const RingCapabilities& library;
   /// The cost of the best plan so far. A candidate is dropped as soon as it passes this.
   double ceiling = HUGE_VAL;
   SearchBudget& budget;

@@ -97,7 +97,7 @@ class Packer {
   void afford(double cost, size_t slots) {
     const Circuit& circuit = builder_.circuit();
     for (; priced_ < circuit.operations.size(); ++priced_)
-      cost_ += cost_of(circuit.operations[priced_], circuit, allowance_.ring);
+      cost_ += cost_of(circuit.operations[priced_], circuit, allowance_.ring, allowance_.library);
     if (cost_ + cost > allowance_.ceiling) throw TooCostly();
     allowance_.budget.hold(builder_.slots() + slots);
   }

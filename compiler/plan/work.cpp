@@ -58,6 +58,11 @@ Work work_of(const Operation& operation, bool takes_vector, const Parameters& pa
   throw std::logic_error("a ring has no price for " + std::string(name_of(operation.primitive)));
 }
 
+double priced(Work work, const RingCapabilities& library) {
+  if (work.kind == "key_switch") return work.amount * library.key_switch_price;
+  return work.kind == "product" ? work.amount * library.product_price : work.amount;
+}
+
 }  // namespace
 
 Work work_of(const Operation& operation, const Circuit& circuit, const Parameters& parameters) {
@@ -81,16 +86,16 @@ double total_work(const Circuit& circuit, const Parameters& parameters) {
   return total;
 }
 
-double cost_of(const Operation& operation, const Circuit& circuit, const Parameters& parameters) {
+double cost_of(const Operation& operation, const Circuit& circuit, const Parameters& parameters, const RingCapabilities& library) {
   return operation.primitive == Primitive::Input ? exchange_cost(count_primes(operation.level, parameters), parameters)
-                                                 : work_of(operation, circuit, parameters).amount;
+                                                 : priced(work_of(operation, circuit, parameters), library);
 }
 
-double total_cost(const Circuit& circuit, const Parameters& parameters) {
+double total_cost(const Circuit& circuit, const Parameters& parameters, const RingCapabilities& library) {
   double total = 0;
   std::set<std::pair<Primitive, int64_t>> keys;
   for (const Operation& operation : circuit.operations) {
-    total += cost_of(operation, circuit, parameters);
+    total += cost_of(operation, circuit, parameters, library);
     if (operation.primitive == Primitive::Rotate || operation.primitive == Primitive::Relinearise)
       keys.emplace(operation.primitive, operation.immediate);
   }
@@ -106,8 +111,8 @@ double upload_cost(const Parameters& parameters) {
   return exchange_cost(count_primes(std::max<size_t>(parameters.primes.size(), 1) - 1, parameters), parameters);
 }
 
-Prices::Prices(const Parameters& parameters, uint16_t level) {
-  const auto price = [&](Primitive primitive) { return work_of({primitive, level}, true, parameters).amount; };
+Prices::Prices(const Parameters& parameters, const RingCapabilities& library, uint16_t level) {
+  const auto price = [&](Primitive primitive) { return priced(work_of({primitive, level}, true, parameters), library); };
   rotation = price(Primitive::Rotate);
   vector_product = price(Primitive::MultiplyPlain) + price(Primitive::Add);
   product = price(Primitive::Multiply) + price(Primitive::Add);

@@ -22,18 +22,18 @@ double least_work_of_depth(uint32_t depth, const Parameters& parameters);
 /// Sums the work of all operations. For a circuit that is not planned yet, the sum is a lower bound.
 double total_work(const Circuit& circuit, const Parameters& parameters);
 
-/// Returns an operation's work. For an input, that includes the client's work and the time on the wire.
-double cost_of(const Operation& operation, const Circuit& circuit, const Parameters& parameters);
+/// Returns an operation's work at the library's price. For an input, that includes the client's work and the time on the wire.
+double cost_of(const Operation& operation, const Circuit& circuit, const Parameters& parameters, const RingCapabilities& library);
 /// Returns all that the user of a ring circuit waits for, in units of work: the server, the client, the bytes each way,
 /// and a share of the keys. For a circuit that is not planned yet, this is a lower bound.
-double total_cost(const Circuit& circuit, const Parameters& parameters);
+double total_cost(const Circuit& circuit, const Parameters& parameters, const RingCapabilities& library);
 
 /// Returns the cost of one input ciphertext, under planned parameters.
 double upload_cost(const Parameters& parameters);
 
 /// What each step costs at one level, for pricing a circuit from counts before it is built.
 struct Prices {
-  Prices(const Parameters& parameters, uint16_t level);
+  Prices(const Parameters& parameters, const RingCapabilities& library, uint16_t level);
 
   double rotation;
   /// These two include the addition that follows.

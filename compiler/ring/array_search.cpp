@@ -55,11 +55,11 @@ class ArraySearch {
   /// Returns whether a larger ring may do better.
   bool try_ring(uint32_t ring, uint64_t modulus) {
     const Parameters parameters{task_.scheme(), ring};
-    std::vector<LayoutChoice> choices = choose_layouts(graph_, facts_, {ring / 2, 1}, parameters);
+    std::vector<LayoutChoice> choices = choose_layouts(graph_, facts_, {ring / 2, 1}, parameters, task_.library());
     // More slots, in a second row or in a larger ring, help only a graph that can fill them.
     const bool fills_slots = graph_.turns() > ring / 4.0;
     if (task_.scheme() != Scheme::Ckks && fills_slots)
-      std::ranges::move(choose_layouts(graph_, facts_, {ring / 2, 2}, parameters), std::back_inserter(choices));
+      std::ranges::move(choose_layouts(graph_, facts_, {ring / 2, 2}, parameters, task_.library()), std::back_inserter(choices));
     std::ranges::stable_sort(choices, {}, &LayoutChoice::cost);
 
     const bool is_slow = is_large_ || (!choices.empty() && choices[0].cost > kCostOfASmallCircuit);
@@ -82,7 +82,7 @@ class ArraySearch {
       return true;
     }
     best_estimate_ = std::min(best_estimate_, choice.cost);
-    const double cost = total_cost(plan->circuit, plan->parameters);
+    const double cost = total_cost(plan->circuit, plan->parameters, task_.library());
     const double allowed = allowed_upload(graph_, facts_, choice.geometry);
     const auto uploads = static_cast<double>(circuit->inputs.size());
     const double rank = cost + upload_cost(plan->parameters) * excess_of_upload(uploads, allowed);

@@ -76,7 +76,7 @@ class PackingSearch {
       task_.options.announce(fmt::format("trying values {}, in the ring {}", packing.name, ring));
       budget_.spend(kWorkToPack * graph.size());
       if (!terms) terms.emplace(graph, Terms::kShortSum);
-      const Allowance allowance{{task_.scheme(), ring}, pricer_.ceiling(), budget_};
+      const Allowance allowance{{task_.scheme(), ring}, task_.library(), pricer_.ceiling(), budget_};
       const std::optional<Circuit> circuit = packing.merges_shapes
                                                  ? pack(Terms(graph, kLongestMergedSum), shape, packing, allowance)
                                                  : pack(*terms, shape, packing, allowance);

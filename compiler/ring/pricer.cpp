@@ -11,7 +11,7 @@ bool Pricer::cannot_win(uint32_t depth, uint32_t ring) const {
 
 double Pricer::cost_of(const Circuit& circuit, const Parameters& parameters) const {
   // The papers' baseline counts only the server.
-  return (task_.options.optimises() ? total_cost : total_work)(circuit, parameters);
+  return task_.options.optimises() ? total_cost(circuit, parameters, task_.library()) : total_work(circuit, parameters);
 }
 
 Verdict Pricer::offer(const Candidate& candidate) {

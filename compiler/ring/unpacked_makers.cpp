@@ -36,7 +36,7 @@ void offer_one_value_each(RingTask& task, Pricer& pricer) {
     if (!task.options.optimises()) continue;
     // With one slot, the packer only collects like terms. That work grows with the graph alone, and needs no budget.
     SearchBudget unbounded(UINT32_MAX);
-    const Allowance allowance{{task.scheme(), task.first_ring()}, pricer.ceiling(), unbounded};
+    const Allowance allowance{{task.scheme(), task.first_ring()}, task.library(), pricer.ceiling(), unbounded};
     if (const auto collected = pack(Terms(variant.graph, Terms::kShortSum), {}, {}, allowance)) offer(*collected);
   }
 }

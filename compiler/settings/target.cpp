@@ -24,7 +24,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RingCapabilities, largest_ring, 
                                                 spare_bits, centred_plaintexts, centred_rounding, centred_key_switching,
                                                 products_change_scale, products_use_next_primes,
                                                 special_prime_is_largest, drops_primes, manages_moduli, bit_rings,
-                                                bootstrapping, digits, log2_failure)
+                                                bootstrapping, digits, log2_failure, key_switch_price, product_price)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CggiSet, parameter_set, ring_degree, log_q, values, largest_norm, cost,
                                                 log2_failure)
 

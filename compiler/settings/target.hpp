@@ -75,6 +75,9 @@ struct RingCapabilities {
   uint64_t modulus_step = 0;
   int spare_bits = 2;
   double log2_failure = kLog2Failure;
+  /// How many times slower than the usual unit of work these two are on the library.
+  double key_switch_price = 1;
+  double product_price = 1;
 
   bool centred_plaintexts = true;
   bool centred_rounding = true;

@@ -1,6 +1,5 @@
 """Calls t2c."""
 
-import json
 import re
 import tempfile
 import time
@@ -33,7 +32,10 @@ class Compiled:
 
     def client_json(self) -> dict[str, object]:
         """Gives client.json whole, as t2c wrote it, with the predicted time added."""
-        return dict(json.loads((self.folder / CLIENT).read_bytes()), circuit=msgspec.to_builtins(self.client.circuit))
+        # The inputs can take hundreds of megabytes, so they are not decoded a second time.
+        known = msgspec.to_builtins({"circuit": self.client.circuit, "inputs": self.client.inputs})
+        parts = msgspec.json.decode((self.folder / CLIENT).read_bytes(), type=dict[str, msgspec.Raw])
+        return {name: known[name] if name in known else msgspec.json.decode(part) for name, part in parts.items()}
 
 
 def _call_t2c(flags: Sequence[str], program: Path, inputs: Inputs, folder: Path, limits: Limits) -> str:
@@ -78,7 +80,7 @@ def checked_secrets(client_file: Path, inputs: Inputs) -> list[Number]:
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
         if warnings := _call_t2c(["--secrets"], client_file, inputs, Path(folder), Limits()):
             say_once(warnings)
-        return list(map(number, json.loads(Path(folder, "secrets.json").read_bytes())))
+        return list(map(number, msgspec.json.decode(Path(folder, "secrets.json").read_bytes())))
 
 
 def meaning_of(request: Request) -> Meaning:

@@ -45,7 +45,7 @@ class Declaration(Struct, omit_defaults=True):
     high: WrittenNumber | None = None
 
 
-class Placement(Struct):
+class Placement(Struct, omit_defaults=True):
     """Says which secrets, or which of their bits, go into each slot of one input ciphertext."""
 
     secrets: list[list[Small]]

@@ -120,6 +120,7 @@ class CircuitSummary(Struct):
     tables: int | UnsetType = UNSET
     instances: int = 1
     predicted_cost: float = 0
+    total_cost: float | UnsetType = UNSET
     cost_unit: str = ""
     planned_noise_budget: float | UnsetType = UNSET
     layout: Layout = field(default_factory=Layout)

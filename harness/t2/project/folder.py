@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -13,7 +14,7 @@ from t2.base.errors import BackendUnavailableError, T2Error
 from t2.base.overwriting import refuse_to_replace
 from t2.compiling.t2c import Compiled
 from t2.formats.circuit import CLIENT, SERVER, Client, Declaration, NumberFormat, digest_of, number
-from t2.inputs.files import Inputs, for_compiler, read_inputs
+from t2.inputs.files import Inputs, read_inputs
 from t2.project.source_code import BANNER, LANGUAGES, Circuit, main_function, parts, source_file
 from t2.toolchain.build import require_library, source_files, workshop
 from t2.toolchain.catalogue import BACKENDS_FOLDER, WORD_ENCODINGS, Backend, all_backends, libraries
@@ -108,10 +109,10 @@ def write_folder(
         raise T2Error(f"{folder} is not empty and holds no earlier project; name another folder")
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copy(compiled.folder / SERVER, folder)
-    (folder / CLIENT).write_text(json.dumps(client | {"digest": digest_of(client, folder)}) + "\n")
+    _write_json(client | {"digest": digest_of(client, folder)}, folder / CLIENT)
     if stores_secrets:
         with drafting(stored, 0o600) as draft:
-            draft.write_text(json.dumps(secrets) + "\n")
+            _write_json(secrets, draft)
     elif secrets:
         stored.chmod(0o600)
     if obstacle := _why_no_project(compiled.client):
@@ -164,6 +165,11 @@ def write_single_file(compiled: Compiled, program: Path) -> Path:
     return path
 
 
+def _write_json(value: object, path: Path) -> None:
+    with path.open("wb") as file:
+        file.writelines([msgspec.json.encode(value), b"\n"])
+
+
 def _holds(path: Path, value: object) -> bool:
     try:
         return bool(json.loads(path.read_bytes()) == value)
@@ -182,15 +188,17 @@ def _client_side(compiled: Compiled, number_format: NumberFormat) -> tuple[dict[
         client["declarations"] = msgspec.to_builtins(declarations)
     inputs = {
         declared.name: _nest(
-            iter(secrets[declared.first_secret :]), declared.shape + [declared.lanes] * (declared.lanes > 0)
+            islice(secrets, declared.first_secret, None), declared.shape + [declared.lanes] * (declared.lanes > 0)
         )
         for declared in declarations
         if declared.first_secret is not None
     }
-    return client, for_compiler(inputs)
+    return client, inputs
 
 
 def _nest(values: Iterator[object], shape: list[int]) -> object:
+    if len(shape) == 1:
+        return list(islice(values, shape[0]))
     return [_nest(values, shape[1:]) for _ in range(shape[0])] if shape else next(values)
 
 
