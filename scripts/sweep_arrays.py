@@ -88,7 +88,9 @@ def seconds_of(family: Family, size: int, request: Request, view: str) -> float:
         request.program.write_text("\n".join([*lines, f"int main(void) {{ {family.body} return 0; }}"]))
         if view != "measured":
             circuit = compile_program(request, Path(folder)).client.circuit
-            return (circuit.total_cost or 0) * SECONDS_FOR_EACH_UNIT if view == "wait" else circuit.predicted_seconds or 0
+            return (
+                (circuit.total_cost or 0) * SECONDS_FOR_EACH_UNIT if view == "wait" else circuit.predicted_seconds or 0
+            )
         record = run(request, Execution(repeats=6, repeat_seconds=1)).record
     if record.status != "ok":
         raise T2Error(f"size {size}: {record.reason}")

@@ -113,7 +113,9 @@ WAYS_TO_CONVOLVE = {
 
 @pytest.mark.parametrize("way", WAYS_TO_CONVOLVE)
 def test_loops_cost_what_builtins_do_however_they_are_written(way):
-    helper = f"EncDouble pixel(EncDouble a[][], int row, int column) {{ if ({OUTSIDE}) return 0; return a[row][column]; }}"
+    helper = (
+        f"EncDouble pixel(EncDouble a[][], int row, int column) {{ if ({OUTSIDE}) return 0; return a[row][column]; }}"
+    )
     inputs = given(x=RANDOM.random((3, 19, 23)), k=weights(4, 3, 3, 3), w=weights(10, 480))
     bodies = ("f = reshape(conv2d(x, k, 2, 1), -1);", WAYS_TO_CONVOLVE[way])
     builtin, loops = (
@@ -131,10 +133,17 @@ def test_loops_cost_what_builtins_do_however_they_are_written(way):
 def test_a_scaling_beside_weights_takes_no_level(scaled):
     declared = "input EncDouble x[200] in 0..1; input double w[200][200], s[200], t[200];"
     x, w, s, t = RANDOM.random(200), weights(200, 200), RANDOM.random(200), RANDOM.random(200)
-    record = execute(program(f"print({scaled});", declared), inputs=given(x=x, w=w, s=s, t=t))
-    expected = {"matmul(w, x) * s + t": w @ x * s + t, "matmul(w, (x - t) * s)": w @ ((x - t) * s)}.get(scaled, w @ x / 3)
+    inputs = given(x=x, w=w, s=s, t=t)
+    record = execute(program(f"print({scaled});", declared), inputs=inputs)
+    expected = {"matmul(w, x) * s + t": w @ x * s + t, "matmul(w, (x - t) * s)": w @ ((x - t) * s)}.get(
+        scaled, w @ x / 3
+    )
     assert record["outputs"][0] == pytest.approx(expected.tolist())
-    assert record["circuit"]["rescale"] == 0 or len(record["params"]["primes"]) <= 3
+    scaled_circuit, alone = (
+        compiled(program(f"print({body});", declared), "seal", inputs=inputs)["circuit"]
+        for body in (scaled, "matmul(w, x)")
+    )
+    assert scaled_circuit["mul_plain"] == alone["mul_plain"]
 
 
 @pytest.mark.parametrize("encoding", ["int", "fp"])
@@ -187,7 +196,9 @@ def test_a_batchs_constants_are_stored_as_runs(backend, tmp_path):
         assert finished.returncode == 0, finished.stderr
     header = json.loads((out / "server.jsonl").read_text().partition("\n")[0])
     assert (header["format"], min(header["runs"]) > 1) == (2, True)
-    assert [list(map(int, line.partition(" = ")[2].split())) for line in finished.stdout.splitlines()] == (x @ w.T).tolist()
+    assert [list(map(int, line.partition(" = ")[2].split())) for line in finished.stdout.splitlines()] == (
+        x @ w.T
+    ).tolist()
 
 
 @pytest.mark.slow
@@ -207,7 +218,9 @@ def test_inputs_past_the_read_ahead_are_streamed(backend, tmp_path):
     require(backend)
     t, q = RANDOM.integers(-9, 10, (20_000, 128)), RANDOM.integers(-9, 10, 128)
     np.savez(tmp_path / "in.npz", t=t, q=q)
-    (tmp_path / "p.t2").write_text(program("print(matmul(t, q));", "input EncInt t[20000][128] in -9..9, q[128] in -9..9;"))
+    (tmp_path / "p.t2").write_text(
+        program("print(matmul(t, q));", "input EncInt t[20000][128] in -9..9, q[128] in -9..9;")
+    )
     out, keys = tmp_path / "out", ("--keys", tmp_path / "keys")
     t2_here("compile", tmp_path / "p.t2", "--backend", backend, "--scheme", "bgv", "-o", out)
     t2_here("keygen", out, *keys)
@@ -258,7 +271,9 @@ def test_explain_says_why_arrays_were_unrolled(body, flags, cause, tmp_path):
 
 def test_a_large_network_that_fits_no_ring_is_refused_with_a_precision_that_does():
     declared = "input EncDouble x[800] in 0..1; input double w[800][800];"
-    source = program("EncDouble h[] = matmul(w, x); h = matmul(w, h * h); print(sum(h * h) - sum(h * h * 0.999));", declared)
+    source = program(
+        "EncDouble h[] = matmul(w, x); h = matmul(w, h * h); print(sum(h * h) - sum(h * h * 0.999));", declared
+    )
     inputs = given(w=weights(800, 800) * 8)
     with pytest.raises(T2Error, match=r"no ring of degree up to 32768 holds .* at --precision 40") as refusal:
         compiled(source, "seal", precision=40, inputs=inputs)

@@ -20,8 +20,7 @@ std::optional<std::vector<uint32_t>> sites_by_element(const ArrayTerm& term, siz
   for (size_t site = 0; site < walk.sites(); ++site) {
     walk.seek(site);
     const bool holds = walk.taps() > 1 ? walk.result() < size : walk.holds(0);
-    if (holds && std::exchange(sites[walk.result()], static_cast<uint32_t>(site)) != kNowhere)
-      return std::nullopt;
+    if (holds && std::exchange(sites[walk.result()], static_cast<uint32_t>(site)) != kNowhere) return std::nullopt;
   }
   return sites;
 }

@@ -51,8 +51,15 @@ struct Estimate {
 
 class Chooser {
  public:
-  Chooser(const ArrayGraph& graph, const std::vector<NodeFacts>& facts, Geometry geometry, const Parameters& ring, const RingCapabilities& library)
-      : graph_(graph), facts_(facts), geometry_(geometry), ring_(ring), library_(library), top_(ring, library, 1), allowed_(allowed_upload(graph, facts, geometry)) {
+  Chooser(const ArrayGraph& graph, const std::vector<NodeFacts>& facts, Geometry geometry, const Parameters& ring,
+          const RingCapabilities& library)
+      : graph_(graph),
+        facts_(facts),
+        geometry_(geometry),
+        ring_(ring),
+        library_(library),
+        top_(ring, library, 1),
+        allowed_(allowed_upload(graph, facts, geometry)) {
     for (const NodeFacts& node : facts)
       top_ = std::max(top_, prices_for(node), [](auto a, auto b) { return a.exchange < b.exchange; });
   }
@@ -305,7 +312,8 @@ double allowed_upload(const ArrayGraph& graph, const std::vector<NodeFacts>& fac
   double filled = 0;
   bool sends_partners = false;
   for (ArrayId id = 0; id < graph.size(); ++id) {
-    if (graph[id].kind == ArrayNode::Kind::Input) filled += std::ceil(static_cast<double>(graph[id].size) / geometry.slots());
+    if (graph[id].kind == ArrayNode::Kind::Input)
+      filled += std::ceil(static_cast<double>(graph[id].size) / geometry.slots());
     for (const LinearMap& map : facts[id].maps) sends_partners |= map.partner != kNoArray && facts[map.partner].floats;
   }
   return sends_partners ? 2 * filled : HUGE_VAL;

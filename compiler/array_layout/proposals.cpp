@@ -49,7 +49,8 @@ struct Coordinates {
   template <typename Visit>
   void for_each(size_t first, size_t end, Visit& visit, size_t axis = 0, size_t site = 0, size_t channel = 0) const {
     if (axis == axes.size()) return visit(first, site, channel);
-    for (first += axes[axis].first * axes[axis].stride; first < end; first += axes[axis].stride, (axes[axis].is_channel ? channel : site) += weights[axis])
+    for (first += axes[axis].first * axes[axis].stride; first < end;
+         first += axes[axis].stride, (axes[axis].is_channel ? channel : site) += weights[axis])
       for_each(first, std::min(first + axes[axis].stride, end), visit, axis + 1, site, channel);
   }
 
@@ -210,7 +211,8 @@ SharedLayout in_order(const std::vector<bool>& is_present, Geometry geometry) {
   return lay_out_source(Coordinates(one_axis, false), 0, 0, is_present, geometry);
 }
 
-std::pair<SharedLayout, uint32_t> by_anchor(const LinearMap& map, const std::vector<bool>& is_present, Geometry geometry) {
+std::pair<SharedLayout, uint32_t> by_anchor(const LinearMap& map, const std::vector<bool>& is_present,
+                                            Geometry geometry) {
   std::unordered_map<uint32_t, uint32_t> sites;
   for (const uint32_t anchor : map.anchors) {
     if (anchor != kNowhere) sites.try_emplace(anchor, sites.size());

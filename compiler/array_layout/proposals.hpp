@@ -14,7 +14,8 @@ std::vector<SharedLayout> propose_sources(const LinearMap& map, const std::vecto
 
 /// Lays a map's result out with its anchors in order, and those that share an anchor side by side or in further
 /// ciphertexts. Also returns how many ciphertexts the anchors alone take.
-std::pair<SharedLayout, uint32_t> by_anchor(const LinearMap& map, const std::vector<bool>& is_present, Geometry geometry);
+std::pair<SharedLayout, uint32_t> by_anchor(const LinearMap& map, const std::vector<bool>& is_present,
+                                            Geometry geometry);
 
 struct ProposedResult {
   SharedLayout layout;

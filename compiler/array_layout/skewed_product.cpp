@@ -34,12 +34,12 @@ std::vector<SkewedProduct> SkewedProduct::propose(const ArrayNode& node, Geometr
     const size_t room = geometry.slots() / blocks;
     cut(2, longest_side);
     for (const bool pads : {false, true}) {
-    if (pads && std::has_single_bit(product.width())) break;
-    product.pads_ = pads;
-    if (room / product.width() < product.reach_) break;
-    cut(1, room / product.width() - product.reach_ + 1);
-    cut(0, room / (product.width() * product.height()));
-    if (blocks == 1 || product.ciphertexts() == 1) proposed.push_back(product);
+      if (pads && std::has_single_bit(product.width())) break;
+      product.pads_ = pads;
+      if (room / product.width() < product.reach_) break;
+      cut(1, room / product.width() - product.reach_ + 1);
+      cut(0, room / (product.width() * product.height()));
+      if (blocks == 1 || product.ciphertexts() == 1) proposed.push_back(product);
     }
   };
   for (size_t blocks = 1; blocks < 2 * taps && blocks <= geometry.slots(); blocks *= 2) {

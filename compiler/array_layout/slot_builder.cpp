@@ -174,7 +174,8 @@ Pattern<double> SlotBuilder::shortened(const Factors& factors) const {
 Pattern<Number> SlotBuilder::numbers(const Pattern<double>& pattern) const {
   Pattern<Number> result{{}, pattern.rows, pattern.run};
   result.slots.reserve(pattern.slots.size());
-  for (const double value : pattern.slots) result.slots.push_back(is_real_ ? Number(value) : Number(value == 0 ? Integer() : Integer(value)));
+  for (const double value : pattern.slots)
+    result.slots.push_back(is_real_ ? Number(value) : Number(value == 0 ? Integer() : Integer(value)));
   return result;
 }
 

@@ -86,7 +86,8 @@ double total_work(const Circuit& circuit, const Parameters& parameters) {
   return total;
 }
 
-double cost_of(const Operation& operation, const Circuit& circuit, const Parameters& parameters, const RingCapabilities& library) {
+double cost_of(const Operation& operation, const Circuit& circuit, const Parameters& parameters,
+               const RingCapabilities& library) {
   return operation.primitive == Primitive::Input ? exchange_cost(count_primes(operation.level, parameters), parameters)
                                                  : priced(work_of(operation, circuit, parameters), library);
 }
@@ -112,7 +113,9 @@ double upload_cost(const Parameters& parameters) {
 }
 
 Prices::Prices(const Parameters& parameters, const RingCapabilities& library, uint16_t level) {
-  const auto price = [&](Primitive primitive) { return priced(work_of({primitive, level}, true, parameters), library); };
+  const auto price = [&](Primitive primitive) {
+    return priced(work_of({primitive, level}, true, parameters), library);
+  };
   rotation = price(Primitive::Rotate);
   vector_product = price(Primitive::MultiplyPlain) + price(Primitive::Add);
   product = price(Primitive::Multiply) + price(Primitive::Add);

@@ -22,8 +22,10 @@ double least_work_of_depth(uint32_t depth, const Parameters& parameters);
 /// Sums the work of all operations. For a circuit that is not planned yet, the sum is a lower bound.
 double total_work(const Circuit& circuit, const Parameters& parameters);
 
-/// Returns an operation's work at the library's price. For an input, that includes the client's work and the time on the wire.
-double cost_of(const Operation& operation, const Circuit& circuit, const Parameters& parameters, const RingCapabilities& library);
+/// Returns an operation's work at the library's price. For an input, that includes the client's work and the time on
+/// the wire.
+double cost_of(const Operation& operation, const Circuit& circuit, const Parameters& parameters,
+               const RingCapabilities& library);
 /// Returns all that the user of a ring circuit waits for, in units of work: the server, the client, the bytes each way,
 /// and a share of the keys. For a circuit that is not planned yet, this is a lower bound.
 double total_cost(const Circuit& circuit, const Parameters& parameters, const RingCapabilities& library);

@@ -59,7 +59,8 @@ class ArraySearch {
     // More slots, in a second row or in a larger ring, help only a graph that can fill them.
     const bool fills_slots = graph_.turns() > ring / 4.0;
     if (task_.scheme() != Scheme::Ckks && fills_slots)
-      std::ranges::move(choose_layouts(graph_, facts_, {ring / 2, 2}, parameters, task_.library()), std::back_inserter(choices));
+      std::ranges::move(choose_layouts(graph_, facts_, {ring / 2, 2}, parameters, task_.library()),
+                        std::back_inserter(choices));
     std::ranges::stable_sort(choices, {}, &LayoutChoice::cost);
 
     const bool is_slow = is_large_ || (!choices.empty() && choices[0].cost > kCostOfASmallCircuit);
