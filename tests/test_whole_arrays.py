@@ -104,7 +104,8 @@ WAYS_TO_CONVOLVE = {
     "helper": f"""{PIXELS} {{ EncDouble s = 0;
         {TAPS} s += k[o][c][u][v] * pixel(x[c], 2 * i + u - 1, 2 * j + v - 1); f[(o * 10 + i) * 12 + j] = s; }}""",
     "padded copy": f"""EncDouble p[3][21][25];
-        for (int c = 0; c < 3; c++) for (int i = 0; i < 19; i++) for (int j = 0; j < 23; j++) p[c][i + 1][j + 1] = x[c][i][j];
+        for (int c = 0; c < 3; c++) for (int i = 0; i < 19; i++) for (int j = 0; j < 23; j++)
+          p[c][i + 1][j + 1] = x[c][i][j];
         {PIXELS} {TAPS} f[120 * o + 12 * i + j] += p[c][2 * i + u][2 * j + v] * k[o][c][u][v];""",
     "flat": f"""EncDouble p[] = reshape(x, -1); for (int n = 0; n < 480; n++) {TAPS} {{ int i = n / 12 % 10, j = n % 12;
         {INDICES} f[n] += {OUTSIDE} ? 0 : k[n / 120][c][u][v] * p[(c * 19 + row) * 23 + column]; }}""",
@@ -174,14 +175,14 @@ def test_a_scale_that_no_prime_holds_takes_two(backend):
 
 
 BATCH = program(
-    "for (int n = 0; n < 300; n++) print(matmul(w, x[n]));", "input EncInt x[300][24] in 0..9; input int w[16][24];"
+    "for (int n = 0; n < 256; n++) print(matmul(w, x[n]));", "input EncInt x[256][64] in 0..9; input int w[64][64];"
 )
 
 
 @pytest.mark.parametrize("backend", ["seal", "lattigo"])
 def test_a_batchs_constants_are_stored_as_runs(backend, tmp_path):
     require(backend)
-    x, w = RANDOM.integers(0, 10, (300, 24)), RANDOM.integers(-9, 10, (16, 24))
+    x, w = RANDOM.integers(0, 10, (256, 64)), RANDOM.integers(-9, 10, (64, 64))
     np.savez(tmp_path / "in.npz", x=x, w=w)
     (tmp_path / "p.t2").write_text(BATCH)
     out, keys = tmp_path / "out", ("--keys", tmp_path / "keys")
@@ -205,7 +206,7 @@ def test_a_batchs_constants_are_stored_as_runs(backend, tmp_path):
 @pytest.mark.parametrize("backend", ["seal", "lattigo"])
 def test_a_standalone_project_reads_runs(backend, tmp_path):
     require(backend)
-    x, w = RANDOM.integers(0, 10, (300, 24)), RANDOM.integers(-9, 10, (16, 24))
+    x, w = RANDOM.integers(0, 10, (256, 64)), RANDOM.integers(-9, 10, (64, 64))
     np.savez(tmp_path / "in.npz", x=x, w=w)
     (tmp_path / "p.t2").write_text(BATCH)
     t2("compile", tmp_path / "p.t2", "--backend", backend, "--input", tmp_path / "in.npz", "-o", tmp_path / "out")
