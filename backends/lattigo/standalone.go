@@ -41,6 +41,8 @@ type placement struct {
 	Secrets, Bits [][]int
 	// Width is the number of bits in a digit.
 	Width int
+	// OneHot gives, for a slot of a one-hot digit, its first bit, its bits or 0 for all the rest, and the value that gives 1.
+	OneHot [][][]int64 `json:"one_hot"`
 }
 
 // layout holds the contents of client.json.
@@ -113,6 +115,15 @@ func place(secrets []*big.Rat, input placement) Pattern {
 			var slot any = 0
 			switch {
 			case position < 0:
+			case input.OneHot != nil && input.OneHot[row][column] != nil:
+				test := input.OneHot[row][column]
+				digit := new(big.Int).Rsh(secrets[position].Num(), uint(test[0]))
+				if test[1] > 0 {
+					digit.Mod(digit, big.NewInt(1<<test[1]))
+				}
+				if digit.Cmp(big.NewInt(test[2])) == 0 {
+					slot = 1
+				}
 			case bits != nil:
 				digit := new(big.Int).Rsh(secrets[position].Num(), uint(bits[row][column]))
 				slot = digit.Mod(digit, big.NewInt(1<<max(input.Width, 1)))

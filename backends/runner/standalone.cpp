@@ -28,6 +28,12 @@ Word bits_of(const json& value) {
   return text.starts_with('-') ? -word : word;
 }
 
+/// `digit` gives the first bit, the number of bits or 0 for all the rest, and the value to test for.
+bool has_digit(const json& index, const json& digit) {
+  const __int128_t rest = static_cast<__int128_t>(bits_of(index)) >> digit[0].get<int>();
+  return (digit[1] == 0 ? rest : rest & ((1 << digit[1].get<int>()) - 1)) == digit[2].get<int>();
+}
+
 class Secrets {
  public:
   Secrets(const json& client, const json& given) : is_real_(client["params"]["scheme"] == "ckks") {
@@ -47,6 +53,8 @@ class Secrets {
         const int bit = layout.contains("bits") ? layout["bits"][row][column].get<int>() : -1;
         const json value = slot < 0 ? json(0) : values_.at(static_cast<size_t>(slot));
         slot = bit < 0 ? size_of(value) : static_cast<Scalar>(bits_of(value) >> bit & 1U);
+        if (layout.contains("one_hot") && !layout["one_hot"][row][column].is_null())
+          slot = has_digit(value, layout["one_hot"][row][column]) ? 1 : 0;
       }
     }
     return pattern;

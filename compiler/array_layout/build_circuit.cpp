@@ -169,7 +169,7 @@ class CircuitBuilder {
     const ArrayNode& node = graph_[id];
     if (std::ranges::max(wanted) < 0) return sum;
     builder_.locate(node.where);
-    if (node.kind == ArrayNode::Kind::Input) return builder_.input(wanted, node.first_secret, {node.low, node.high});
+    if (node.kind == ArrayNode::Kind::Input) return builder_.input(wanted, node);
 
     SlotBuilder::Sum total(builder_);
     total.add(sum);

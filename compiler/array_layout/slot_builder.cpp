@@ -40,10 +40,13 @@ Slots SlotBuilder::bounded(WireId wire, BoundsAt bounds_at) {
   return {wire, std::move(bounds)};
 }
 
-Slots SlotBuilder::input(const Wanted& wanted, size_t first_secret, Bounds range) {
+Slots SlotBuilder::input(const Wanted& wanted, const ArrayNode& node) {
+  const Bounds range{node.low, node.high};
   Pattern<SecretSlot> pattern{std::vector<SecretSlot>(wanted.size()), geometry_.rows};
   for (size_t slot = 0; slot < wanted.size(); ++slot) {
-    if (wanted[slot] >= 0) pattern.slots[slot].secret = static_cast<int32_t>(first_secret) + wanted[slot];
+    if (wanted[slot] < 0) continue;
+    const auto [secret, part] = node.secret_at(static_cast<size_t>(wanted[slot]));
+    pattern.slots[slot] = {static_cast<int32_t>(secret), part};
   }
   const XXH128_hash_t hash = XXH3_128bits(pattern.slots.data(), std::span(pattern.slots).size_bytes());
   const auto [known, is_new] = uploaded_.try_emplace({hash.high64, hash.low64});
@@ -73,7 +76,7 @@ Slots SlotBuilder::multiply(const Slots& a, const Slots& b) {
 Slots SlotBuilder::add_plain(const Slots& a, const Factors& addends) {
   const Pattern<double> pattern = shortened(addends);
   if (pattern.uniform() && pattern.slots[0] == 0) return a;
-  const Slots base = a.is_zero() ? input(Wanted(geometry_.slots(), kZero), 0, {}) : a;
+  const Slots base = a.is_zero() ? input(Wanted(geometry_.slots(), kZero), {}) : a;
   return bounded(builder_.add_plain(base.wire, numbers(pattern)),
                  [&](uint32_t slot) { return (*base.bounds)[slot] + Bounds{at(pattern, slot), at(pattern, slot)}; });
 }

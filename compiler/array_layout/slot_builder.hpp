@@ -28,8 +28,8 @@ class SlotBuilder {
       : geometry_(geometry), is_real_(modulus == 0), builder_(modulus, size_limit, {}, Repeats::Shared) {}
 
   void locate(Location where) { builder_.locate(where); }
-  /// Has the client encrypt secrets, counted from `first_secret`. Every other slot is zero.
-  Slots input(const Wanted& wanted, size_t first_secret, Bounds range);
+  /// Has the client encrypt elements of an input. Every other slot is zero.
+  Slots input(const Wanted& wanted, const ArrayNode& node);
   Slots add(const Slots& a, const Slots& b);
   Slots multiply(const Slots& a, const Slots& b);
   Slots add_plain(const Slots& a, const Factors& addends);

@@ -6,10 +6,9 @@
 #include <cmath>
 #include <filesystem>
 
-#include "compiler/cggi/cggi_digits.hpp"
-#include "compiler/cggi/search.hpp"
 #include "compiler/driver/choices.hpp"
 #include "compiler/driver/front_end.hpp"
+#include "compiler/driver/lower.hpp"
 #include "compiler/ir/array/interpreter.hpp"
 #include "compiler/ir/array/text.hpp"
 #include "compiler/ir/word/attained_sizes.hpp"
@@ -18,9 +17,6 @@
 #include "compiler/plan/text.hpp"
 #include "compiler/plan/verify.hpp"
 #include "compiler/ring/array_search.hpp"
-#include "compiler/ring/bridge_search.hpp"
-#include "compiler/ring/radix_lowering.hpp"
-#include "compiler/ring/search.hpp"
 #include "compiler/units/modular/exactness.hpp"
 
 namespace t2 {
@@ -50,33 +46,6 @@ std::vector<long double> tolerances_of(const AnyGraph& graph, int precision) {
   std::vector<long double> tolerances = attained_sizes(graph);
   for (long double& size : tolerances) size = std::ldexp(std::max(size, 1.0L), -precision);
   return tolerances;
-}
-
-/// Applies the functional units, lays values out in ciphertexts, and plans the parameters. Each encoding searches
-/// among the ways to do so, and keeps the cheapest.
-/// `rival` is a plan to beat, which is returned if none does.
-Lowered lower(Compiled& compiled, Scheme scheme, bool names_residues, std::optional<Lowered> rival,
-              const Options& options) {
-  const Graph& graph = compiled.program.graph;
-  if (scheme == Scheme::Cggi) {
-    const CggiCapabilities& library = compiled.target.cggi.at(options.device);
-    return compiled.encoding == Encoding::Radix ? lower_to_cggi_digits(graph, library, options)
-                                                : lower_to_cggi(graph, compiled.encoding, library, options);
-  }
-  const RingCapabilities& library = compiled.target.rings.at(scheme);
-  if (compiled.encoding == Encoding::Radix) return lower_to_ckks_digits(graph, library.digits, options);
-  SearchState search(options);
-  Lowered lowered;
-  if (compiled.encoding == Encoding::Bridged) {
-    std::tie(lowered, compiled.bridged) = lower_bridged(graph, names_residues, scheme, library, options, search);
-  } else {
-    if (rival) search.ceiling = rival->cost;
-    search.has_rival = rival.has_value();
-    std::optional<Lowered> packed = lower_to_ring(graph, scheme, library, compiled.tolerances, options, search);
-    lowered = std::move(packed && packed->cost <= search.ceiling ? *packed : *rival);
-  }
-  compiled.untried = std::move(search.untried);
-  return lowered;
 }
 
 /// Refuses a plan that is too likely to fail. The planner already bounds the chance that noise overflows, so the cause
@@ -110,7 +79,6 @@ void unroll(FrontEnd& front_end, Compiled& compiled, const Source& source, const
   compiled.program = front_end.run(warnings);
   const Graph& graph = compiled.program.graph;
   if (options.dump == Stage::Words) write_dump(text_of(graph, source), options);
-  if (options.dump == Stage::Simplified) write_dump(text_of(tidy(graph, options.optimises()), source), options);
   compiled.tolerances = tolerances_of(graph, options.precision);
 }
 
@@ -138,6 +106,10 @@ Compiled compile(const Source& source, const std::vector<Target>& targets, const
   const bool is_large = arrays && size_of(arrays->graph) > kSizeOfASmallProgram;
   if (!is_large || options.dump == Stage::Words || options.dump == Stage::Simplified)
     unroll(front_end, result, source, options, warnings);
+  if (options.dump == Stage::Simplified) {
+    const Graph graph = forms_of(result, scheme, options).back();
+    write_dump(text_of(tidy(graph, options.optimises()), source), options);
+  }
   if (is_large) {
     result.program = std::move(arrays->program);
     front_end.read_secrets(result.program);
@@ -151,7 +123,7 @@ Compiled compile(const Source& source, const std::vector<Target>& targets, const
     result.arrays = std::move(arrays->graph);
   } else {
     if (is_large) unroll(front_end, result, source, options, warnings);
-    result.lowered = lower(result, scheme, front_end.names_residues(), std::move(whole), options);
+    lower(result, scheme, front_end.names_residues(), std::move(whole), options);
   }
   const Plan& plan = result.lowered.plan;
   if (result.lowered.dump) write_dump(result.lowered.dump(source), options);

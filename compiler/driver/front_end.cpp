@@ -75,8 +75,13 @@ bool FrontEnd::has_arrays() const {
   const auto is_secret_array = [](const Variable* global) {
     return global->is_input && global->type.encrypted() && global->type.rank > 0;
   };
+  const auto has_secret_index = [](const Expr& expr) {
+    return expr.kind == ExprKind::Index && expr.operands[1]->type.encrypted();
+  };
   return program_ && domain_of(encoding_) != Domain::Word && options_.optimisation >= 2 && options_.lanes == 0 &&
-         !options_.batch && !options_.bootstrap && std::ranges::any_of(program_->globals, is_secret_array);
+         !options_.batch && !options_.bootstrap &&
+         (std::ranges::any_of(program_->globals, is_secret_array) ||
+          (program_->has_inputs() && std::ranges::any_of(program_->expressions, has_secret_index)));
 }
 
 std::variant<Vectorised, Diagnostic> FrontEnd::run_on_arrays() {

@@ -18,7 +18,7 @@ class FrontEnd {
   /// Runs the program's public parts, and records its encrypted ones.
   Unrolled run(std::vector<Diagnostic>& warnings);
 
-  /// Whether the program has arrays of secrets that -O2 could keep whole.
+  /// Whether the program has arrays of secrets, or arrays with secret indices, that -O2 could keep whole.
   bool has_arrays() const;
   /// Runs such a program into an array graph, or else says why it has none.
   std::variant<Vectorised, Diagnostic> run_on_arrays();

@@ -145,11 +145,22 @@ Json describe_parameters(const Compiled& compiled, const Options& options) {
   return described;
 }
 
+bool has_one_hot_slots(const Pattern<SecretSlot>& layout) {
+  return std::ranges::any_of(layout.slots, OneHot::is_code, &SecretSlot::bit);
+}
+
+Json describe_one_hot(const SecretSlot& slot) {
+  if (!OneHot::is_code(slot.bit)) return {};
+  const auto [value, low_bits, is_low] = OneHot::of_code(slot.bit);
+  return Json::array({is_low ? 0 : low_bits, is_low ? low_bits : 0, value});
+}
+
 void write_input(std::ostream& file, const Circuit& circuit, size_t index) {
   const Pattern<SecretSlot>& layout = circuit.inputs[index];
   write_rows(file << R"({"secrets":)", layout, [](const SecretSlot& slot) { return slot.secret; });
   if (std::ranges::any_of(layout.slots, [](const SecretSlot& slot) { return slot.bit >= 0; }))
     write_rows(file << R"(,"bits":)", layout, [](const SecretSlot& slot) { return slot.bit; });
+  if (has_one_hot_slots(layout)) write_rows(file << R"(,"one_hot":)", layout, describe_one_hot);
   if (index < circuit.input_bits.size()) file << R"(,"width":)" << circuit.input_bits[index];
   file << '}';
 }
@@ -204,7 +215,7 @@ void write_client(const Compiled& compiled, const Source& source, const Options&
     outputs[output].push_back(parameters.batches() ? reading.row * row_length + reading.column % row_length : 0);
     return Json::array({output, outputs[output].size() - 1});
   });
-  Json client = {{"format", kCircuitFormat},
+  Json client = {{"format", std::ranges::any_of(circuit.inputs, has_one_hot_slots) ? kExtendedFormat : kCircuitFormat},
                  {"params", describe_parameters(compiled, options)},
                  {"circuit", summarise_circuit(compiled, source)},
                  {"wraps", compiled.program.graph.modulus != 0},
@@ -227,7 +238,7 @@ void write_server(const Compiled& compiled, const Source& source, const std::fil
   const auto run_of = [](const auto& constant) { return constant->values.run; };
   const bool has_runs = std::ranges::any_of(circuit.constants, [](size_t run) { return run > 1; }, run_of);
   Json header = {
-      {"format", has_runs ? kFormatWithRuns : kCircuitFormat},
+      {"format", has_runs ? kExtendedFormat : kCircuitFormat},
       {"hash", compiled.lowered.hash},
       {"combinations", to_array(circuit.combinations,
                                 [](const Combination& combination) {

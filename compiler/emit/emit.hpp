@@ -9,8 +9,9 @@
 namespace t2 {
 
 constexpr int kCircuitFormat = 1;
-/// The format of a server.jsonl whose constants have runs. An older runner would misread those, so it must refuse them.
-constexpr int kFormatWithRuns = 2;
+/// The format of a file with what format 1 lacks: constants with runs, one-hot digits, or residues. An older reader
+/// would misread those, so it must refuse them.
+constexpr int kExtendedFormat = 2;
 
 /// Writes client.json: the parameters, the keys to make, and how inputs and outputs lie in slots.
 void write_client(const Compiled& compiled, const Source& source, const Options& options,

@@ -26,6 +26,8 @@ struct Packing {
   bool merges_shapes = false;
   /// Whether shared values are computed once and rotated into place.
   bool moves = false;
+  /// Whether running sums are found by doubling rotations. It needs `moves`, and terms that inline no sums.
+  bool scans = false;
 };
 
 /// Packs a graph without lanes into slots. Returns nothing if that takes far more operations than the graph has nodes,

@@ -32,13 +32,18 @@ class Packer {
         packing_(packing),
         allowance_(allowance),
         costs_(terms, allowance.ring.scheme, packing.repeats_shared_work),
-        layout_(packing.moves ? lay_out_stages(terms, shape.row_length) : StagedLayout{output_packs()}) {}
+        layout_(packing.moves ? lay_out_stages(terms, shape.row_length, packing.scans) : StagedLayout{output_packs()}) {
+  }
 
   std::optional<Circuit> run() {
     if (layout_.packs.empty()) return std::nullopt;
     std::unordered_map<NodeId, Reading> found;
-    for (const Pack& pack : layout_.packs) {
-      wires_.push_back(is_empty(pack) ? kNoWire : compute(pack, 0));
+    for (Pack& pack : layout_.packs) {
+      if (const auto stride = layout_.scans.find(wires_.size()); stride != layout_.scans.end()) {
+        wires_.push_back(scan(pack, stride->second));
+      } else {
+        wires_.push_back(is_empty(pack) ? kNoWire : compute(pack, 0));
+      }
       for (size_t i = 0; i < pack.slots.size(); ++i)
         found.try_emplace(pack.slots[i], Reading{wires_.back(), i / pack.period(), i % pack.period()});
     }
@@ -138,6 +143,16 @@ class Packer {
     return computed_[pack] = wire;
   }
 
+  /// Computes what each running sum adds to the one before. Each rotation then doubles the number of those in a slot.
+  WireId scan(Pack& pack, size_t stride) {
+    WireId wire = sums(unweighted(pack), 0, true);
+    for (size_t steps = stride; steps < pack.period() / 2; steps *= 2)
+      wire = builder_.add(wire, builder_.rotate(wire, -static_cast<int64_t>(steps)));
+    // The empty slots now hold partial sums, so a later move must not take them for zero.
+    std::ranges::replace(pack.slots, kNoNode, NodeId{pack.slots[0]});
+    return wire;
+  }
+
   /// Computes a pack of products. The weights are applied to the second factors.
   WireId products(const WeightedPack& pack, size_t depth) {
     const auto factors = [&](size_t side) {
@@ -171,8 +186,9 @@ class Packer {
     return false;
   }
 
-  /// Computes a pack of sums. Any other node counts as a sum of one term.
-  WireId sums(const WeightedPack& pack, size_t depth) {
+  /// Computes a pack of sums. Any other node counts as a sum of one term. With `increments`, a running sum leaves out
+  /// the one before it.
+  WireId sums(const WeightedPack& pack, size_t depth, bool increments = false) {
     const Weights& weights = terms_.weights();
     const size_t size = pack.nodes.slots.size();
     spend(size, depth);
@@ -186,7 +202,9 @@ class Packer {
       const WeightedSum& sum = terms_.role(id) == Role::Sum && home_of(id) == nullptr ? terms_.sum(id) : alone;
       spend(sum.terms.size() / 2, depth);
       constants.slots[slot] = weights.product(pack.weights.slots[slot], sum.constant);
+      const auto before = increments ? layout_.previous.find(id) : layout_.previous.end();
       for (Term term : sum.terms) {
+        if (before != layout_.previous.end() && before->second == term.node) continue;
         term.weight = weights.product(pack.weights.slots[slot], term.weight);
         if (const Home* home = home_of(term.node)) {
           by_home[home->pack].push_back({slot, home->slot, term.weight});
@@ -211,7 +229,8 @@ class Packer {
       part(std::max<size_t>(layout_.packs[index].period() / period, 1)).add(moved);
     }
     for (const Group& group : in_order_of_cost(std::move(by_shape))) {
-      const size_t fold = costs_.best_fold(longest(group), shape_.row_length / period, by_fold.rbegin()->first);
+      const size_t room = packing_.moves && shares_powers(longest(group)) ? 1 : shape_.row_length / period;
+      const size_t fold = costs_.best_fold(longest(group), room, by_fold.rbegin()->first);
       for (size_t first = 0; first < longest(group).size(); first += fold)
         add_chunk(part(fold), chunk(group, pack.nodes.rows, first, fold), pack.nodes, depth);
     }
@@ -226,6 +245,12 @@ class Packer {
     if (wire == kNoWire) wire = builder_.zero();
     const Pattern<Number> constant = weights.constant(std::move(constants));
     return largest_size(constant) == 0 ? wire : builder_.add_plain(wire, constant);
+  }
+
+  /// Whether the terms belong to one polynomial. Side by side, each would need its powers in a layout of its own.
+  bool shares_powers(std::span<const Term> terms) const {
+    return std::ranges::all_of(
+        terms, [&](const Term& term) { return terms_.variable(term.node) == terms_.variable(terms[0].node); });
   }
 
   /// Puts the costliest group first, so that the others can use its rotations. It may split inputs by weight.

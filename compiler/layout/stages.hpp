@@ -16,9 +16,13 @@ struct StagedLayout {
   std::vector<Pack> packs;
   /// The homes of the shared nodes that cost more to repeat than to move.
   std::unordered_map<NodeId, Home> homes;
+  /// For each pack of running sums, the number of slots from one sum to the next. The row's second half stays empty.
+  std::map<size_t, size_t> scans;
+  /// For each later sum of such a pack, the sum before it.
+  std::unordered_map<NodeId, NodeId> previous;
 };
 
-/// Lays a graph out in stages. The layout is empty if no node is worth moving.
-StagedLayout lay_out_stages(const Terms& terms, size_t row_length);
+/// Lays a graph out in stages. The layout is empty if no node is worth moving, or if `scans` finds no running sums.
+StagedLayout lay_out_stages(const Terms& terms, size_t row_length, bool scans);
 
 }  // namespace t2

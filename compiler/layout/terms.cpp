@@ -35,7 +35,13 @@ Terms::Terms(const Graph& graph, size_t longest_repeated)
     for_each_operand(id, [&](NodeId operand) {
       parts.insert(shape(operand));
       facts.depth = std::max(facts.depth, depth(operand) + (facts.role == Role::Product ? 1 : 0));
+      facts.variable = facts.variable == kNoNode || facts.variable == variable(operand) ? variable(operand) : id;
     });
+    if (facts.variable == kNoNode) facts.variable = id;
+    // Each running sum would have a shape of its own, and pass it on to its users. They are moved, so one serves.
+    if (longest_repeated == 0 && facts.role == Role::Sum && facts.variable == id &&
+        std::ranges::any_of(sum(id).terms, [&](const Term& term) { return term.weight == 1 && uses[term.node] > 1; }))
+      std::tie(parts, length_class) = std::pair(std::set<uint32_t>(), 0);
     facts.shape =
         known_shapes.try_emplace({facts.role, std::move(parts), length_class}, known_shapes.size()).first->second;
   }
@@ -94,7 +100,7 @@ WeightedSum Terms::flatten(NodeId head, const std::vector<bool>& merged) {
     }
   }
   collect_like_terms(result.terms);
-  inline_nested_sums(result);
+  if (longest_repeated_ > 0) inline_nested_sums(result);
   return result;
 }
 

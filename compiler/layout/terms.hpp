@@ -28,7 +28,7 @@ class Terms {
   /// Rows of a matrix share a few short sums by chance. Repeating those keeps all rows in one shape.
   static constexpr size_t kShortSum = 4;
 
-  /// A sum of up to `longest_repeated` terms is inlined in each sum that uses it.
+  /// A sum of up to `longest_repeated` terms is inlined in each sum that uses it. 0 is for finding running sums.
   Terms(const Graph& graph, size_t longest_repeated);
 
   const Graph& graph() const { return graph_; }
@@ -41,6 +41,9 @@ class Terms {
   uint32_t depth(NodeId id) const { return facts_[id].depth; }
   /// Says whether several sums or products use the node.
   bool is_shared(NodeId id) const { return facts_[id].users > 1; }
+  /// Returns the furthest node of which this one alone is a function, as a polynomial is of its argument. That is the
+  /// node itself if it is an input, or if it joins several such variables.
+  NodeId variable(NodeId id) const { return facts_[id].variable; }
   const WeightedSum& sum(NodeId id) const { return sums_.at(id); }
   /// Returns a product's factors, the deeper first. Factors of equal depth are ordered by shape.
   std::array<NodeId, 2> factors(NodeId id) const;
@@ -61,6 +64,7 @@ class Terms {
     uint32_t shape = 0;
     uint32_t depth = 0;
     uint32_t users = 0;
+    NodeId variable = kNoNode;
   };
 
   /// Returns the role that a node's operation gives it, before any sum is inlined.

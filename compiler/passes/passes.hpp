@@ -5,6 +5,9 @@
 
 namespace t2 {
 
+/// Returns, for each node, whether it reaches an output or is timed.
+std::vector<bool> find_live(const Graph& graph);
+
 /// Keeps only what reaches an output or is timed.
 Graph prune(const Graph& graph);
 

@@ -3,7 +3,7 @@
 
 namespace t2 {
 
-Graph prune(const Graph& graph) {
+std::vector<bool> find_live(const Graph& graph) {
   std::vector<bool> live(graph.size());
   for (const Output& output : graph.outputs) live[output.node] = true;
   for (const NodeId id : graph.timed) live[id] = true;
@@ -11,6 +11,11 @@ Graph prune(const Graph& graph) {
     if (!live[id]) continue;
     for (const NodeId operand : graph[id].operands()) live[operand] = true;
   }
+  return live;
+}
+
+Graph prune(const Graph& graph) {
+  const std::vector<bool> live = find_live(graph);
   Graph result = empty_like(graph);
   rewrite(graph, result,
           [&](NodeId id, const Node& node) { return live[id] ? copy_node(graph, node, result) : kNoNode; });

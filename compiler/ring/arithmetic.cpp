@@ -5,6 +5,7 @@
 #include "compiler/units/bridge/gates_to_arithmetic.hpp"
 #include "compiler/units/modular/comparisons.hpp"
 #include "compiler/units/modular/integer_units.hpp"
+#include "compiler/units/modular/thresholds.hpp"
 
 namespace t2 {
 namespace {
@@ -25,6 +26,8 @@ class VariantFinder {
   std::vector<ArithmeticGraph> run(const Graph& graph) {
     if (graph.domain != Domain::Word) {
       offer(has_comparisons(graph) ? simplify(tabulate_comparisons(graph, modulus_)) : graph);
+      if (suits_thresholds(graph, modulus_))
+        unless_too_large([&] { offer(simplify(tabulate_comparisons(graph, modulus_, true))); });
     } else if (units_.carries) {
       offer_gates(graph, {.carries = *units_.carries});
     } else {

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "compiler/layout/layout.hpp"
+#include "compiler/layout/running_sums.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/ring/makers.hpp"
 
@@ -17,6 +18,10 @@ constexpr uint64_t kWorkToPack = 10;
 constexpr uint64_t kWorkToPlan = 100;
 
 constexpr std::array kPackings = {
+    Packing{.name = "packed in stages, with running sums by rotation",
+            .repeats_shared_work = true,
+            .moves = true,
+            .scans = true},
     Packing{.name = "packed by shape", .repeats_shared_work = true},
     Packing{.name = "packed by shape"},
     Packing{
@@ -73,13 +78,15 @@ class PackingSearch {
     // Several packings often give one circuit, which is then planned only once.
     std::map<std::string, Verdict> verdicts_by_hash;
     const auto verdict_on = [&](const Packing& packing) {
+      if (packing.scans && !may_have_running_sums(graph)) return Verdict::TooCostly;
       task_.options.announce(fmt::format("trying values {}, in the ring {}", packing.name, ring));
       budget_.spend(kWorkToPack * graph.size());
       if (!terms) terms.emplace(graph, Terms::kShortSum);
       const Allowance allowance{{task_.scheme(), ring}, task_.library(), pricer_.ceiling(), budget_};
-      const std::optional<Circuit> circuit = packing.merges_shapes
-                                                 ? pack(Terms(graph, kLongestMergedSum), shape, packing, allowance)
-                                                 : pack(*terms, shape, packing, allowance);
+      const std::optional<Circuit> circuit =
+          packing.merges_shapes || packing.scans
+              ? pack(Terms(graph, packing.scans ? 0 : kLongestMergedSum), shape, packing, allowance)
+              : pack(*terms, shape, packing, allowance);
       if (!circuit) return Verdict::TooCostly;
       const std::string hash = circuit->hash();
       if (const auto known = verdicts_by_hash.find(hash); known != verdicts_by_hash.end()) return known->second;

@@ -10,6 +10,9 @@ namespace t2 {
 
 enum class Base : uint8_t { Void, Boolean, Int, Double, EncInt, EncDouble, EncUint, EncSint, EncBool, EncMod };
 
+/// With `-w exact` an EncInt is a signed word of this many bits, until each value is given the bits that it needs.
+constexpr uint32_t kExactWidth = 4099;
+
 struct Type {
   Base base = Base::Void;
   /// The number of bits in an encrypted word, or 0 for any other type.

@@ -85,7 +85,8 @@ NodeId WordBuilder::is_position(NodeId index, uint64_t position, Location where)
   const WordType type = graph_[index].type;
   if (type.width > 0 && position >= power_of_two(type.width - (type.is_signed ? 1 : 0))) return kNoNode;
   if (type.width == 0 && graph_.modulus != 0 && position >= graph_.modulus) return kNoNode;
-  return compare(Op::Equal, index, graph_.add_constant(static_cast<int64_t>(position), type, where), where);
+  const NodeId literal = graph_.add_constant(static_cast<int64_t>(position), type, where);
+  return condition(graph_.add(Op::Equal, {words() ? 1U : 0U}, {index, literal}, where, kTestsAnIndex));
 }
 
 NodeId WordBuilder::pick(std::span<const std::pair<NodeId, NodeId>> conditions_and_values, WordType type,

@@ -80,4 +80,20 @@ Type Checker::check_array_builtin(Expr& call) {
   }
 }
 
+Type Checker::check_comparing_builtin(Expr& call) {
+  Expr& argument = *call.operands[0];
+  const bool pools = call.builtin == Builtin::MaximumPool;
+  const bool takes_two = call.builtin == Builtin::Least || call.builtin == Builtin::Greatest;
+  const Type array = pools ? check_array(argument, call, "an array whose last two axes are [H][W]", 2)
+                           : check_array(argument, call, takes_two ? "an array, or two values," : "an array");
+  if (array.encrypted()) require_exact(fmt::format("'{}' of encrypted values", call.name), call.where);
+  if (pools) check_public_integer(*call.operands[1], "a window's side");
+  if (takes_two) return array.element();
+  if (pools || call.builtin == Builtin::Sort) return array;
+  if (!array.encrypted()) return {Base::Int};
+  // As in NumPy a position has 64 bits, since the elements' own width may not hold it.
+  const bool is_exact = options_.domain == Domain::Integer || options_.width == kExactWidth;
+  return is_exact ? resolve({Base::EncInt}, call.where) : Type{Base::EncSint, 64};
+}
+
 }  // namespace t2

@@ -33,6 +33,12 @@ const std::unordered_map<std::string_view, Signature>& builtins() {
       {"sum", {Builtin::Sum, 1, 1}},
       {"mean", {Builtin::Mean, 1, 1}},
       {"avg_pool", {Builtin::AveragePool, 2}},
+      {"max_pool", {Builtin::MaximumPool, 2}},
+      {"min", {Builtin::Least, 1}},
+      {"max", {Builtin::Greatest, 1}},
+      {"argmin", {Builtin::PositionOfLeast, 1}},
+      {"argmax", {Builtin::PositionOfGreatest, 1}},
+      {"sort", {Builtin::Sort, 1}},
   };
   return table;
 }
@@ -59,14 +65,16 @@ Type Checker::check_call(Expr& call) {
     call.function = &function;
     return function.result;
   }
-  if (const Operator* op = find_call(call.name)) {
+  const auto builtin = builtins().find(call.name);
+  // `min` and `max` take either two values or one array.
+  if (const Operator* op = find_call(call.name);
+      op != nullptr && (builtin == builtins().end() || call.operands.size() != 1)) {
     const bool takes_one = op->notation == Notation::CallWithOne;
     require_arguments(call, takes_one ? 1 : 2);
     call.op = op;
     call.kind = takes_one ? ExprKind::Unary : ExprKind::Binary;
     return check_expr(call);
   }
-  const auto builtin = builtins().find(call.name);
   if (builtin == builtins().end())
     throw CompileError(call.where, fmt::format("function '{}' is not declared", call.name));
   require_arguments(call, builtin->second.arguments, builtin->second.optional_arguments);
@@ -121,6 +129,12 @@ Type Checker::check_builtin(Expr& call) {
     case Builtin::Sum:
     case Builtin::Mean:
     case Builtin::AveragePool: return check_array_builtin(call);
+    case Builtin::Least:
+    case Builtin::Greatest:
+    case Builtin::PositionOfLeast:
+    case Builtin::PositionOfGreatest:
+    case Builtin::MaximumPool:
+    case Builtin::Sort: return check_comparing_builtin(call);
     case Builtin::None: break;
   }
   throw std::logic_error("not a builtin");

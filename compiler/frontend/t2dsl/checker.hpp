@@ -69,6 +69,7 @@ class Checker {
   static void require_encrypted(const Expr& argument, std::string_view function);
 
   Type check_array_builtin(Expr& call);
+  Type check_comparing_builtin(Expr& call);
   /// Types an argument that must be an array of one of the given ranks, which `form` describes.
   Type check_array(Expr& argument, const Expr& call, std::string_view form = "an array", uint32_t least_rank = 1,
                    uint32_t most_rank = UINT32_MAX);

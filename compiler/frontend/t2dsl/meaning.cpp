@@ -75,8 +75,13 @@ LoopNest nest_of(const Expr& call, std::span<const Shape> shapes, std::span<cons
     case Builtin::Transpose: return transposition(shapes[0]);
     case Builtin::Sum:
     case Builtin::Mean:
+    case Builtin::Least:
+    case Builtin::Greatest:
+    case Builtin::PositionOfLeast:
+    case Builtin::PositionOfGreatest:
       return sum_along(shapes[0], numbers.empty() ? std::nullopt : std::optional(numbers[0]), call.where);
-    case Builtin::AveragePool: return window_sums(shapes[0], extent(0, "a window's side", 1), call.where);
+    case Builtin::AveragePool:
+    case Builtin::MaximumPool: return window_sums(shapes[0], extent(0, "a window's side", 1), call.where);
     default: throw std::logic_error("this builtin is no nest of loops");
   }
 }

@@ -30,7 +30,8 @@ using Bound = std::function<Number(const Expr&, bool is_real)>;
 /// Returns the range that an input's values must lie in. `graph` says what values mean.
 std::pair<Number, Number> input_range(const Variable& variable, const Graph& graph, const Bound& bound);
 
-/// Describes a call of a builtin on arrays, other than `reshape`, from the shapes and the numbers that it was given.
+/// Describes a call of a builtin on arrays, other than `reshape` and `sort`, from the shapes and the numbers that it
+/// was given.
 LoopNest nest_of(const Expr& call, std::span<const Shape> shapes, std::span<const int64_t> numbers,
                  const Limits& limits);
 

@@ -57,7 +57,16 @@ enum class Builtin : uint8_t {
   Sum,
   Mean,
   AveragePool,
+  // The rest compare the elements of an array.
+  Least,
+  Greatest,
+  PositionOfLeast,
+  PositionOfGreatest,
+  MaximumPool,
+  Sort,
 };
+
+inline bool compares(Builtin builtin) { return builtin >= Builtin::Least; }
 
 enum class ExprKind : uint8_t {
   Literal,

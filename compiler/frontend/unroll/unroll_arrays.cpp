@@ -118,7 +118,9 @@ Array Unroller::call_array_builtin(const Expr& call) {
     shapes.push_back(arrays.back().shape);
   }
   if (call.builtin == Builtin::Reshape) return {reshaped(shapes[0], numbers, call.where), arrays[0].cells};
+  if (call.builtin == Builtin::Sort) return sorted(call, std::move(arrays[0]));
   const LoopNest nest = nest_of(call, shapes, numbers, limits_);
+  if (compares(call.builtin)) return extremes(call, nest, arrays[0]);
   return multiplies || call.builtin == Builtin::Transpose ? contract(nest, arrays, call.type, call.where)
                                                           : add_up(call, nest, std::move(arrays[0]));
 }

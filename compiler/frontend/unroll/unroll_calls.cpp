@@ -58,7 +58,13 @@ Cell Unroller::call_builtin(const Expr& expr) {
     case Builtin::Reshape:
     case Builtin::Sum:
     case Builtin::Mean:
-    case Builtin::AveragePool: return call_array_builtin(expr).cells[0];
+    case Builtin::AveragePool:
+    case Builtin::Least:
+    case Builtin::Greatest:
+    case Builtin::PositionOfLeast:
+    case Builtin::PositionOfGreatest:
+    case Builtin::MaximumPool:
+    case Builtin::Sort: return call_array_builtin(expr).cells[0];
     case Builtin::None: throw std::logic_error("not a builtin");
   }
   return {};

@@ -1,4 +1,4 @@
-// The unroller's state, shared by its files: statements, expressions, storage, secrets, calls and arrays.
+// The unroller's state, shared by its files: statements, expressions, storage, secrets, calls, arrays and order.
 #pragma once
 
 #include <functional>
@@ -172,6 +172,18 @@ class Unroller {
   /// Gives the sums or the means that `call` asks for.
   Array add_up(const Expr& call, const LoopNest& nest, Array array);
   Array call_array_builtin(const Expr& call);
+
+  // Order
+  /// The least or greatest of some elements, and its position if `call` asks for that.
+  struct Winner {
+    Cell value;
+    Cell position;
+  };
+  Winner tournament(const Expr& call, std::span<const Cell> elements, size_t first);
+  Array extremes(const Expr& call, const LoopNest& nest, const Array& array);
+  Array sorted(const Expr& call, Array array);
+  void sort_by_ranks(std::vector<Cell>& row, Location where);
+  void sort_by_network(std::vector<Cell>& row, Type type, Location where);
 
   const Program& program_;
   const Source& source_;

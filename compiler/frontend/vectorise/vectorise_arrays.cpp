@@ -197,6 +197,7 @@ View Vectoriser::each_element(const std::vector<View>& operands, Type type, Loca
 }
 
 View Vectoriser::call_array_builtin(const Expr& call) {
+  if (compares(call.builtin)) throw Obstacle(call.where, "'" + call.name + "' is no sum or product");
   if (call.builtin == Builtin::SumLanes) throw Obstacle(call.where, "'sum_lanes' works on lanes");
   const Location where = call.where;
   std::vector<View> arrays;

@@ -23,18 +23,22 @@ Place Vectoriser::locate(const Expr& expr, Storage& temporary) {
     temporary.array = array(*root);
   }
   // Every index is evaluated before any is applied, since evaluating one may resize the array.
-  std::vector<Varying> indices;
+  std::vector<Value> indices;
   indices.reserve(steps.size());
-  for (const Expr* step : steps) indices.push_back(known(*step));
+  for (const Expr* step : steps) indices.push_back(scalar(*step));
 
   Place place{root->kind == ExprKind::Name ? &storage_of(*root->variable) : &temporary};
   place.shape = place.storage->array.shape;
   for (size_t i = 0; i < steps.size(); ++i) {
-    Varying in_range = is_below(indices[i], place.shape[0]);
-    if (!holds_on_running_turns(in_range)) throw CompileError(steps[i]->where, "this index is out of bounds");
-    if (!always(in_range)) place.in_range.push_back(std::move(in_range));
+    Varying index = indices[i].known;
+    if (indices[i].is_secret) {
+      index = split_index(indices[i], place.shape[0], place, steps[i]->where);
+    } else if (Varying in_range = is_below(index, place.shape[0]); !always(in_range)) {
+      if (!holds_on_running_turns(in_range)) throw CompileError(steps[i]->where, "this index is out of bounds");
+      place.in_range.push_back(std::move(in_range));
+    }
     place.shape.erase(place.shape.begin());
-    place.offset = plus(place.offset, times(indices[i], static_cast<int64_t>(count_elements(place.shape))));
+    place.offset = plus(place.offset, times(index, static_cast<int64_t>(count_elements(place.shape))));
   }
   return place;
 }
@@ -142,10 +146,11 @@ Value Vectoriser::element(const View& view, const Varying& offset, std::vector<V
 
 Value Vectoriser::load(const Place& place) {
   note_use(place, UseKind::Read);
-  return element(contents(*place.storage), place.offset, place.in_range);
+  return chosen(element(contents(*place.storage), place.offset, place.in_range), place);
 }
 
 void Vectoriser::store(const Place& place, Value value, UseKind kind, const Loops& elements, Location where) {
+  if (!place.digits.empty()) return add_at_secret(place, std::move(value), kind, elements, where);
   Storage& storage = *place.storage;
   View& view = storage.array;
   make_writable(storage, where);
@@ -200,6 +205,10 @@ void Vectoriser::store(const Place& place, Value value, UseKind kind, const Loop
 }
 
 View Vectoriser::slice(const Place& place) {
+  if (!place.digits.empty()) {
+    const Loop elements = builder_.new_loop(count_elements(place.shape));
+    return array_of(place.shape, {elements}, load(along(place, elements)), {Base::EncInt}, place.where);
+  }
   note_use(along(place, builder_.new_loop(count_elements(place.shape))), UseKind::Read);
   View view = contents(*place.storage);
   view.shape = place.shape;

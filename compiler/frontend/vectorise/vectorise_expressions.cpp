@@ -40,7 +40,7 @@ Value Vectoriser::scalar(const Expr& expr) {
 
 Varying Vectoriser::known(const Expr& expr) {
   Value value = scalar(expr);
-  if (value.is_secret) throw Obstacle(expr.where, "this condition or index is secret");
+  if (value.is_secret) throw Obstacle(expr.where, "this condition is secret");
   return std::move(value.known);
 }
 
@@ -137,7 +137,13 @@ Value Vectoriser::call_builtin(const Expr& expr) {
     case Builtin::Reshape:
     case Builtin::Sum:
     case Builtin::Mean:
-    case Builtin::AveragePool: return element(call_array_builtin(expr), {}, {});
+    case Builtin::AveragePool:
+    case Builtin::Least:
+    case Builtin::Greatest:
+    case Builtin::PositionOfLeast:
+    case Builtin::PositionOfGreatest:
+    case Builtin::MaximumPool:
+    case Builtin::Sort: return element(call_array_builtin(expr), {}, {});
     case Builtin::None: throw std::logic_error("not a builtin");
   }
   return {};

@@ -1,4 +1,5 @@
-// The vectoriser's state, shared by its files: statements, loops, expressions, variables, elements and arrays.
+// The vectoriser's state, shared by its files: statements, loops, expressions, variables, elements, secret indices and
+// arrays.
 //
 // It assumes that the turns of each loop are independent, and checks that as it goes. Where they are not, it notes what
 // it has learnt about the loop, and starts the program again.
@@ -90,6 +91,12 @@ struct Storage {
   }
 };
 
+/// One digit of a secret index. It is a loop over the digit's values, and a secret that is 1 on one turn at most.
+struct SecretDigit {
+  Loop loop;
+  Read is_chosen;
+};
+
 /// What a name with some indices refers to.
 struct Place {
   Storage* storage = nullptr;
@@ -97,6 +104,9 @@ struct Place {
   Varying offset;
   /// The conditions under which the indices are in range.
   std::vector<Varying> in_range;
+  /// The offset runs through every position that the secret indices can name.
+  std::vector<SecretDigit> digits;
+  Location where;
 };
 
 class Vectoriser {
@@ -238,6 +248,14 @@ class Vectoriser {
   View slice(const Place& place);
   void store_all(const Place& place, const View& view, UseKind kind, Location where);
 
+  // Secret indices
+  /// Adds the digits of a secret index into `length` elements to the place, and returns the position that they give.
+  Varying split_index(const Value& index, size_t length, Place& place, Location where);
+  /// Sums a value over the turns of the place's digits, of which it keeps the chosen one.
+  Value chosen(Value value, const Place& place);
+  /// Adds a value to every position that the place's digits can name, times whether they do name it.
+  void add_at_secret(Place place, Value value, UseKind kind, Loops elements, Location where);
+
   // Arrays
   View array(const Expr& expr);
   Shape lengths(const TypeSyntax& written);
@@ -270,6 +288,8 @@ class Vectoriser {
   std::vector<Guard> guards_;
   std::map<const Stmt*, size_t> executions_;
   std::vector<Printed> printed_;
+  /// The one-hot digits that have been made of each input, by the code of the digit's end.
+  std::map<std::pair<ArrayId, int32_t>, ArrayId> digits_;
 
   uint64_t clock_ = 0;
   uint64_t nesting_ = 0;

@@ -3,10 +3,11 @@
 //   loops {i: 100, k: 784}:  node[i] += weights[784 i + k] * input[k]
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "compiler/ir/array/varying.hpp"
-#include "compiler/support/number.hpp"
+#include "compiler/support/one_hot.hpp"
 #include "compiler/support/source.hpp"
 
 namespace t2 {
@@ -71,7 +72,18 @@ struct ArrayNode {
   /// The range of an input.
   double low = 0;
   double high = 0;
+  /// If an input has a digit, each of its secrets gives that digit's first `digit->value` one-hot elements.
+  std::optional<OneHot> digit;
+  /// Whether at most one of the products that meet in an element is not zero, as in a look-up.
+  bool picks_one = false;
 
+  /// Returns the number of the secret that an element of an input comes from, and the code of its part.
+  std::pair<size_t, int32_t> secret_at(size_t element) const {
+    if (!digit) return {first_secret + element, kWholeSecret};
+    const auto values = static_cast<size_t>(digit->value);
+    return {first_secret + element / values,
+            OneHot{static_cast<int32_t>(element % values), digit->low_bits, digit->is_low}.code()};
+  }
   /// Returns the nodes that the terms read, each once.
   std::vector<ArrayId> sources() const;
 };

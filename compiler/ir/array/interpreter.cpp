@@ -33,14 +33,23 @@ Value product_of(const Value& a, const Value& b) {
 }
 
 template <typename Value>
-void add_term(const ArrayTerm& term, const std::vector<std::vector<Value>>& earlier, std::vector<Value>& sums) {
+Value joined(const Value& sum, const Value& product, bool picks_one) {
+  if constexpr (std::is_same_v<Value, Bounds>) {
+    if (picks_one) return {std::min(sum.low, product.low), std::max(sum.high, product.high)};
+  }
+  return sum + product;
+}
+
+template <typename Value>
+void add_term(const ArrayTerm& term, bool picks_one, const std::vector<std::vector<Value>>& earlier,
+              std::vector<Value>& sums) {
   TermWalk walk(term);
   const auto add_each = [&](auto product) {
     for (size_t site = 0; site < walk.sites(); ++site) {
       walk.seek(site);
       if (walk.result() >= sums.size()) continue;
       Value sum = sums[walk.result()];
-      walk.for_each_tap([&](size_t tap) { sum = sum + product(tap); });
+      walk.for_each_tap([&](size_t tap) { sum = joined(sum, product(tap), picks_one); });
       sums[walk.result()] = sum;
     }
   };
@@ -68,7 +77,7 @@ std::vector<std::vector<Value>> evaluate(const ArrayGraph& graph, Secret secret)
       for (size_t i = 0; i < own.size(); ++i) own[i] = secret(node, inputs, i);
       ++inputs;
     }
-    for (const ArrayTerm& term : node.terms) add_term(term, values, own);
+    for (const ArrayTerm& term : node.terms) add_term(term, node.picks_one, values, own);
     values.push_back(std::move(own));
   }
   return values;
@@ -99,7 +108,9 @@ std::vector<Number> interpret(const ArrayGraph& graph, const std::vector<Number>
     return outputs;
   }
   const auto values = evaluate<uint64_t>(graph, [&](const ArrayNode& input, size_t, size_t i) {
-    return static_cast<uint64_t>(integer_of(secrets[input.first_secret + i]).get_si());
+    const auto [secret, part] = input.secret_at(i);
+    const Integer& value = integer_of(secrets[secret]);
+    return static_cast<uint64_t>(input.digit ? (OneHot::of_code(part).holds(value) ? 1 : 0) : value.get_si());
   });
   for (const auto [node, position] : graph.outputs)
     outputs.emplace_back(Integer(static_cast<int64_t>(values[node][position])));

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "compiler/support/lanes.hpp"
+#include "compiler/support/one_hot.hpp"
 #include "compiler/support/source.hpp"
 
 namespace t2 {
@@ -116,10 +117,11 @@ struct Constant {
   uint64_t digest = 0;
 };
 
-/// What the client puts in one slot: a secret, one bit of it or the digit that starts there, or zero.
+/// What the client puts in one slot: zero, or the part of a secret that has the code `bit`. In `radix`, a bit stands
+/// for the digit that starts there.
 struct SecretSlot {
   int32_t secret = -1;
-  int32_t bit = -1;
+  int32_t bit = kWholeSecret;
 
   bool operator==(const SecretSlot&) const = default;
 };

@@ -9,6 +9,7 @@ std::string slot_text(const Number& value) { return to_text(value); }
 
 std::string slot_text(const SecretSlot& slot) {
   if (slot.secret < 0) return "0";
+  if (OneHot::is_code(slot.bit)) return fmt::format("s{}{}", slot.secret, OneHot::of_code(slot.bit).text());
   return slot.bit < 0 ? fmt::format("s{}", slot.secret) : fmt::format("s{}.{}", slot.secret, slot.bit);
 }
 

@@ -8,6 +8,7 @@
 #include "compiler/ir/word/operations.hpp"
 #include "compiler/support/lanes.hpp"
 #include "compiler/support/limits.hpp"
+#include "compiler/support/one_hot.hpp"
 
 namespace t2 {
 
@@ -18,6 +19,11 @@ constexpr NodeId kNoNode = UINT32_MAX;
 constexpr int64_t kOneOperandIsZero = 1;
 /// This `immediate` of a selection says that the program wrote `?:`, so the condition may be any value.
 constexpr int64_t kWrittenAsTernary = 1;
+/// This `immediate` of an equality says that its first operand serves as an index, and its second is a position.
+constexpr int64_t kTestsAnIndex = 1;
+/// This one says that it tests a count for zero. All such tests from one place take one polynomial, and so pack
+/// together.
+constexpr int64_t kTestsACount = 2;
 
 struct Node {
   Op op = Op::Constant;
@@ -52,8 +58,8 @@ struct SecretInput {
   uint32_t count = 0;
   /// An index into the graph's `secret_ranges`.
   uint32_t range = 0;
-  /// Unless this is -1, the node holds only this bit of each secret.
-  int32_t bit = -1;
+  /// The code of the part of each secret that the node holds.
+  int32_t bit = kWholeSecret;
 };
 
 /// One printed lane of a node.

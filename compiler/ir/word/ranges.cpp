@@ -12,21 +12,22 @@ namespace {
 constexpr long double kExact = 0x1p63L;
 constexpr Interval kAnything = {-HUGE_VALL, HUGE_VALL};
 
+}  // namespace
+
 class RangeAnalysis {
  public:
   explicit RangeAnalysis(const Graph& graph) : graph_(graph) {}
 
-  Ranges run() {
-    std::unordered_map<Node, NodeId, SameComputation, SameComputation> first_seen;
-    for (NodeId id = 0; id < graph_.size(); ++id) {
+  Ranges& run() {
+    for (auto id = static_cast<NodeId>(ranges_.size()); id < graph_.size(); ++id) {
       // Equal computations share a number, so that (a - b) * (a - b) is a square at every -O level.
       const Node node = with_operands(graph_[id], [&](NodeId operand) { return numbers_[operand]; });
-      numbers_.push_back(first_seen.try_emplace(node, id).first->second);
+      numbers_.push_back(first_seen_.try_emplace(node, id).first->second);
       const bool is_word = node.type.width > 0;
       ranges_.push_back(is_word ? held(of_word(node), {node.type.width}) : wrapped(of_number(node, ranges_)));
       if (graph_.domain == Domain::Word) with_sign_.push_back(is_word ? signed_range(node) : ranges_.back());
     }
-    return {std::move(ranges_), std::move(with_sign_)};
+    return found_;
   }
 
  private:
@@ -73,7 +74,7 @@ class RangeAnalysis {
     const bool circular = wraps(node.type);
     switch (node.op) {
       case Op::Input:
-        return graph_.input(node).bit >= 0 ? Interval{0, 1} : graph_.secret_ranges[graph_.input(node).range];
+        return graph_.input(node).bit != kWholeSecret ? Interval{0, 1} : graph_.secret_ranges[graph_.input(node).range];
       case Op::Constant: return of_constant(node, false);
       case Op::Barrier: return {};
       case Op::Add: return node.immediate == kOneOperandIsZero ? hull(at(0), at(1)) : at(0) + at(1);
@@ -129,11 +130,15 @@ class RangeAnalysis {
 
   const Graph& graph_;
   std::vector<NodeId> numbers_;
-  std::vector<Interval> ranges_;
-  std::vector<Interval> with_sign_;
+  std::unordered_map<Node, NodeId, SameComputation, SameComputation> first_seen_;
+  Ranges found_;
+  std::vector<Interval>& ranges_ = found_.plain;
+  std::vector<Interval>& with_sign_ = found_.with_sign;
 };
 
-}  // namespace
+GrowingRanges::GrowingRanges(const Graph& graph) : analysis_(std::make_unique<RangeAnalysis>(graph)) {}
+GrowingRanges::~GrowingRanges() = default;
+const Ranges& GrowingRanges::now() { return analysis_->run(); }
 
 Interval whole_range(WordType type) {
   const long double size = std::ldexp(1.0L, static_cast<int>(type.width) - (type.is_signed ? 1 : 0));
@@ -167,8 +172,8 @@ Interval operator*(Interval a, Interval b) {
 
 Interval squared(Interval a) { return absolute(a) * absolute(a); }
 
-std::vector<Interval> analyse_ranges(const Graph& graph) { return RangeAnalysis(graph).run().plain; }
+std::vector<Interval> analyse_ranges(const Graph& graph) { return std::move(RangeAnalysis(graph).run().plain); }
 
-Ranges analyse_both_ranges(const Graph& graph) { return RangeAnalysis(graph).run(); }
+Ranges analyse_both_ranges(const Graph& graph) { return std::move(RangeAnalysis(graph).run()); }
 
 }  // namespace t2

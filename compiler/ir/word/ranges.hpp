@@ -1,6 +1,8 @@
 // Range analysis: what each node can hold, for all inputs in range.
 #pragma once
 
+#include <memory>
+
 #include "compiler/ir/word/graph.hpp"
 
 namespace t2 {
@@ -17,6 +19,23 @@ struct Ranges {
   Interval of(NodeId id, bool is_signed) const { return is_signed ? with_sign[id] : plain[id]; }
 };
 Ranges analyse_both_ranges(const Graph& graph);
+
+class RangeAnalysis;
+
+/// The same ranges, for a graph that is still being built.
+class GrowingRanges {
+ public:
+  explicit GrowingRanges(const Graph& graph);
+  GrowingRanges(const GrowingRanges&) = delete;
+  GrowingRanges& operator=(const GrowingRanges&) = delete;
+  ~GrowingRanges();
+
+  /// Analyses the nodes that were added since the last call.
+  const Ranges& now();
+
+ private:
+  std::unique_ptr<RangeAnalysis> analysis_;
+};
 
 /// Returns the range of all values that a word of this type can stand for.
 Interval whole_range(WordType type);

@@ -8,6 +8,7 @@ namespace {
 std::string input_text(const Graph& graph, const SecretInput& input) {
   std::string text = input.count > 1 ? fmt::format(" s{}..s{}", input.first, input.first + input.count - 1)
                                      : fmt::format(" s{}", input.first);
+  if (OneHot::is_code(input.bit)) return text + OneHot::of_code(input.bit).text();
   if (input.bit >= 0) return fmt::format("{} bit {}", text, input.bit);
   const Interval range = graph.secret_ranges[input.range];
   return fmt::format("{} in {}..{}", text, static_cast<double>(range.low), static_cast<double>(range.high));

@@ -10,7 +10,8 @@ namespace t2 {
 Graph apply_integer_units(const Graph& graph, uint64_t modulus, bool optimises = false);
 
 /// Returns the same program modulo `modulus`, without comparisons. Whatever is computed from one value or one
-/// difference, and compares on the way, becomes one polynomial through the values that can occur.
-Graph tabulate_comparisons(const Graph& graph, uint64_t modulus);
+/// difference, and compares on the way, becomes one polynomial through the values that can occur. With
+/// `by_thresholds`, minima and maxima are found as thresholds.hpp says.
+Graph tabulate_comparisons(const Graph& graph, uint64_t modulus, bool by_thresholds = false);
 
 }  // namespace t2

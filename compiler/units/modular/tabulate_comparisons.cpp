@@ -8,7 +8,7 @@
 #include "compiler/support/primes.hpp"
 #include "compiler/units/modular/comparisons.hpp"
 #include "compiler/units/modular/integer_units.hpp"
-#include "compiler/units/modular/tables.hpp"
+#include "compiler/units/modular/thresholds.hpp"
 
 namespace t2 {
 namespace {
@@ -36,9 +36,16 @@ struct Value {
 
 class Tabulator {
  public:
-  Tabulator(const Graph& from, uint64_t modulus)
+  Tabulator(const Graph& from, uint64_t modulus, bool by_thresholds)
       : from_(from), to_(empty_like(from)), modulus_(modulus), ranges_(analyse_ranges(from)), values_(from.size()) {
     to_.modulus = modulus;
+    for (const Node& node : from.nodes) {
+      if (!tests_a_count(node)) continue;
+      Interval& counts = counts_[node.where.begin];
+      counts = hull(counts, ranges_[node.args[0]]);
+    }
+    if (by_thresholds)
+      thresholds_.emplace(from, ranges_, to_, tables_, [&](NodeId id) { return node_of(values_[id]); });
   }
 
   Graph run() {
@@ -55,11 +62,14 @@ class Tabulator {
   }
 
  private:
+  static bool tests_a_count(const Node& node) { return node.op == Op::Equal && node.immediate == kTestsACount; }
+
   Value lower(NodeId id) {
     const Node& node = from_[id];
     const auto [a, b, c] = node.args;
     if (const Number* value = from_.uniform_constant(id))
       return constant(residue(integer_of(*value), modulus_).get_ui());
+    if (thresholds_ && thresholds_->handles(id)) return variable(thresholds_->lower(id), ranges_[id]);
     if (is_comparison(node.op)) return comparison(node, ranges_[id]);
     if (node.op == Op::Add || node.op == Op::Subtract || node.op == Op::Multiply)
       return combine(node.op, values_[a], values_[b], ranges_[id]);
@@ -83,6 +93,7 @@ class Tabulator {
     Value& a = values_[node.args[0]];
     Value& b = values_[node.operands().back()];
     Value difference = node.op == Op::Abs ? a : combine(Op::Subtract, a, b, span);
+    if (tests_a_count(node)) difference = variable(node_of(a), counts_.at(node.where.begin));
     if (!is_listed(difference)) difference = variable(node_of(difference), span);
     if (!is_listed(difference)) return variable(fermat_is_zero(to_, difference.node, where_), range);
 
@@ -170,12 +181,17 @@ class Tabulator {
   std::vector<Interval> ranges_;
   std::vector<Value> values_;
   std::map<std::pair<NodeId, NodeId>, Value> differences_;
+  /// For each place in the source, the range of all the counts that are tested there.
+  std::map<uint32_t, Interval> counts_;
   Tables tables_{to_};
+  std::optional<Thresholds> thresholds_;
   Location where_;
 };
 
 }  // namespace
 
-Graph tabulate_comparisons(const Graph& graph, uint64_t modulus) { return Tabulator(graph, modulus).run(); }
+Graph tabulate_comparisons(const Graph& graph, uint64_t modulus, bool by_thresholds) {
+  return Tabulator(graph, modulus, by_thresholds).run();
+}
 
 }  // namespace t2

@@ -12,7 +12,8 @@ from t2.base.errors import Status
 from t2.formats.report import CircuitSummary, Number, Params
 
 CLIENT, SERVER = "client.json", "server.jsonl"
-CIRCUIT_FORMAT = 1
+# Format 2 adds one-hot digits and residues, and is written only where they occur.
+CIRCUIT_FORMATS = (1, 2)
 # These parts of client.json change nothing in a key or a ciphertext.
 REMARKS = ("circuit", "print", "digest")
 WIDEST_WORD = 1 << 24
@@ -51,6 +52,8 @@ class Placement(Struct, omit_defaults=True):
     secrets: list[list[Small]]
     bits: list[list[Small]] = []
     width: Width = 1
+    # For a slot of a one-hot digit: the digit's first bit, its bits or 0 for all the rest, and the value that gives 1.
+    one_hot: list[list[tuple[Width, Width, Small] | None]] = []
 
 
 class Event(Struct):

@@ -9,7 +9,7 @@ import msgspec
 
 from t2.base.errors import T2Error
 from t2.compiling.flags import FLAGS
-from t2.formats.circuit import CIRCUIT_FORMAT, CLIENT, SERVER, Client, Header, Operation, digest_of
+from t2.formats.circuit import CIRCUIT_FORMATS, CLIENT, SERVER, Client, Header, Operation, digest_of
 from t2.formats.report import LARGEST_RING
 from t2.toolchain.catalogue import Backend, all_backends
 
@@ -107,7 +107,7 @@ def open_circuit(folder: Path) -> CircuitFiles:
             raise T2Error(f"{folder} holds no compiled circuit: {name} is missing. `t2 compile PROG -o DIR` writes one")
     with damage_in(folder / CLIENT):
         written = msgspec.json.decode((folder / CLIENT).read_bytes(), type=dict[str, object])
-        if written["format"] != CIRCUIT_FORMAT:
+        if written["format"] not in CIRCUIT_FORMATS:
             raise T2Error(f"{folder / CLIENT}: circuit format {written['format']} needs a newer T2")
         client = msgspec.convert(written, Client)
         params = client.params

@@ -12,9 +12,13 @@ def place_secrets(client: Client, secrets: Sequence[WrittenNumber]) -> list[list
     """Gives the rows of slots to encrypt, for each input ciphertext."""
     modulus = client.params.plain_modulus
 
-    def slot(width: int, secret: int, bit: int) -> Number:
+    def slot(width: int, secret: int, bit: int, one_hot: tuple[int, int, int] | None) -> Number:
         if secret < 0:
             return 0
+        if one_hot:
+            first_bit, bits, value = one_hot
+            digit = int(secrets[secret]) >> first_bit
+            return int((digit & (1 << bits) - 1 if bits else digit) == value)
         if bit >= 0:
             return int(secrets[secret]) >> bit & (1 << width) - 1
         return int(secrets[secret]) % modulus if modulus else float(secrets[secret])
@@ -22,8 +26,9 @@ def place_secrets(client: Client, secrets: Sequence[WrittenNumber]) -> list[list
     placed = []
     for placement in client.inputs:
         bits = placement.bits or [[-1] * len(row) for row in placement.secrets]
+        one_hot = placement.one_hot or [[None] * len(row) for row in placement.secrets]
         fill = partial(slot, placement.width)
-        placed.append([list(map(fill, *rows)) for rows in zip(placement.secrets, bits, strict=True)])
+        placed.append([list(map(fill, *rows)) for rows in zip(placement.secrets, bits, one_hot, strict=True)])
     return placed
 
 

@@ -1,0 +1,16 @@
+// Takes a program's word graph to its cheapest plan.
+#pragma once
+
+#include "compiler/emit/compiled.hpp"
+
+namespace t2 {
+
+/// Returns the graphs that the functional units may start from. From -O1 their idioms are rewritten.
+std::vector<Graph> forms_of(const Compiled& compiled, Scheme scheme, const Options& options);
+
+/// Applies the functional units, lays values out in ciphertexts, and plans the parameters. Each encoding searches among
+/// the ways to do so, and keeps the cheapest. `rival` is a plan to beat, which is kept if none does.
+void lower(Compiled& compiled, Scheme scheme, bool names_residues, std::optional<Lowered> rival,
+           const Options& options);
+
+}  // namespace t2
