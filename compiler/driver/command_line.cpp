@@ -54,8 +54,11 @@ void set_member(Member& member, const std::string& text, const std::vector<std::
 void declare_with_value(CLI::App& app, const Flag& flag, const std::function<void(std::string)>& set) {
   CLI::Option* option = app.add_option(flag.spelling, flag.help)->take_all();
   if (!flag.choices.empty()) option->check(CLI::IsMember(flag.choices));
-  if (flag.range) option->check(CLI::Range(flag.range->first, flag.range->second));
-  option->each(set);
+  if (flag.range) {
+    const CLI::Validator in_range = CLI::Range(flag.range->first, flag.range->second);
+    option->check(flag.word.empty() ? in_range : in_range | CLI::IsMember({flag.word}));
+  }
+  option->each([set, word = flag.word](const std::string& text) { set(!word.empty() && text == word ? "0" : text); });
 }
 
 void declare_table(CLI::App& app, Options& options) {

@@ -107,7 +107,7 @@ Compiled compile(const Source& source, const std::vector<Target>& targets, const
   if (!is_large || options.dump == Stage::Words || options.dump == Stage::Simplified)
     unroll(front_end, result, source, options, warnings);
   if (options.dump == Stage::Simplified) {
-    const Graph graph = forms_of(result, scheme, options).back();
+    const Graph graph = forms_of(result.program, scheme, options).back();
     write_dump(text_of(tidy(graph, options.optimises()), source), options);
   }
   if (is_large) {
@@ -119,20 +119,22 @@ Compiled compile(const Source& source, const std::vector<Target>& targets, const
   options.announce("building the circuit");
   std::optional<Lowered> whole = arrays ? lay_out(arrays->graph, scheme, result, options) : std::nullopt;
   if (is_large && whole) {
-    result.lowered = std::move(*whole);
+    result.plans.push_back(std::move(*whole));
     result.arrays = std::move(arrays->graph);
   } else {
     if (is_large) unroll(front_end, result, source, options, warnings);
     lower(result, scheme, front_end.names_residues(), std::move(whole), options);
   }
-  const Plan& plan = result.lowered.plan;
-  if (result.lowered.dump) write_dump(result.lowered.dump(source), options);
-  if (options.dump == Stage::Plan) write_dump(text_of(plan, source), options);
+  const Lowered& first = result.plans[0];
+  if (first.dump) write_dump(first.dump(source), options);
+  if (options.dump == Stage::Plan) write_dump(text_of(first.plan, source), options);
 
   options.announce("verifying the plan");
   const RingCapabilities library = scheme == Scheme::Cggi ? RingCapabilities() : target.rings.at(scheme);
-  check_failure(plan, library.log2_failure);
-  verify(plan, {library, options.insecure ? 0 : options.security_bits, result.tolerances});
+  for (const Lowered& lowered : result.plans) {
+    check_failure(lowered.plan, library.log2_failure - std::log2(static_cast<double>(result.plans.size())));
+    verify(lowered.plan, {library, options.insecure ? 0 : options.security_bits, result.tolerances});
+  }
   return result;
 }
 
@@ -147,7 +149,8 @@ Meaning meaning_of(const Source& source, const std::vector<Target>& targets, con
     if (arrays != nullptr && size_of(arrays->graph) > kLargestSizeToFallBack) return {encoding};
   }
   std::vector<Diagnostic> warnings;
-  return {encoding, 0, least_exact_width(front_end.run(warnings).graph)};
+  const Graph graph = front_end.run(warnings).graph;
+  return {encoding, 0, least_exact_width(graph), fits_exact_words(graph)};
 }
 
 }  // namespace t2

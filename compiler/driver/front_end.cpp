@@ -12,6 +12,7 @@
 #include "compiler/frontend/unroll/unroll.hpp"
 #include "compiler/frontend/verilog/verilog.hpp"
 #include "compiler/ir/word/ranges.hpp"
+#include "compiler/passes/exact_words.hpp"
 #include "compiler/passes/passes.hpp"
 
 namespace t2 {
@@ -25,16 +26,16 @@ void warn_of_wide_conditions(const Graph& graph, std::vector<Diagnostic>& warnin
   const auto is_ternary = [](const Node& node) { return node.op == Op::Select && node.immediate == kWrittenAsTernary; };
   if (std::ranges::none_of(graph.nodes, is_ternary)) return;
   const std::vector<Interval> ranges = analyse_ranges(graph);
-  std::map<uint32_t, Location> places;
+  std::map<uint32_t, const Node*> places;
   for (const Node& node : graph.nodes) {
-    if (is_ternary(node) && !ranges[node.args[0]].within(0, 1)) places[node.where.begin] = node.where;
+    if (is_ternary(node) && !ranges[node.args[0]].within(0, 1)) places[node.where.begin] = &node;
   }
-  for (const auto& [begin, where] : places) {
-    warnings.push_back(
-        {where,
-         fmt::format("this condition can be other than 0 or 1, and an encrypted '?:' {}",
-                     graph.domain == Domain::Word ? "tests only its lowest bit" : "computes c*x + (1-c)*y"),
-         "for C's meaning, write (CONDITION != 0)"});
+  for (const auto& [begin, node] : places) {
+    const bool tests_a_bit = graph.domain == Domain::Word && graph[node->args[0]].type != kExactWord;
+    warnings.push_back({node->where,
+                        fmt::format("this condition can be other than 0 or 1, and an encrypted '?:' {}",
+                                    tests_a_bit ? "tests only its lowest bit" : "computes c*x + (1-c)*y"),
+                        "for C's meaning, write (CONDITION != 0)"});
   }
 }
 
@@ -43,7 +44,12 @@ void warn_of_wide_conditions(const Graph& graph, std::vector<Diagnostic>& warnin
 FrontEnd::FrontEnd(const Source& source, const std::vector<Target>& targets, const Options& options)
     : source_(source), options_(options), width_(options.width.value_or(kDefaultWidth)) {
   options.limits.width.enforce(width_, {}, "-w");
+  if (width_ == kExactWidth)
+    throw CompileError({}, fmt::format("-w cannot be {}", width_), "add a bit, or use -w exact");
   if (!options.netlist_path.empty() || is_juliet(source.path())) {
+    if (options.has_exact_words())
+      throw CompileError({}, "Verilog and Juliet assembly set their own widths, so -w exact has no use", "",
+                         Failure::Unsupported);
     encoding_ = options.encoding.value_or(options.scheme == Scheme::Ckks ? Encoding::Radix : Encoding::Bin);
     if (domain_of(encoding_) != Domain::Word) {
       throw CompileError({},
@@ -55,7 +61,9 @@ FrontEnd::FrontEnd(const Source& source, const std::vector<Target>& targets, con
   }
   program_ = parse(source, options.limits);
   encoding_ = choose_encoding(*program_, targets, options);
-  check(*program_, {domain_of(encoding_), width_, options.lanes != 0, options.defines, encoding_ == Encoding::Bridged},
+  check(*program_,
+        {domain_of(encoding_), options.has_exact_words() ? kExactWidth : width_, options.lanes != 0, options.defines,
+         encoding_ == Encoding::Bridged},
         options.limits);
 }
 
@@ -105,6 +113,7 @@ Unrolled FrontEnd::run(std::vector<Diagnostic>& warnings) {
   if (options_.optimises()) result.graph.timed.clear();
   result.graph = prune(result.graph);
   warn_of_wide_conditions(result.graph, warnings);
+  if (options_.has_exact_words()) result.graph = weigh_wide_conditions(result.graph);
   if (options_.for_a_server && result.sized_secret) {
     warnings.push_back({*result.sized_secret,
                         "this literal is a secret, but the circuit and its parameters follow from its size, so the "

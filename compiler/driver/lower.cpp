@@ -3,9 +3,13 @@
 #include "compiler/cggi/cggi_digits.hpp"
 #include "compiler/cggi/search.hpp"
 #include "compiler/idioms/idioms.hpp"
+#include "compiler/passes/exact_words.hpp"
+#include "compiler/passes/passes.hpp"
 #include "compiler/ring/bridge_search.hpp"
 #include "compiler/ring/radix_lowering.hpp"
+#include "compiler/ring/residue_search.hpp"
 #include "compiler/ring/search.hpp"
+#include "compiler/units/bridge/words_as_integers.hpp"
 
 namespace t2 {
 namespace {
@@ -14,6 +18,7 @@ namespace {
 Lowered cheapest_on_ring(const std::vector<Graph>& forms, Compiled& compiled, Scheme scheme,
                          std::optional<Lowered> best, const Options& options) {
   for (const Graph& form : forms) {
+    if (needs_residues(form, compiled.target.rings.at(scheme))) continue;
     SearchState search(options);
     if (best) search.ceiling = best->cost;
     search.has_rival = best.has_value();
@@ -29,34 +34,87 @@ Lowered cheapest_on_ring(const std::vector<Graph>& forms, Compiled& compiled, Sc
   return std::move(best).value();
 }
 
+void take_residues(ResiduePlans residues, Compiled& compiled) {
+  compiled.plans = std::move(residues.parts);
+  compiled.least = std::move(residues.least);
+}
+
+/// Words too wide for one modulus may still do without bits, as residues under several.
+std::optional<ResiduePlans> as_residues(const Graph& words, Scheme scheme, const RingCapabilities& library,
+                                        const Options& options) {
+  if (!options.optimises() || options.plain_modulus != 0) return std::nullopt;
+  const std::optional<Graph> integers = words_as_integers(simplify(words));
+  if (!integers || !needs_residues(*integers, library)) return std::nullopt;
+  try {
+    return lower_to_residues(*integers, scheme, library, options);
+  } catch (const CompileError&) {
+    return std::nullopt;
+  }
+}
+
+void bridge(const Graph& words, Compiled& compiled, Scheme scheme, bool by_hand, const Options& options) {
+  const RingCapabilities& library = compiled.target.rings.at(scheme);
+  std::optional<ResiduePlans> residues = by_hand ? std::nullopt : as_residues(words, scheme, library, options);
+  SearchState search(options);
+  if (residues) search.ceiling = residues->cost();
+  search.has_rival = residues.has_value();
+  auto bridged = lower_bridged(words, by_hand, scheme, library, options, search);
+  if (!bridged) return take_residues(std::move(residues).value(), compiled);
+  compiled.plans.push_back(std::move(bridged->first));
+  compiled.bridged = std::move(bridged->second);
+  compiled.untried = std::move(search.untried);
+}
+
+/// Sizes the words of `-w exact`, and gives each print the type of its values.
+Graph with_sized_words(const Graph& graph, Unrolled& program, const Limits& limits) {
+  std::vector<Print*> prints;
+  std::vector<size_t> counts;
+  for (Event& event : program.events) {
+    auto* print = std::get_if<Print>(&event);
+    if (print == nullptr) continue;
+    prints.push_back(print);
+    counts.push_back(print->outputs);
+  }
+  Graph sized = size_exact_words(graph, counts, limits.width);
+  size_t first = 0;
+  for (Print* print : prints) {
+    const WordType type = print->outputs > 0 ? sized[sized.outputs[first].node].type : WordType{1};
+    if (print->type.width > 0) print->type = {type.is_signed ? Base::EncSint : Base::EncUint, type.width};
+    first += print->outputs;
+  }
+  return sized;
+}
+
 }  // namespace
 
-std::vector<Graph> forms_of(const Compiled& compiled, Scheme scheme, const Options& options) {
-  const Graph& graph = compiled.program.graph;
-  if (!options.optimises()) return {graph};
-  return idiomatic_forms(graph, {scheme != Scheme::Cggi, options.optimisation >= 2 && !options.batch});
+std::vector<Graph> forms_of(Unrolled& program, Scheme scheme, const Options& options) {
+  const IdiomOptions idioms{scheme != Scheme::Cggi, options.optimisation >= 2 && !options.batch};
+  std::vector<Graph> forms = options.optimises() ? idiomatic_forms(program.graph, idioms) : std::vector{program.graph};
+  if (options.has_exact_words())
+    forms = {with_sized_words(tidy(forms.back(), options.optimises()), program, options.limits)};
+  return forms;
 }
 
 void lower(Compiled& compiled, Scheme scheme, bool names_residues, std::optional<Lowered> rival,
            const Options& options) {
-  const std::vector<Graph> forms = forms_of(compiled, scheme, options);
+  const std::vector<Graph> forms = forms_of(compiled.program, scheme, options);
   const Graph& graph = forms.back();
-  Lowered& lowered = compiled.lowered;
+  std::vector<Lowered>& plans = compiled.plans;
   if (scheme == Scheme::Cggi) {
     const CggiCapabilities& library = compiled.target.cggi.at(options.device);
-    lowered = compiled.encoding == Encoding::Radix ? lower_to_cggi_digits(graph, library, options)
-                                                   : lower_to_cggi(graph, compiled.encoding, library, options);
+    plans.push_back(compiled.encoding == Encoding::Radix ? lower_to_cggi_digits(graph, library, options)
+                                                         : lower_to_cggi(graph, compiled.encoding, library, options));
     return;
   }
   const RingCapabilities& library = compiled.target.rings.at(scheme);
   if (compiled.encoding == Encoding::Radix) {
-    lowered = lower_to_ckks_digits(graph, library.digits, options);
+    plans.push_back(lower_to_ckks_digits(graph, library.digits, options));
   } else if (compiled.encoding == Encoding::Bridged) {
-    SearchState search(options);
-    std::tie(lowered, compiled.bridged) = lower_bridged(graph, names_residues, scheme, library, options, search);
-    compiled.untried = std::move(search.untried);
+    bridge(graph, compiled, scheme, names_residues, options);
+  } else if (!rival && needs_residues(graph, library)) {
+    take_residues(lower_to_residues(graph, scheme, library, options), compiled);
   } else {
-    lowered = cheapest_on_ring(forms, compiled, scheme, std::move(rival), options);
+    plans.push_back(cheapest_on_ring(forms, compiled, scheme, std::move(rival), options));
   }
 }
 

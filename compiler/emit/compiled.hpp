@@ -21,7 +21,10 @@ struct Compiled {
   std::optional<Diagnostic> unrolled_because;
   /// The error allowed at each output. The list is empty where results are exact.
   std::vector<long double> tolerances;
-  Lowered lowered;
+  /// There is one plan, or one for each prime if the integers are split into residues.
+  std::vector<Lowered> plans;
+  /// Only a split into residues has this: for each output, the least integer that it can be.
+  std::optional<std::vector<Integer>> least;
   /// The layouts that the search had no budget left for.
   std::set<std::string_view> untried;
   /// In `bridged`, the program after some of its words have become residues.
@@ -35,6 +38,8 @@ struct Meaning {
   uint32_t width = 0;
   /// In `int`, the fewest bits with which words give the same results, if any width does.
   std::optional<uint32_t> exact_width;
+  /// In `int`, whether `-w exact` can run the program.
+  bool fits_exact_words = false;
 };
 
 }  // namespace t2

@@ -75,14 +75,12 @@ std::ofstream opened(const std::filesystem::path& path) {
   return file;
 }
 
-/// Starts a file with an object's fields and the name of one more, whose value the caller writes before a closing
+/// Writes an object's fields and the name of one more, whose value the caller writes before a closing
 /// brace.
-std::ofstream start_object(const Json& fields, std::string_view last, const std::filesystem::path& path) {
-  std::ofstream file = opened(path);
+void start_object(std::ostream& file, const Json& fields, std::string_view last) {
   std::string text = dump(fields);
   text.back() = ',';
   file << text << Json(last) << ':';
-  return file;
 }
 
 Json scale_of(const Operation& operation, Scheme scheme) {
@@ -90,9 +88,9 @@ Json scale_of(const Operation& operation, Scheme scheme) {
                                 : Json(static_cast<uint64_t>(operation.scale));
 }
 
-Json describe_parameters(const Compiled& compiled, const Options& options) {
-  const Parameters& parameters = compiled.lowered.plan.parameters;
-  const Circuit& circuit = compiled.lowered.plan.circuit;
+Json describe_parameters(const Compiled& compiled, const Plan& plan, const Options& options) {
+  const Parameters& parameters = plan.parameters;
+  const Circuit& circuit = plan.circuit;
   Json described = {
       {"backend", compiled.target.name},
       {"device", options.device},
@@ -103,7 +101,7 @@ Json describe_parameters(const Compiled& compiled, const Options& options) {
       {"plain_modulus", parameters.plain_modulus != 0 ? Json(parameters.plain_modulus) : Json()},
       {"security_bits", options.insecure || !compiled.target.encrypts ? 0 : options.security_bits},
       // The chance is rounded up, so that it stays a bound.
-      {"log2_failure", std::ceil(10 * compiled.lowered.plan.log2_failure) / 10},
+      {"log2_failure", std::ceil(10 * plan.log2_failure) / 10},
       {"slots", parameters.slots()},
       {"insecure", options.insecure},
       {"optimisation", options.optimisation},
@@ -200,46 +198,52 @@ InputDeclaration declaration_from(const Json& described) {
           .advice_on_lists = "the circuit was compiled for one value"};
 }
 
-}  // namespace
-
-void write_client(const Compiled& compiled, const Source& source, const Options& options,
-                  const std::filesystem::path& path) {
-  const Circuit& circuit = compiled.lowered.plan.circuit;
-  const Parameters& parameters = compiled.lowered.plan.parameters;
+/// Adds to `fields` where a circuit's results lie, and writes them with its inputs as one object.
+void write_slots_of(std::ostream& file, Json fields, const Plan& plan) {
+  const Circuit& circuit = plan.circuit;
   const std::vector<WireId> wires = circuit.outputs();
   Json outputs = to_array(wires, [](WireId) { return Json::array(); });
   const Json readings = to_array(circuit.readings, [&](const Reading& reading) {
     if (reading.wire == kNoWire) return to_json(reading.constant);
     const auto output = static_cast<size_t>(std::ranges::lower_bound(wires, reading.wire) - wires.begin());
-    const size_t row_length = parameters.ring_degree / 2;
-    outputs[output].push_back(parameters.batches() ? reading.row * row_length + reading.column % row_length : 0);
+    const size_t row_length = plan.parameters.ring_degree / 2;
+    outputs[output].push_back(plan.parameters.batches() ? reading.row * row_length + reading.column % row_length : 0);
     return Json::array({output, outputs[output].size() - 1});
   });
-  Json client = {{"format", std::ranges::any_of(circuit.inputs, has_one_hot_slots) ? kExtendedFormat : kCircuitFormat},
-                 {"params", describe_parameters(compiled, options)},
-                 {"circuit", summarise_circuit(compiled, source)},
-                 {"wraps", compiled.program.graph.modulus != 0},
-                 {"declarations", to_array(compiled.program.declarations, describe_declaration)},
-                 {"outputs", outputs},
-                 {"readings", readings},
-                 {"events", to_array(compiled.program.events, describe_event)}};
-  if (compiled.bridged)
-    client["least"] =
-        to_array(compiled.bridged->least, [](std::optional<int64_t> least) { return least ? Json(*least) : Json(); });
-  std::ofstream file = start_object(client, "inputs", path);
+  fields["outputs"] = std::move(outputs);
+  fields["readings"] = readings;
+  start_object(file, fields, "inputs");
   write_list(file, std::views::iota(size_t{0}, circuit.inputs.size()),
              [&](size_t i) { write_input(file, circuit, i); });
-  file << "}\n" << std::flush;
+  file << '}';
 }
 
-void write_server(const Compiled& compiled, const Source& source, const std::filesystem::path& path) {
-  const Circuit& circuit = compiled.lowered.plan.circuit;
-  const Scheme scheme = compiled.lowered.plan.parameters.scheme;
+/// Writes the circuits of a split into residues. The whole has the first one's parameters, and no slots of its own.
+void write_residues(std::ostream& file, Json client, const Compiled& compiled, const Options& options) {
+  double failure = 0;
+  for (const Lowered& part : compiled.plans) {
+    client["params"]["plain_moduli"].push_back(part.plan.parameters.plain_modulus);
+    failure += std::exp2(part.plan.log2_failure);
+  }
+  Json& stated = client["params"]["log2_failure"];
+  stated = std::max(stated.get<double>(), std::ceil(10 * std::log2(failure)) / 10);
+  client["least"] = to_array(compiled.least.value(), to_json);
+  for (const char* name : {"inputs", "outputs", "readings"}) client[name] = Json::array();
+  start_object(file, client, "residues");
+  write_list(file, compiled.plans, [&](const Lowered& part) {
+    write_slots_of(file, {{"params", describe_parameters(compiled, part.plan, options)}}, part.plan);
+  });
+  file << '}';
+}
+
+void write_operations(std::ostream& file, const Lowered& lowered, const Source& source) {
+  const Circuit& circuit = lowered.plan.circuit;
+  const Scheme scheme = lowered.plan.parameters.scheme;
   const auto run_of = [](const auto& constant) { return constant->values.run; };
   const bool has_runs = std::ranges::any_of(circuit.constants, [](size_t run) { return run > 1; }, run_of);
   Json header = {
       {"format", has_runs ? kExtendedFormat : kCircuitFormat},
-      {"hash", compiled.lowered.hash},
+      {"hash", lowered.hash},
       {"combinations", to_array(circuit.combinations,
                                 [](const Combination& combination) {
                                   return Json{{"weights", combination.weights},
@@ -249,9 +253,9 @@ void write_server(const Compiled& compiled, const Source& source, const std::fil
                                 })},
       {"outputs", circuit.outputs()},
   };
-  const bool states_bounds = scheme == Scheme::Ckks && compiled.lowered.plan.parameters.key_switch_parts != 0;
+  const bool states_bounds = scheme == Scheme::Ckks && lowered.plan.parameters.key_switch_parts != 0;
   if (has_runs) header["runs"] = to_array(circuit.constants, run_of);
-  std::ofstream file = start_object(header, "constants", path);
+  start_object(file, header, "constants");
   write_list(file, circuit.constants, [&](const auto& constant) { write_rows(file, constant->values, to_json); });
   file << "}\n";
   for (const Operation& operation : circuit.operations) {
@@ -263,6 +267,35 @@ void write_server(const Compiled& compiled, const Source& source, const std::fil
     if (states_bounds) file << fmt::format(R"(,"bound":{})", operation.bound);
     file << "}\n";
   }
+}
+
+}  // namespace
+
+void write_client(const Compiled& compiled, const Source& source, const Options& options,
+                  const std::filesystem::path& path) {
+  const Plan& plan = compiled.plans[0].plan;
+  const bool is_extended = compiled.least || std::ranges::any_of(plan.circuit.inputs, has_one_hot_slots);
+  Json client = {{"format", is_extended ? kExtendedFormat : kCircuitFormat},
+                 {"params", describe_parameters(compiled, plan, options)},
+                 {"circuit", summarise_circuit(compiled, source)},
+                 {"wraps", compiled.program.graph.modulus != 0},
+                 {"declarations", to_array(compiled.program.declarations, describe_declaration)},
+                 {"events", to_array(compiled.program.events, describe_event)}};
+  if (compiled.bridged)
+    client["least"] =
+        to_array(compiled.bridged->least, [](std::optional<int64_t> least) { return least ? Json(*least) : Json(); });
+  std::ofstream file = opened(path);
+  if (compiled.least) {
+    write_residues(file, std::move(client), compiled, options);
+  } else {
+    write_slots_of(file, std::move(client), plan);
+  }
+  file << '\n' << std::flush;
+}
+
+void write_server(const Compiled& compiled, const Source& source, const std::filesystem::path& path) {
+  std::ofstream file = opened(path);
+  for (const Lowered& lowered : compiled.plans) write_operations(file, lowered, source);
   file.flush();
 }
 
@@ -273,7 +306,8 @@ void write_reference(const Compiled& compiled, const std::filesystem::path& path
   const Json fields = {{"expected", to_array(expected, to_json)},
                        {"tolerances", to_array(compiled.tolerances,
                                                [](long double tolerance) { return static_cast<double>(tolerance); })}};
-  std::ofstream file = start_object(fields, "secrets", path);
+  std::ofstream file = opened(path);
+  start_object(file, fields, "secrets");
   write_slots(file, std::span(secrets), to_json);
   file << "}\n" << std::flush;
 }
@@ -294,7 +328,8 @@ void write_secrets(const std::filesystem::path& client, Inputs& inputs, const st
 void write_meaning(const Meaning& meaning, const std::filesystem::path& path) {
   write({{"encoding", name_of(meaning.encoding)},
          {"width", meaning.width != 0 ? Json(meaning.width) : Json()},
-         {"exact_width", meaning.exact_width ? Json(*meaning.exact_width) : Json()}},
+         {"exact_width", meaning.exact_width ? Json(*meaning.exact_width) : Json()},
+         {"fits_exact_words", meaning.fits_exact_words}},
         path);
 }
 

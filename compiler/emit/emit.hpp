@@ -16,7 +16,7 @@ constexpr int kExtendedFormat = 2;
 /// Writes client.json: the parameters, the keys to make, and how inputs and outputs lie in slots.
 void write_client(const Compiled& compiled, const Source& source, const Options& options,
                   const std::filesystem::path& path);
-/// Writes server.jsonl: the constants, then one operation on each line.
+/// Writes server.jsonl: the constants, then one operation on each line. Each residue's circuit follows the last.
 void write_server(const Compiled& compiled, const Source& source, const std::filesystem::path& path);
 /// Writes reference.json: the secrets, and the reference interpreter's results for them.
 void write_reference(const Compiled& compiled, const std::filesystem::path& path);

@@ -6,6 +6,7 @@
 
 #include "compiler/passes/passes.hpp"
 #include "compiler/plan/work.hpp"
+#include "compiler/support/hash.hpp"
 #include "compiler/units/modular/comparisons.hpp"
 
 namespace t2 {
@@ -15,7 +16,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr size_t kCostliestLines = 5;
 
-Json describe_layout(const Compiled& compiled, const Source& source) {
+Json describe_layout(const Compiled& compiled, const Lowered& lowered, const Source& source) {
   struct Use {
     std::string name;
     std::set<size_t> ciphertexts;
@@ -25,7 +26,7 @@ Json describe_layout(const Compiled& compiled, const Source& source) {
   for (const InputDeclaration& input : compiled.program.declarations) {
     if (input.is_secret) by_first_secret[input.first_secret].name = input.name;
   }
-  const Circuit& circuit = compiled.lowered.plan.circuit;
+  const Circuit& circuit = lowered.plan.circuit;
   for (size_t i = 0; i < circuit.inputs.size(); ++i) {
     for (const SecretSlot& slot : circuit.inputs[i].slots) {
       const auto found = by_first_secret.lower_bound(slot.secret);
@@ -38,8 +39,8 @@ Json describe_layout(const Compiled& compiled, const Source& source) {
   for (const auto& [first, use] : by_first_secret)
     inputs.insert(inputs.begin(),
                   Json{{"name", use.name}, {"ciphertexts", use.ciphertexts.size()}, {"slots", use.slots}});
-  Json layout = {{"kind", compiled.lowered.layout}, {"period", circuit.longest_period()}, {"inputs", inputs}};
-  for (const auto& [name, where, picture] : compiled.lowered.arrays)
+  Json layout = {{"kind", lowered.layout}, {"period", circuit.longest_period()}, {"inputs", inputs}};
+  for (const auto& [name, where, picture] : lowered.arrays)
     layout["arrays"].push_back({{"name", name}, {"line", source.line_of(where)}, {"picture", picture}});
   if (const std::optional<Diagnostic>& cause = compiled.unrolled_because) {
     layout["unrolled_because"] = cause->where.end == 0
@@ -95,12 +96,10 @@ void add_work(const Plan& plan, const Source& source, Json& described) {
     described["costliest_lines"].push_back({{"line", line}, {"share", amount / total}});
 }
 
-}  // namespace
-
-Json summarise_circuit(const Compiled& compiled, const Source& source) {
-  const Circuit& circuit = compiled.lowered.plan.circuit;
+Json summarise_plan(const Compiled& compiled, const Lowered& lowered, const Source& source) {
+  const Circuit& circuit = lowered.plan.circuit;
   Json described = {
-      {"hash", compiled.lowered.hash},
+      {"hash", lowered.hash},
       {"depth", circuit.depth()},
       {"mul", circuit.count(Primitive::Multiply) + circuit.count(Primitive::Square)},
       {"mul_plain", circuit.count(Primitive::MultiplyPlain)},
@@ -112,10 +111,10 @@ Json summarise_circuit(const Compiled& compiled, const Source& source) {
       {"input_ciphertexts", circuit.inputs.size()},
       {"output_ciphertexts", circuit.outputs().size()},
   };
-  if (compiled.lowered.plan.parameters.scheme == Scheme::Cggi || compiled.encoding == Encoding::Radix)
+  if (lowered.plan.parameters.scheme == Scheme::Cggi || compiled.encoding == Encoding::Radix)
     described["tables"] = circuit.count(Primitive::Bootstrap) + circuit.count(Primitive::Extract);
   // Without rotations no slot affects another, so each period of the layout could hold other inputs.
-  const Parameters& parameters = compiled.lowered.plan.parameters;
+  const Parameters& parameters = lowered.plan.parameters;
   const auto has_two_rows = [](const auto& pattern) { return pattern.rows > 1; };
   const bool spans_rows = std::ranges::any_of(circuit.inputs, has_two_rows) ||
                           std::ranges::any_of(circuit.constants, has_two_rows, &Constant::values);
@@ -123,17 +122,40 @@ Json summarise_circuit(const Compiled& compiled, const Source& source) {
       parameters.batches() && !parameters.bootstrapping && circuit.count(Primitive::Rotate) + circuit.bootstraps() == 0;
   described["instances"] =
       std::max<size_t>(repeats ? parameters.slots() / circuit.longest_period() / (spans_rows ? 2 : 1) : 0, 1);
-  described["predicted_cost"] = compiled.lowered.plan.cost();
+  described["predicted_cost"] = lowered.plan.cost();
   if (parameters.scheme != Scheme::Cggi)
     described["total_cost"] = total_cost(circuit, parameters, compiled.target.rings.at(parameters.scheme));
-  described["cost_unit"] =
-      compiled.lowered.plan.parameters.scheme == Scheme::Cggi ? "bootstraps" : "transforms of 4096 words";
-  if (compiled.lowered.plan.parameters.plain_modulus != 0)
-    described["planned_noise_budget"] = compiled.lowered.plan.noise_budget;
-  described["layout"] = describe_layout(compiled, source);
+  described["cost_unit"] = lowered.plan.parameters.scheme == Scheme::Cggi ? "bootstraps" : "transforms of 4096 words";
+  if (lowered.plan.parameters.plain_modulus != 0) described["planned_noise_budget"] = lowered.plan.noise_budget;
+  described["layout"] = describe_layout(compiled, lowered, source);
   if (!compiled.untried.empty()) described["untried_layouts"] = compiled.untried;
   if (compiled.bridged) described["bridges"] = describe_bridges(compiled, prune(compiled.bridged->graph), source);
-  add_work(compiled.lowered.plan, source, described);
+  add_work(lowered.plan, source, described);
+  return described;
+}
+
+/// Adds the counts and costs of another residue's circuit.
+void add_part(Json& whole, const Json& part) {
+  for (const char* name : {"mul", "mul_plain", "relin", "rotate", "bootstrap", "add", "rescale", "input_ciphertexts",
+                           "output_ciphertexts"})
+    whole[name] = whole[name].get<size_t>() + part[name].get<size_t>();
+  for (const char* name : {"predicted_cost", "total_cost"})
+    whole[name] = whole[name].get<double>() + part[name].get<double>();
+  for (const auto& [kind, amount] : part["work"].items())
+    whole["work"][kind] = whole["work"].value(kind, 0.0) + amount.get<double>();
+  for (const char* name : {"instances", "planned_noise_budget"}) whole[name] = std::min(whole[name], part[name]);
+  whole["depth"] = std::max(whole["depth"], part["depth"]);
+  const std::string hashes = whole["hash"].get<std::string>() + part["hash"].get<std::string>();
+  const XXH128_hash_t hash = XXH3_128bits(hashes.data(), hashes.size());
+  whole["hash"] = fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+}  // namespace
+
+Json summarise_circuit(const Compiled& compiled, const Source& source) {
+  Json described = summarise_plan(compiled, compiled.plans[0], source);
+  for (const Lowered& part : std::span(compiled.plans).subspan(1))
+    add_part(described, summarise_plan(compiled, part, source));
   return described;
 }
 

@@ -33,6 +33,19 @@ struct Lowered {
   std::vector<ArrayPicture> arrays;
 };
 
+/// One plan for each prime of a program whose integers are split into residues.
+struct ResiduePlans {
+  std::vector<Lowered> parts;
+  /// For each output, the least integer that it can be. The primes' product exceeds the span of every output.
+  std::vector<Integer> least;
+
+  double cost() const {
+    double total = 0;
+    for (const Lowered& part : parts) total += part.cost;
+    return total;
+  }
+};
+
 /// Keeps a copy of whichever --dump asks for: the graph that the functional units made, or the circuit before planning.
 template <typename UnitsGraph>
 Dump dump_of(const UnitsGraph& units, const Circuit& circuit, const Options& options) {

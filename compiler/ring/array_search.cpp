@@ -141,7 +141,8 @@ std::variant<Lowered, Diagnostic> lower_arrays(const ArrayGraph& graph, Scheme s
     if (culprit != sizes.end()) {
       return Diagnostic{graph[static_cast<ArrayId>(culprit - sizes.begin())].where,
                         outgrown_modulus(least_modulus, library.largest_modulus_bits),
-                        "narrow the inputs' ranges, or approximate with --encoding fp"};
+                        "narrow the inputs' ranges, or approximate with --encoding fp; only a smaller program can be "
+                        "split into residues"};
     }
   }
   SearchState state(options);

@@ -44,9 +44,9 @@ std::vector<Bridged> placements(const Graph& graph, uint64_t largest_modulus, co
 
 }  // namespace
 
-std::pair<Lowered, Bridged> lower_bridged(const Graph& graph, bool by_hand, Scheme scheme,
-                                          const RingCapabilities& capabilities, const Options& options,
-                                          SearchState& state) {
+std::optional<std::pair<Lowered, Bridged>> lower_bridged(const Graph& graph, bool by_hand, Scheme scheme,
+                                                         const RingCapabilities& capabilities, const Options& options,
+                                                         SearchState& state) {
   const auto lower = [&](const Bridged& bridged) {
     return lower_to_ring(bridged.graph, scheme, capabilities, {}, options, state, bridged.least_modulus);
   };
@@ -54,13 +54,14 @@ std::pair<Lowered, Bridged> lower_bridged(const Graph& graph, bool by_hand, Sche
       options.plain_modulus != 0 ? options.plain_modulus : largest_derived_modulus(capabilities.largest_modulus_bits);
   if (by_hand) {
     const Bridged bridged = keep_bridges(graph, largest_modulus);
-    return {lower(bridged).value(), bridged};
+    return std::pair(lower(bridged).value(), bridged);
   }
 
   std::optional<std::pair<Lowered, Bridged>> best;
   std::exception_ptr first_refusal;
   for (const Bridged& bridged : placements(graph, largest_modulus, options)) {
-    if (best && rough_size(bridged.graph) > std::max(kManyGates, kHopelessRatio * rough_size(best->second.graph)))
+    const double best_size = best ? rough_size(best->second.graph) : 0;
+    if ((best || state.has_rival) && rough_size(bridged.graph) > std::max(kManyGates, kHopelessRatio * best_size))
       continue;
     try {
       std::optional<Lowered> candidate = lower(bridged);
@@ -71,8 +72,8 @@ std::pair<Lowered, Bridged> lower_bridged(const Graph& graph, bool by_hand, Sche
       if (!first_refusal) first_refusal = std::current_exception();
     }
   }
-  if (!best) std::rethrow_exception(first_refusal);
-  return std::move(*best);
+  if (!best && !state.has_rival) std::rethrow_exception(first_refusal);
+  return best;
 }
 
 }  // namespace t2

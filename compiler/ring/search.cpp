@@ -38,7 +38,7 @@ std::optional<Lowered> lower_to_ring(const Graph& graph, Scheme scheme, const Ri
                                      const std::vector<long double>& tolerances, const Options& options,
                                      SearchState& state, uint64_t least_modulus) {
   if (graph.domain == Domain::Integer && graph.modulus == 0)
-    least_modulus = least_exact_modulus(graph, library.largest_modulus_bits);
+    least_modulus = static_cast<uint64_t>(least_exact_modulus(graph));
   check_given_parameters(options, library);
   RingTask task(graph, scheme, library, tolerances, options, state, least_modulus);
   Pricer pricer(task);

@@ -7,7 +7,8 @@
 namespace t2 {
 
 /// Returns the cheapest plan, or nothing if none beats the state's ceiling. Throws a CompileError that says what ran
-/// out if no plan fits. A plaintext modulus that the search derives is at least `least_modulus`.
+/// out if no plan fits. A plaintext modulus that the search derives is at least `least_modulus`. Exact integers
+/// must fit one modulus.
 std::optional<Lowered> lower_to_ring(const Graph& graph, Scheme scheme, const RingCapabilities& library,
                                      const std::vector<long double>& tolerances, const Options& options,
                                      SearchState& state, uint64_t least_modulus = 2);

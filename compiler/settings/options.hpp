@@ -14,7 +14,7 @@ enum class Stage : uint8_t { Words, Simplified, Arrays, Units, Circuit, Plan };
 
 /// What the user asked for. The compiler derives whatever is left empty or 0 from the program and the target.
 struct Options {
-  // flags.json describes each of these.
+  // flags.json describes each of these. A width of 0 is `-w exact`.
   std::optional<uint32_t> width;
   int optimisation = 2;
   std::map<std::string, std::string> defines;
@@ -75,6 +75,7 @@ struct Options {
   /// The compiler calls this with a few words as it starts each step.
   std::function<void(std::string_view)> announce = [](std::string_view) {};
 
+  bool has_exact_words() const { return width == 0U; }
   bool optimises() const { return optimisation > 0; }
 };
 

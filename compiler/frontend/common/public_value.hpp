@@ -20,7 +20,7 @@ struct PublicValue {
   /// Whether this is a literal of 2^63 or more, which is negative as an `int` but positive beside an encrypted operand.
   bool is_unsigned = false;
   /// For a literal beyond 64 bits, its position in the program's `wide_literals`, counted from 1. `integer` is then
-  /// only its sign. The checker lets such a literal be converted to nothing but a word.
+  /// only its sign. The checker lets such a literal be converted to nothing but an encrypted integer.
   uint32_t wide = 0;
 
   static PublicValue of_integer(int64_t value) { return {.integer = value}; }

@@ -4,14 +4,11 @@
 #include <cstdint>
 #include <string>
 
-#include "compiler/support/number.hpp"
+#include "compiler/ir/word/word_type.hpp"
 
 namespace t2 {
 
 enum class Base : uint8_t { Void, Boolean, Int, Double, EncInt, EncDouble, EncUint, EncSint, EncBool, EncMod };
-
-/// With `-w exact` an EncInt is a signed word of this many bits, until each value is given the bits that it needs.
-constexpr uint32_t kExactWidth = 4099;
 
 struct Type {
   Base base = Base::Void;
@@ -25,6 +22,8 @@ struct Type {
   bool is_public_integer() const { return rank == 0 && (base == Base::Int || base == Base::Boolean); }
   /// Whether this is a word whose width the program wrote, and `-w` does not set.
   bool has_own_width() const { return width > 0 && base != Base::EncInt; }
+  /// Whether this is an EncInt under `-w exact`.
+  bool is_exact_word() const { return base == Base::EncInt && width == kExactWidth; }
   Type with_rank(uint32_t dimensions) const { return {base, width, dimensions}; }
   Type element() const { return {base, width, 0}; }
   Type subarray() const { return {base, width, rank - 1}; }

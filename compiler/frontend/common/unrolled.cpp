@@ -18,6 +18,8 @@ std::vector<NodeId> Unrolled::declare_secret(InputDeclaration declaration, WordT
 
   const auto range = static_cast<uint32_t>(graph.secret_ranges.size());
   graph.secret_ranges.push_back({approximate(declaration.low), approximate(declaration.high)});
+  if (graph.domain != Domain::Real)
+    graph.declared_ranges[range] = {integer_of(declaration.low), integer_of(declaration.high)};
   std::vector<NodeId> nodes(declaration.elements());
   for (size_t i = 0; i < nodes.size(); ++i) {
     const SecretInput input{static_cast<uint32_t>(declaration.first_secret + i * each),

@@ -13,7 +13,7 @@ namespace t2 {
 /// The range, as written, of each constant word that has a negative value. The graph keeps only the word's bits.
 using NegativeConstants = std::unordered_map<NodeId, Interval>;
 
-inline WordType word_type(Type type) { return {type.width, type.base == Base::EncSint}; }
+inline WordType word_type(Type type) { return {type.width, type.base == Base::EncSint || type.is_exact_word()}; }
 
 class WordBuilder {
  public:

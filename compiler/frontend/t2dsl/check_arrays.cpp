@@ -33,7 +33,7 @@ Type Checker::averaged(Type element, const Expr& call) const {
   if (options_.domain == Domain::Real) return element;
   if (options_.domain != Domain::Word) {
     throw CompileError(call.where, fmt::format("'{}' divides, which the int encoding cannot do", call.name),
-                       "use --encoding fp for a real result, or --encoding bin -w WIDTH for a truncated one",
+                       "use --encoding fp for a real result, or --encoding bin -w exact for a truncated one",
                        Failure::Unsupported);
   }
   require_bits(fmt::format("'{}'", call.name), element, call.where);

@@ -169,7 +169,8 @@ Type Checker::check_index(Expr& expr, Type wanted) {
 Type Checker::chosen_by_secret(Type value, Type chooser, Type wanted) const {
   if (value.encrypted()) return value;
   if (wanted.encrypted()) return wanted.element();
-  if (chooser.base == Base::EncBool) return {Base::EncInt, options_.width};
+  if (chooser.base == Base::EncBool || (options_.width == kExactWidth && chooser.width > 0))
+    return {Base::EncInt, options_.width};
   return {chooser.base, chooser.width == 0 ? 0 : std::max(chooser.width, options_.width)};
 }
 
@@ -181,7 +182,7 @@ Type Checker::mix(Type a, Type b, Location where) const {
 }
 
 void Checker::meet(const Expr& expr, Type type) {
-  if (type.width == 0 || expr.type.encrypted()) return;
+  if (!type.encrypted() || options_.domain == Domain::Real || expr.type.encrypted()) return;
   if (expr.kind == ExprKind::Literal) loose_wide_literals_.erase(expr.literal.wide);
   if (expr.kind == ExprKind::Unary && expr.op->spelling == "-") meet(*expr.operands[0], type);
   if (expr.kind != ExprKind::Ternary) return;
@@ -259,8 +260,8 @@ void Checker::require_words(const std::string& feature, Location where) const {
   throw CompileError(
       where,
       fmt::format("{} is not available in the {} encoding", feature, options_.domain == Domain::Real ? "fp" : "int"),
-      options_.domain == Domain::Real ? "the bin encoding has it, on EncInt: use --encoding bin -w WIDTH"
-                                      : "the bin encoding has it: use --encoding bin -w WIDTH",
+      options_.domain == Domain::Real ? "the bin encoding has it, on EncInt: use --encoding bin -w exact"
+                                      : "the bin encoding has it: use --encoding bin -w exact",
       Failure::Unsupported);
 }
 

@@ -79,8 +79,9 @@ void Checker::check_program() {
   for (Function& function : program_.functions) check_function(function);
 
   if (!loose_wide_literals_.empty()) {
-    throw CompileError(loose_wide_literals_.begin()->second, "this integer does not fit in 64 bits",
-                       "only a word can take a wider one: assign it to one, or cast it, as in (EncUint<128>) LITERAL");
+    throw CompileError(
+        loose_wide_literals_.begin()->second, "this integer does not fit in 64 bits",
+        "only an encrypted integer can take a wider one: assign it to one, or cast it, as in (EncInt) LITERAL");
   }
 
   const auto main = functions_.find("main");

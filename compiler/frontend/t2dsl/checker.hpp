@@ -55,7 +55,8 @@ class Checker {
   Type check_ternary(Expr& expr, Type wanted);
   Type check_cast(Expr& expr);
   Type mix(Type a, Type b, Location where) const;
-  /// Records that `expr` is converted to `type`. If that is a word, a literal in `expr` may exceed 64 bits.
+  /// Records that `expr` is converted to `type`. If that is an encrypted integer, a literal in `expr` may exceed 64
+  /// bits.
   void meet(const Expr& expr, Type type);
   Type chosen_by_secret(Type value, Type chooser, Type wanted) const;
   void require_convertible(Type from, Type to, Location where) const;
@@ -82,7 +83,8 @@ class Checker {
   std::vector<std::unordered_map<std::string, const Variable*>> scopes_;
   std::unordered_map<std::string, Function*> functions_;
   std::unordered_map<const Variable*, PublicValue> constants_;
-  /// The places of the literals beyond 64 bits that are not yet converted to a word, by the literal's number.
+  /// The places of the literals beyond 64 bits that are not yet converted to an encrypted integer, by the literal's
+  /// number.
   std::map<uint32_t, Location> loose_wide_literals_;
   Function* function_ = nullptr;
   /// A global is in scope if its `slot` is below this.

@@ -16,7 +16,7 @@ bool picks_one_arm(const Expr& ternary) {
 
 std::pair<Number, Number> input_range(const Variable& variable, const Graph& graph, const Bound& bound) {
   const Type type = variable.type;
-  const bool is_word = type.width > 0;
+  const bool is_word = type.width > 0 && !type.is_exact_word();
   const bool is_real = type.base == Base::Double || (type.encrypted() && graph.domain == Domain::Real);
   const Integer half = power_of_two(is_word ? type.width - 1 : 63);
   const Integer top = is_word && type.base != Base::EncSint ? Integer(2 * half - 1) : Integer(half - 1);
@@ -26,13 +26,14 @@ std::pair<Number, Number> input_range(const Variable& variable, const Graph& gra
     if (type.base == Base::Boolean) return {Integer(0), Integer(1)};
     if (type.base == Base::Int || type.base == Base::EncSint) return {Integer(-half), top};
     if (is_word) return {Integer(0), top};
-    if (graph.modulus != 0) return {Integer(0), Integer(graph.modulus - 1)};
+    if (graph.modulus != 0 && type.width == 0) return {Integer(0), Integer(graph.modulus - 1)};
     throw CompileError(
         variable.where, fmt::format("input '{}' needs a range, from which the parameters are derived", variable.name),
-        fmt::format(
-            "write `{} in LOW..HIGH`{}", variable.name,
-            is_real ? ""
-                    : (type.base == Base::EncMod ? ", or pass --plain-modulus" : ", or pass --plain-modulus or -w")));
+        fmt::format("write `{} in LOW..HIGH`{}", variable.name,
+                    is_real                ? ""
+                    : type.is_exact_word() ? ", or give -w a number"
+                                           : (type.base == Base::EncMod ? ", or pass --plain-modulus"
+                                                                        : ", or pass --plain-modulus or -w")));
   }
 
   const Number low = bound(*variable.low, is_real);

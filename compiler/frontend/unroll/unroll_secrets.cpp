@@ -90,15 +90,16 @@ NodeId Unroller::fresh_secret(std::span<const Number> values, bool fills, Type t
   if (is_new) graph_.secret_ranges.push_back({0, 1});
   Interval& range = graph_.secret_ranges[shared->second];
   const WordType word = word_type(type);
-  if (word.width > 0) range = whole_range(word);
-  if (word.width == 0 && !result_.sized_secret) result_.sized_secret = where;
+  const bool is_sized = word.width == 0 || type.is_exact_word();
+  if (!is_sized) range = whole_range(word);
+  if (is_sized && !result_.sized_secret) result_.sized_secret = where;
 
   const SecretInput input{static_cast<uint32_t>(result_.secrets.size()),
                           fills ? 0 : static_cast<uint32_t>(values.size()), shared->second};
   limits_.operations.enforce(result_.secrets.size() + values.size(), where, "the number of secrets");
   for (const Number& value : values) {
-    if (word.width == 0) widen(range, approximate(value), is_real);
-    result_.secrets.push_back(word.width == 0 ? value : signed_view(low_bits(integer_of(value), word.width), word));
+    if (is_sized) widen(range, approximate(value), is_real);
+    result_.secrets.push_back(is_sized ? value : signed_view(low_bits(integer_of(value), word.width), word));
   }
   return graph_.add_input(input, word, where);
 }

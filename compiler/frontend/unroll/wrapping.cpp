@@ -33,7 +33,9 @@ class WrapFinder {
   WrapFinder(const Program& program, const Unrolled& unrolled, const NegativeConstants& negatives)
       : graph_(unrolled.graph), events_(unrolled.events), negatives_(negatives) {
     for (const Variable* global : program.globals) {
-      if (global->is_input && global->low != nullptr && global->type.base == Base::EncInt) note(global->where);
+      if (global->is_input && global->low != nullptr && global->type.base == Base::EncInt &&
+          !global->type.is_exact_word())
+        note(global->where);
     }
     if (places_.empty()) return;
     for (const Expr& expr : program.expressions) {
@@ -172,11 +174,7 @@ class WrapFinder {
       case Op::Divide:
         for (const NodeId operand : {a, b}) check(operand, node.where, "divided here", whole_range({width}));
         break;
-      case Op::ShiftRightArithmetic:
-        check(a, node.where, "shifted here", whole_range({width, true}));
-        // The top bit must stay clear, since >> copies it.
-        if (ranges_[a]) shifted_ = hull(shifted_, *ranges_[a]);
-        break;
+      case Op::ShiftRightArithmetic: check(a, node.where, "shifted here", whole_range({width, true})); break;
       default: break;
     }
   }
@@ -208,14 +206,9 @@ class WrapFinder {
   }
 
   std::string remedy(uint64_t widest) const {
-    const WordType needed = least_word(held_);
-    const uint32_t width = std::max(needed.width, least_word(hull(shifted_, point(-1))).width);
-    return fmt::format("{}; if wrapping is meant, write EncUint<{}> in place of EncInt",
-                       width > widest ? "narrow the inputs' ranges"
-                       : needed.is_signed
-                           ? fmt::format("for exact results, write EncSint<{}> in place of EncInt", width)
-                           : fmt::format("for exact results, pass -w {}", width),
-                       width_);
+    return fmt::format(
+        "{}; if wrapping is meant, write EncUint<{}> in place of EncInt",
+        least_word(held_).width > widest ? "narrow the inputs' ranges" : "for exact results, pass -w exact", width_);
   }
 
   const Graph& graph_;
@@ -229,7 +222,6 @@ class WrapFinder {
   std::vector<Exact> ranges_;
   /// The range that a word must hold for the results to be exact.
   Interval held_;
-  Interval shifted_;
   std::optional<Diagnostic> warning_;
   uint32_t width_ = 0;
 };

@@ -81,6 +81,8 @@ struct Graph {
   std::vector<Lanes> constants;
   std::vector<SecretInput> inputs;
   std::vector<Interval> secret_ranges;
+  /// The exact ends of each declared range of integers, by its index. An `Interval` rounds past 64 bits.
+  std::map<uint32_t, std::pair<Integer, Integer>> declared_ranges;
   std::vector<Output> outputs;
   /// Barriers and the work between them, which -O0 runs even if nothing prints it.
   std::vector<NodeId> timed;

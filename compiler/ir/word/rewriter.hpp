@@ -13,6 +13,7 @@ inline Graph empty_like(const Graph& graph) {
   result.lanes = graph.lanes;
   result.size_limit = graph.size_limit;
   result.secret_ranges = graph.secret_ranges;
+  result.declared_ranges = graph.declared_ranges;
   return result;
 }
 

@@ -30,12 +30,14 @@ std::optional<Interval> held_by_words(const Graph& graph) {
 
 }  // namespace
 
+bool fits_exact_words(const Graph& graph) {
+  if (graph.domain != Domain::Integer || graph.modulus != 0) return false;
+  return std::ranges::all_of(analyse_ranges(graph),
+                             [](Interval range) { return least_word(range).width <= Limits().width.most; });
+}
+
 std::string way_to_words(const Graph& graph, std::string_view flags) {
-  const std::optional<Interval> held = held_by_words(graph);
-  const WordType word = least_word(held.value_or(Interval{}));
-  if (!held || word.width > Limits().width.most) return "";
-  if (word.is_signed) return fmt::format("write EncSint<{}> in place of EncInt and use {}", word.width, flags);
-  return fmt::format("use {} -w {}", flags, word.width);
+  return fits_exact_words(graph) ? fmt::format("use {} -w exact", flags) : "";
 }
 
 uint64_t largest_derived_modulus(uint32_t most_bits) {
@@ -52,23 +54,14 @@ std::string outgrown_modulus(long double modulus, uint32_t most_bits) {
       most_bits);
 }
 
-uint64_t least_exact_modulus(const Graph& graph, uint32_t most_bits) {
+long double least_exact_modulus(const Graph& graph) {
   const std::vector<Interval> ranges = analyse_ranges(graph);
-  const long double most = largest_derived_modulus(most_bits);
   long double modulus = 2;
-  const Node* culprit = nullptr;
   for (NodeId id = 0; id < graph.size(); ++id) {
     const long double compared = is_comparison(graph[id].op) ? compared_difference(graph[id], ranges).magnitude() : 0;
     modulus = std::max(modulus, 2 * std::max(ranges[id].magnitude(), compared) + 1);
-    if (modulus > most && culprit == nullptr) culprit = &graph[id];
   }
-  if (culprit == nullptr) return static_cast<uint64_t>(modulus);
-  const std::string words = way_to_words(graph, "--encoding bin --scheme cggi");
-  throw CompileError(
-      culprit->where, outgrown_modulus(modulus, most_bits),
-      fmt::format("narrow the inputs' ranges{}{}, or let values wrap with --plain-modulus T",
-                  words.empty() ? "" : ", " + words, has_comparisons(graph) ? "" : ", approximate with --encoding fp"),
-      Failure::Infeasible);
+  return modulus;
 }
 
 std::optional<uint32_t> least_exact_width(const Graph& graph) {

@@ -12,9 +12,11 @@ uint64_t largest_derived_modulus(uint32_t most_bits);
 /// Says that exact results need this modulus, which has too many bits.
 std::string outgrown_modulus(long double modulus, uint32_t most_bits);
 
-/// Returns the least modulus under which no value, and no compared difference, wraps. If that needs more than
-/// `most_bits`, it throws at the first line that does, and reports the bits that the whole program needs.
-uint64_t least_exact_modulus(const Graph& graph, uint32_t most_bits);
+/// Returns the least modulus under which no value, and no compared difference, wraps. It is rounded past 2^64.
+long double least_exact_modulus(const Graph& graph);
+
+/// Whether the graph has exact integers, and `-w exact` can hold them all.
+bool fits_exact_words(const Graph& graph);
 
 /// Returns a clause for an error's note, which says how to get the same exact results from words. The clause is empty
 /// if no words give them.

@@ -10,7 +10,8 @@ from t2.base.errors import T2Error
 from t2.base.progress import say
 from t2.base.wording import byte_count, duration
 from t2.bench.matrix import outcome_text
-from t2.compiling.request import Request
+from t2.bench.shortlist import shortlist
+from t2.compiling.request import EXACT, Request
 from t2.formats.report import Record
 from t2.formats.results import client_seconds
 from t2.runtime.forecast import Forecast
@@ -27,7 +28,7 @@ class Entry:
     """The measurements of one library, scheme and encoding."""
 
     record: Record
-    width: int | None
+    width: int | str | None
     # The run with an independent instance in each slot, where that needs another circuit.
     batched: Record | None = None
 
@@ -53,7 +54,7 @@ def _in_the_clear(request: Request) -> Outcome:
     return run(replace(meaning, backend=DEBUGGING_BACKEND, optimisation=1), Execution())
 
 
-def _in_encoding(request: Request, encoding: str, width: int | None) -> Request:
+def _in_encoding(request: Request, encoding: str, width: int | str | None) -> Request:
     return replace(
         request,
         encoding=encoding,
@@ -62,11 +63,11 @@ def _in_encoding(request: Request, encoding: str, width: int | None) -> Request:
     )
 
 
-def _agree(meant: Outcome, other: Outcome, width: int | None) -> bool:
+def _agree(meant: Outcome, other: Outcome, width: int | str | None) -> bool:
     """Tells whether two runs print the same values. A word may print a negative value as its two's complement."""
     wanted_values, values = (chain.from_iterable(outcome.record.outputs) for outcome in (meant, other))
     return all(
-        abs(value - wanted) <= max(allowed) or (width and value == wanted % (1 << width))
+        abs(value - wanted) <= max(allowed) or (isinstance(width, int) and value == wanted % (1 << width))
         for wanted, value, *allowed in zip(wanted_values, values, meant.tolerances, other.tolerances, strict=True)
     )
 
@@ -77,24 +78,35 @@ def faithful_requests(request: Request, named: Sequence[str] = ()) -> list[Reque
     If encodings are `named`, only they take part, and even where they print other values.
     """
     names = list(all_backends()[DEBUGGING_BACKEND].encodings)
-    as_given = _in_the_clear(request)
-    if request.encoding:
-        meant = as_given
+    meanings = [request]
+    if not request.encoding:
+        # A program that `int` cannot express is still worth comparing: in exact words, or else in any that take it.
+        meanings += [_in_encoding(request, "lut", EXACT)] * (not request.width and not request.plain_modulus)
+        meanings += [_in_encoding(request, name, request.width) for name in names]
+    refusals = []
+    for own in meanings:
+        if not (meant := _in_the_clear(own)).error:
+            break
+        refusals.append(meant.error)
     else:
-        # A program that `int` cannot express is still worth comparing in the encodings that can.
-        others = (_in_the_clear(_in_encoding(request, name, request.width)) for name in names)
-        meant = as_given if not as_given.error else next((outcome for outcome in others if not outcome.error), as_given)
-    if meant.error:
-        raise meant.error
+        raise refusals[0]
     if request.encoding:
         return [request]
 
     params = meant.record.params
-    # Exact integers fit below the derived modulus, and so in as many bits.
-    width = request.width or ((params.plain_modulus or 0).bit_length() if params.encoding == "int" else None)
+    is_exact = not request.plain_modulus and (params.encoding == "int" or own.width == EXACT)
+    # Residues fit below their modulus, and so in as many bits.
+    width = (
+        EXACT
+        if is_exact
+        else request.width or (params.encoding == "int" and (params.plain_modulus or 0).bit_length()) or None
+    )
     faithful = []
     for name in named or names:
         candidate = _in_encoding(request, name, width)
+        if is_exact and name in WORD_ENCODINGS:
+            faithful.append(candidate)
+            continue
         outcome = _in_the_clear(candidate)
         if outcome.error:
             say(f"t2: leaving out {name}: {outcome.error.reason}")
@@ -128,12 +140,16 @@ def measure(
     *,
     encodings: Sequence[str] = (),
     schemes: Sequence[str] = (),
+    runs_all: bool = False,
 ) -> list[Entry]:
+    """Runs the candidates in order of predicted time, and reports each as it ends."""
     targets = targets_of(request, backend_names, encodings, schemes)
     if not targets:
         raise T2Error("no library, scheme and encoding that these flags allow can run the program", "unsupported")
     device = request.device or "cpu"
-    missing = build_available((all_backends()[str(target.backend)], device) for target in targets)
+    candidates = shortlist(targets, {*backend_names, *encodings, *schemes}, runs_all, execution.time_limit)
+    wanted = [candidate.request for candidate in candidates if not candidate.error]
+    missing = build_available((all_backends()[str(target.backend)], device) for target in wanted)
     forecast = Forecast()
 
     def timed(target: Request) -> Record:
@@ -144,16 +160,20 @@ def measure(
         return record
 
     entries = []
-    for position, target in enumerate(targets, 1):
+    for position, target in enumerate(wanted, 1):
         record = timed(target)
         may_batch = record.status == "ok" and target.scheme != "cggi" and not target.lanes
         is_batched = may_batch and record.circuit.instances == record.params.slots > 1
         entry = Entry(
             record, target.width, timed(replace(target, batch=True)) if may_batch and not is_batched else None
         )
-        say(f"[{position}/{len(targets)}] {' '.join(entry.names)}: {outcome_text(record)}")
+        say(f"[{position}/{len(wanted)}] {' '.join(entry.names)}: {outcome_text(record)}")
         entries.append(entry)
-    return entries
+    return entries + [
+        Entry(failed(blank_record(each.request, execution), each.error).record, each.request.width)
+        for each in candidates
+        if each.error
+    ]
 
 
 def _costs(record: Record) -> list[str]:

@@ -106,7 +106,12 @@ def compare_libraries(arguments: Namespace) -> int:
     check_report(arguments)
     request, execution = request_with_inputs(arguments), _measurement(arguments, arguments.threads)
     entries = compare.measure(
-        request, arguments.backends, execution, encodings=arguments.encodings, schemes=arguments.schemes
+        request,
+        arguments.backends,
+        execution,
+        encodings=arguments.encodings,
+        schemes=arguments.schemes,
+        runs_all=arguments.all,
     )
     records = [record for entry in entries for record in (entry.record, entry.batched) if record]
     if arguments.report:

@@ -60,7 +60,7 @@ def _read_config(path: Path) -> dict[str, object]:
         if name in checked:
             raise T2Error(f"{path}: {name} is given more than once")
         flag = PINNED[name]
-        if type(value) is not flag.value_type:
+        if type(value) is not flag.value_type and not (flag.word and value == flag.word):
             raise T2Error(f"{path}: {name} must be {'an integer' if flag.value_type is int else 'a string'}")
         checked[name] = value.lower() if isinstance(value, str) else value
         if flag.choices and checked[name] not in (choices := choices_of(flag)):

@@ -80,6 +80,7 @@ def _add_compare_options(parser: ArgumentParser) -> None:
     # A configuration file may pin these.
     parser.set_defaults(encoding=None, scheme=None)
     add("--threads", type=between(1, 1024), default=1, metavar="N", help="default: 1, which compares libraries fairly")
+    add("--all", action="store_true", help="also run those predicted to be over 100 times slower than the best")
     add("--report", type=Path, metavar="FILE", help="write every record, as JSON Lines")
     _add_limit_options(parser, 60)
 

@@ -78,7 +78,7 @@ def explain(arguments: Namespace) -> int:
             json.dumps(msgspec.to_builtins({"format": RECORD_FORMAT, "params": params, "circuit": circuit}), indent=1)
         )
     else:
-        print(explanation(params, circuit, request.program))
+        print(explanation(params, circuit, request.program, auto.faster_scheme(request, client)))
     return DONE
 
 

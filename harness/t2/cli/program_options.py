@@ -59,8 +59,23 @@ def add_format_options(parser: ArgumentParser) -> None:
 
 
 def choices_of(flag: Flag) -> tuple[int | str, ...]:
-    """Returns a flag's choices. --encoding also takes `auto`, which `t2` settles before it calls t2c."""
-    return (*flag.choices, AUTO) if flag.name == "encoding" else flag.choices
+    """Returns a flag's choices. --encoding and --scheme also take `auto`, which `t2` settles before it calls t2c."""
+    return (*flag.choices, AUTO) if flag.name in ("encoding", "scheme") else flag.choices
+
+
+def _converter(flag: Flag) -> Callable[[str], object]:
+    if not flag.range:
+        return flag.value_type
+    in_range = between(*flag.range)
+
+    def integer(text: str) -> int | str:
+        if flag.word and not text.lstrip("-").isdigit():
+            if text != flag.word:
+                raise ArgumentTypeError(f"must be a number or {flag.word}")
+            return text
+        return in_range(text)
+
+    return integer
 
 
 def _add_flags(parser: ArgumentParser, flags: Iterable[Flag]) -> None:
@@ -69,10 +84,9 @@ def _add_flags(parser: ArgumentParser, flags: Iterable[Flag]) -> None:
         if flag.value_type is bool:
             add(action="store_true")
         else:
-            convert = between(*flag.range) if flag.range else flag.value_type
             add(
                 action="append" if flag.repeats else "store",
-                type=convert,
+                type=_converter(flag),
                 choices=choices_of(flag) or None,
                 metavar=flag.metavar,
             )

@@ -1,4 +1,4 @@
-"""`--backend auto` and `--encoding auto`: of the choices that keep a program's meaning, the one predicted fastest."""
+"""`auto` for --backend, --encoding and --scheme: the predicted fastest choice that keeps the program's meaning."""
 
 import math
 import tempfile
@@ -6,14 +6,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from t2.base.errors import T2Error
+from t2.base.process import Limits
 from t2.base.progress import say
 from t2.base.wording import duration
-from t2.compiling.request import Request
+from t2.compiling.request import EXACT, Request
 from t2.compiling.t2c import compile_program, meaning_of
+from t2.formats.circuit import Client, Meaning
 from t2.toolchain.build import runner_path
 from t2.toolchain.catalogue import DEFAULT_BACKENDS, WORD_ENCODINGS, Backend, all_backends, libraries
 
 AUTO = "auto"
+# BGV gains most on shallow programs. A deeper one is not compiled a second time for a hint.
+DEEPEST_FOR_A_HINT = 8
+LEAST_GAIN_FOR_A_HINT = 2
 
 
 def _backends(asked: str | None) -> list[Backend]:
@@ -25,44 +30,85 @@ def _backends(asked: str | None) -> list[Backend]:
     return built
 
 
-def _fits_exact_integers(request: Request, width: int) -> bool:
+def _fits_exact_integers(request: Request, width: int | str) -> bool:
     """Tells whether the program compiles in `int`, and words of `width` bits give the same results."""
     try:
         needed = meaning_of(replace(request, encoding="int", scheme=None, width=None)).exact_width
     except T2Error:
         return False
-    return needed is not None and needed <= width
+    return isinstance(width, str) or (needed is not None and needed <= width)
+
+
+def _meaning(request: Request) -> tuple[Meaning, int | str | None]:
+    """Returns what the program means, and the width of its words. With `auto`, exact words take what `int` lacks."""
+    named = replace(request, backend=None if request.backend == AUTO else request.backend)
+    if request.encoding != AUTO:
+        meaning = meaning_of(named)
+        return meaning, meaning.width or request.width
+    try:
+        meaning = meaning_of(replace(named, encoding=None))
+    except T2Error as refusal:
+        if refusal.status != "unsupported" or request.width or request.plain_modulus:
+            raise
+        try:
+            return meaning_of(replace(named, encoding=None, width=EXACT)), EXACT
+        except T2Error:
+            raise refusal from None
+    return meaning, meaning.width or request.width
 
 
 def alike_requests(request: Request) -> list[Request]:
     """Returns the request in the program's own encoding, and for `auto` in each that always prints the same."""
-    named = replace(request, backend=None if request.backend == AUTO else request.backend)
-    meaning = meaning_of(replace(named, encoding=None) if request.encoding == AUTO else named)
-    own = replace(request, encoding=meaning.encoding, width=meaning.width or request.width)
+    request = replace(request, scheme=None if request.scheme == AUTO else request.scheme)
+    meaning, width = _meaning(request)
+    own = replace(request, encoding=meaning.encoding, width=width)
     if request.encoding != AUTO or meaning.encoding == "fp":
         return [own]
-    width = meaning.width or meaning.exact_width
-    alike = [replace(request, encoding=name, width=width) for name in WORD_ENCODINGS if width and name != own.encoding]
-    if meaning.width and not request.plain_modulus and _fits_exact_integers(named, meaning.width):
+    words = EXACT if meaning.fits_exact_words else width
+    alike = [replace(request, encoding=name, width=words) for name in WORD_ENCODINGS if words and name != own.encoding]
+    if width and not request.plain_modulus and _fits_exact_integers(replace(own, backend=None), width):
         alike.append(replace(request, encoding="int", width=None))
     return [own, *alike]
 
 
 def _candidates(request: Request) -> list[Request]:
     backends = _backends(request.backend)
-    return [candidate for encoded in alike_requests(request) for candidate in encoded.on_each(backends)]
+    found = [candidate for encoded in alike_requests(request) for candidate in encoded.on_each(backends)]
+    if AUTO in (request.backend, request.encoding):
+        return found
+    return [candidate for candidate in found if candidate.backend == found[0].backend]
+
+
+def trial(request: Request, limits: Limits | None = None) -> Client:
+    """Compiles a candidate quietly, only to learn what it would cost."""
+    with tempfile.TemporaryDirectory(prefix="t2-") as folder:
+        return compile_program(replace(request, hides_warnings=True, dump=None), Path(folder), limits=limits).client
+
+
+def faster_scheme(request: Request, client: Client) -> str | None:
+    """Returns a hint if BFV was taken by default, and BGV is predicted to be much faster."""
+    params, seconds = client.params, client.circuit.predicted_seconds
+    has_choice = not request.scheme and "bgv" in all_backends()[params.backend].encodings[params.encoding]
+    if params.scheme != "bfv" or not has_choice or not seconds or client.circuit.depth > DEEPEST_FOR_A_HINT:
+        return None
+    try:
+        other = trial(replace(request, backend=params.backend, encoding=params.encoding, scheme="bgv"))
+    except T2Error:
+        return None
+    gain = seconds / (other.circuit.predicted_seconds or math.inf)
+    if gain < LEAST_GAIN_FOR_A_HINT:
+        return None
+    return f"BGV is predicted to be {gain:.0f} times faster: pass --scheme bgv, or --scheme auto"
 
 
 def resolve(request: Request) -> Request:
-    if AUTO not in (request.backend, request.encoding):
+    if AUTO not in (request.backend, request.encoding, request.scheme):
         return request
     predictions: list[tuple[float, Request]] = []
     refusals: list[T2Error] = []
     for candidate in _candidates(request):
         try:
-            with tempfile.TemporaryDirectory(prefix="t2-") as folder:
-                client = compile_program(replace(candidate, hides_warnings=True, dump=None), Path(folder)).client
-            seconds = client.circuit.predicted_seconds
+            seconds = trial(candidate).circuit.predicted_seconds
             predictions.append((math.inf if seconds is None else seconds, candidate))
         except T2Error as error:
             refusals.append(error)

@@ -29,6 +29,13 @@ def _modulus(params: Params) -> str:
     return f"{params.log_qp}: {primes}{special}"
 
 
+def _plaintext_row(params: Params) -> tuple[str, object]:
+    if not (primes := params.plain_moduli):
+        return "plaintext modulus", params.plain_modulus or "none"
+    sizes = f"{counted(len(primes), 'prime')} of {max(primes).bit_length()} bits"
+    return "residues", f"{sizes}, each with its own keys and circuit; the client joins them, and the counts are totals"
+
+
 def _layout_rows(layout: Layout) -> list[tuple[str, object]]:
     period = layout.period
     rows: list[tuple[str, object]] = [("layout", layout.kind + f", repeating every {period:,} slots" * (period > 1))]
@@ -65,7 +72,7 @@ def _line_rows(costliest: list[CostlyLine], program: Path) -> list[tuple[str, ob
     return rows
 
 
-def explanation(params: Params, circuit: CircuitSummary, program: Path) -> str:
+def explanation(params: Params, circuit: CircuitSummary, program: Path, hint: str | None = None) -> str:
     rows: list[tuple[str, object]] = [
         ("backend", params.backend),
         ("encoding", f"{params.encoding} under {params.scheme.upper()}, at -O{params.optimisation}"),
@@ -78,7 +85,7 @@ def explanation(params: Params, circuit: CircuitSummary, program: Path) -> str:
         rows += [
             ("ring degree", f"{params.ring_degree}, with {params.slots} slot{'s' * (params.slots > 1)}"),
             ("log2(QP)", _modulus(params)),
-            ("plaintext modulus", params.plain_modulus or "none"),
+            _plaintext_row(params),
             ("rotation keys", len(params.rotation_keys or [])),
         ]
     counts = {
@@ -104,5 +111,7 @@ def explanation(params: Params, circuit: CircuitSummary, program: Path) -> str:
     if circuit.predicted_seconds is not None:
         unit = "GPU" if params.device == "gpu" else "thread"
         rows.append(("predicted time", f"{duration(circuit.predicted_seconds)} on one {unit}"))
+    if hint:
+        rows.append(("", hint))
     rows.append(("circuit hash", circuit.hash))
     return tabulate(rows, tablefmt="plain", disable_numparse=True)

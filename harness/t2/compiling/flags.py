@@ -16,6 +16,8 @@ class Flag(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     help: str
     metavar: str | None = None
     range: tuple[int, int] | None = None
+    # A word that the flag takes beside the numbers in its range.
+    word: str | None = msgspec.field(default=None, name="or")
     choices: tuple[int | str, ...] = ()
     repeats: bool = False
     also: tuple[Taker, ...] = ()

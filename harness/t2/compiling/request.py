@@ -9,6 +9,9 @@ from t2.compiling.verilog import Design, is_verilog
 from t2.inputs.files import Inputs
 from t2.toolchain.catalogue import DEFAULT_BACKENDS, DEFAULT_BACKENDS_FOR_CIRCUITS, Backend, all_backends
 
+# The width of words that each have the bits that their value needs.
+EXACT = "exact"
+
 
 @dataclass(frozen=True)
 class Request:
@@ -18,7 +21,7 @@ class Request:
     backend: str | None = None
     encoding: str | None = None
     scheme: str | None = None
-    width: int | None = None
+    width: int | str | None = None
     optimisation: int = 2
     plain_modulus: int | None = None
     precision: int | None = None

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Struct, field
+from msgspec.structs import asdict, replace
 
 from t2.base.errors import Status
 from t2.formats.report import CircuitSummary, Number, Params
@@ -68,6 +69,19 @@ class Event(Struct):
     signed: bool = False
 
 
+# A reading is an output ciphertext and a position among its slots, or else a constant.
+Reading = tuple[Index, Index] | WrittenNumber
+
+
+class Residue(Struct):
+    """The circuit for one prime, where integers are split into residues."""
+
+    params: Params
+    inputs: list[Placement]
+    outputs: list[list[Index]]
+    readings: list[Reading]
+
+
 class Client(Struct, kw_only=True):
     format: int
     params: Params
@@ -76,12 +90,18 @@ class Client(Struct, kw_only=True):
     declarations: list[Declaration]
     inputs: list[Placement]
     outputs: list[list[Index]]
-    # Each reading is an output ciphertext and a position among its slots, or else a constant.
-    readings: list[tuple[Index, Index] | WrittenNumber]
+    readings: list[Reading]
     events: list[Event]
-    least: list[int | None] | None = None
+    least: list[int | str | None] | None = None
+    residues: list[Residue] = []
     number_format: NumberFormat = field(default=NumberFormat(), name="print")
     digest: str | None = None
+
+    def parts(self) -> list["Client"]:
+        """Gives each circuit that a runner evaluates by itself: this one, or one for each residue."""
+        events = [replace(event, width=0) for event in self.events]
+        alone = replace(self, wraps=True, events=events, least=None, residues=[])
+        return [replace(alone, **asdict(residue)) for residue in self.residues] or [self]
 
 
 class Combination(Struct):
@@ -130,6 +150,8 @@ class Meaning(Struct, frozen=True):
     width: int | None
     # In `int`, this is the fewest bits in which words give the same results, if any do.
     exact_width: int | None
+    # In `int`, whether `-w exact` can run the program.
+    fits_exact_words: bool
 
 
 class Failure(Struct):

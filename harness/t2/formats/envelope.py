@@ -1,7 +1,11 @@
-"""Files of keys and ciphertexts: one line that says what they are and belong to, then a runner's bytes."""
+"""Files of keys and ciphertexts: one line that says what they are and belong to, then a runner's bytes.
+
+Where integers are split into residues, the line is followed by one section for each: a length, and a runner's bytes.
+"""
 
 import hashlib
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
@@ -15,6 +19,8 @@ from t2.base.errors import T2Error
 
 FORMAT = 1
 HEADER_BYTES = 512
+LENGTH_BYTES = 8
+COPIED_BYTES = 1 << 20
 MAGIC = b'{"t2":"'
 SECRET_KEY, PUBLIC_KEYS, INPUTS, RESULT = "a secret key", "public keys", "encrypted inputs", "an encrypted result"
 
@@ -97,6 +103,26 @@ def _check_replaceable(path: Path, kind: str) -> None:
         raise T2Error(f"{path} exists and is not a file; name one for {kind}")
     if (other := kind_in(path)) not in (None, kind):
         raise T2Error(f"{path} holds {other}, which would be lost; name another file")
+
+
+def append_section(path: Path, part: Path) -> None:
+    """Appends to a file what a runner has added to `part` after its first line."""
+    with path.open("ab") as whole, part.open("rb") as section:
+        whole.write((part.stat().st_size - HEADER_BYTES).to_bytes(LENGTH_BYTES, "little"))
+        section.seek(HEADER_BYTES)
+        shutil.copyfileobj(section, whole)
+
+
+def extract_section(path: Path, index: int | None, part: Path) -> None:
+    """Writes a file's first line to `part`, and then one of its sections if `index` names one."""
+    with path.open("rb") as whole, part.open("wb") as section:
+        section.write(whole.read(HEADER_BYTES))
+        left = 0
+        for _ in range(0 if index is None else index + 1):
+            whole.seek(left, os.SEEK_CUR)
+            left = min(int.from_bytes(whole.read(LENGTH_BYTES), "little"), path.stat().st_size)
+        while block := whole.read(min(left, COPIED_BYTES)):
+            left -= section.write(block)
 
 
 @contextmanager

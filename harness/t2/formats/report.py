@@ -46,6 +46,8 @@ class Params(Struct, omit_defaults=True, kw_only=True):
     ring_degree: Annotated[int, Meta(ge=2, le=LARGEST_RING)] = 0
     log_qp: int = 0
     plain_modulus: Annotated[int, Meta(ge=2, lt=1 << 62)] | UnsetType | None = UNSET
+    # Where integers are split into residues, the other parameters are those of the first of these.
+    plain_moduli: list[int] = []
     security_bits: int | None = None
     log2_failure: float | None = None
     slots: Annotated[int, Meta(ge=1, le=LARGEST_RING)] = 0

@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 
 from t2.base.errors import T2Error
 from t2.compiling.flags import FLAGS
 from t2.formats.circuit import CIRCUIT_FORMATS, CLIENT, SERVER, Client, Header, Operation, digest_of
-from t2.formats.report import LARGEST_RING
+from t2.formats.report import LARGEST_RING, Params
+from t2.runtime.residues import server_folders
 from t2.toolchain.catalogue import Backend, all_backends
 
 OPERANDS = (
@@ -58,47 +60,72 @@ class CircuitFiles:
     def backend(self) -> Backend:
         return all_backends()[self.client.params.backend]
 
-    def _has_key_for(self, operation: Operation) -> bool:
-        """Tells whether the parameters list the key that an operation needs. A runner checks only the listed keys."""
-        params = self.client.params
-        match operation.op:
-            case "rotate":
-                return operation.immediate in (params.rotation_keys or [])
-            case "relinearise":
-                return bool(params.relinearisation_key)
-            case "refresh":
-                return bool(params.bootstrap_slots)
-        return True
+    @contextmanager
+    def parts(self) -> Iterator[list[tuple[Client, Path]]]:
+        """Yields each circuit that a runner takes by itself, with its server.jsonl."""
+        with server_folders(self.client, self.folder) as folders:
+            with damage_in(self.folder / SERVER):
+                parts = [(part, folder / SERVER) for part, folder in zip(self.client.parts(), folders, strict=True)]
+            yield parts
 
     def check_operations(self) -> None:
         """Checks server.jsonl, so that no runner waits for, or indexes, a value that is not there."""
-        with damage_in(self.folder / SERVER), (self.folder / SERVER).open("rb") as file:
-            header = msgspec.json.decode(file.readline(), type=Header)
-            _require(all(map(_is_pattern, header.constants)), "a constant does not fill its rows")
-            fit = (run.bit_count() == 1 and run <= LARGEST_RING for run in header.runs)
-            _require(len(header.runs) in (0, len(header.constants)) and all(fit), "a constant has no valid run")
-            limits = {"input": len(self.client.inputs), "rotate": LARGEST_RING}
-            limits |= dict.fromkeys(("add_plain", "multiply_plain"), len(header.constants))
-            limits |= dict.fromkeys((*COMBINING, "extract"), len(header.combinations))
-            has_value: list[bool] = []
+        with self.parts() as parts, damage_in(self.folder / SERVER):
+            for client, server in parts:
+                with server.open("rb") as file:
+                    _check_operations(client, file)
 
-            def are_values(wires: list[int]) -> bool:
-                return all(wire < len(has_value) and has_value[wire] for wire in wires)
 
-            for operation in map(msgspec.json.Decoder(Operation).decode, file):
-                name, index = operation.op, operation.immediate
-                if name not in OPERANDS and name not in COMBINING:
-                    raise ValueError(f"line {len(has_value) + 2} has the unknown operation {name!r}")
-                if not self._has_key_for(operation):
-                    raise ValueError(f"{CLIENT} lists no key for the {name!r} on line {len(has_value) + 2}")
-                if (name not in limits or 0 <= index < limits[name]) and are_values(operation.args):
-                    count = len(header.combinations[index].weights) if name in COMBINING else OPERANDS[name]
-                    if len(operation.args) == count:
-                        has_value.append(name != "barrier")
-                        continue
-                raise ValueError(f"line {len(has_value) + 2} is no valid operation")
-            has_outputs = are_values(header.outputs) and len(header.outputs) == len(self.client.outputs)
-            _require(has_outputs, "its outputs are not all there")
+def _has_key_for(params: Params, operation: Operation) -> bool:
+    """Tells whether the parameters list the key that an operation needs. A runner checks only the listed keys."""
+    match operation.op:
+        case "rotate":
+            return operation.immediate in (params.rotation_keys or [])
+        case "relinearise":
+            return bool(params.relinearisation_key)
+        case "refresh":
+            return bool(params.bootstrap_slots)
+    return True
+
+
+def _check_operations(client: Client, file: BinaryIO) -> None:
+    header = msgspec.json.decode(file.readline(), type=Header)
+    _require(all(map(_is_pattern, header.constants)), "a constant does not fill its rows")
+    fit = (run.bit_count() == 1 and run <= LARGEST_RING for run in header.runs)
+    _require(len(header.runs) in (0, len(header.constants)) and all(fit), "a constant has no valid run")
+    limits = {"input": len(client.inputs), "rotate": LARGEST_RING}
+    limits |= dict.fromkeys(("add_plain", "multiply_plain"), len(header.constants))
+    limits |= dict.fromkeys((*COMBINING, "extract"), len(header.combinations))
+    has_value: list[bool] = []
+
+    def are_values(wires: list[int]) -> bool:
+        return all(wire < len(has_value) and has_value[wire] for wire in wires)
+
+    for operation in map(msgspec.json.Decoder(Operation).decode, file):
+        name, index = operation.op, operation.immediate
+        if name not in OPERANDS and name not in COMBINING:
+            raise ValueError(f"line {len(has_value) + 2} has the unknown operation {name!r}")
+        if not _has_key_for(client.params, operation):
+            raise ValueError(f"{CLIENT} lists no key for the {name!r} on line {len(has_value) + 2}")
+        if (name not in limits or 0 <= index < limits[name]) and are_values(operation.args):
+            count = len(header.combinations[index].weights) if name in COMBINING else OPERANDS[name]
+            if len(operation.args) == count:
+                has_value.append(name != "barrier")
+                continue
+        raise ValueError(f"line {len(has_value) + 2} is no valid operation")
+    has_outputs = are_values(header.outputs) and len(header.outputs) == len(client.outputs)
+    _require(has_outputs, "its outputs are not all there")
+
+
+def _check_client(client: Client) -> None:
+    params = client.params
+    _require(params.scheme in FLAGS["scheme"].choices, f"there is no scheme {params.scheme!r}")
+    _require(params.device in FLAGS["device"].choices, f"there is no device {params.device!r}")
+    _require(bool(params.ring_degree and params.slots) and params.insecure is not None, "a parameter is missing")
+    _require(params.backend in all_backends(), f"there is no backend {params.backend!r}")
+    _require((not params.plain_modulus) == (params.scheme in ("ckks", "cggi")), "its modulus is not its scheme's")
+    _require(all(_is_pattern(placed.secrets) for placed in client.inputs), "an input does not fill its rows")
+    _require(sum(event.count for event in client.events) <= len(client.readings), "it prints more than it reads")
 
 
 def open_circuit(folder: Path) -> CircuitFiles:
@@ -110,14 +137,11 @@ def open_circuit(folder: Path) -> CircuitFiles:
         if written["format"] not in CIRCUIT_FORMATS:
             raise T2Error(f"{folder / CLIENT}: circuit format {written['format']} needs a newer T2")
         client = msgspec.convert(written, Client)
-        params = client.params
-        _require(params.scheme in FLAGS["scheme"].choices, f"there is no scheme {params.scheme!r}")
-        _require(params.device in FLAGS["device"].choices, f"there is no device {params.device!r}")
-        _require(bool(params.ring_degree and params.slots) and params.insecure is not None, "a parameter is missing")
-        _require(params.backend in all_backends(), f"there is no backend {params.backend!r}")
-        _require((not params.plain_modulus) == (params.scheme in ("ckks", "cggi")), "its modulus is not its scheme's")
-        _require(all(_is_pattern(placed.secrets) for placed in client.inputs), "an input does not fill its rows")
-        _require(sum(event.count for event in client.events) <= len(client.readings), "it prints more than it reads")
+        for part in client.parts():
+            _check_client(part)
+        moduli = [residue.params.plain_modulus for residue in client.residues]
+        _require(moduli == client.params.plain_moduli, "its residues are not those of its moduli")
+        _require(all(part.params.backend == client.params.backend for part in client.parts()), "it mixes backends")
     digest = digest_of(written, folder)
     if client.digest not in (None, digest):
         raise T2Error(

@@ -15,7 +15,17 @@ from t2.base.process import Limits
 from t2.base.progress import say
 from t2.compiling.t2c import checked_secrets
 from t2.formats.circuit import CLIENT, SERVER, WrittenNumber
-from t2.formats.envelope import INPUTS, PUBLIC_KEYS, RESULT, SECRET_KEY, Label, verify, writing
+from t2.formats.envelope import (
+    INPUTS,
+    PUBLIC_KEYS,
+    RESULT,
+    SECRET_KEY,
+    Label,
+    append_section,
+    extract_section,
+    verify,
+    writing,
+)
 from t2.formats.job import Result
 from t2.formats.report import Number
 from t2.inputs.files import Inputs
@@ -23,6 +33,7 @@ from t2.parties.circuit_files import CircuitFiles, damage_in
 from t2.project.folder import LITERALS, stored_inputs
 from t2.runtime.checking import job_for, timers_of
 from t2.runtime.printing import unprepared_constants
+from t2.runtime.residues import combined
 from t2.runtime.runner import Execution, RefusedFileError, execute
 from t2.runtime.slots import by_print, join_outputs, place_secrets
 from t2.toolchain.build import runner_for
@@ -38,22 +49,42 @@ def _spent(result: Path, reason: str) -> T2Error:
     )
 
 
-def _take_step(circuit: CircuitFiles, step: str, files: dict[str, Path], threads: int, **settings: object) -> Result:
+def _take_step(
+    circuit: CircuitFiles, step: str, files: dict[str, Path], threads: int, secrets: Sequence[WrittenNumber] = ()
+) -> Result:
     device = circuit.client.params.device if step == "eval" else "cpu"
     runner = runner_for(circuit.backend, device)
-    with tempfile.TemporaryDirectory(prefix="t2-") as folder:
-        for name, path in (files | {SERVER: circuit.folder / SERVER}).items():
-            Path(folder, name).symlink_to(path.resolve())
-        job = replace(job_for(circuit.client, []), step=step, **settings)
-        try:
-            return execute(runner, Path(folder), job, Execution(threads), Limits())
-        except RefusedFileError as refusal:
-            if refusal.file == "in":
-                raise _spent(files["in"], refusal.reason) from None
-            raise T2Error(
-                f"wrong keys: {files[refusal.file]} does not fit {circuit.folder}: {refusal.reason}. "
-                "Use the keys that `t2 keygen` made for this circuit"
-            ) from None
+    written = files.keys() if step == "keygen" else files.keys() & {"out"}
+    has_sections, results = bool(circuit.client.residues), []
+    with circuit.parts() as parts:
+        for index, (client, server) in enumerate(parts):
+            with damage_in(circuit.folder / CLIENT):
+                job = replace(job_for(client, place_secrets(client, secrets) if step == "encrypt" else []), step=step)
+            if "in" in files:
+                job.ciphertexts = len(client.inputs if step == "eval" else client.outputs)
+            with tempfile.TemporaryDirectory(prefix="t2-") as folder:
+                Path(folder, SERVER).symlink_to(server.resolve())
+                for name, path in files.items():
+                    if has_sections:
+                        extract_section(path, None if name in written else index, Path(folder, name))
+                    else:
+                        Path(folder, name).symlink_to(path.resolve())
+                try:
+                    results.append(execute(runner, Path(folder), job, Execution(threads), Limits()))
+                except RefusedFileError as refusal:
+                    raise _explained(refusal, files[refusal.file], circuit) from None
+                for name in written if has_sections else ():
+                    append_section(files[name], Path(folder, name))
+    return combined(results)
+
+
+def _explained(refusal: RefusedFileError, path: Path, circuit: CircuitFiles) -> T2Error:
+    if refusal.file == "in":
+        return _spent(path, refusal.reason)
+    return T2Error(
+        f"wrong keys: {path} does not fit {circuit.folder}: {refusal.reason}. "
+        "Use the keys that `t2 keygen` made for this circuit"
+    )
 
 
 def _open_keys(keys: Path, kind: str, circuit: CircuitFiles) -> tuple[Path, Label]:
@@ -119,9 +150,9 @@ def _secrets(circuit: CircuitFiles, inputs: Inputs | None) -> Sequence[WrittenNu
 def encrypt(circuit: CircuitFiles, keys: Path, inputs: Inputs | None, out: Path) -> None:
     secret, label = _open_keys(keys, SECRET_KEY, circuit)
     with damage_in(circuit.folder / CLIENT):
-        placed = place_secrets(circuit.client, _secrets(circuit, inputs))
+        secrets = _secrets(circuit, inputs)
     with writing(out, replace(label, kind=INPUTS)) as draft:
-        _take_step(circuit, "encrypt", {"secret": secret, "out": draft}, 1, inputs=placed)
+        _take_step(circuit, "encrypt", {"secret": secret, "out": draft}, 1, secrets)
 
 
 def evaluate(circuit: CircuitFiles, keys: Path, given: Path, out: Path, threads: int) -> tuple[float, list[float]]:
@@ -131,7 +162,7 @@ def evaluate(circuit: CircuitFiles, keys: Path, given: Path, out: Path, threads:
     circuit.check_operations()
     with writing(out, replace(label, kind=RESULT)) as draft:
         files = {"public": public, "in": given, "out": draft}
-        result = _take_step(circuit, "eval", files, threads, ciphertexts=len(circuit.client.inputs))
+        result = _take_step(circuit, "eval", files, threads)
     if count := result.unprepared_constants:
         say(f"t2: note: {unprepared_constants(count)}")
     with damage_in(circuit.folder / CLIENT):
@@ -150,7 +181,7 @@ def decrypt(circuit: CircuitFiles, keys: Path, given: Path) -> list[list[Number]
     secret, label = _open_keys(keys, SECRET_KEY, circuit)
     _check_ciphertexts(given, RESULT, circuit, keys, label)
     files = {"secret": secret, "in": given}
-    result = _take_step(circuit, "decrypt", files, 1, ciphertexts=len(circuit.client.outputs))
+    result = _take_step(circuit, "decrypt", files, 1)
     with damage_in(circuit.folder / CLIENT):
         if circuit.client.params.look_up:
             _check_digits(result.outputs, circuit.client.params.digit_bits, given)

@@ -54,6 +54,24 @@ all:
 run: all
 \tOMP_NUM_THREADS=1 build/runner "$$INPUT"
 """
+MAKEFILE_OF_STEPS = """\
+# `make run` has T2 make keys, encrypt INPUT, evaluate on one thread, decrypt and print.
+INPUT ?= inputs.json
+T2 ?= t2
+export INPUT T2
+.PHONY: all run
+.SILENT:
+
+all:
+
+run:
+\twork=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && \\
+\t"$$T2" keygen . --keys "$$work" && \\
+\tif [ "$$INPUT" = inputs.json ]; then set --; else set -- --input "$$INPUT"; fi && \\
+\t"$$T2" encrypt . --keys "$$work" "$$@" -o "$$work/query" && \\
+\t"$$T2" eval . --keys "$$work" --threads 1 "$$work/query" -o "$$work/reply" && \\
+\t"$$T2" decrypt . --keys "$$work" "$$work/reply"
+"""
 
 
 def _code_folder(backend: Backend, folder: Path) -> Path:
@@ -65,6 +83,8 @@ def _why_no_project(client: Client) -> str | None:
     params = client.params
     if not all_backends()[params.backend].encrypts:
         return f"{params.backend} is no library"
+    if client.residues:
+        return "its integers are split into residues, so its Makefile calls t2"
     if params.device != "cpu":
         return "a project runs on the CPU"
     widths = [event.width for event in client.events]
@@ -118,6 +138,8 @@ def write_folder(
     if obstacle := _why_no_project(compiled.client):
         # An earlier project's Makefile would run its old code on this circuit's inputs.
         (folder / "Makefile").unlink(missing_ok=True)
+        if compiled.client.residues:
+            (folder / "Makefile").write_text(MAKEFILE_OF_STEPS)
     else:
         _write_project(compiled, program, folder)
     return obstacle

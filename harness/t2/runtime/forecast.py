@@ -35,14 +35,16 @@ def _predicted(record: Record) -> float:
 
 
 def least_memory(record: Record) -> int:
-    """Returns the bytes of the input ciphertexts, which all exist at once."""
+    """Returns the bytes of the input ciphertexts, which all exist at once, or one residue at a time."""
     params = record.params
     if not all_backends()[params.backend].encrypts:
         return 0
     if params.scheme == "cggi":
         return int(record.circuit.input_ciphertexts * params.ring_degree * 8)
     primes = len(params.primes or []) or max(math.ceil(params.log_qp / WORD_BITS) - 1, 1)
-    return int(record.circuit.input_ciphertexts * 2 * primes * params.ring_degree * 8)
+    return int(
+        record.circuit.input_ciphertexts * 2 * primes * params.ring_degree * 8 // max(len(params.plain_moduli), 1)
+    )
 
 
 def check_memory(record: Record, limit: float) -> None:

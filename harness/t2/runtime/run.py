@@ -19,6 +19,7 @@ from t2.compiling.t2c import Compiled, compile_program
 from t2.formats.circuit import Event
 from t2.formats.report import NO_BENCHMARK, RECORD_FORMAT, Benchmark, CircuitSummary, Machine, Number, Params, Record
 from t2.runtime.checking import add_result, expected_values, make_job
+from t2.runtime.residues import combined, server_folders
 from t2.runtime.runner import Execution, execute
 from t2.runtime.slots import by_print
 from t2.toolchain.build import runner_for
@@ -99,8 +100,12 @@ def _run_compiled(compiled: Compiled, execution: Execution, limits: Limits, reco
     runner = runner_for(all_backends()[params.backend], params.device)
     if params.device == "gpu":
         params.gpus = [gpu.name for gpu in visible_gpus()]
-    result = execute(runner, compiled.folder, make_job(client, reference), execution, limits)
-    add_result(record, client, reference, result)
+    with server_folders(client, compiled.folder) as folders:
+        results = [
+            execute(runner, folder, make_job(part, reference), execution, limits)
+            for part, folder in zip(client.parts(), folders, strict=True)
+        ]
+    add_result(record, client, reference, combined(results))
     expected, tolerances = expected_values(reference)
     return Outcome(record, None, client.events, by_print(client, expected), tolerances)
 

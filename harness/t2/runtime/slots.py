@@ -1,8 +1,10 @@
 """The client's only work on secrets: placing them in slots, and joining the slots that come back."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
+from operator import mul
 
 from t2.formats.circuit import Client, Event, WrittenNumber, number
 from t2.formats.report import Number
@@ -34,6 +36,8 @@ def place_secrets(client: Client, secrets: Sequence[WrittenNumber]) -> list[list
 
 def join_outputs(client: Client, decrypted: list[list[Number]]) -> list[Number]:
     """Gives every encrypted value that the program prints, in order."""
+    if client.residues:
+        return _join_residues(client, decrypted)
     readings = (
         decrypted[reading[0]][reading[1]] if isinstance(reading, tuple) else number(reading)
         for reading in client.readings
@@ -43,19 +47,37 @@ def join_outputs(client: Client, decrypted: list[list[Number]]) -> list[Number]:
     return [_join(client, event, readings, least) for event, least in zip(events, leasts, strict=True)]
 
 
-def _join(client: Client, event: Event, readings: Iterator[Number], least: int | None) -> Number:
+def _join_residues(client: Client, decrypted: list[list[Number]]) -> list[Number]:
+    """Finds each value from its residues, by the Chinese remainder theorem."""
+    remaining, moduli = iter(decrypted), client.params.plain_moduli
+    parts = [join_outputs(part, list(islice(remaining, len(part.outputs)))) for part in client.parts()]
+    product = math.prod(moduli)
+    weights = [product // prime * pow(product // prime, -1, prime) for prime in moduli]
+    events = (event for event in client.events for _ in range(event.count))
+    values: list[Number] = []
+    for event, written, *residues in zip(events, client.least or [], *parts, strict=True):
+        least, congruent = int(written or 0), sum(map(mul, weights, map(int, residues)))
+        values.append(_as_word(least + (congruent - least) % product, event))
+    return values
+
+
+def _as_word(value: int, event: Event) -> int:
+    offset = 1 << event.width - 1 if event.signed else 0
+    return (value + offset) % (1 << event.width) - offset if event.width else value
+
+
+def _join(client: Client, event: Event, readings: Iterator[Number], least: int | str | None) -> Number:
     """Builds one printed value from its readings. `least` is its lower bound if it is one residue of `bridged`."""
     width, modulus = event.width, client.params.plain_modulus or 0
     if least is not None:
-        value = least + (int(next(readings)) - least) % modulus
+        value = int(least) + (int(next(readings)) - int(least)) % modulus
     elif width:
         positions = range(0, width, client.params.digit_bits or 1)
         value = sum(round(digit) << position for position, digit in zip(positions, readings, strict=False))
     else:
         read = next(readings)
         return read - modulus if modulus and not client.wraps and 2 * read > modulus else read
-    offset = 1 << width - 1 if event.signed else 0
-    return (value + offset) % (1 << width) - offset if width else value
+    return _as_word(value, event)
 
 
 def by_print(client: Client, encrypted_values: list[Number]) -> list[list[Number]]:
