@@ -42,14 +42,6 @@ NodeId Algebra::negated(NodeId id) {
   return graph().domain == Domain::Word ? apply(Op::Not, id) : apply(Op::Subtract, truth(true), id);
 }
 
-NodeId Algebra::inverted(NodeId id) {
-  const Node node = graph()[id];
-  const auto [a, b, unused] = node.args;
-  if ((node.op != Op::Min && node.op != Op::Less) || !is_narrow_truth(a) || !is_narrow_truth(b)) return negated(id);
-  const NodeId first = node.op == Op::Min ? negated(a) : a;
-  return either(first, negated(b));
-}
-
 std::optional<Algebra::Unless> Algebra::as_unless(NodeId id) {
   const Node node = graph()[id];
   if (node.op == Op::Less && is_narrow_truth(node.args[0]) && is_narrow_truth(node.args[1]))
@@ -61,6 +53,18 @@ std::optional<Algebra::Unless> Algebra::as_unless(NodeId id) {
 NodeId Algebra::both(NodeId a, NodeId b) {
   if (holds(a, 0) || holds(b, 1) || a == b) return a;
   if (holds(b, 0) || holds(a, 1)) return b;
+  const NodeId joined = with_flags_outside(a, b, 2);
+  if (joined > std::max(a, b)) conjuncts_.try_emplace(joined, a, b);
+  return joined;
+}
+
+std::optional<std::pair<NodeId, NodeId>> Algebra::conjuncts_of(NodeId id) const {
+  const auto found = conjuncts_.find(id);
+  return found != conjuncts_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+NodeId Algebra::with_flags_outside(NodeId a, NodeId b, int flags) {
+  if (flags == 0) return apply(Op::Min, a, b);
   std::optional<Unless> unless = as_unless(a);
   if (const std::optional<Unless> other = as_unless(b);
       other && (!unless || depth(other->flag) > depth(unless->flag))) {
@@ -68,8 +72,7 @@ NodeId Algebra::both(NodeId a, NodeId b) {
     b = a;
   }
   if (!unless) return apply(Op::Min, a, b);
-  // Only the deepest flag is kept outside, so the rest is joined without a further search.
-  return less(unless->flag, holds(unless->rest, 1) ? b : apply(Op::Min, unless->rest, b));
+  return less(unless->flag, holds(unless->rest, 1) ? b : with_flags_outside(unless->rest, b, flags - 1));
 }
 
 NodeId Algebra::either(NodeId a, NodeId b) {

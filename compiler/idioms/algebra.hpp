@@ -68,10 +68,10 @@ class Algebra {
   /// Returns what the truth is the negation of, or kNoNode.
   NodeId negation_of(NodeId id);
   NodeId negated(NodeId id);
-  /// Negates by De Morgan's laws where they apply, so that a chain of "or" stays a chain of maxima.
-  NodeId inverted(NodeId id);
   NodeId both(NodeId a, NodeId b);
   NodeId either(NodeId a, NodeId b);
+  /// Returns the two truths that `both` made this one of, if it did.
+  std::optional<std::pair<NodeId, NodeId>> conjuncts_of(NodeId id) const;
 
  private:
   /// A truth that says: `flag` is not set, and `rest` holds.
@@ -82,11 +82,14 @@ class Algebra {
 
   WordType truth_type() const { return {graph().domain == Domain::Word ? 1U : 0U}; }
   std::optional<Unless> as_unless(NodeId id);
+  /// Joins two truths, with up to `flags` of their deepest negated parts outermost.
+  NodeId with_flags_outside(NodeId a, NodeId b, int flags);
 
   const Graph& from_;
   Simplifier simplifier_;
   GrowingRanges ranges_;
   std::vector<uint32_t> depths_;
+  std::unordered_map<NodeId, std::pair<NodeId, NodeId>> conjuncts_;
   Location where_;
 };
 

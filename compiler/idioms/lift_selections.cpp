@@ -42,8 +42,8 @@ class Lifter {
                          [&](NodeId test, NodeId yes, NodeId no) { return gain(select(test, yes, no)); });
     switch (node.op) {
       case Op::Select: return has_words || to_.is_truth(a) ? select(to_.narrowed(a), b, c) : to_.copy(node);
-      case Op::Not: return to_.is_narrow_truth(a) ? to_.inverted(a) : to_.copy(node);
-      case Op::Subtract: return !has_words && to_.holds(a, 1) && to_.is_truth(b) ? to_.inverted(b) : to_.copy(node);
+      case Op::Not: return to_.is_narrow_truth(a) ? inverted(id) : to_.copy(node);
+      case Op::Subtract: return !has_words && to_.holds(a, 1) && to_.is_truth(b) ? inverted(id) : to_.copy(node);
       case Op::Multiply: return !has_words && are_truths() ? to_.both(a, b) : to_.copy(node);
       case Op::And:
       case Op::Min: return are_truths() ? on_truths(&Algebra::both, node) : to_.copy(node);
@@ -53,6 +53,25 @@ class Lifter {
       case Op::Less: return node.immediate == kTestsAnIndex ? to_.copy(node) : compared(node);
       default: return to_.copy(node);
     }
+  }
+
+  /// Returns the old node that the old node `id` negates, or kNoNode.
+  NodeId negated_by(NodeId id) {
+    const auto [a, b, unused] = from_[id].args;
+    if (from_[id].op == Op::Not) return to_.is_narrow_truth(renamed_[a]) ? a : kNoNode;
+    const bool is_complement = from_[id].op == Op::Subtract && from_.domain != Domain::Word && to_.holds(renamed_[a], 1);
+    return is_complement && to_.is_truth(renamed_[b]) ? b : kNoNode;
+  }
+
+  /// The front ends write `a || b` as `!(!a && !b)`, which is turned back here.
+  NodeId inverted(NodeId id) {
+    const Node& inner = from_[negated_by(id)];
+    if (inner.op == (from_.domain == Domain::Word ? Op::And : Op::Multiply)) {
+      const NodeId a = negated_by(inner.args[0]);
+      const NodeId b = negated_by(inner.args[1]);
+      if (a != kNoNode && b != kNoNode) return to_.either(renamed_[a], renamed_[b]);
+    }
+    return to_.negated(renamed_[negated_by(id)]);
   }
 
   NodeId gain(NodeId id) {
@@ -147,7 +166,9 @@ class Lifter {
     const auto [test, yes, no] = node.args;
     if (node.op != Op::Select || (yes != old && no != old) || !to_.is_narrow_truth(test)) return kNoNode;
     // Successive turns of a loop may record the same label. They only look nested, and are left to a tournament.
-    if (to_[test].op == Op::Less && to_[old].operands().empty()) return kNoNode;
+    const Node comparison = to_[test];
+    const bool is_contest = comparison.op == Op::Less && (is_extreme(to_[comparison.args[0]].op) || is_extreme(to_[comparison.args[1]].op));
+    if (is_contest && to_[old].operands().empty()) return kNoNode;
     const NodeId inner = no == old ? test : to_.negated(test);
     const NodeId changed = no == old ? yes : no;
     const NodeId own = picks_.resolved(outer, inner, old);
@@ -168,11 +189,9 @@ class Lifter {
           opposite == kNoNode ? Ordering{a, b, true, to_.truth(true)} : Ordering{b, a, false, to_.truth(true)};
       if (accepts(order)) return order;
     }
-    const bool is_conjunction = (node.op == Op::Min || node.op == Op::Less) && opposite == kNoNode &&
-                                to_.is_narrow_truth(a) && to_.is_narrow_truth(b);
-    if (!is_conjunction || steps == 0) return std::nullopt;
-    const NodeId first = node.op == Op::Less ? to_.negated(a) : a;
-    for (const auto& [part, other] : {std::pair(first, b), std::pair(b, first)}) {
+    const auto parts = to_.conjuncts_of(condition);
+    if (!parts || steps == 0) return std::nullopt;
+    for (const auto& [part, other] : {*parts, std::pair(parts->second, parts->first)}) {
       std::optional<Ordering> order = find_ordering(part, accepts, steps - 1);
       if (!order) continue;
       order->rest = to_.both(order->rest, other);

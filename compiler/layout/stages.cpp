@@ -53,7 +53,9 @@ class Stages {
   void find_shared() {
     std::vector<uint32_t> outside_users(below_.size());
     std::vector<uint32_t> results(below_.size());
+    std::vector<bool> has_powers(below_.size());
     for (NodeId id = 0; id < below_.size(); ++id) {
+      if (terms_.role(id) == Role::Product && terms_.variable(id) != id) has_powers[terms_.variable(id)] = true;
       terms_.for_each_operand(id, [&](NodeId operand) {
         if (terms_.variable(id) == id && outside_users[operand]++ == 0) ++results[terms_.variable(operand)];
       });
@@ -61,8 +63,9 @@ class Stages {
     for (const Output& output : terms_.graph().outputs) {
       if (terms_.role(output.node) != Role::Other) ++results[terms_.variable(output.node)];
     }
-    for (NodeId id = 0; id < below_.size(); ++id)
-      is_shared_.push_back(outside_users[id] > 1 || (results[id] > 2 && terms_.is_shared(id)));
+    for (NodeId id = 0; id < below_.size(); ++id) {
+      is_shared_.push_back(terms_.is_shared(id) && (!has_powers[terms_.variable(id)] || outside_users[id] > 1 || results[id] > 2));
+    }
   }
 
   bool is_moved(NodeId id) const {

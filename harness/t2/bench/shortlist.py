@@ -10,6 +10,7 @@ from t2.base.process import Limits
 from t2.base.wording import duration
 from t2.compiling.auto import trial
 from t2.compiling.request import Request
+from t2.toolchain.catalogue import DEFAULT_BACKENDS
 
 SLOWEST_RATIO = 100
 # An encoding that is this much slower on one library is not compiled for the other libraries of its scheme's kind.
@@ -38,6 +39,10 @@ class Candidate:
         return self.request.encoding, self.request.scheme == "cggi"
 
 
+def _likely_rank(candidate: Candidate) -> tuple[int, bool]:
+    return LIKELY_ORDER.index(str(candidate.request.encoding)), candidate.request.backend not in DEFAULT_BACKENDS
+
+
 def _left_out(reason: str) -> SkippedError:
     return SkippedError(f"{reason}; --all runs it anyway", "timeout")
 
@@ -45,7 +50,7 @@ def _left_out(reason: str) -> SkippedError:
 def _predict(candidates: list[Candidate], named: Collection[str], runs_all: bool, time_limit: float | None) -> None:
     unserved, hopeless = set(named), set()
     best = patience = math.inf
-    for candidate in sorted(candidates, key=lambda each: LIKELY_ORDER.index(str(each.request.encoding))):
+    for candidate in sorted(candidates, key=_likely_rank):
         is_owed = runs_all or bool(candidate.names & unserved)
         if candidate.kind in hopeless and not is_owed:
             candidate.error = _left_out("this encoding is far too slow on another library")
