@@ -24,7 +24,7 @@ class RoundRobin {
     for (NodeId id = from_.size(); id-- > 0 && terms_ <= kMostComparisonTerms;) {
       if (is_needed_[id]) demand(id);
     }
-    if (contests_.empty() || terms_ > kMostComparisonTerms) return std::nullopt;
+    if (!gains_ || terms_ > kMostComparisonTerms) return std::nullopt;
     return prune(to_.rebuild([&](NodeId id, const Node& node) {
       const auto contest = contests_.find(id);
       if (contest != contests_.end()) return renamed_.emplace_back(winner(contest->second));
@@ -55,6 +55,8 @@ class RoundRobin {
       for (const NodeId operand : from_[id].operands()) is_needed_[operand] = true;
       return;
     }
+    // Thresholds find a bare minimum or maximum with fewer tests, unless the range is wide.
+    gains_ = gains_ || !is_extreme(from_[id].op) || 2 * keys.span() > static_cast<long double>(count);
     std::vector<NodeId> listed;
     for (const auto [key, payload] : contest.rivals) {
       is_needed_[key] = is_needed_[payload] = true;
@@ -136,6 +138,7 @@ class RoundRobin {
   /// The lists of keys whose comparisons have been counted in `terms_`.
   std::set<std::vector<NodeId>> compared_;
   long double terms_ = 0;
+  bool gains_ = false;
 };
 
 }  // namespace

@@ -229,8 +229,7 @@ class Packer {
       part(std::max<size_t>(layout_.packs[index].period() / period, 1)).add(moved);
     }
     for (const Group& group : in_order_of_cost(std::move(by_shape))) {
-      const size_t room = packing_.moves && shares_powers(longest(group)) ? 1 : shape_.row_length / period;
-      const size_t fold = costs_.best_fold(longest(group), room, by_fold.rbegin()->first);
+      const size_t fold = costs_.best_fold(longest(group), shape_.row_length / period, by_fold.rbegin()->first);
       for (size_t first = 0; first < longest(group).size(); first += fold)
         add_chunk(part(fold), chunk(group, pack.nodes.rows, first, fold), pack.nodes, depth);
     }
@@ -245,12 +244,6 @@ class Packer {
     if (wire == kNoWire) wire = builder_.zero();
     const Pattern<Number> constant = weights.constant(std::move(constants));
     return largest_size(constant) == 0 ? wire : builder_.add_plain(wire, constant);
-  }
-
-  /// Whether the terms belong to one polynomial. Side by side, each would need its powers in a layout of its own.
-  bool shares_powers(std::span<const Term> terms) const {
-    return std::ranges::all_of(
-        terms, [&](const Term& term) { return terms_.variable(term.node) == terms_.variable(terms[0].node); });
   }
 
   /// Puts the costliest group first, so that the others can use its rotations. It may split inputs by weight.

@@ -49,7 +49,7 @@ std::pair<Number, Number> input_range(const Variable& variable, const Graph& gra
                          fmt::format("the range {}..{} does not fit in {} bits", to_text(low), to_text(high),
                                      is_word ? type.width : 64),
                          type.base == Base::EncInt
-                             ? fmt::format("pass -w {}", least_word({approximate(low), approximate(high)}).width)
+                             ? fmt::format("pass -w exact, or -w {}", least_word({approximate(low), approximate(high)}).width)
                              : "");
     }
   }

@@ -17,14 +17,12 @@ class IntegerUnits {
       : from_(from), to_(empty_like(from)), optimises_(optimises) {
     to_.modulus = modulus;
     if (has_comparisons(from)) ranges_ = analyse_ranges(from);
-    if (optimises) uses_ = from.count_uses();
   }
 
   Graph run() {
     rewrite(from_, to_, [&](NodeId id, const Node& node) {
       where_ = node.where;
       if (is_comparison(node.op)) return comparison(node, {compared_difference(from_[id], ranges_), to_.modulus});
-      if (is_final_of_two(from_[id])) return weigh_arms(node.args[0], node.args[1], node.args[2]);
       return node.op == Op::Select ? select(node.args[0], node.args[1], node.args[2]) : copy_node(from_, node, to_);
     });
     return std::move(to_);
@@ -33,17 +31,6 @@ class IntegerUnits {
  private:
   NodeId apply(Op op, NodeId a, NodeId b) { return to_.add(op, {}, {a, b}, where_); }
   NodeId constant(int64_t value) { return to_.add_constant(value, {}, where_); }
-  /// Whether the node chooses between the winners of two other selections, which nothing else reads.
-  bool is_final_of_two(const Node& node) const {
-    const auto is_winner = [&](NodeId arm) { return from_[arm].op == Op::Select && uses_[arm] == 1; };
-    return optimises_ && node.op == Op::Select && is_winner(node.args[1]) && is_winner(node.args[2]);
-  }
-  /// This takes a product more than `select`, but reads each arm once. Packing would repeat a tree of arms that are
-  /// read twice exponentially often.
-  NodeId weigh_arms(NodeId condition, NodeId yes, NodeId no) {
-    const NodeId taken = apply(Op::Multiply, condition, yes);
-    return apply(Op::Add, taken, apply(Op::Multiply, apply(Op::Subtract, constant(1), condition), no));
-  }
   NodeId select(NodeId condition, NodeId yes, NodeId no) {
     // The two halves of an exchange share their product.
     if (const auto opposite = changes_.find({condition, no, yes}); opposite != changes_.end())
@@ -76,7 +63,6 @@ class IntegerUnits {
   Graph to_;
   bool optimises_;
   std::vector<Interval> ranges_;
-  std::vector<uint32_t> uses_;
   /// The product `condition * (yes - no)` of each selection, keyed by the selection's operands.
   std::map<std::array<NodeId, 3>, NodeId> changes_;
   Location where_;

@@ -40,7 +40,7 @@ def _fits_exact_integers(request: Request, width: int | str) -> bool:
 
 
 def _meaning(request: Request) -> tuple[Meaning, int | str | None]:
-    """Returns what the program means, and the width of its words. With `auto`, exact words take what `int` lacks."""
+    """Returns what the program means, and the width of its words. With `auto`, exact words take what is refused."""
     named = replace(request, backend=None if request.backend == AUTO else request.backend)
     if request.encoding != AUTO:
         meaning = meaning_of(named)
@@ -48,7 +48,7 @@ def _meaning(request: Request) -> tuple[Meaning, int | str | None]:
     try:
         meaning = meaning_of(replace(named, encoding=None))
     except T2Error as refusal:
-        if refusal.status != "unsupported" or request.width or request.plain_modulus:
+        if request.width or request.plain_modulus:
             raise
         try:
             return meaning_of(replace(named, encoding=None, width=EXACT)), EXACT
