@@ -119,7 +119,9 @@ def tangled_loop(random, length):
         if depth < 2 and random.random() < 0.35:
             return f"({condition(depth + 1)} {random.choice(['&&', '&&', '||'])} {condition(depth + 1)})"
         left, right = random.sample(["a[i]", random.choice(["x", "x", "y", "t", "2", "h[b[i]]"])], 2)
-        return random.choice(["f", "!f", "y == 0", *[f"{left} {random.choice(['<', '>', '<=', '>=', '=='])} {right}"] * 5])
+        return random.choice(
+            ["f", "!f", "y == 0", *[f"{left} {random.choice(['<', '>', '<=', '>=', '=='])} {right}"] * 5]
+        )
 
     def statement(depth=0):
         if depth < 2 and random.random() < 0.7 - 0.4 * depth:

@@ -162,7 +162,9 @@ def test_wide_bridged_words_are_residues_that_the_client_wraps(kind):
 
 
 def test_a_word_that_wraps_before_it_is_widened_is_no_residue():
-    source = program("EncUint<8> low = x * x; print((EncUint<72>) low * y);", "input EncUint<8> x; input EncUint<64> y;")
+    source = program(
+        "EncUint<8> low = x * x; print((EncUint<72>) low * y);", "input EncUint<8> x; input EncUint<64> y;"
+    )
     assert values(source, encoding="bridged", insecure=True, inputs={"x": 200, "y": 2**64 - 1}) == [64 * (2**64 - 1)]
 
 

@@ -100,6 +100,19 @@ def test_on_words_depth_grows_with_the_logarithm(step):
     assert long <= 2.5 * short
 
 
+def test_a_row_and_a_column_follow_the_greatest_of_a_grid():
+    source = program(
+        """EncInt m = -1, row, column;
+        for (int i = 0; i < 8; i++) for (int j = 0; j < 10; j++) if (g[i][j] > m) { m = g[i][j]; row = i; column = j; }
+        print(row); print(column);""",
+        "input EncInt g[8][10] in 0..15;",
+    )
+    grid = RANDOM.integers(0, 16, (8, 10))
+    record = execute(source, encoding="lut", width="exact", inputs={"g": grid.tolist()})
+    assert record["outputs"] == [[grid.argmax() // 10], [grid.argmax() % 10]]
+    assert record["circuit"]["depth"] < 40
+
+
 def test_cggi_keeps_a_chain_whose_every_step_is_printed():
     source = loop("EncInt m, p[N];", "m = max(m, a[i]); p[i] = m;", "print(p);", 64)
     alone = loop("EncInt m;", "m = max(m, a[i]);", "print(m);", 64)
@@ -107,7 +120,7 @@ def test_cggi_keeps_a_chain_whose_every_step_is_printed():
 
 
 @pytest.mark.parametrize("encoding", ["int", "fp"])
-@pytest.mark.parametrize("length", [20, 150, 1000])
+@pytest.mark.parametrize("length", [20, 300, 1000])
 @pytest.mark.parametrize("step", ["p[i] = (i > 0 ? p[i - 1] : 0) + a[i] * a[i];", "s += a[i] * a[i]; p[i] = s;"])
 def test_prefix_sums_take_a_rotation_for_each_doubling(step, length, encoding):
     a = RANDOM.integers(0, 16, length)
@@ -160,7 +173,9 @@ def test_secret_indices_read_rows_and_secrets_and_add_by_group(target):
         "input int rows[3000][4]; input EncInt row in 0..2999, keys[90] in 0..5, amounts[90] in -9..9;",
     )
     record = execute(
-        source, inputs={"rows": rows.tolist(), "row": 2049, "keys": keys.tolist(), "amounts": amounts.tolist()}, **target
+        source,
+        inputs={"rows": rows.tolist(), "row": 2049, "keys": keys.tolist(), "amounts": amounts.tolist()},
+        **target,
     )
     totals = np.bincount(keys, amounts, 6).tolist()
     assert record["outputs"] == [totals, [amounts[keys] @ np.arange(90)], rows[2049].tolist()]

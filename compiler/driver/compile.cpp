@@ -31,11 +31,16 @@ void write_dump(const std::string& text, const Options& options) {
 constexpr double kSizeOfASmallProgram = 20'000;
 /// Unrolling more than this takes minutes, so it is not a way out for arrays that fit no ring.
 constexpr double kLargestSizeToFallBack = 1'000'000;
+/// A term without loops is often a copy, as in a running sum, which the unroller would make only once.
+constexpr double kSizeOfALoneTerm = 1.0 / 16;
 
 double size_of(const ArrayGraph& graph) {
-  double size = graph.turns();
-  for (const ArrayNode& node : graph.nodes)
+  double size = 0;
+  for (const ArrayNode& node : graph.nodes) {
     size += node.kind == ArrayNode::Kind::Input ? static_cast<double>(node.size) : 0;
+    for (const ArrayTerm& term : node.terms)
+      size += term.loops.empty() ? kSizeOfALoneTerm : static_cast<double>(count_turns(term.loops));
+  }
   return size;
 }
 

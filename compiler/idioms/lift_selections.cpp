@@ -59,7 +59,8 @@ class Lifter {
   NodeId negated_by(NodeId id) {
     const auto [a, b, unused] = from_[id].args;
     if (from_[id].op == Op::Not) return to_.is_narrow_truth(renamed_[a]) ? a : kNoNode;
-    const bool is_complement = from_[id].op == Op::Subtract && from_.domain != Domain::Word && to_.holds(renamed_[a], 1);
+    const bool is_complement =
+        from_[id].op == Op::Subtract && from_.domain != Domain::Word && to_.holds(renamed_[a], 1);
     return is_complement && to_.is_truth(renamed_[b]) ? b : kNoNode;
   }
 
@@ -124,12 +125,30 @@ class Lifter {
     if (const NodeId opposite = to_.negation_of(condition); opposite != kNoNode) return select(opposite, no, yes);
     if (depth_ == kDeepestRule) return to_.selection(condition, yes, no);
     ++depth_;
-    NodeId result = to_.is_truth(yes) && to_.is_truth(no) ? select_truths(condition, yes, no) : kNoNode;
+    const bool is_logic = to_.is_truth(yes) && to_.is_truth(no) && !is_label(condition, yes, no);
+    NodeId result = is_logic ? select_truths(condition, yes, no) : kNoNode;
     if (result == kNoNode) result = update(condition, yes, no);
     if (result == kNoNode) result = update(to_.negated(condition), no, yes);
     if (result == kNoNode) result = lift(condition, yes, no);
     --depth_;
     return result != kNoNode ? result : to_.selection(condition, yes, no);
+  }
+
+  /// Returns the minimum or maximum that a condition compares, or kNoNode.
+  NodeId running_best(NodeId condition) const {
+    const Node node = to_[condition];
+    if (node.op != Op::Less) return kNoNode;
+    return is_extreme(to_[node.args[0]].op) ? node.args[0]
+                                            : (is_extreme(to_[node.args[1]].op) ? node.args[1] : kNoNode);
+  }
+
+  /// Whether the selection records a label with a new best. Such a label stays a selection even while it is 0 or 1,
+  /// so that a tournament can carry it.
+  bool is_label(NodeId condition, NodeId yes, NodeId no) {
+    const NodeId best = running_best(condition);
+    return best != kNoNode && std::ranges::none_of(std::array{yes, no}, [&](NodeId arm) {
+             return to_.narrowed(arm) == best || to_.negation_of(to_.narrowed(arm)) == best;
+           });
   }
 
   NodeId select_truths(NodeId condition, NodeId yes, NodeId no) {
@@ -166,9 +185,7 @@ class Lifter {
     const auto [test, yes, no] = node.args;
     if (node.op != Op::Select || (yes != old && no != old) || !to_.is_narrow_truth(test)) return kNoNode;
     // Successive turns of a loop may record the same label. They only look nested, and are left to a tournament.
-    const Node comparison = to_[test];
-    const bool is_contest = comparison.op == Op::Less && (is_extreme(to_[comparison.args[0]].op) || is_extreme(to_[comparison.args[1]].op));
-    if (is_contest && to_[old].operands().empty()) return kNoNode;
+    if (running_best(test) != kNoNode && to_[old].operands().empty()) return kNoNode;
     const NodeId inner = no == old ? test : to_.negated(test);
     const NodeId changed = no == old ? yes : no;
     const NodeId own = picks_.resolved(outer, inner, old);

@@ -64,7 +64,8 @@ class Stages {
       if (terms_.role(output.node) != Role::Other) ++results[terms_.variable(output.node)];
     }
     for (NodeId id = 0; id < below_.size(); ++id) {
-      is_shared_.push_back(terms_.is_shared(id) && (!has_powers[terms_.variable(id)] || outside_users[id] > 1 || results[id] > 2));
+      is_shared_.push_back(terms_.is_shared(id) &&
+                           (!has_powers[terms_.variable(id)] || outside_users[id] > 1 || results[id] > 2));
     }
   }
 

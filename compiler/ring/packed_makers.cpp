@@ -17,11 +17,11 @@ constexpr uint64_t kWorkForUnits = 100;
 constexpr uint64_t kWorkToPack = 10;
 constexpr uint64_t kWorkToPlan = 100;
 
+constexpr std::array kScans = {Packing{.name = "packed in stages, with running sums by rotation",
+                                       .repeats_shared_work = true,
+                                       .moves = true,
+                                       .scans = true}};
 constexpr std::array kPackings = {
-    Packing{.name = "packed in stages, with running sums by rotation",
-            .repeats_shared_work = true,
-            .moves = true,
-            .scans = true},
     Packing{.name = "packed by shape", .repeats_shared_work = true},
     Packing{.name = "packed by shape"},
     Packing{
@@ -36,7 +36,8 @@ constexpr std::array kPackings = {
 /// Offers each packing of each arithmetic variant of a graph, in the smallest ring that holds it.
 class PackingSearch {
  public:
-  PackingSearch(RingTask& task, Pricer& pricer) : task_(task), pricer_(pricer), budget_(task.state.budget) {}
+  PackingSearch(RingTask& task, Pricer& pricer, std::span<const Packing> packings)
+      : task_(task), pricer_(pricer), packings_(packings), budget_(task.state.budget) {}
 
   void run(const Graph& graph) {
     try {
@@ -55,7 +56,7 @@ class PackingSearch {
  private:
   bool may_gain_in(uint32_t ring) const {
     return variants_.empty() ||
-           (settled_.size() < variants_.size() * kPackings.size() && !pricer_.cannot_win(variants_.back().depth, ring));
+           (settled_.size() < variants_.size() * packings_.size() && !pricer_.cannot_win(variants_.back().depth, ring));
   }
 
   void try_ring(const Graph& graph, uint32_t ring, uint64_t modulus) {
@@ -78,7 +79,6 @@ class PackingSearch {
     // Several packings often give one circuit, which is then planned only once.
     std::map<std::string, Verdict> verdicts_by_hash;
     const auto verdict_on = [&](const Packing& packing) {
-      if (packing.scans && !may_have_running_sums(graph)) return Verdict::TooCostly;
       task_.options.announce(fmt::format("trying values {}, in the ring {}", packing.name, ring));
       budget_.spend(kWorkToPack * graph.size());
       if (!terms) terms.emplace(graph, Terms::kShortSum);
@@ -93,7 +93,7 @@ class PackingSearch {
       budget_.spend(kWorkToPlan * circuit->operations.size());
       return verdicts_by_hash[hash] = pricer_.offer({graph, *circuit, {Layout::Kind::Packed, packing.name}, ring});
     };
-    for (const Packing& packing : kPackings) {
+    for (const Packing& packing : packings_) {
       try {
         if (settled_.contains({variant, &packing}) || verdict_on(packing) == Verdict::NeedsLargerRing) continue;
       } catch (const SearchBudget::Spent&) {
@@ -105,12 +105,19 @@ class PackingSearch {
 
   RingTask& task_;
   Pricer& pricer_;
+  std::span<const Packing> packings_;
   SearchBudget& budget_;
   /// The graph's variants under the modulus that was tried last. The shallowest comes last.
   std::vector<ArithmeticGraph> variants_;
   /// The packings that need no larger ring, each with the index of its variant.
   std::set<std::pair<size_t, const Packing*>> settled_;
 };
+
+void offer_packings(const Graph& graph, RingTask& task, Pricer& pricer) {
+  // Running sums make the other packings slow to try, so their own goes first, and sets a low ceiling.
+  if (graph.domain != Domain::Word && may_have_running_sums(graph)) PackingSearch(task, pricer, kScans).run(graph);
+  PackingSearch(task, pricer, kPackings).run(graph);
+}
 
 /// Returns the first ring with slots that may hold the depth, or else the largest.
 uint32_t least_ring_for(uint32_t depth, const RingTask& task) {
@@ -123,7 +130,7 @@ uint32_t least_ring_for(uint32_t depth, const RingTask& task) {
 
 }  // namespace
 
-void offer_packed_values(RingTask& task, Pricer& pricer) { PackingSearch(task, pricer).run(task.graph); }
+void offer_packed_values(RingTask& task, Pricer& pricer) { offer_packings(task.graph, task, pricer); }
 
 void offer_repacked_lanes(RingTask& task, Pricer& pricer) {
   const std::optional<uint32_t> depth = task.least_depth_in_lanes;
@@ -135,7 +142,7 @@ void offer_repacked_lanes(RingTask& task, Pricer& pricer) {
   } catch (const CompileError&) {
     return;
   }
-  PackingSearch(task, pricer).run(separate);
+  offer_packings(separate, task, pricer);
 }
 
 }  // namespace t2

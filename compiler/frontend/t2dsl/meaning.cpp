@@ -45,12 +45,13 @@ std::pair<Number, Number> input_range(const Variable& variable, const Graph& gra
     const bool is_signed = type.base != Base::EncUint && type.base != Base::EncBool && integer_of(low) < 0;
     if (integer_of(low) < (is_signed ? Integer(-half) : Integer(0)) ||
         integer_of(high) > (is_signed ? Integer(half - 1) : top)) {
-      throw CompileError(where,
-                         fmt::format("the range {}..{} does not fit in {} bits", to_text(low), to_text(high),
-                                     is_word ? type.width : 64),
-                         type.base == Base::EncInt
-                             ? fmt::format("pass -w exact, or -w {}", least_word({approximate(low), approximate(high)}).width)
-                             : "");
+      throw CompileError(
+          where,
+          fmt::format("the range {}..{} does not fit in {} bits", to_text(low), to_text(high),
+                      is_word ? type.width : 64),
+          type.base == Base::EncInt
+              ? fmt::format("pass -w exact, or -w {}", least_word({approximate(low), approximate(high)}).width)
+              : "");
     }
   }
   return {low, high};
