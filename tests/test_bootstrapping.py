@@ -80,7 +80,12 @@ def test_bits_bootstrap_only_when_asked_or_too_deep():
         (CHAIN, "lattigo", {"bootstrap": True, "ring_degree": 4096}, "has a ring of its own"),
         (SORT, "seal", {"width": 4, "defines": ["N=16"]}, r"needs depth \d+, and depth \d+ is available"),
         (SORT, "helib", {"bootstrap": True, "width": 4, "plain_modulus": 17}, "needs plaintext modulus 2"),
-        (SORT, "helib", {"defines": ["N=8"]}, r"needs depth \d+.*bootstrapping needs plaintext modulus 2"),
+        (
+            SORT,
+            "helib",
+            {"defines": ["N=8"], "optimisation": 0},
+            r"needs depth \d+.*bootstrapping needs plaintext modulus 2",
+        ),
     ],
     ids=lambda value: "" if isinstance(value, str) and "\n" in value else str(value),
 )

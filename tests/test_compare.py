@@ -4,7 +4,8 @@ import pytest
 
 from support import EXAMPLES, compiled, program, records_in, require, t2, t2_here
 from t2.base.errors import T2Error
-from t2.bench.compare import faithful_requests
+from t2.bench.compare import faithful_requests, targets_of
+from t2.bench.shortlist import shortlist
 from t2.compiling.request import Request
 
 
@@ -14,27 +15,22 @@ def encodings(tmp_path, body, declarations="input EncInt x in -9..9;", **options
     return {request.encoding: request.width for request in faithful_requests(Request(path, inputs={"x": 7}, **options))}
 
 
-def test_words_get_the_width_that_exact_integers_need(tmp_path):
-    assert encodings(tmp_path, "print(x * x * x - 400);", "input EncInt x in 0..9;") == {
-        "int": None,
-        "fp": None,
-        "bin": 11,
-        "lut": 11,
-        "bridged": 11,
-        "radix": 11,
-    }
+EXACT_WORDS = dict.fromkeys(("bin", "lut", "bridged", "radix"), "exact")
+
+
+def test_words_are_exact_unless_a_width_is_given(tmp_path):
+    assert encodings(tmp_path, "print(x * x * x - 400);") == {"int": None, "fp": None} | EXACT_WORDS
+    assert encodings(tmp_path, "print(x * 900 / 11);") == EXACT_WORDS
 
 
 def test_an_encoding_that_gives_other_values_is_left_out(tmp_path, capsys):
-    # Words compare unsigned, so there -2 is not below 0.
-    assert encodings(tmp_path, "print(x - 9 < 0);", "input EncInt x in 0..9;") == {"int": None}
-    assert "leaving out bin: the program prints other values" in capsys.readouterr().err
     assert encodings(tmp_path, "print(x * x);", "input EncInt x in 0..9;", width=4) == {
         "bin": 4,
         "lut": 4,
         "bridged": 4,
         "radix": 4,
     }
+    assert "leaving out int: the program prints other values" in capsys.readouterr().err
 
 
 def test_a_program_that_only_words_can_express(tmp_path):
@@ -70,9 +66,9 @@ def test_repeated_encodings_and_schemes_add_up(tmp_path, monkeypatch, flags, ran
 
 def test_a_named_encoding_that_gives_other_values_takes_part_with_a_warning(tmp_path, capsys):
     (tmp_path / "p.t2").write_text(program("print(x - 9 < 0);", "input EncInt x in 0..9;"))
-    requests = faithful_requests(Request(tmp_path / "p.t2", inputs={"x": 7}), ["int", "bin"])
+    requests = faithful_requests(Request(tmp_path / "p.t2", inputs={"x": 7}, width=8), ["int", "bin"])
     assert [request.encoding for request in requests] == ["int", "bin"]
-    assert "prints other values in bin than in int" in capsys.readouterr().err
+    assert "prints other values in int than in bin" in capsys.readouterr().err
 
 
 def test_a_batched_circuit_has_one_instance_in_each_slot():
@@ -91,7 +87,7 @@ def test_rankings(tmp_path):
     path.write_text(program("print(x * x + 1);", "input EncInt x in 0..3;"))
     (tmp_path / "x.json").write_text('{"x": 3}')
     finished = t2(
-        "compare", path, "--input", tmp_path / "x.json", "--backend=seal", "--backend=tfhe", "--report", report
+        "compare", path, "--input", tmp_path / "x.json", "--backend=seal", "--backend=tfhe", "--all", "--report", report
     )
     assert finished.returncode == 0, finished.stderr
 
@@ -115,10 +111,25 @@ def test_rankings(tmp_path):
     assert all(word in finished.stdout for word in ("keys", "upload", "sets/s"))
 
 
+def test_the_far_slower_are_left_out_unless_they_are_named(tmp_path):
+    (tmp_path / "p.t2").write_text(program("print(x * x);", "input EncInt x in 0..60000;"))
+    requests = targets_of(Request(tmp_path / "p.t2", inputs={"x": 7}), ["seal", "tfhe"], ["int", "lut", "radix"])
+
+    def kept(named, runs_all=False):
+        candidates = shortlist(requests, named, runs_all, None)
+        assert [each.seconds for each in candidates] == sorted(each.seconds for each in candidates)
+        assert all("--all runs it" in each.error.reason for each in candidates if each.error)
+        return [each.request.backend for each in candidates if not each.error]
+
+    assert kept([]) == ["seal"] * 2
+    assert kept(["tfhe"]) == ["seal"] * 2 + ["tfhe"]
+    assert kept([], runs_all=True) == ["seal"] * 2 + ["tfhe"] * 2
+
+
 def test_what_cannot_finish_is_listed_with_its_reason():
     require("tfhe")
     flags = ("--input", EXAMPLES / "distance.json", "--backend", "tfhe", "--time-limit", "2", "-O0")
     finished = t2("compare", EXAMPLES / "distance.t2", *flags)
     assert finished.returncode == 1
-    assert finished.stdout.startswith("Without a result\n  TFHE-rs CGGI bin -w ")
+    assert finished.stdout.startswith("Without a result\n  TFHE-rs CGGI ")
     assert "skipped: it is predicted to take" in finished.stdout

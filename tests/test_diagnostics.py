@@ -49,7 +49,7 @@ def run_source(tmp_path, source, *flags):
         ("int n; if (x) @n = 1;", "assignment to public 'n'"),
         ("print(@x & 1);", "'&' on an encrypted value is not available in the int encoding"),
         ("print(@sum_lanes(x));", "--lanes"),
-        ("EncInt y = x; for (int i = 0; i < 7; i++) @y *= y; print(y);", "exact results need 204 bits, and 59"),
+        ("EncInt y = x; for (int i = 0; i < 10; i++) @y *= y; print(y);", "exact results need 1624 bits, and 1024"),
         ("int @a[10000000000];", "--limit elements"),
         ("EncUint<@1000000> w;", "--limit width"),
     ],

@@ -80,10 +80,13 @@ WORDS = set(WORD_ENCODINGS)
         ("print(x * y + x);", {"width": 12}, WORDS),
         ("print(x - y);", {"width": 16}, WORDS),
         ("print(x * y ^ x);", {"width": 16}, WORDS),
-        ("print(x + y < 70 ? x * x - y : 0);", {}, {"int"}),
+        ("print(x + y < 70 ? x * x - y : 0);", {}, {"int", *WORDS}),
+        ("print(x / 7 - y);", {}, WORDS),
+        ("print(x / 7 - y);", {"width": "exact"}, WORDS),
+        ("print(x - y);", {"width": "exact"}, {"int", *WORDS}),
         ("print(x * y);", {"plain_modulus": 257}, {"int"}),
     ],
-    ids=["fits", "wraps", "is negative", "needs bits", "signed", "modular"],
+    ids=["fits", "wraps", "is negative", "needs bits", "signed", "divides", "exact with bits", "exact", "modular"],
 )
 def test_auto_keeps_the_meaning(tmp_path, body, options, encodings):
     (tmp_path / "a.t2").write_text(program(body, "input EncInt x in 0..99, y in 0..99;"))
@@ -94,6 +97,14 @@ def test_auto_keeps_the_meaning(tmp_path, body, options, encodings):
 def test_auto_takes_words_where_integers_are_too_wide_to_compare(tmp_path):
     source = program("print(min(x * 300, y * 299 + x));", "input EncInt x in 0..99, y in 0..99;")
     assert chosen(tmp_path, source, "--encoding", "auto")["encoding"] in WORDS
+
+
+def test_auto_takes_the_faster_scheme_and_explain_points_to_it(tmp_path):
+    source = program("print(x * y);", "input EncInt x[4000] in 0..99, y[4000] in 0..99;")
+    params = chosen(tmp_path, source, "--scheme", "auto")
+    assert (params["backend"], params["encoding"], params["scheme"]) == ("seal", "int", "bgv")
+    assert "pass --scheme bgv" in t2("explain", tmp_path / "a.t2").stdout
+    assert "pass --scheme bgv" not in t2("explain", tmp_path / "a.t2", "--scheme", "bfv").stdout
 
 
 def test_auto_never_rounds_integers_or_truncates_reals(tmp_path):

@@ -47,11 +47,7 @@ def rewrite(note, old, new):
     return Step(note, edit=(old, new))
 
 
-def signed(width, then=""):
-    return Step(f"write EncSint<{width}> in place of EncInt{then and ' and use ' + then}", then, edit=retype(width))
-
-
-def retype(width, kind="EncSint"):
+def retype(width, kind):
     return ("EncInt", f"{kind}<{width}>")
 
 
@@ -60,6 +56,7 @@ def squarings(count):
 
 
 CGGI = "--encoding bin --scheme cggi"
+EXACT, EXACT_ON_CGGI = flag("-w exact", "pass "), flag(f"{CGGI} -w exact")
 SMALL, SIGNED, WIDE = (f"input EncInt x in {limits};" for limits in ("0..3", "-100..100", "-5000..5000"))
 PAIR = "input EncInt a in 0..200, b in 0..200;"
 REAL = "input EncDouble x in 0..1;"
@@ -147,7 +144,7 @@ LANGUAGE = {
     "a wide literal": case(
         f"print({2**70} / 2);",
         "",
-        [Step("(EncUint<128>) LITERAL", edit=(f"{2**70}", f"(EncUint<128>) {2**70}"))],
+        [Step("(EncInt) LITERAL", edit=(f"{2**70}", f"(EncInt) {2**70}")), flag("--encoding bin -w exact")],
         [2**69],
     ),
     "a long shift": case(
@@ -174,42 +171,41 @@ LANGUAGE = {
 }
 
 ENCODINGS = {
-    "the greatest of a negative value": case("print(max(x, 0));", WIDE, [signed(14, CGGI)], [0], x=-7),
-    "the same, by way of words": case("print(max(x, 0));", WIDE, [signed(14)], [0], "--encoding bin -w 16", x=-7),
-    "the same, by way of narrow words": case(
-        "print(max(x, 0));", WIDE, [flag("-w 14", "pass "), signed(14)], [0], CGGI, x=-7
-    ),
+    "the greatest of a negative value": case("print(max(x, 0));", WIDE, [EXACT_ON_CGGI], [0], x=-7),
+    "the same, by way of words": case("print(max(x, 0));", WIDE, [EXACT], [0], "--encoding bin -w 16", x=-7),
+    "the same, by way of narrow words": case("print(max(x, 0));", WIDE, [flag("-w 14", "or "), EXACT], [0], CGGI, x=-7),
     "the same, in a narrow range": case(
         "print(max(x, 0));", WIDE, [rewrite("narrow the inputs' ranges", "-5000..5000", "-9..9")], [0], x=-7
     ),
-    "a wide comparison": case("print(x * x < 9000);", "input EncInt x in 0..999;", [flag(f"{CGGI} -w 20")], [0], x=257),
-    "a sum that wraps": case("print(a + b);", PAIR, [flag("-w 9", "pass ")], [300], CGGI, a=200, b=100),
+    "a wide comparison": case("print(x * x < 9000);", "input EncInt x in 0..999;", [EXACT_ON_CGGI], [0], x=257),
+    "a sum that wraps": case("print(a + b);", PAIR, [EXACT], [300], CGGI, a=200, b=100),
     "a sum that should wrap": case(
         "print(a + b);", PAIR, [Step("write EncUint<8> in", edit=retype(8, "EncUint"))], [44], CGGI, a=200, b=100
     ),
-    "a negative difference": case("print(a - b);", PAIR, [signed(9)], [-100], CGGI, a=100, b=200),
-    "a shift of a large value": case("print(a >> 1);", PAIR, [flag("-w 9", "pass ")], [100], CGGI, a=200, b=0),
-    "division of a negative value": case(
-        "print(x / 2);", SIGNED, [Step("--encoding bin -w WIDTH", "--encoding bin -w 8"), signed(8)], [-3], x=-7
-    ),
+    "a negative difference": case("print(a - b);", PAIR, [EXACT], [-100], CGGI, a=100, b=200),
+    "a shift of a large value": case("print(a >> 1);", PAIR, [EXACT], [100], CGGI, a=200, b=0),
+    "division of a negative value": case("print(x / 2);", SIGNED, [flag("--encoding bin -w exact")], [-3], x=-7),
     "a comparison in fp": case(
         "print(x < 0);", SIGNED, [Step("the int and bin encodings", "--encoding int")], [1], "--encoding fp", x=-7
     ),
-    "bits in fp": case(
-        "print(x & 2);", SMALL, [Step("--encoding bin -w WIDTH", "--encoding bin -w 2")], [2], "--encoding fp", x=3
-    ),
-    "large results, in words": case(squarings(6), SMALL, [flag(f"{CGGI} -w 102")], [3**64], x=3),
-    "large negative results": case(
-        "print(x * x * x);",
-        "input EncInt x in -2000000..2000000;",
-        [signed(64, CGGI)],
-        [-(1_999_999**3)],
-        x=-1_999_999,
+    "bits in fp": case("print(x & 2);", SMALL, [flag("--encoding bin -w exact")], [2], "--encoding fp", x=3),
+    "large compared values": case(
+        "print(x * x * x < 5);", "input EncInt x in -2000000..2000000;", [EXACT_ON_CGGI], [1], x=-1_999_999
     ),
     "large results, wrapped": case(
-        squarings(6), SMALL, [Step("--plain-modulus T", "--plain-modulus 97")], [3**64 % 97], x=3
+        squarings(10), SMALL, [Step("--plain-modulus T", "--plain-modulus 97")], [3**1024 % 97], x=3
     ),
-    "large results, roughly": case(squarings(6), SMALL, [flag("--encoding fp", "approximate with ")], [3.0**64], x=3),
+    "large results, in exact words": case(
+        "print(1 << x);",
+        "input EncInt x in 0..1030;",
+        [flag("--limit width=1031")],
+        [2**1030],
+        f"{CGGI} -w exact",
+        x=1030,
+    ),
+    "a rotation of exact words": case(
+        "print(rotl(x, 31));", SMALL, [rewrite("(EncUint<32>) x", "(x,", "((EncUint<32>) x,")], [1], "-w exact", x=2
+    ),
     "a modulus that is no prime": case(
         "print(x < 2);", SMALL, [Step("the next one is 17", "--plain-modulus 17")], [1], "--plain-modulus 15", x=1
     ),
@@ -264,7 +260,7 @@ LIBRARIES = {
         "-O0 -w 4 --backend seal",
         x=1,
     ),
-    "deep integers": case(squarings(70), "input EncInt x in -1..1;", [signed(2, CGGI)], [1], "-O0", x=-1),
+    "deep integers": case(squarings(70), "input EncInt x in -1..1;", [EXACT_ON_CGGI], [1], "-O0", x=-1),
     "a small ring": case(squarings(4), SMALL, [without("--ring-degree 4096")], [3**16], "--ring-degree 4096", x=3),
     "much precision": case(
         squarings(4),

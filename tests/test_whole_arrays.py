@@ -261,7 +261,7 @@ def test_a_large_input_may_be_stored_in_any_order_and_type():
     ("body", "flags", "cause"),
     [
         ("print(x < 3);", [], "unrolled, since at line 3, '<' on secrets is no sum or product"),
-        ("print(x[x[0]]);", [], "unrolled, since at line 3, this condition or index is secret"),
+        ("print(x[x[0] * x[1]]);", [], "unrolled, since at line 3, this secret index is computed"),
         ("print(x * x);", ["--plain-modulus", 65537], "unrolled, since values wrap at --plain-modulus"),
     ],
 )

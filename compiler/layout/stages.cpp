@@ -10,6 +10,8 @@ namespace t2 {
 namespace {
 
 constexpr size_t kDiagonalsInAFold = 4;
+/// The few powers of a short polynomial can gain by sharing a ciphertext, and so are still moved.
+constexpr uint32_t kMostMovedPowers = 6;
 
 class Stages {
  public:
@@ -53,9 +55,9 @@ class Stages {
   void find_shared() {
     std::vector<uint32_t> outside_users(below_.size());
     std::vector<uint32_t> results(below_.size());
-    std::vector<bool> has_powers(below_.size());
+    std::vector<uint32_t> products(below_.size());
     for (NodeId id = 0; id < below_.size(); ++id) {
-      if (terms_.role(id) == Role::Product && terms_.variable(id) != id) has_powers[terms_.variable(id)] = true;
+      if (terms_.role(id) == Role::Product && terms_.variable(id) != id) ++products[terms_.variable(id)];
       terms_.for_each_operand(id, [&](NodeId operand) {
         if (terms_.variable(id) == id && outside_users[operand]++ == 0) ++results[terms_.variable(operand)];
       });
@@ -64,8 +66,9 @@ class Stages {
       if (terms_.role(output.node) != Role::Other) ++results[terms_.variable(output.node)];
     }
     for (NodeId id = 0; id < below_.size(); ++id) {
-      is_shared_.push_back(terms_.is_shared(id) &&
-                           (!has_powers[terms_.variable(id)] || outside_users[id] > 1 || results[id] > 2));
+      const bool is_in_polynomial =
+          terms_.is_shared(id) && products[terms_.variable(id)] > (previous_.empty() ? kMostMovedPowers : 0);
+      is_shared_.push_back(terms_.is_shared(id) && (!is_in_polynomial || outside_users[id] > 1 || results[id] > 2));
     }
   }
 

@@ -54,9 +54,8 @@ class ResidueSearch {
   [[noreturn]] void refuse(Location where, const std::string& message) const {
     const std::string words = way_to_words(graph_, "--encoding bin --scheme cggi");
     throw CompileError(where, message,
-                       fmt::format("narrow the inputs' ranges{}{}, or let values wrap with --plain-modulus T",
-                                   words.empty() ? "" : ", " + words,
-                                   has_comparisons(graph_) ? "" : ", approximate with --encoding fp"),
+                       fmt::format("narrow the inputs' ranges{}, or let values wrap with --plain-modulus T",
+                                   words.empty() ? "" : ", " + words),
                        Failure::Infeasible);
   }
 

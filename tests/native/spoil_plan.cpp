@@ -51,7 +51,7 @@ int main(int argc, char** argv) {
     std::vector<Diagnostic> warnings;
     Compiled compiled = compile(Source(invocation.program, text.str()), {load_target(invocation.targets.at(0))},
                                 invocation.options, warnings);
-    Plan& plan = compiled.lowered.plan;
+    Plan& plan = compiled.plans[0].plan;
     spoil(plan, std::getenv("SPOIL"));
     verify(plan, {compiled.target.rings[plan.parameters.scheme], 128, compiled.tolerances});
     fmt::print("sound\n");
