@@ -153,6 +153,17 @@ def test_a_look_up_reads_zero_out_of_range(index):
     assert record["params"]["plain_modulus"] < 1 << 17
 
 
+@pytest.mark.parametrize("options", [*EXACT_ENCODINGS[1:], {"encoding": "lut", "width": 10}], ids=str)
+def test_words_look_up_one_digit_at_a_time(options):
+    table, indices = RANDOM.integers(0, 256, 300), [0, 15, 16, 255, 256, 299, 300, 303, 400, -1]
+    source = program(
+        "EncInt t[300] = table; for (int i = 0; i < 10; i++) print(t[x[i]]); t[x[3]] += 1; print(t[255]);",
+        "input EncInt table[300] in 0..255, x[10] in -9..400;",
+    )
+    expected = [table[i] if 0 <= i < 300 else 0 for i in indices] + [table[255] + 1]
+    assert values(source, inputs={"table": table.tolist(), "x": indices}, **options) == expected
+
+
 def test_a_look_up_costs_what_two_hand_made_one_hot_vectors_do():
     inputs = {"table": RANDOM.integers(0, 1000, 10_000).tolist()}
     twin = program(

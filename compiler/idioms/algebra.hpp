@@ -51,8 +51,12 @@ class Algebra {
     return copy({Op::Select, graph()[yes].type, {condition, yes, no}, 0, where_});
   }
   NodeId converted(NodeId id, WordType type);
-  /// Adds two integers of which at least one is zero, so that the range does not grow.
-  NodeId one_of(NodeId a, NodeId b) { return copy({Op::Add, {}, {a, b, kNoNode}, kOneOperandIsZero, where_}); }
+  NodeId equal(NodeId a, NodeId b) { return copy({Op::Equal, truth_type(), {a, b, kNoNode}, 0, where_}); }
+  /// Joins two values of which at least one is zero, so that the range does not grow.
+  NodeId one_of(NodeId a, NodeId b) {
+    const WordType type = graph()[a].type;
+    return copy({type.width > 0 ? Op::Xor : Op::Add, type, {a, b, kNoNode}, kOneOperandIsZero, where_});
+  }
   /// Tests an integer count for zero, by the same polynomial as all other counts from this place in the source.
   NodeId is_zero_count(NodeId count) {
     return copy({Op::Equal, {}, {count, constant(0, {}), kNoNode}, kTestsACount, where_});

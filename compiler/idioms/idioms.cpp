@@ -42,7 +42,7 @@ Graph settle(const Graph& graph) {
 }
 
 void add_forms(const Graph& graph, IdiomOptions options, bool may_count, std::vector<Graph>& forms) {
-  const Lifted lifted = lift_selections(graph);
+  const Lifted lifted = lift_selections(graph, !options.favours_depth);
   if (may_count) {
     const std::optional<Graph> flags = count_flags(lifted.graph);
     const std::optional<Graph> defeats = count_defeats(flags ? *flags : lifted.graph);

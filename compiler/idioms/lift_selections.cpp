@@ -16,7 +16,8 @@ constexpr long double kLargestBound = 0x1p62L;
 
 class Lifter {
  public:
-  explicit Lifter(const Graph& from) : from_(from), to_(from), picks_(from, renamed_, to_) {}
+  Lifter(const Graph& from, bool splits_indices)
+      : from_(from), to_(from), picks_(from, renamed_, to_, splits_indices) {}
 
   Lifted run() {
     const Graph& drafts =
@@ -37,9 +38,12 @@ class Lifter {
     const auto [a, b, c] = node.args;
     const bool has_words = from_.domain == Domain::Word;
     const auto are_truths = [&] { return to_.is_truth(node.args[0]) && to_.is_truth(node.args[1]); };
-    if (picks_.is_pick(id))
-      return picks_.read(id, to_.copy(node),
-                         [&](NodeId test, NodeId yes, NodeId no) { return gain(select(test, yes, no)); });
+    if (picks_.is_pick(id)) {
+      const NodeId copy = to_.copy(node);
+      const NodeId read =
+          picks_.read(id, copy, [&](NodeId test, NodeId yes, NodeId no) { return select(test, yes, no); });
+      return read == copy ? copy : gain(read);
+    }
     switch (node.op) {
       case Op::Select: return has_words || to_.is_truth(a) ? select(to_.narrowed(a), b, c) : to_.copy(node);
       case Op::Not: return to_.is_narrow_truth(a) ? inverted(id) : to_.copy(node);
@@ -283,6 +287,6 @@ class Lifter {
 
 }  // namespace
 
-Lifted lift_selections(const Graph& graph) { return Lifter(graph).run(); }
+Lifted lift_selections(const Graph& graph, bool splits_indices) { return Lifter(graph, splits_indices).run(); }
 
 }  // namespace t2

@@ -3,14 +3,19 @@
 namespace t2 {
 namespace {
 
+/// A digit of this many bits fits one table.
+constexpr int kDigitBits = 4;
+constexpr size_t kDigitValues = size_t{1} << kDigitBits;
+constexpr size_t kShortestSplitArray = 4 * kDigitValues;
+
 bool joins_choices(const Node& node) {
   return (node.op == Op::Add || node.op == Op::Xor) && node.immediate == kOneOperandIsZero;
 }
 
 }  // namespace
 
-Picks::Picks(const Graph& from, const std::vector<NodeId>& renamed, Algebra& to)
-    : from_(from), renamed_(renamed), to_(to), is_root_(from.size()) {
+Picks::Picks(const Graph& from, const std::vector<NodeId>& renamed, Algebra& to, bool splits_indices)
+    : from_(from), renamed_(renamed), to_(to), splits_indices_(splits_indices), is_root_(from.size()) {
   for (NodeId id = 0; id < from.size(); ++id) {
     if (!joins_choices(from[id])) continue;
     is_root_[id] = true;
@@ -51,14 +56,43 @@ NodeId Picks::through_selection(NodeId index, const std::vector<NodeId>& table, 
   return yes != kNoNode && no != kNoNode ? select(node.args[0], yes, no) : kNoNode;
 }
 
+NodeId Picks::pick(NodeId index, std::span<const NodeId> values, int64_t first) {
+  if (values.size() == 1) {
+    const NodeId is_chosen = to_.equal(index, to_.constant(first, to_[index].type));
+    return to_.selection(is_chosen, values[0], to_.constant(0, to_[values[0]].type));
+  }
+  const size_t half = values.size() / 2;
+  const NodeId left = pick(index, values.first(half), first);
+  return to_.one_of(left, pick(index, values.subspan(half), first + static_cast<int64_t>(half)));
+}
+
+NodeId Picks::digit_by_digit(NodeId index, std::vector<NodeId> table) {
+  const WordType type = to_[index].type;
+  while (table.size() > kDigitValues) {
+    const NodeId digit = to_.converted(index, {kDigitBits});
+    std::vector<NodeId> chosen;
+    for (size_t first = 0; first < table.size(); first += kDigitValues)
+      chosen.push_back(pick(digit, std::span(table).subspan(first, std::min(kDigitValues, table.size() - first)), 0));
+    table = std::move(chosen);
+    index =
+        to_.apply(type.is_signed ? Op::ShiftRightArithmetic : Op::ShiftRight, index, to_.constant(kDigitBits, {64}));
+  }
+  return pick(index, table, 0);
+}
+
 NodeId Picks::read(NodeId old, NodeId copy, const Select& select) {
   Choices choices;
-  const NodeId index = collect(old, choices);
-  if (index != kNoNode && from_[index].op != Op::Input) {
+  if (const NodeId index = collect(old, choices); index != kNoNode) {
     std::vector<NodeId> table(choices.size());
     std::ranges::transform(choices, table.begin(), &Choices::value_type::second);
-    if (const NodeId selected = through_selection(renamed_[index], table, select); selected != kNoNode) copy = selected;
-    looked_up_[table][renamed_[index]] = copy;
+    const bool is_computed = from_[index].op != Op::Input;
+    const NodeId selected = is_computed ? through_selection(renamed_[index], table, select) : kNoNode;
+    if (selected != kNoNode) {
+      copy = selected;
+    } else if (splits_indices_ && table.size() >= kShortestSplitArray && !to_.is_constant(copy)) {
+      copy = digit_by_digit(renamed_[index], table);
+    }
+    if (is_computed) looked_up_[table][renamed_[index]] = copy;
   }
   std::ranges::sort(choices);
   choices_[copy] = std::move(choices);

@@ -12,7 +12,7 @@ class Picks {
   using Select = std::function<NodeId(NodeId condition, NodeId yes, NodeId no)>;
 
   /// `renamed` gives the new node of each old one that has been rewritten so far.
-  Picks(const Graph& from, const std::vector<NodeId>& renamed, Algebra& to);
+  Picks(const Graph& from, const std::vector<NodeId>& renamed, Algebra& to, bool splits_indices);
 
   bool is_pick(NodeId old) const { return is_root_[old]; }
   /// Takes the pick `old`, which was copied to `copy`, and returns its value. If the index was itself selected among
@@ -30,10 +30,13 @@ class Picks {
   /// Lists the choices in order, and returns the old index that they all test, or else kNoNode.
   NodeId collect(NodeId old, Choices& choices) const;
   NodeId through_selection(NodeId index, const std::vector<NodeId>& table, const Select& select);
+  NodeId digit_by_digit(NodeId index, std::vector<NodeId> table);
+  NodeId pick(NodeId index, std::span<const NodeId> values, int64_t first);
 
   const Graph& from_;
   const std::vector<NodeId>& renamed_;
   Algebra& to_;
+  bool splits_indices_;
   std::vector<bool> is_root_;
   /// For each new pick, its choices, sorted.
   std::unordered_map<NodeId, Choices> choices_;

@@ -18,7 +18,10 @@ struct Lifted {
 ///   c ? s + x : s       becomes   s + (c ? x : 0)
 ///   x > m ? x : m       becomes   max(m, x)
 ///   h[i] = h[i] + x     becomes   h[j] + (i == j ? x : 0), for each j
-Lifted lift_selections(const Graph& graph);
+///
+/// With `splits_indices`, a long array of words is read one digit of its index at a time, for fewer gates in more
+/// depth.
+Lifted lift_selections(const Graph& graph, bool splits_indices);
 
 /// Regroups each chain of minima or maxima as a tree, with the positions and other values that its comparisons select.
 /// Returns nothing unless the graph becomes shallower.
