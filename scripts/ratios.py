@@ -47,17 +47,20 @@ def capped(pairs: list[speedups.Pair]) -> list[float]:
 
 
 def rings(records: list[Record]) -> Iterator[str]:
-    headline: dict[str, list[speedups.Pair]] = defaultdict(list)
+    together: list[speedups.Pair] = []
     for series, pairs in speedups.pairs(records).items():
         for encoding in ("int", "fp", "bin"):
             own = [pair for pair in pairs if pair.baseline.params.encoding == encoding]
             if own and series.backend != "tfhe":
                 yield row(f"{series}, `{encoding}`", capped(own))
             if series.backend in ("seal", "lattigo"):
-                headline[encoding] += own
-    numbers = headline["int"] + headline["fp"]
-    yield row("SEAL and Lattigo together", capped(numbers + headline["bin"]))
-    yield row("**… in `int` and `fp`**", capped(numbers))
+                together += own
+    yield row("SEAL and Lattigo together", capped(together))
+
+
+def headline_gains(records: list[Record]) -> Iterator[str]:
+    numbers = [pair for pairs in speedups.pairs(records).values() for pair in pairs]
+    yield row("**SEAL and Lattigo in `int` and `fp`, under today's parameters**", capped(numbers))
     whole_runs = (speedups.end_to_end(pair.baseline) / speedups.end_to_end(pair.optimised) for pair in numbers)
     yield row("… in those, end to end", whole_runs)
 
@@ -113,6 +116,7 @@ if __name__ == "__main__":
     matrix = load_records(RESULTS)
     for lines in (
         rings(matrix),
+        headline_gains(load_records(RESULTS / "gains")),
         predictions(matrix),
         cggi(matrix),
         threads(read_folder(RESULTS / "threads")),
