@@ -143,6 +143,13 @@ def test_nearby_wide_values_keep_their_small_difference():
     assert values(source, inputs={"x": 2**100 + 999}) == [999**3]
 
 
+def test_wide_integers_wrap_at_a_given_modulus(tmp_path):
+    assert values(program(f"EncInt x = {HUGE}; print(x + {HUGE + 1});"), plain_modulus=97) == [(2 * HUGE + 1) % 97]
+    (tmp_path / "p.t2").write_text(program("print(x);", f"input EncInt x in 0..{HUGE};"))
+    finished = t2("compile", tmp_path / "p.t2", "--plain-modulus", 97, "-o", tmp_path / "out")
+    assert "a project's integers have at most 64 bits" in finished.stderr
+
+
 def test_wide_values_are_compared_on_words():
     source = program("print(x < y);", f"input EncInt x in 0..{HUGE}, y in 0..{HUGE};")
     with pytest.raises(T2Error, match="too wide to compare") as refusal:

@@ -134,7 +134,8 @@ def test_prefix_sums_take_a_rotation_for_each_doubling(step, length, encoding):
 def test_prefix_sums_may_be_many_longer_than_a_row_and_read_again():
     a = RANDOM.integers(0, 4, (3, 700))
     body = """EncInt p[3][700];
-        for (int r = 0; r < 3; r++) for (int i = 0; i < 700; i++) p[r][i] = (i > 0 ? p[r][i - 1] : 0) + a[r][i] * a[r][i];
+        for (int r = 0; r < 3; r++) for (int i = 0; i < 700; i++)
+          p[r][i] = (i > 0 ? p[r][i - 1] : 0) + a[r][i] * a[r][i];
         print(p * p);"""
     source = program(body, "input EncInt a[3][700] in 0..3;")
     printed = values(source, inputs={"a": a.tolist()}, ring_degree=1024, insecure=True)

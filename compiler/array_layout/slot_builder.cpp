@@ -116,7 +116,7 @@ const Slots& SlotBuilder::Rotations::by(int32_t steps, SlotBuilder& builder) {
 }
 
 Slots SlotBuilder::add_rotated(const std::map<int32_t, Slots>& parts) {
-  const auto inwards = [&](auto first, auto last) {
+  const auto inwards = [&](auto first, const auto& last) {
     Slots sum;
     int32_t steps = 0;
     for (; first != last; ++first)

@@ -15,6 +15,7 @@ constexpr uint32_t kNoTree = UINT32_MAX;
 
 uint32_t depth_of(const Graph& graph) {
   std::vector<uint32_t> depths;
+  depths.reserve(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) depths.push_back(rough_depth(graph, id, depths));
   return depths.empty() ? 0 : std::ranges::max(depths);
 }

@@ -19,4 +19,4 @@ def inputs(random: np.random.Generator, _: dict[str, int]) -> dict[str, Array]:
 
 def outputs(image: Array, kernel: Array, dense: Array, last: Array) -> Array:
     features = np.einsum("cyixj,ocij->oyx", image.reshape(1, 14, 2, 14, 2), kernel).ravel()
-    return last @ np.square(dense @ np.square(features))
+    return np.asarray(last @ np.square(dense @ np.square(features)))

@@ -99,7 +99,11 @@ NodeId Unroller::fresh_secret(std::span<const Number> values, bool fills, Type t
   limits_.operations.enforce(result_.secrets.size() + values.size(), where, "the number of secrets");
   for (const Number& value : values) {
     if (is_sized) widen(range, approximate(value), is_real);
-    result_.secrets.push_back(is_sized ? value : signed_view(low_bits(integer_of(value), word.width), word));
+    // Under a given modulus only a literal's residue matters, and a standalone project reads no wider integer.
+    const bool is_reduced = word.width == 0 && graph_.modulus != 0 && !integer_of(value).fits_slong_p();
+    result_.secrets.push_back(is_reduced ? graph_.reduce(value, word)
+                              : is_sized ? value
+                                         : signed_view(low_bits(integer_of(value), word.width), word));
   }
   return graph_.add_input(input, word, where);
 }

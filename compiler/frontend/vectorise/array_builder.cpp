@@ -71,7 +71,8 @@ ArrayId ArrayBuilder::add(ArrayNode node) {
   });
   if (known != graph_.nodes.end()) return static_cast<ArrayId>(known - graph_.nodes.begin());
   if (graph_.size() == kMostNodes) throw Obstacle(node.where, "each turn of a long loop needs the turn before it");
-  if ((elements_ += node.size) > kMostElements) throw TooLarge();
+  elements_ += node.size;
+  if (elements_ > kMostElements) throw TooLarge();
   graph_.nodes.push_back(std::move(node));
   return graph_.size() - 1;
 }

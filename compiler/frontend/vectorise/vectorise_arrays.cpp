@@ -20,7 +20,8 @@ View Vectoriser::zeros(Shape shape, Type type, Location where) {
   std::ranges::replace(shape, kOpenLength, size_t{0});
   uint64_t count = 1;
   for (const size_t length : shape) {
-    if (length > limits_.elements.most || (count *= length) > limits_.elements.most)
+    count *= length;
+    if (length > limits_.elements.most || count > limits_.elements.most)
       throw Obstacle(where, "this array is too large");
   }
   return {std::move(shape), {}, type.element()};

@@ -198,6 +198,7 @@ void Vectoriser::print(const Expr& expr) {
 
   const Varying is_running = condition_since(0);
   std::vector<Varying> counters;
+  counters.reserve(open_.size());
   for (const OpenLoop& open : open_) counters.push_back({Affine::counter_of(open.loop)});
   std::vector<const Varying*> followed = {&read.position, &is_running};
   std::ranges::copy(pointers_to(counters), std::back_inserter(followed));

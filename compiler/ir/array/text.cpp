@@ -8,6 +8,7 @@ namespace {
 std::string text_of(const Varying& value) {
   if (value.is_constant()) return fmt::format("{}", value.number(value.at.constant));
   std::vector<std::string> parts;
+  parts.reserve(value.at.strides.size() + 1);
   for (const auto& [loop, stride] : value.at.strides)
     parts.push_back(stride == 1 ? fmt::format("i{}", loop.id) : fmt::format("{} i{}", stride, loop.id));
   if (value.at.constant != 0) parts.push_back(std::to_string(value.at.constant));

@@ -37,7 +37,7 @@ ExactRange quotient_of(const ExactRange& a, const ExactRange& b) {
 }
 
 ExactRange remainder_of(const ExactRange& a, const ExactRange& b) {
-  const ExactRange whole = hull(a, only(0));
+  ExactRange whole = hull(a, only(0));
   if (b.has_zero()) return whole;
   const Integer most = sizes_of(b).high - 1;
   return {std::max<Integer>(whole.low, -most), std::min(whole.high, most)};

@@ -20,6 +20,7 @@ from t2.toolchain.build import require_library, source_files, workshop
 from t2.toolchain.catalogue import BACKENDS_FOLDER, WORD_ENCODINGS, Backend, all_backends, libraries
 
 WIDEST_WORD = 128
+WIDEST_INTEGER = 64
 # The one input of a program that declares none.
 LITERALS = "literals"
 # The runner's own entry point and scheduler, which the generated code replaces.
@@ -87,6 +88,14 @@ def _why_no_project(client: Client) -> str | None:
         return "its integers are split into residues, so its Makefile calls t2"
     if params.device != "cpu":
         return "a project runs on the CPU"
+    bounds = (
+        number(end or 0)
+        for each in client.declarations
+        if each.first_secret is not None
+        for end in (each.low, each.high)
+    )
+    if params.encoding == "int" and any(abs(bound) >= 1 << WIDEST_INTEGER for bound in bounds):
+        return f"a project's integers have at most {WIDEST_INTEGER} bits"
     widths = [event.width for event in client.events]
     widths += [
         int(number(declared.high or 0)).bit_length()
