@@ -107,6 +107,8 @@ def test_the_command_line_takes_exact_and_auto_chooses_it(tmp_path):
     assert "must be a number or exact" in t2("explain", tmp_path / "p.t2", "-w", "exakt").stderr
     assert t2("explain", tmp_path / "p.t2", "--backend", "tfhe", "--config", tmp_path / "c.toml").returncode == 0
     assert "-w exact, predicted" in t2("explain", tmp_path / "p.t2", "--backend", "tfhe", "--encoding", "auto").stderr
+    (tmp_path / "p.t2").write_text(program("print(x / 3);", "input EncInt x in -9..9;"))
+    assert "-w exact, predicted" in t2("explain", tmp_path / "p.t2", "--encoding", "auto").stderr
 
 
 HUGE = 10**30

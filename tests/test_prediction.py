@@ -81,12 +81,11 @@ WORDS = set(WORD_ENCODINGS)
         ("print(x - y);", {"width": 16}, WORDS),
         ("print(x * y ^ x);", {"width": 16}, WORDS),
         ("print(x + y < 70 ? x * x - y : 0);", {}, {"int", *WORDS}),
-        ("print(x / 7 - y);", {}, WORDS),
         ("print(x / 7 - y);", {"width": "exact"}, WORDS),
         ("print(x - y);", {"width": "exact"}, {"int", *WORDS}),
         ("print(x * y);", {"plain_modulus": 257}, {"int"}),
     ],
-    ids=["fits", "wraps", "is negative", "needs bits", "signed", "divides", "exact with bits", "exact", "modular"],
+    ids=["fits", "wraps", "is negative", "needs bits", "signed", "exact with bits", "exact", "modular"],
 )
 def test_auto_keeps_the_meaning(tmp_path, body, options, encodings):
     (tmp_path / "a.t2").write_text(program(body, "input EncInt x in 0..99, y in 0..99;"))

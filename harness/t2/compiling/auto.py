@@ -11,7 +11,7 @@ from t2.base.progress import say
 from t2.base.wording import duration
 from t2.compiling.request import EXACT, Request
 from t2.compiling.t2c import compile_program, meaning_of
-from t2.formats.circuit import Client, Meaning
+from t2.formats.circuit import Client
 from t2.toolchain.build import runner_path
 from t2.toolchain.catalogue import DEFAULT_BACKENDS, WORD_ENCODINGS, Backend, all_backends, libraries
 
@@ -39,28 +39,12 @@ def _fits_exact_integers(request: Request, width: int | str) -> bool:
     return isinstance(width, str) or (needed is not None and needed <= width)
 
 
-def _meaning(request: Request) -> tuple[Meaning, int | str | None]:
-    """Returns what the program means, and the width of its words. With `auto`, exact words take what is refused."""
-    named = replace(request, backend=None if request.backend == AUTO else request.backend)
-    if request.encoding != AUTO:
-        meaning = meaning_of(named)
-        return meaning, meaning.width or request.width
-    try:
-        meaning = meaning_of(replace(named, encoding=None))
-    except T2Error as refusal:
-        if request.width or request.plain_modulus:
-            raise
-        try:
-            return meaning_of(replace(named, encoding=None, width=EXACT)), EXACT
-        except T2Error:
-            raise refusal from None
-    return meaning, meaning.width or request.width
-
-
 def alike_requests(request: Request) -> list[Request]:
     """Returns the request in the program's own encoding, and for `auto` in each that always prints the same."""
     request = replace(request, scheme=None if request.scheme == AUTO else request.scheme)
-    meaning, width = _meaning(request)
+    named = replace(request, backend=None if request.backend == AUTO else request.backend)
+    meaning = meaning_of(replace(named, encoding=None) if request.encoding == AUTO else named)
+    width = meaning.width or request.width
     own = replace(request, encoding=meaning.encoding, width=width)
     if request.encoding != AUTO or meaning.encoding == "fp":
         return [own]
@@ -104,6 +88,19 @@ def faster_scheme(request: Request, client: Client) -> str | None:
 def resolve(request: Request) -> Request:
     if AUTO not in (request.backend, request.encoding, request.scheme):
         return request
+    try:
+        return _fastest(request)
+    except T2Error as refusal:
+        if request.encoding != AUTO or request.width or request.plain_modulus:
+            raise
+        # Exact words have what `int` lacks, and hold what the default width does not.
+        try:
+            return _fastest(replace(request, width=EXACT))
+        except T2Error:
+            raise refusal from None
+
+
+def _fastest(request: Request) -> Request:
     predictions: list[tuple[float, Request]] = []
     refusals: list[T2Error] = []
     for candidate in _candidates(request):
