@@ -89,7 +89,9 @@ Graph with_sized_words(const Graph& graph, Unrolled& program, const Limits& limi
 
 std::vector<Graph> forms_of(Unrolled& program, Scheme scheme, const Options& options) {
   const IdiomOptions idioms{scheme != Scheme::Cggi, options.optimisation >= 2 && !options.batch};
-  std::vector<Graph> forms = options.optimises() ? idiomatic_forms(program.graph, idioms) : std::vector{program.graph};
+  // Regrouping a synthesised netlist's logic breaks up the gates that share a bootstrap.
+  const bool rewrites = options.optimises() && options.netlist_path.empty();
+  std::vector<Graph> forms = rewrites ? idiomatic_forms(program.graph, idioms) : std::vector{program.graph};
   if (options.has_exact_words())
     forms = {with_sized_words(tidy(forms.back(), options.optimises()), program, options.limits)};
   return forms;
