@@ -158,8 +158,8 @@ def _abc():
 @pytest.mark.parametrize(("backend", "encoding"), [("openfhe", "bin"), ("tfhe", "bin"), ("tfhe", "lut")])
 def test_abc_shrinks_a_table_and_never_grows_a_sum(backend, encoding):
     table = random.Random(1).sample(range(256), 256)
-    # The compiler's own look-up at an index is already better than ABC's, so this one is written out.
-    scan = "EncInt r; for (int i = 0; i < 256; i++) r ^= a == i ? table[i] : 0; print(r);"
+    # The compiler's own look-up at an index already beats ABC's, so this one goes by thresholds.
+    scan = "EncInt r; for (int i = 0; i < 256; i++) if (a >= i) r = table[i]; print(r);"
     lookup, options = f"int table[256] = {{{str(table)[1:-1]}}}; {scan}", {"encoding": encoding}
     assert bootstraps(lookup, backend=backend, abc=True, **options) < bootstraps(lookup, backend=backend, **options)
     total = "print(a + b);"

@@ -165,6 +165,34 @@ def test_words_look_up_one_digit_at_a_time(options):
     assert values(source, inputs={"table": table.tolist(), "x": indices}, **options) == expected
 
 
+@pytest.mark.parametrize("options", EXACT_ENCODINGS, ids=str)
+@pytest.mark.parametrize("start", [0, -5])
+@pytest.mark.parametrize("x", [0, 3, 19, 20, 69, 70])
+def test_a_run_of_cases_gives_the_last_that_holds(x, start, options):
+    step = "if (x == i) r = a[i]; s = i % 20 == x ? i : s;"
+    source = loop(
+        f"EncInt r = {start}, s = a[1];", step, "print(r); print(s);", 70, "input EncInt a[N] in 0..15, x in 0..70;"
+    )
+    a = RANDOM.integers(0, 16, 70).tolist()
+    expected = [a[x] if x < 70 else start, max(range(x, 70, 20)) if x < 20 else a[1]]
+    assert values(source, inputs={"a": a, "x": x}, **options | {"optimisation": 1}) == expected
+
+
+@pytest.mark.parametrize("options", [ON_SEAL, ON_TFHE], ids=["seal", "tfhe"])
+def test_a_look_up_by_cases_costs_what_their_sum_does(options):
+    steps = ("if (x == i) r = a[i];", "r += x == i ? a[i] : 0;")
+    obvious, twin = (
+        loop("EncInt r;", step, "print(r);", 64, "input EncInt a[N] in 0..15, x in 0..63;") for step in steps
+    )
+    assert cost(obvious, **options) <= MOST_OVER_A_TWIN * cost(twin, **options)
+
+
+@pytest.mark.parametrize("x", [-64, -1, 0, 63])
+def test_cases_may_cover_a_signed_word(x):
+    source = loop("EncUint<8> r;", "if (x == i - 64) r = i;", "print(r);", 128, "input EncSint<7> x;")
+    assert values(source, encoding="lut", inputs={"x": x}) == [x + 64]
+
+
 def test_a_look_up_costs_what_two_hand_made_one_hot_vectors_do():
     inputs = {"table": RANDOM.integers(0, 1000, 10_000).tolist()}
     twin = program(

@@ -64,7 +64,8 @@ std::vector<Graph> idiomatic_forms(const Graph& graph, IdiomOptions options) {
       options.packs && graph.domain == Domain::Integer && graph.modulus == 0 && !graph.uses_lanes();
   std::vector<Graph> forms;
   try {
-    add_forms(graph, options, fills_slots, forms);
+    const std::optional<Graph> joined = join_exclusive_cases(graph);
+    add_forms(joined ? *joined : graph, options, fills_slots, forms);
   } catch (const CompileError&) {
     // The drafts passed the limit on operations, which the program itself does not.
     forms.push_back(graph);

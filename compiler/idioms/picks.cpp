@@ -67,15 +67,15 @@ NodeId Picks::pick(NodeId index, std::span<const NodeId> values, int64_t first) 
 }
 
 NodeId Picks::digit_by_digit(NodeId index, std::vector<NodeId> table) {
-  const WordType type = to_[index].type;
+  // Positions are a word's bits read unsigned. An exact word has no top bit, so it keeps its sign.
+  const Op shift = to_[index].type == kExactWord ? Op::ShiftRightArithmetic : Op::ShiftRight;
   while (table.size() > kDigitValues) {
     const NodeId digit = to_.converted(index, {kDigitBits});
     std::vector<NodeId> chosen;
     for (size_t first = 0; first < table.size(); first += kDigitValues)
       chosen.push_back(pick(digit, std::span(table).subspan(first, std::min(kDigitValues, table.size() - first)), 0));
     table = std::move(chosen);
-    index =
-        to_.apply(type.is_signed ? Op::ShiftRightArithmetic : Op::ShiftRight, index, to_.constant(kDigitBits, {64}));
+    index = to_.apply(shift, index, to_.constant(kDigitBits, {64}));
   }
   return pick(index, table, 0);
 }

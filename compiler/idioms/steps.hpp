@@ -7,6 +7,10 @@
 
 namespace t2 {
 
+/// Turns a run of `if (x == k) r = y`, with a different k each time, into a sum of which one term at most is not zero.
+/// Returns nothing if the graph has no such run.
+std::optional<Graph> join_exclusive_cases(const Graph& graph);
+
 struct Lifted {
   Graph graph;
   /// Whether anything became cheaper, and did not only change its form.
