@@ -12,8 +12,6 @@
 
 namespace t2 {
 
-inline bool is_extreme(Op op) { return op == Op::Min || op == Op::Max; }
-
 /// Returns a rough depth of a node's circuit, given those of the nodes before it.
 uint32_t rough_depth(const Graph& graph, NodeId id, const std::vector<uint32_t>& earlier);
 
@@ -26,11 +24,13 @@ class Algebra {
   const Graph& rebuild(Replace replace) {
     rewrite(from_, simplifier_.graph(), [&](NodeId id, const Node& node) {
       where_ = node.where;
-      return replace(id, node);
+      return renamed_.emplace_back(replace(id, node));
     });
     return graph();
   }
 
+  /// Returns the new node of an old one that `rebuild` has passed.
+  NodeId renamed(NodeId old) const { return renamed_[old]; }
   const Graph& graph() const { return simplifier_.graph(); }
   /// Returns a copy, since the graph may grow while it is in use.
   Node operator[](NodeId id) const { return graph()[id]; }
@@ -92,6 +92,7 @@ class Algebra {
   const Graph& from_;
   Simplifier simplifier_;
   GrowingRanges ranges_;
+  std::vector<NodeId> renamed_;
   std::vector<uint32_t> depths_;
   std::unordered_map<NodeId, std::pair<NodeId, NodeId>> conjuncts_;
   Location where_;

@@ -27,8 +27,8 @@ class RoundRobin {
     if (!gains_ || terms_ > kMostComparisonTerms) return std::nullopt;
     return prune(to_.rebuild([&](NodeId id, const Node& node) {
       const auto contest = contests_.find(id);
-      if (contest != contests_.end()) return renamed_.emplace_back(winner(contest->second));
-      return renamed_.emplace_back(is_needed_[id] ? to_.copy(node) : kNoNode);
+      if (contest != contests_.end()) return winner(contest->second);
+      return is_needed_[id] ? to_.copy(node) : kNoNode;
     }));
   }
 
@@ -116,21 +116,20 @@ class RoundRobin {
     NodeId result = defeats[0];
     for (size_t i = 0; i < rivals.size(); ++i) {
       for (size_t j = i + 1; j < rivals.size(); ++j) {
-        const NodeId earlier = renamed_[rivals[i].key];
-        const NodeId later = renamed_[rivals[j].key];
+        const NodeId earlier = to_.renamed(rivals[i].key);
+        const NodeId later = to_.renamed(rivals[j].key);
         const NodeId later_wins = contest.op == Op::Max ? to_.less(earlier, later) : to_.less(later, earlier);
         defeats[i] = to_.apply(Op::Add, defeats[i], later_wins);
         defeats[j] = to_.apply(Op::Add, defeats[j], to_.negated(later_wins));
       }
       const NodeId wins = to_.is_zero_count(defeats[i]);
-      result = to_.one_of(result, to_.selection(wins, renamed_[rivals[i].payload], to_.constant(0, {})));
+      result = to_.one_of(result, to_.selection(wins, to_.renamed(rivals[i].payload), to_.constant(0, {})));
     }
     return result;
   }
 
   const Graph& from_;
   Algebra to_;
-  std::vector<NodeId> renamed_;
   // The rest describe old nodes.
   std::vector<Interval> ranges_;
   std::vector<bool> is_needed_;

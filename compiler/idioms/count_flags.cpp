@@ -28,8 +28,7 @@ class FlagCounter {
   }
 
   std::optional<Graph> run() {
-    const Graph& drafts =
-        to_.rebuild([&](NodeId id, const Node& node) { return renamed_.emplace_back(rewritten(id, node)); });
+    const Graph& drafts = to_.rebuild([&](NodeId id, const Node& node) { return rewritten(id, node); });
     return counts_.empty() ? std::nullopt : std::optional(prune(drafts));
   }
 
@@ -66,7 +65,7 @@ class FlagCounter {
     const bool is_or = from_[id].op == Op::Max;
     const auto part = [&](NodeId operand) {
       if (continues(id, operand) && is_counted(operand)) return counts_.at(operand);
-      return is_or ? renamed_[operand] : to_.negated(renamed_[operand]);
+      return is_or ? to_.renamed(operand) : to_.negated(to_.renamed(operand));
     };
     const NodeId first = part(from_[id].args[0]);
     const NodeId is_none = to_.is_zero_count(counts_[id] = to_.apply(Op::Add, first, part(from_[id].args[1])));
@@ -89,17 +88,16 @@ class FlagCounter {
 
   Recorded recorded(NodeId value, NodeId flag) {
     const Node& node = from_[value];
-    if (implies(value, flag)) return {to_.constant(0, {}), renamed_[value]};
-    if (node.op != Op::Select || !implies(node.args[0], flag)) return {renamed_[value], to_.constant(0, {})};
+    if (implies(value, flag)) return {to_.constant(0, {}), to_.renamed(value)};
+    if (node.op != Op::Select || !implies(node.args[0], flag)) return {to_.renamed(value), to_.constant(0, {})};
     const auto earlier = records_.find(value);
     if (earlier != records_.end() && implies(from_[node.args[0]].args[0], flag)) return earlier->second;
-    const NodeId start = renamed_[node.args[2]];
-    return {start, change_by(renamed_[node.args[0]], renamed_[node.args[1]], start)};
+    const NodeId start = to_.renamed(node.args[2]);
+    return {start, change_by(to_.renamed(node.args[0]), to_.renamed(node.args[1]), start)};
   }
 
   const Graph& from_;
   Algebra to_;
-  std::vector<NodeId> renamed_;
   // The rest describe old nodes.
   std::vector<bool> is_truth_;
   std::vector<uint32_t> lengths_;

@@ -16,12 +16,10 @@ constexpr long double kLargestBound = 0x1p62L;
 
 class Lifter {
  public:
-  Lifter(const Graph& from, bool splits_indices)
-      : from_(from), to_(from), picks_(from, renamed_, to_, splits_indices) {}
+  Lifter(const Graph& from, bool splits_indices) : from_(from), to_(from), picks_(from, to_, splits_indices) {}
 
   Lifted run() {
-    const Graph& drafts =
-        to_.rebuild([&](NodeId id, const Node& node) { return renamed_.emplace_back(rewritten(id, node)); });
+    const Graph& drafts = to_.rebuild([&](NodeId id, const Node& node) { return rewritten(id, node); });
     return {prune(drafts), gains_};
   }
 
@@ -62,10 +60,10 @@ class Lifter {
   /// Returns the old node that the old node `id` negates, or kNoNode.
   NodeId negated_by(NodeId id) {
     const auto [a, b, unused] = from_[id].args;
-    if (from_[id].op == Op::Not) return to_.is_narrow_truth(renamed_[a]) ? a : kNoNode;
+    if (from_[id].op == Op::Not) return to_.is_narrow_truth(to_.renamed(a)) ? a : kNoNode;
     const bool is_complement =
-        from_[id].op == Op::Subtract && from_.domain != Domain::Word && to_.holds(renamed_[a], 1);
-    return is_complement && to_.is_truth(renamed_[b]) ? b : kNoNode;
+        from_[id].op == Op::Subtract && from_.domain != Domain::Word && to_.holds(to_.renamed(a), 1);
+    return is_complement && to_.is_truth(to_.renamed(b)) ? b : kNoNode;
   }
 
   /// The front ends write `a || b` as `!(!a && !b)`, which is turned back here.
@@ -74,9 +72,9 @@ class Lifter {
     if (inner.op == (from_.domain == Domain::Word ? Op::And : Op::Multiply)) {
       const NodeId a = negated_by(inner.args[0]);
       const NodeId b = negated_by(inner.args[1]);
-      if (a != kNoNode && b != kNoNode) return to_.either(renamed_[a], renamed_[b]);
+      if (a != kNoNode && b != kNoNode) return to_.either(to_.renamed(a), to_.renamed(b));
     }
-    return to_.negated(renamed_[negated_by(id)]);
+    return to_.negated(to_.renamed(negated_by(id)));
   }
 
   NodeId gain(NodeId id) {
@@ -275,7 +273,6 @@ class Lifter {
 
   const Graph& from_;
   Algebra to_;
-  std::vector<NodeId> renamed_;
   Picks picks_;
   /// The comparisons with a constant that were turned into logic.
   std::unordered_map<Node, NodeId, SameComputation, SameComputation> tested_;

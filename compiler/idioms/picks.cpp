@@ -14,8 +14,8 @@ bool joins_choices(const Node& node) {
 
 }  // namespace
 
-Picks::Picks(const Graph& from, const std::vector<NodeId>& renamed, Algebra& to, bool splits_indices)
-    : from_(from), renamed_(renamed), to_(to), splits_indices_(splits_indices), is_root_(from.size()) {
+Picks::Picks(const Graph& from, Algebra& to, bool splits_indices)
+    : from_(from), to_(to), splits_indices_(splits_indices), is_root_(from.size()) {
   for (NodeId id = 0; id < from.size(); ++id) {
     if (!joins_choices(from[id])) continue;
     is_root_[id] = true;
@@ -32,7 +32,7 @@ NodeId Picks::collect(NodeId old, Choices& choices) const {
   if (node.op != Op::Select) return kNoNode;
   const Node& test = from_[node.args[0]];
   const auto position = static_cast<int>(choices.size());
-  choices.emplace_back(renamed_[node.args[0]], renamed_[node.args[1]]);
+  choices.emplace_back(to_.renamed(node.args[0]), to_.renamed(node.args[1]));
   const bool tests_position = test.op == Op::Equal && test.immediate == kTestsAnIndex &&
                               equals(*from_.uniform_constant(test.args[1]), position);
   return tests_position ? test.args[0] : kNoNode;
@@ -86,13 +86,13 @@ NodeId Picks::read(NodeId old, NodeId copy, const Select& select) {
     std::vector<NodeId> table(choices.size());
     std::ranges::transform(choices, table.begin(), &Choices::value_type::second);
     const bool is_computed = from_[index].op != Op::Input;
-    const NodeId selected = is_computed ? through_selection(renamed_[index], table, select) : kNoNode;
+    const NodeId selected = is_computed ? through_selection(to_.renamed(index), table, select) : kNoNode;
     if (selected != kNoNode) {
       copy = selected;
     } else if (splits_indices_ && table.size() >= kShortestSplitArray && !to_.is_constant(copy)) {
-      copy = digit_by_digit(renamed_[index], table);
+      copy = digit_by_digit(to_.renamed(index), table);
     }
-    if (is_computed) looked_up_[table][renamed_[index]] = copy;
+    if (is_computed) looked_up_[table][to_.renamed(index)] = copy;
   }
   std::ranges::sort(choices);
   choices_[copy] = std::move(choices);

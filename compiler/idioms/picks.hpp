@@ -11,8 +11,7 @@ class Picks {
  public:
   using Select = std::function<NodeId(NodeId condition, NodeId yes, NodeId no)>;
 
-  /// `renamed` gives the new node of each old one that has been rewritten so far.
-  Picks(const Graph& from, const std::vector<NodeId>& renamed, Algebra& to, bool splits_indices);
+  Picks(const Graph& from, Algebra& to, bool splits_indices);
 
   bool is_pick(NodeId old) const { return is_root_[old]; }
   /// Takes the pick `old`, which was copied to `copy`, and returns its value. If the index was itself selected among
@@ -34,7 +33,6 @@ class Picks {
   NodeId pick(NodeId index, std::span<const NodeId> values, int64_t first);
 
   const Graph& from_;
-  const std::vector<NodeId>& renamed_;
   Algebra& to_;
   bool splits_indices_;
   std::vector<bool> is_root_;

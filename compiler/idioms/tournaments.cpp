@@ -24,7 +24,7 @@ class Tournaments {
  public:
   /// The chains that start at one of the nodes `kept` stay as they are.
   Tournaments(const Graph& from, std::set<NodeId> kept) : from_(from), to_(from), kept_(std::move(kept)) {
-    to_.rebuild([&](NodeId id, const Node& node) { return renamed_.emplace_back(rewritten(id, node)); });
+    to_.rebuild([&](NodeId id, const Node& node) { return rewritten(id, node); });
   }
 
   Graph graph() const { return prune(to_.graph()); }
@@ -96,7 +96,7 @@ class Tournaments {
     const Rules rules{.op = old.op, .start = before.start};
     Chain& chain = chains_[id] = {kNoTree, before.start, before.steps + 1};
     if (kept_.contains(chain.start)) return to_.copy(node);
-    const Tree pushed = older != kNoNode ? Tree{renamed_[newer]} : join({node.args[0]}, {node.args[1]}, rules);
+    const Tree pushed = older != kNoNode ? Tree{to_.renamed(newer)} : join({node.args[0]}, {node.args[1]}, rules);
     chain.top = push(before.top, pushed, rules);
     return fold(chain.top, rules).key;
   }
@@ -106,7 +106,7 @@ class Tournaments {
     const Node& test = from_[old.args[0]];
     const auto [older, newer] = older_and_newer(test, std::nullopt);
     if (older == kNoNode || kept_.contains(chains_.at(older).start)) return kNoNode;
-    if (!to_.is_ordered(renamed_[newer])) return kNoNode;
+    if (!to_.is_ordered(to_.renamed(newer))) return kNoNode;
     const Rules rules{from_[older].op, test.args[0] == older, chains_.at(older).start};
     const NodeId earlier = old.args.at(wins_if_true(rules) ? 2 : 1);
     const NodeId fresh = old.args.at(wins_if_true(rules) ? 1 : 2);
@@ -115,8 +115,8 @@ class Tournaments {
     const bool continues = found != records_.end() && found->second.rules.op == rules.op &&
                            found->second.rules.is_older_first == rules.is_older_first &&
                            found->second.keys == keys_of(from_[older]);
-    const uint32_t below = continues ? found->second.top : with_payload(chains_.at(older).top, renamed_[earlier]);
-    const uint32_t top = push(below, {renamed_[newer], renamed_[fresh]}, rules);
+    const uint32_t below = continues ? found->second.top : with_payload(chains_.at(older).top, to_.renamed(earlier));
+    const uint32_t top = push(below, {to_.renamed(newer), to_.renamed(fresh)}, rules);
     records_[id] = {top, rules, keys_of(test)};
     return continues ? fold(top, rules).payload : kNoNode;
   }
@@ -162,7 +162,6 @@ class Tournaments {
   const Graph& from_;
   Algebra to_;
   std::set<NodeId> kept_;
-  std::vector<NodeId> renamed_;
   std::vector<Tree> trees_;
   /// These two are keyed by old nodes.
   std::unordered_map<NodeId, Chain> chains_;

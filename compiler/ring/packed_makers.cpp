@@ -81,12 +81,11 @@ class PackingSearch {
     const auto verdict_on = [&](const Packing& packing) {
       task_.options.announce(fmt::format("trying values {}, in the ring {}", packing.name, ring));
       budget_.spend(kWorkToPack * graph.size());
-      if (!terms) terms.emplace(graph, Terms::kShortSum);
+      if (!terms) terms.emplace(graph, packing.scans ? 0 : Terms::kShortSum);
       const Allowance allowance{{task_.scheme(), ring}, task_.library(), pricer_.ceiling(), budget_};
-      const std::optional<Circuit> circuit =
-          packing.merges_shapes || packing.scans
-              ? pack(Terms(graph, packing.scans ? 0 : kLongestMergedSum), shape, packing, allowance)
-              : pack(*terms, shape, packing, allowance);
+      const std::optional<Circuit> circuit = packing.merges_shapes
+                                                 ? pack(Terms(graph, kLongestMergedSum), shape, packing, allowance)
+                                                 : pack(*terms, shape, packing, allowance);
       if (!circuit) return Verdict::TooCostly;
       const std::string hash = circuit->hash();
       if (const auto known = verdicts_by_hash.find(hash); known != verdicts_by_hash.end()) return known->second;

@@ -47,6 +47,8 @@ enum class Op : uint8_t {
   SumLanes,
 };
 
+inline bool is_extreme(Op op) { return op == Op::Min || op == Op::Max; }
+
 struct OpInfo {
   Op op;
   std::string_view name;

@@ -11,34 +11,32 @@ namespace {
 constexpr long double kMostThresholdTerms = 1'500'000;
 constexpr uint32_t kTallestLevelledTree = 16;
 
-bool is_min_or_max(const Node& node) { return node.op == Op::Min || node.op == Op::Max; }
-
 bool reads_extreme(const Graph& graph, const Node& node) {
-  return std::ranges::any_of(node.operands(), [&](NodeId operand) { return is_min_or_max(graph[operand]); });
+  return std::ranges::any_of(node.operands(), [&](NodeId operand) { return is_extreme(graph[operand].op); });
 }
 
 }  // namespace
 
 bool suits_thresholds(const Graph& graph, uint64_t modulus) {
   const auto is_nested = [&](const Node& node) {
-    return (is_min_or_max(node) || node.op == Op::Less) && reads_extreme(graph, node);
+    return (is_extreme(node.op) || node.op == Op::Less) && reads_extreme(graph, node);
   };
   if (graph.modulus != 0 || !is_prime(modulus) || std::ranges::none_of(graph.nodes, is_nested)) return false;
   const std::vector<Interval> ranges = analyse_ranges(graph);
   long double terms = 0;
   for (const Node& node : graph.nodes) {
-    if (!is_min_or_max(node) && !is_nested(node)) continue;
+    if (!is_extreme(node.op) && !is_nested(node)) continue;
     for (const NodeId operand : node.operands()) {
       const long double span = ranges[operand].span();
       if (2 * span > static_cast<long double>(modulus)) return false;
-      terms += is_min_or_max(graph[operand]) ? span : span * span;
+      terms += is_extreme(graph[operand].op) ? span : span * span;
     }
   }
   return terms <= kMostThresholdTerms;
 }
 
 bool Thresholds::handles(NodeId id) const {
-  return is_min_or_max(from_[id]) || (from_[id].op == Op::Less && reads_extreme(from_, from_[id]));
+  return is_extreme(from_[id].op) || (from_[id].op == Op::Less && reads_extreme(from_, from_[id]));
 }
 
 NodeId Thresholds::is_below(NodeId id, int64_t threshold) {

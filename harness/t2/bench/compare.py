@@ -95,12 +95,10 @@ def faithful_requests(request: Request, named: Sequence[str] = ()) -> list[Reque
 
     params = meant.record.params
     is_exact = not request.plain_modulus and (params.encoding == "int" or own.width == EXACT)
-    # Residues fit below their modulus, and so in as many bits.
-    width = (
-        EXACT
-        if is_exact
-        else request.width or (params.encoding == "int" and (params.plain_modulus or 0).bit_length()) or None
-    )
+    width = EXACT if is_exact else request.width
+    if not width and params.encoding == "int":
+        # Residues fit below their modulus, and so in as many bits.
+        width = (params.plain_modulus or 0).bit_length()
     faithful = []
     for name in named or names:
         candidate = _in_encoding(request, name, width)
