@@ -21,5 +21,9 @@ for source in "$scratch"/dist/*.whl "$scratch"/dist/*.tar.gz "git+file://$checko
   environment/bin/t2 bench --preset smoke >/dev/null
   environment/bin/t2 plot >/dev/null
   test -s figures/comparison.png
+  mkdir mine && cp -r "$checkout/suite/euclidean_distance" mine/
+  environment/bin/t2 bench --suite mine --backend seal --out own >/dev/null
+  environment/bin/t2 plot euclidean_distance --results own >/dev/null
+  test -s figures/euclidean_distance.pdf
 done
 echo "All three work." >&2

@@ -11,8 +11,8 @@ from msgspec.structs import asdict
 
 from t2.formats.report import Record
 from t2.formats.results import read_folder
-from t2_plots import speedups
-from t2_plots.records import labels_of, load_records, size_of
+from t2_plots.exhibits import speedups
+from t2_plots.records import Sources, labels_of, size_of
 from t2_plots.style import gain_text
 
 RESULTS = Path(__file__).parents[1] / "results"
@@ -113,14 +113,15 @@ def radix(records: list[Record]) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    matrix = load_records(RESULTS)
+    folders = Sources(RESULTS).latest
+    matrix = folders[""]
     for lines in (
         rings(matrix),
-        headline_gains(load_records(RESULTS / "gains")),
+        headline_gains(folders["gains"]),
         predictions(matrix),
         cggi(matrix),
         threads(read_folder(RESULTS / "threads")),
-        bridges(load_records(RESULTS / "bridging")),
-        radix(load_records(RESULTS / "radix")),
+        bridges(folders["bridging"]),
+        radix(folders["radix"]),
     ):
         print(*lines, sep="\n", end="\n\n")

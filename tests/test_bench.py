@@ -4,7 +4,6 @@ import csv
 import fcntl
 import io
 import json
-import shutil
 import signal
 import subprocess
 import sys
@@ -15,10 +14,9 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace as changed
 
-from support import ROOT, records_in, require, t2, wait_for
+from support import records_in, require, t2, wait_for
 from t2.base import machine
 from t2.base.errors import T2Error
-from t2.bench import suite as benchmarks
 from t2.bench.matrix import Selection, outcome_text, run_cell, run_matrix
 from t2.bench.peers import run_peers
 from t2.bench.suite import Cell
@@ -165,8 +163,8 @@ def test_a_faulty_runner_spoils_only_its_own_cell(tmp_path, monkeypatch, fault):
 
 
 def test_a_program_that_differs_from_its_reference_is_wrong(monkeypatch):
-    request, expected = PLAIN_CELL.prepare()
-    monkeypatch.setattr(Cell, "prepare", lambda _: (request, [expected[0] + 1, *expected[1:]]))
+    right = PLAIN_CELL.expectation()
+    monkeypatch.setattr(Cell, "expectation", lambda _: replace(right, values=[right.values[0] + 1, *right.values[1:]]))
     assert run_cell(PLAIN_CELL, Execution()).status == "wrong"
 
 
@@ -224,56 +222,6 @@ def test_two_runs_do_not_share_a_file(tmp_path):
         fcntl.flock(held, fcntl.LOCK_EX)
         with pytest.raises(T2Error, match="another `t2 bench` is writing"):
             run_matrix([PLAIN_CELL], Execution(), tmp_path / "smoke.jsonl")
-
-
-@pytest.fixture
-def new_benchmark(tmp_path, monkeypatch):
-    folder = shutil.copytree(ROOT / "suite", tmp_path / "suite") / "cubes"
-    monkeypatch.setattr(benchmarks, "SUITE_FOLDER", folder.parent)
-    folder.mkdir()
-    (folder / "cubes.t2").write_text(
-        "const int N = 1; input EncInt v[N] in 0..9;\n"
-        "int main(void) { EncInt sum; for (int i = 0; i < N; i++) sum += v[i] * v[i] * v[i]; print(sum); return 0; }"
-    )
-    (folder / "reference.py").write_text(
-        "def inputs(random, constants): return {'v': random.integers(0, 10, constants['N'])}\n"
-        "def outputs(v): return (v**3).sum()\n"
-    )
-    (folder / "manifest.toml").write_text(
-        'title = "Cubes"\nsize = "n = {N}"\n[[case]]\n'
-        'presets = ["smoke"]\nencodings = ["fp"]\nconstants = { N = [2, 3] }\n'
-    )
-    return folder
-
-
-def test_a_new_benchmark_is_one_folder(new_benchmark, tmp_path):
-    require("seal")
-    assert main(["bench", "--benchmark", "cubes", "--backend", "seal", "--out", str(tmp_path)]) == 0
-    records = records_in(tmp_path / "smoke.jsonl")
-    assert [(record["benchmark"]["size"], record["status"]) for record in records] == [("n = 2", "ok"), ("n = 3", "ok")]
-    assert main(["plot", "--results", str(tmp_path), "--out", str(tmp_path)]) == 0
-    assert "<td>Cubes</td>" in (tmp_path / "report.html").read_text()
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ('title = "Cubes"', "", "'title' is missing"),
-        ("encodings", "encoding", "a case has no 'encoding'"),
-        ('"smoke"', '"smok"', "no preset named 'smok'"),
-        ("constants =", "width = [8]\nconstants =", "differ in length"),
-        ("[[case]]", "[[case]", "line 3"),
-        ("{N}", "{}", "index 0"),
-        ("{N}", "{N.rows}", "'rows'"),
-    ],
-)
-def test_a_faulty_manifest_is_named(new_benchmark, capsys, old, new, message):
-    manifest = new_benchmark / "manifest.toml"
-    manifest.write_text(manifest.read_text().replace(old, new))
-    assert main(["bench", "--list"]) == 1
-    error = capsys.readouterr().err
-    assert str(manifest) in error
-    assert message in error
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,9 @@ from pathlib import Path
 import pytest
 
 from support import ROOT, require, t2
+from t2.bench.manifest import SETTINGS
 from t2.bench.matrix import Selection
-from t2.bench.suite import PRESETS, SETTINGS
+from t2.bench.presets import PRESETS
 from t2.cli.parser import make_parser
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -59,8 +60,9 @@ def test_examples(page, tmp_path):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     for language, file, text in blocks(page):
         if file:
+            (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / file).write_text(text)
-            assert re.search(rf"^\$ .*{re.escape(file)}", page.read_text(), re.M), f"nothing runs {file}"
+            assert re.search(rf"^\$ .*{re.escape(Path(file).parts[0])}", page.read_text(), re.M), f"nothing runs {file}"
         elif language == "console":
             run_session(text, tmp_path)
         elif language == "sh":

@@ -8,7 +8,7 @@ import pytest
 
 from support import ROOT, compiled, marks_of, records_in, reference_of, require, source_of, typed, values
 from t2.bench.matrix import Selection, run_cell
-from t2.bench.suite import benchmark_names, cells
+from t2.bench.suite import benchmark_folders, cells
 from t2.compiling.t2c import compile_program
 from t2.formats.results import cell_of
 from t2.runtime.runner import Execution
@@ -23,8 +23,8 @@ def circuit_of(cell, folder):
 
 def in_the_clear():
     """Every size and encoding, under one scheme each. The larger networks take minutes, and differ only in size."""
-    for preset, name in itertools.product(("quick", "full"), benchmark_names()):
-        for cell in cells(name, preset, [all_backends()["plain"]], [0, 2]):
+    for preset, folder in itertools.product(("quick", "full"), benchmark_folders().values()):
+        for cell in cells(folder, preset, [all_backends()["plain"]], [0, 2]):
             is_huge = cell.constants.get("HIDDEN", 0) > (2 if cell.width else 50)
             if cell.scheme == {"int": "bfv", "fp": "ckks", "bridged": "bfv"}.get(cell.encoding, "cggi") and not is_huge:
                 yield str(cell), cell
@@ -53,7 +53,7 @@ def test_the_dissertation_s_sizes_match_their_references_in_the_clear(cell):
 
 
 @pytest.mark.sweep(sample="bridged_max")
-@pytest.mark.parametrize("name", sorted(set(benchmark_names()) - {cell.benchmark for cell in SMOKE}))
+@pytest.mark.parametrize("name", sorted(set(benchmark_folders()) - {cell.benchmark for cell in SMOKE}))
 def test_each_other_benchmark_runs_encrypted(name):
     cell = next(cell for cell in QUICK if cell.benchmark == name and cell.backend.name in ("seal", "tfhe"))
     require(cell.backend.name)
@@ -74,7 +74,7 @@ def test_preset_has_every_library_and_no_cell_twice(preset):
     chosen = Selection(preset).cells()
     assert {cell.backend.name for cell in chosen} == {library.name for library in libraries()}
     assert len({cell.key for cell in chosen}) == len(chosen)
-    assert preset == "smoke" or {cell.benchmark for cell in chosen} == set(benchmark_names())
+    assert preset == "smoke" or {cell.benchmark for cell in chosen} == set(benchmark_folders())
 
 
 @pytest.mark.parametrize(("asked", "levels"), [([], {0}), ([0, 2], {0}), ([2], set())])

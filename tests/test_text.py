@@ -52,4 +52,5 @@ def test_labels_are_not_typeset_whatever_matplotlib_s_settings(tmp_path, setting
     record["benchmark"]["title"] = record["benchmark"]["size"] = record["machine"]["processor"] = r"$\frac$ & 100%"
     (tmp_path / "own.jsonl").write_text(json.dumps(record) + "\n")
     with mpl.rc_context({setting: True}):
-        assert [path.stat().st_size > 0 for path in draw(tmp_path, tmp_path, ["comparison"])] == [True, True]
+        assert [path.stat().st_size > 0 for path in draw(tmp_path, tmp_path, ["comparison"])] == [True] * 6
+    assert r"\$\textbackslash{}frac\$ \& 100\%" in (tmp_path / "comparison.tex").read_text()

@@ -12,8 +12,8 @@ from t2.base.wording import byte_count, duration
 from t2.bench.matrix import outcome_text
 from t2.bench.shortlist import shortlist
 from t2.compiling.request import EXACT, Request
-from t2.formats.report import Record
-from t2.formats.results import client_seconds
+from t2.formats.report import Benchmark, Number, Record
+from t2.formats.results import AS_WRITTEN, FULL_SLOTS, client_seconds, throughput
 from t2.runtime.forecast import Forecast
 from t2.runtime.run import Outcome, blank_record, failed, run
 from t2.runtime.runner import Execution
@@ -44,8 +44,20 @@ class Entry:
         return max(ran, key=throughput)
 
 
-def throughput(record: Record) -> float:
-    return float(record.circuit.instances / record.seconds["eval"])
+def _as_benchmark(request: Request) -> Benchmark:
+    """Describes a program as a benchmark whose size is its -D constants, so that its records can be drawn."""
+    written = dict(define.partition("=")[::2] for define in request.defines)
+    constants: dict[str, Number | str | bool] = {
+        name: int(value) if value.isdecimal() else value for name, value in written.items()
+    }
+    width = request.width if isinstance(request.width, int) else None
+    parts = [f"{name} = {value}" for name, value in sorted(written.items())] or [AS_WRITTEN]
+    parts += [FULL_SLOTS] * request.batch + [f"{width} bits"] * bool(width)
+    return Benchmark(request.program.stem, request.program.name, ", ".join(parts), constants, width, own=True)
+
+
+def _without_result(request: Request, execution: Execution, error: T2Error) -> Record:
+    return failed(blank_record(request, execution, _as_benchmark(request)), error).record
 
 
 def _in_the_clear(request: Request) -> Outcome:
@@ -152,8 +164,8 @@ def measure(
 
     def timed(target: Request) -> Record:
         if error := missing.get((str(target.backend), device)):
-            return failed(blank_record(target, execution), error).record
-        record = run(target, execution, lambda compiled: forecast.admit(compiled, execution)).record
+            return _without_result(target, execution, error)
+        record = run(target, execution, lambda ready: forecast.admit(ready, execution), _as_benchmark(target)).record
         forecast.history.append(record)
         return record
 
@@ -168,7 +180,7 @@ def measure(
         say(f"[{position}/{len(wanted)}] {' '.join(entry.names)}: {outcome_text(record)}")
         entries.append(entry)
     return entries + [
-        Entry(failed(blank_record(each.request, execution), each.error).record, each.request.width)
+        Entry(_without_result(each.request, execution, each.error), each.request.width)
         for each in candidates
         if each.error
     ]

@@ -1,9 +1,10 @@
 """Writes records as CSV, with one row of the table for each."""
 
-import csv
+from collections.abc import Iterator
 from typing import TextIO
 
 from t2.formats.report import Record
+from t2.formats.spreadsheet import write_rows
 
 # The columns, grouped by the part of the record that holds them.
 COLUMNS = {
@@ -20,16 +21,16 @@ COLUMNS = {
 }
 
 
-def _as_data(value: object) -> object:
-    """Puts an apostrophe before text that starts like a formula, which a spreadsheet would run."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+def _rows(folders: dict[str, list[Record]]) -> Iterator[list[object]]:
+    columns = [(part, name) for part, names in COLUMNS.items() for name in names]
+    columns += [("", "host"), ("", "folder"), ("circuit", "instances")]
+    yield [f"{part}.{name}".lstrip(".") for part, name in columns]
+    for folder, records in folders.items():
+        for record in records:
+            fields = record.as_json() | {"folder": folder}
+            parts = {part: own for part, own in fields.items() if isinstance(own, dict)} | {"": fields}
+            yield [parts[part].get(name) for part, name in columns]
 
 
-def write_csv(records: list[Record], file: TextIO) -> None:
-    columns = [(part, name) for part, names in COLUMNS.items() for name in names] + [("", "host")]
-    writer = csv.writer(file)
-    writer.writerow(f"{part}.{name}".lstrip(".") for part, name in columns)
-    for record in records:
-        fields = record.as_json()
-        parts = {part: own for part, own in fields.items() if isinstance(own, dict)} | {"": fields}
-        writer.writerow(_as_data(parts[part].get(name)) for part, name in columns)
+def write_csv(folders: dict[str, list[Record]], file: TextIO) -> None:
+    write_rows(_rows(folders), file)

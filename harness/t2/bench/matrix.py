@@ -17,7 +17,8 @@ from t2.base.errors import T2Error
 from t2.base.progress import say
 from t2.base.wording import byte_count, duration, rough_duration
 from t2.bench.journal import open_journal
-from t2.bench.suite import PRESETS, Cell, benchmark_names, cells
+from t2.bench.presets import PRESETS
+from t2.bench.suite import SUITE_FOLDER, Cell, benchmark_folders, cells
 from t2.compiling import yosys
 from t2.compiling.verilog import is_verilog
 from t2.formats.report import Machine, Record
@@ -29,7 +30,8 @@ from t2.runtime.runner import Execution
 from t2.toolchain.build import Missing, build_available, still_to_build
 from t2.toolchain.catalogue import named_or_libraries
 
-HEADERS = ("benchmark", "size", "encoding", "scheme", "level", "library", "status", "eval", "client", "keys", "upload")
+CELL_HEADERS = ("benchmark", "size", "encoding", "scheme", "level", "library")
+HEADERS = (*CELL_HEADERS, "status", "eval", "client", "keys", "upload")
 FAULTS = ("wrong", "error", "timeout", "out_of_memory")
 
 # Runs cells, given the records so far, and yields each as it finishes.
@@ -49,15 +51,16 @@ class Selection:
     optimisations: list[int] = field(default_factory=list)
     threads: list[int] = field(default_factory=list)
     devices: list[str] = field(default_factory=list)
+    suite: Path = SUITE_FOLDER
 
     def cells(self) -> list[Cell]:
         backends = named_or_libraries(self.backends)
         preset = PRESETS[self.preset]
-        levels = sorted(set(self.optimisations))
+        levels, folders = sorted(set(self.optimisations)), benchmark_folders(self.suite)
         return [
             replace(cell, threads=threads, device=device)
-            for name in dict.fromkeys(self.benchmarks or benchmark_names())
-            for cell in cells(name, self.preset, backends, levels)
+            for name in dict.fromkeys(self.benchmarks or folders)
+            for cell in cells(folders[name], self.preset, backends, levels)
             if self._allows(cell)
             for threads, device in product(
                 sorted(set(self.threads or [1])), sorted(set(self.devices or preset.devices))
@@ -85,11 +88,15 @@ def unmeasured(cell: Cell, execution: Execution, error: T2Error) -> Record:
 def run_cell(cell: Cell, execution: Execution, forecast: Forecast | None = None) -> Record:
     """Runs a cell, and checks it against the reference interpreter and then the benchmark's own reference."""
     try:
-        request, expected = cell.prepare()
+        reference = cell.expectation()
     except T2Error as error:
         return unmeasured(cell, execution, error)
+    request, expected = replace(cell.request(), inputs=reference.inputs), reference.values
     outcome = run(request, execution, lambda record: (forecast or Forecast()).admit(record, execution), cell.describe())
     record = outcome.record
+    if record.status == "error" and record.benchmark.own and not record.circuit:
+        # The compiler sees only constants and inputs, and cannot say where they were written.
+        record.reason += f" (for the case at {cell.case_at()}, with the inputs from {reference.inputs_at})"
     if record.status == "ok":
         values = [value for printed in record.outputs for value in printed]
         mismatch = (
@@ -98,7 +105,8 @@ def run_cell(cell: Cell, execution: Execution, forecast: Forecast | None = None)
             else f"it has {len(values)} values, not {len(expected)}"
         )
         if mismatch:
-            record.status, record.reason = "wrong", f"the result differs from the benchmark's reference: {mismatch}"
+            record.status = "wrong"
+            record.reason = f"the result differs from the benchmark's reference at {reference.outputs_at}: {mismatch}"
         if math.isfinite(bits := good_bits(outcome)):
             record.good_bits = round(bits, 1)
     return record
@@ -211,14 +219,19 @@ def outcome_text(record: Record) -> str:
     return text
 
 
+def cell_names(record: Record) -> list[str]:
+    """Returns what a table shows under `CELL_HEADERS`."""
+    benchmark, params = record.benchmark, record.params
+    library = params.backend + f" x{params.threads}" * (params.threads > 1)
+    library += f" {params.device}" * (params.device != "cpu")
+    return [benchmark.name, benchmark.size, params.encoding, params.scheme, f"-O{params.optimisation}", library]
+
+
 def table(records: list[Record]) -> str:
     rows = []
     for record in records:
-        params, seconds, sizes = record.params, record.seconds, record.bytes
-        library = params.backend + f" x{params.threads}" * (params.threads > 1)
-        row = [record.benchmark.name, record.benchmark.size, params.encoding, params.scheme]
-        row += [f"-O{params.optimisation}", library + f" {params.device}" * (params.device != "cpu")]
-        row += [record.status + " (skipped)" * record.skipped]
+        seconds, sizes = record.seconds, record.bytes
+        row = [*cell_names(record), record.status + " (skipped)" * record.skipped]
         if record.status == "ok":
             row += [duration(seconds["eval"]), duration(client_seconds(record))]
             row += [byte_count(sizes["keys"]), byte_count(sizes["inputs"])]

@@ -1,77 +1,46 @@
-"""The suite: one folder for each benchmark, with its program, manifest and NumPy reference."""
+"""A suite: one folder for each benchmark, with its program, manifest and NumPy reference."""
 
-import inspect
-import runpy
-import tomllib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import reduce
+from dataclasses import dataclass, field, replace
 from importlib import metadata
-from itertools import product
-from operator import or_
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from t2.base.errors import T2Error
+from t2.bench.manifest import MANIFEST, RESULTS, Case, Constant, Settings, read_cases
+from t2.bench.presets import PRESETS
 from t2.compiling.flags import flags_for
 from t2.compiling.request import Request
 from t2.compiling.verilog import Design
 from t2.formats.report import Benchmark
 from t2.formats.results import CellKey
-from t2.inputs.numpy_files import as_input
+from t2.formats.toml_file import TomlFile
 from t2.toolchain.catalogue import Backend
 
+if TYPE_CHECKING:
+    from t2.bench.reference import Expectation
+
 SUITE_FOLDER = (Path(__file__).parents[1] / "suite").resolve()
-
-SEED = 2023
+REFERENCE = "reference.py"
 CELL_SETTINGS = ("results", "program", "package", "top", "cycles", "sources", "secret_state")
-# The settings of a case. A manifest may give a default for each, and a case or a variant overrides it.
-SETTINGS = {
-    *CELL_SETTINGS,
-    *flags_for("manifest"),
-    *("presets", "fast_only", "encodings", "schemes", "optimisations", "size", "label", "constants", "width", "lanes"),
-}
-# The ways in which a printed word can relate to the reference's result.
-RESULTS = ("fitting", "wrapped", "exact")
-
-# A table of a manifest, or several that were merged.
-Settings = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Preset:
-    """The settings that a preset runs with unless the command line gives others."""
-
-    optimisations: tuple[int, ...] = (2,)
-    devices: tuple[str, ...] = ("cpu",)
-    # An empty tuple allows every scheme.
-    schemes: tuple[str, ...] = ()
-    # Whether each library is measured as soon as it is built, so that a first run shows something early.
-    measures_between_builds: bool = False
-
-
-PRESETS = {
-    "smoke": Preset(measures_between_builds=True),
-    "quick": Preset(),
-    "full": Preset((0, 2)),
-    "speedups": Preset((0, 2), schemes=("bfv", "ckks")),
-    "gpu": Preset(devices=("cpu", "gpu")),
-    "bridging": Preset((0, 2)),
-    "arithmetic": Preset((0, 2)),
-    "radix": Preset((0, 2)),
-    "dissertation": Preset((0, 2)),
-}
-
-
-def benchmark_names() -> list[str]:
-    return sorted(path.parent.name for path in SUITE_FOLDER.glob("*/manifest.toml"))
+def benchmark_folders(suite: Path = SUITE_FOLDER) -> dict[str, Path]:
+    """Returns each benchmark's folder by its name. `suite` holds such folders, or is one itself."""
+    if not suite.is_dir():
+        raise T2Error(f"--suite: there is no folder {suite}")
+    suite = suite.resolve()
+    manifests = list(suite.glob(MANIFEST)) or sorted(suite.glob(f"*/{MANIFEST}"))
+    if not manifests:
+        raise T2Error(f"--suite: neither {suite} nor any folder in it has a {MANIFEST}")
+    return {path.parent.name: path.parent for path in manifests}
 
 
 @dataclass(frozen=True)
 class Cell:
     """One benchmark at one size, on one library, under one scheme, encoding, -O level, thread count and device."""
 
-    benchmark: str
+    folder: Path
     title: str
     size: str
     backend: Backend
@@ -93,10 +62,16 @@ class Cell:
     cycles: int | None = None
     sources: Sequence[str] = ()
     secret_state: bool = False
+    # The position of its case in the manifest.
+    case: int = 0
 
     def __str__(self) -> str:
         text = f"{self.benchmark} ({self.size}) {self.backend.name} {self.encoding} {self.scheme} -O{self.optimisation}"
         return text + f" {self.threads} threads" * (self.threads > 1) + f" {self.device}" * (self.device != "cpu")
+
+    @property
+    def benchmark(self) -> str:
+        return self.folder.name
 
     @property
     def key(self) -> CellKey:
@@ -109,10 +84,12 @@ class Cell:
         name = Path((self.program or self.benchmark).format(top=self.top))
         if self.package:
             return Path(str(metadata.distribution(self.package).locate_file(self.package / name)))
-        return SUITE_FOLDER / self.benchmark / name.with_suffix(name.suffix or ".t2")
+        return self.folder / name.with_suffix(name.suffix or ".t2")
 
     def describe(self) -> Benchmark:
-        return Benchmark(self.benchmark, self.title, self.size, dict(self.constants), self.width, self.cycles or None)
+        is_own = self.folder.parent != SUITE_FOLDER
+        constants: dict[str, Constant] = dict(self.constants)
+        return Benchmark(self.benchmark, self.title, self.size, constants, self.width, self.cycles or None, is_own)
 
     def request(self) -> Request:
         """Returns the request that compiles this cell, without its inputs."""
@@ -132,106 +109,82 @@ class Cell:
             design=Design(
                 self.top,
                 self.cycles,
-                [SUITE_FOLDER / self.benchmark / name for name in self.sources],
+                [self.folder / name for name in self.sources],
                 secret_state=self.secret_state,
             ),
             **self.flags,
         )
 
+    def case_at(self) -> str:
+        """Returns the file and line of this cell's case."""
+        return TomlFile.read(self.folder / MANIFEST).at(("case", self.case))
+
+    def expectation(self) -> "Expectation":
+        """Returns seeded inputs, and every value that the benchmark's own reference expects of them."""
+        from t2.bench.reference import expectation  # noqa: PLC0415 - NumPy is slow to load
+
+        # A design's reference is also told its file, its module and its cycles.
+        design = {"source": self.source, "top": self.top, "cycles": self.cycles} if self.top else {}
+        expected = expectation(self.folder / REFERENCE, {**self.constants, **design})
+        if not self.width or self.results == "exact":
+            return expected
+        fits = all(-(1 << self.width - 1) <= value < 1 << self.width for value in expected.values)
+        if not fits and self.results == "fitting":
+            raise T2Error(f"{self.case_at()}: the reference's result overflows {self.width} bits; raise `width`")
+        return replace(expected, values=[value % (1 << self.width) for value in expected.values])
+
     def prepare(self) -> tuple[Request, list[int | float]]:
-        """Returns the request, with seeded inputs, and every value that the benchmark's own reference expects."""
-        import numpy as np  # noqa: PLC0415 - slow to load, and only benchmarks need it
-
-        path = SUITE_FOLDER / self.benchmark / "reference.py"
-        try:
-            reference = runpy.run_path(str(path))
-            # A design's reference is also told its file, its module and its cycles.
-            constants = self.constants | (
-                {"source": self.source, "top": self.top, "cycles": self.cycles} if self.top else {}
-            )
-            inputs = reference["inputs"](np.random.default_rng(SEED), constants)
-            wants_constants = "constants" in inspect.signature(reference["outputs"]).parameters
-            outputs = reference["outputs"](**inputs, **({"constants": constants} if wants_constants else {}))
-            expected = np.asarray(outputs).ravel().tolist()
-        except Exception as error:
-            raise T2Error(f"{self.benchmark}/{path.name} failed: {error!r}") from None
-        if self.width and self.results != "exact":
-            fits = all(-(1 << self.width - 1) <= value < 1 << self.width for value in expected)
-            if not fits and self.results == "fitting":
-                raise T2Error(f"the reference's result overflows {self.width} bits; raise the manifest's width")
-            expected = [value % (1 << self.width) for value in expected]
-        request = self.request()
-        request.inputs.update({name: as_input(np.asarray(value)) for name, value in inputs.items()})
-        return request, expected
+        """Returns the request with its inputs, and the values that it must print."""
+        expected = self.expectation()
+        return replace(self.request(), inputs=expected.inputs), expected.values
 
 
-def cells(benchmark: str, preset: str, backends: list[Backend], optimisations: list[int]) -> list[Cell]:
+def cells(folder: Path, preset: str, backends: list[Backend], optimisations: list[int]) -> list[Cell]:
     """Returns a benchmark's cells in a preset, each on one thread of the CPU."""
-    path = SUITE_FOLDER / benchmark / "manifest.toml"
-    try:
-        manifest = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return [
+    found: dict[CellKey, Cell] = {}
+    for case in read_cases(folder):
+        settings = case.settings
+        own = [
             Cell(
-                benchmark,
-                manifest["title"],
-                _size_label(case),
+                folder,
+                case.manifest.content["title"],
+                case.size,
                 backend,
                 encoding,
                 scheme,
                 level,
-                case["constants"],
-                case.get("width"),
-                case.get("lanes"),
-                {name: case[name] for name in flags_for("manifest") if name in case},
-                **{key: case[key] for key in CELL_SETTINGS if key in case},
+                settings["constants"],
+                settings["width"],
+                settings.get("lanes"),
+                {name: settings[name] for name in flags_for("manifest") if name in settings},
+                case=case.index,
+                **{key: settings[key] for key in CELL_SETTINGS if key in settings},
             )
-            for variant in _variants(manifest)
-            if preset in variant["presets"]
-            for case in _sizes(variant)
-            for encoding, scheme, backend in _targets(case, preset, backends)
-            for level in _levels(case, preset, optimisations)
+            for encoding, scheme, backend in (_targets(settings, preset, backends))
+            if preset in settings["presets"]
+            for level in _levels(settings, preset, optimisations)
         ]
-    except KeyError as error:
-        raise T2Error(f"{path}: {error} is missing") from None
-    except (ValueError, TypeError, IndexError, AttributeError) as error:
-        raise T2Error(f"{path}: {error}") from None
+        if own:
+            _check_files(case, own[0])
+        for cell in own:
+            # Records are told apart by their size, so one of these two would hide the other.
+            if replace(found.setdefault(cell.key, cell), case=cell.case) != cell:
+                advice = 'make `size` name what differs, as in size = "n = {N}", or give each a `label`'
+                raise case.error("size", f"two different cells have the size {cell.size!r}; {advice}")
+    return list(found.values())
 
 
-def _variants(manifest: Settings) -> Iterator[Settings]:
-    """Yields each case once for every way to take one variant from each of its lists."""
-    defaults = {key: value for key, value in manifest.items() if key in SETTINGS}
-    for case in manifest["case"]:
-        own = {key: value for key, value in case.items() if key != "variants"}
-        for variants in product(*case.get("variants", [])):
-            layers = [defaults, own, *variants]
-            merged: Settings = reduce(or_, layers)
-            merged["constants"] = reduce(or_, (layer.get("constants", {}) for layer in layers))
-            merged["label"] = [layer["label"] for layer in layers if "label" in layer]
-            yield _checked(merged)
-
-
-def _checked(case: Settings) -> Settings:
-    if unknown := case.keys() - SETTINGS:
-        raise ValueError(f"a case has no {min(unknown)!r}; it may have {', '.join(sorted({*SETTINGS, 'variants'}))}")
-    if unknown := {*case["presets"], *case.get("fast_only", [])} - PRESETS.keys():
-        raise ValueError(f"there is no preset named {min(unknown)!r}")
-    if case.get("results", RESULTS[0]) not in RESULTS:
-        raise ValueError(f"`results` must be one of {', '.join(RESULTS)}")
-    return case
-
-
-def _sizes(case: Settings) -> Iterator[Settings]:
-    """Yields the case at each size. Lists of constants and widths vary together, and a setting may name a constant."""
-    settings: list[Any] = [case.get("width"), *case["constants"].values()]
-    lengths = {len(setting) for setting in settings if isinstance(setting, list)} or {1}
-    if len(lengths) > 1:
-        raise ValueError("the lists of sizes in a case differ in length")
-    for index in range(lengths.pop()):
-        width, *values = (setting[index] if isinstance(setting, list) else setting for setting in settings)
-        constants = dict(zip(case["constants"], values, strict=True))
-        sized = case | {"constants": constants, "width": width}
-        named = [key for key in ("width", "lanes", "plain_modulus") if isinstance(sized.get(key), str)]
-        yield sized | {key: constants.get(sized[key]) for key in named}
+def _check_files(case: Case, cell: Cell) -> None:
+    try:
+        named = [("program", cell.source), *(("sources", cell.folder / name) for name in cell.sources)]
+    except metadata.PackageNotFoundError:
+        raise case.error("package", f"the Python package {cell.package!r} is not installed") from None
+    except (LookupError, ValueError, AttributeError):
+        raise case.error("program", "`program` must name a file, and only {top} may stand in braces") from None
+    for setting, path in [*named, ("reference", cell.folder / REFERENCE)]:
+        if not path.is_file():
+            advice = "; name it so, or set `program`" * (setting == "program" and not cell.program)
+            raise case.error(setting, f"this case needs the file {path}, which is missing{advice}")
 
 
 def _levels(case: Settings, preset: str, wanted: list[int]) -> list[int]:
@@ -239,14 +192,6 @@ def _levels(case: Settings, preset: str, wanted: list[int]) -> list[int]:
     if "optimisations" in case:
         return [level for level in case["optimisations"] if level in wanted or not wanted]
     return wanted or list(PRESETS[preset].optimisations)
-
-
-def _size_label(case: Settings) -> str:
-    parts = [
-        case.get("size", "").format(**case["constants"], top=case.get("top"), cycles=case.get("cycles")),
-        *case["label"],
-    ]
-    return ", ".join(parts + [f"{case['width']} bits"] * bool(case["width"]))
 
 
 def _targets(case: Settings, preset: str, backends: list[Backend]) -> Iterator[tuple[str, str, Backend]]:

@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from importlib import util
 from pathlib import Path
@@ -14,8 +15,10 @@ from t2.base.overwriting import refuse_to_replace
 from t2.base.progress import say
 from t2.bench import compare, matrix, peers
 from t2.bench.bundle import write_bundle
+from t2.bench.diff import differences
 from t2.bench.export import write_csv
-from t2.bench.suite import PRESETS, SUITE_FOLDER
+from t2.bench.presets import PRESETS
+from t2.bench.suite import SUITE_FOLDER, Cell, benchmark_folders
 from t2.cli.arguments import (
     DONE,
     USER_ERROR,
@@ -26,9 +29,9 @@ from t2.cli.arguments import (
     spare_keys,
 )
 from t2.formats.report import Record
-from t2.formats.results import is_unstable, read_folder
+from t2.formats.results import is_unstable, read_results, result_files
 from t2.runtime.runner import Execution
-from t2_plots import draw
+from t2_plots import SUFFIXES, PlotError, draw
 
 REPEATS, REPEAT_SECONDS = 11, 0.5
 
@@ -58,10 +61,24 @@ def _spare_suite(written: Iterable[Path], flag: str) -> None:
     refuse_to_replace(SUITE_FOLDER.rglob("*"), written, flag)
 
 
+def _spare_records(results: Path, written: Iterable[Path], flag: str) -> None:
+    refuse_to_replace((path for paths in result_files(results).values() for path in paths), written, flag)
+
+
+def _chosen_cells(arguments: Namespace) -> list[Cell]:
+    selection = filled(matrix.Selection, arguments)
+    known = benchmark_folders(selection.suite)
+    if unknown := [name for name in selection.benchmarks if name not in known]:
+        arguments.refuse_usage(f"argument --benchmark: invalid choice: {unknown[0]!r} (choose from {', '.join(known)})")
+    if chosen := selection.cells():
+        return chosen
+    if others := [name for name in PRESETS if replace(selection, preset=name).cells()]:
+        raise T2Error(f"no cell matches in the preset {selection.preset}; give --preset {' or '.join(others)}")
+    raise T2Error("no cell matches these filters; --list without them shows what there is")
+
+
 def run_benchmarks(arguments: Namespace) -> int:
-    chosen = filled(matrix.Selection, arguments).cells()
-    if not chosen:
-        raise T2Error("no cell matches these filters; --list without them shows what there is")
+    chosen = _chosen_cells(arguments)
     if arguments.list:
         print(*chosen, sep="\n")
         return DONE
@@ -124,24 +141,31 @@ def compare_libraries(arguments: Namespace) -> int:
 
 def export(arguments: Namespace) -> int:
     if arguments.out:
-        refuse_to_replace(arguments.results.glob("*.jsonl"), [arguments.out], "-o")
+        _spare_records(arguments.results, [arguments.out], "-o")
         spare_keys(arguments.out)
-    records = read_folder(arguments.results)
-    if not records:
+    folders = read_results(arguments.results)
+    if not any(folders.values()):
         raise T2Error(f"{arguments.results} holds no records")
     with arguments.out.open("w", encoding="utf-8", newline="") if arguments.out else nullcontext(sys.stdout) as file:
-        write_csv(records, file)
+        write_csv(folders, file)
     return DONE
 
 
 def plot(arguments: Namespace) -> int:
-    read = [*arguments.results.glob("*.jsonl"), *arguments.results.glob("*/*.jsonl")]
-    figures = [path for suffix in ("png", "pdf", "html") for path in arguments.out.glob(f"*.{suffix}")]
-    refuse_to_replace(read, figures, "--out")
-    written = draw(
-        arguments.results, arguments.out, arguments.figures, published=arguments.published, machine=arguments.machine
-    )
+    results, out = arguments.results, arguments.out
+    _spare_records(results, (path for suffix in SUFFIXES for path in out.glob(f"*.{suffix}")), "--out")
+    try:
+        written = draw(results, out, arguments.figures, published=arguments.published, machine=arguments.machine)
+    except PlotError as error:
+        for path in error.written:
+            print(path)
+        raise
     print(*written, sep="\n")
+    return DONE
+
+
+def diff(arguments: Namespace) -> int:
+    print(differences(arguments.first, arguments.second))
     return DONE
 
 

@@ -13,7 +13,8 @@ from pathlib import Path
 from t2.base.errors import T2Error
 from t2.base.machine import memory_bytes
 from t2.base.progress import say
-from t2.bench.suite import PRESETS, benchmark_names
+from t2.bench.presets import PRESETS
+from t2.bench.suite import benchmark_folders
 from t2.cli import bench_commands, party_commands, program_commands, setup_commands
 from t2.cli.arguments import DONE, USER_ERROR
 from t2.cli.original_flags import translate
@@ -89,6 +90,7 @@ def _add_bench_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--preset", choices=PRESETS, default="smoke", help="which sizes to run (default: smoke)")
     add("--out", type=Path, default=Path("results"), metavar="DIR", help="records are added to DIR/PRESET.jsonl")
+    add("--suite", type=Path, metavar="DIR", help="run your own benchmarks: a folder of them, or one's folder")
     add("--list", action="store_true", help="list the cells and run nothing")
     add("--scheduler", metavar="ADDRESS", help="run the cells on the workers of this Dask scheduler")
     _add_limit_options(parser, 3600)
@@ -97,7 +99,8 @@ def _add_bench_options(parser: ArgumentParser) -> None:
     again("--only-missing", action="store_true", help="leave out cells that DIR has as `ok` from this machine")
 
     each = partial(parser.add_argument_group("the matrix; each may be repeated").add_argument, action="append")
-    each("--benchmark", dest="benchmarks", default=[], choices=benchmark_names(), metavar="NAME", help="%(choices)s")
+    names = ", ".join(benchmark_folders())
+    each("--benchmark", dest="benchmarks", default=[], metavar="NAME", help=f"one of --suite's, or else of {names}")
     each("--size", dest="sizes", default=[], metavar="TEXT", help="a number or words from the size that --list shows")
     each("--backend", dest="backends", default=[], choices=LIBRARIES)
     each("--encoding", dest="encodings", default=[], choices=ENCODINGS)
@@ -114,6 +117,25 @@ def _add_bench_options(parser: ArgumentParser) -> None:
         "--threads", default=[], type=between(1, 1024), metavar="N", help="default: 1, which compares libraries fairly"
     )
     each("--device", dest="devices", default=[], choices=DEVICES, help="default: cpu, and in `gpu` both")
+
+
+def _add_reading_commands(command: Callable[[str, Callable[[Namespace], int], str], ArgumentParser]) -> None:
+    export = command("export", bench_commands.export, "write records as CSV")
+    export.add_argument("-o", dest="out", type=Path, metavar="FILE", help="default: standard output")
+
+    plot = command("plot", bench_commands.plot, "draw figures, tables and an HTML report from records")
+    add = plot.add_argument
+    add("figures", nargs="*", metavar="NAME", help="3.3, table-6.1, report, a benchmark (default: all with records)")
+    add("--published", action=BooleanOptionalAction, default=True, help="draw the papers' times beside ours")
+    add("--machine", default="", metavar="TEXT", help="part of a processor's or host's name (default: the newest)")
+    add("--out", type=Path, default=Path("figures"), metavar="DIR", help="default: figures")
+    for parser in (export, plot):
+        summary = "a folder of records with its subfolders, or one file (default: results)"
+        parser.add_argument("--results", type=Path, default=Path("results"), metavar="DIR", help=summary)
+
+    diff = command("diff", bench_commands.diff, "compare two sets of results, cell by cell")
+    diff.add_argument("first", type=Path, metavar="A", help="the earlier folder or file of records")
+    diff.add_argument("second", type=Path, metavar="B", help="the later one")
 
 
 def _add_party_commands(command: Callable[[str, Callable[[Namespace], int], str], ArgumentParser]) -> None:
@@ -152,7 +174,7 @@ def make_parser() -> ArgumentParser:
 
     def command(name: str, action: Callable[[Namespace], int], summary: str) -> ArgumentParser:
         subparser = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        subparser.set_defaults(action=action)
+        subparser.set_defaults(action=action, refuse_usage=subparser.error)
         return subparser
 
     run = command(
@@ -192,28 +214,7 @@ def make_parser() -> ArgumentParser:
     peers.add_argument("peer", nargs="?", choices=("tenseal", "tfhe-rs"), default="tenseal", help="default: tenseal")
     peers.add_argument("--out", type=Path, metavar="DIR", help="default: results/peers, or results for tfhe-rs")
 
-    export = command("export", bench_commands.export, "write benchmark records as CSV")
-    export.add_argument("--results", type=Path, default=Path("results"), metavar="DIR", help="default: results")
-    export.add_argument("-o", dest="out", type=Path, metavar="FILE", help="default: standard output")
-
-    plot = command("plot", bench_commands.plot, "draw figures and an HTML report from benchmark records")
-    plot.add_argument(
-        "figures", nargs="*", metavar="FIGURE", help="such as 3.3, table-6.1 or report (default: all the records allow)"
-    )
-    plot.add_argument(
-        "--published",
-        action=BooleanOptionalAction,
-        default=True,
-        help="draw the paper's times beside the measured ones",
-    )
-    plot.add_argument(
-        "--machine",
-        default="",
-        metavar="TEXT",
-        help="part of a processor's or a host's name (default: the newest record's)",
-    )
-    plot.add_argument("--results", type=Path, default=Path("results"), metavar="DIR", help="default: results")
-    plot.add_argument("--out", type=Path, default=Path("figures"), metavar="DIR", help="default: figures")
+    _add_reading_commands(command)
 
     setup = command("setup", setup_commands.setup, "download and build libraries now, rather than on first use")
     setup.add_argument(

@@ -154,9 +154,11 @@ class Benchmark(Struct, frozen=True, omit_defaults=True):
     constants: dict[str, Number | str | bool]
     width: int | None
     cycles: int | None = None
+    # Whether it is the user's, from `--suite` or `t2 compare`. No paper's figure shows it then, whatever its name.
+    own: bool = False
 
 
-# A user's own program has this in place of a benchmark.
+# A single run has this in place of a benchmark.
 NO_BENCHMARK = Benchmark("", "", "", {}, None)
 
 

@@ -1,0 +1,81 @@
+"""Runs a benchmark's reference.py, which makes its inputs and says what it must print."""
+
+import inspect
+import runpy
+import sys
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from t2.base.errors import T2Error
+from t2.inputs.files import Inputs
+from t2.inputs.numpy_files import as_input
+
+SEED = 2023
+
+
+@dataclass(frozen=True)
+class Expectation:
+    inputs: Inputs
+    values: list[int | float]
+    # The file and line of each of the two functions.
+    inputs_at: str
+    outputs_at: str
+
+
+@contextmanager
+def _faults_at(path: Path, line: int) -> Iterator[None]:
+    """Reports an exception at the last line of the reference that it passed through, or else at `line`."""
+    try:
+        # Standard output is for the table of results.
+        with redirect_stdout(sys.stderr):
+            yield
+    except T2Error as error:
+        raise T2Error(f"{path}:{line}: {error.reason}") from None
+    except (Exception, SystemExit) as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        message = str(error)
+        if isinstance(error, SyntaxError) and error.filename == str(path):
+            lines, message = [error.lineno], error.msg
+        raise T2Error(f"{path}:{(lines and lines[-1]) or line}: {type(error).__name__}: {message}") from None
+
+
+def _function(names: dict[str, Any], name: str, signature: str) -> tuple[Callable[..., Any], int]:
+    """Returns one of the reference's functions, and its line."""
+    if not callable(names.get(name)):
+        raise T2Error(f"there is no function `{name}`; write def {name}({signature}):")
+    code = getattr(inspect.unwrap(names[name]), "__code__", None)
+    return names[name], code.co_firstlineno if code else 1
+
+
+def _numbers(value: object) -> list[int | float]:
+    """Returns the numbers in nested lists, tuples and arrays, whatever their shapes, in the order of printing."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [number for part in value for number in _numbers(part)]
+    if isinstance(value, int | float):
+        return [value]
+    raise T2Error(f"`outputs` must return numbers, or lists or arrays of them, and not {type(value).__name__}")
+
+
+def expectation(path: Path, constants: Mapping[str, object]) -> Expectation:
+    with _faults_at(path, 1):
+        names = runpy.run_path(str(path))
+        make_inputs, inputs_line = _function(names, "inputs", "random, constants")
+        make_outputs, outputs_line = _function(names, "outputs", "an argument for each input")
+    with _faults_at(path, inputs_line):
+        arrays = make_inputs(np.random.default_rng(SEED), dict(constants))
+        if not isinstance(arrays, Mapping):
+            raise T2Error(f"`inputs` must return a dict of the program's inputs, and not {type(arrays).__name__}")
+        # These are copied first, since `outputs` may change its arguments, as a sort in place does.
+        inputs = {name: as_input(np.array(value)) for name, value in arrays.items()}
+    with _faults_at(path, outputs_line):
+        wants_constants = "constants" in inspect.signature(make_outputs).parameters
+        values = _numbers(make_outputs(**arrays, **({"constants": constants} if wants_constants else {})))
+    return Expectation(inputs, values, f"{path}:{inputs_line}", f"{path}:{outputs_line}")

@@ -1,0 +1,1 @@
+"""How a chart or a table becomes pictures, LaTeX, Markdown and CSV."""
