@@ -1,7 +1,7 @@
 """A chart as data: panels of points, from which both the picture and the CSV are made."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Literal
 
@@ -165,6 +165,8 @@ class Chart:
     @property
     def caption(self) -> str:
         sentences = [self.summary]
+        if len(runners := {replace(point.series, detail="") for point in self.points}) == 1:
+            sentences.append(f"All run on {runners.pop()}.")
         if len(self.levels) == 1:
             sentences.append(f"Compiled at {LEVELS.get(self.levels[0], self.levels[0])}.")
         if any(point.spread for point in self.points):

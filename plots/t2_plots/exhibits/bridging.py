@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from t2.base.wording import duration
 from t2.formats.report import Record
-from t2_plots.chart import SERVER_TIME, Chart, Panel, Point, Quantity, Series, measured
+from t2_plots.chart import SERVER_TIME, Chart, Panel, Point, Quantity, measured
 from t2_plots.exhibit import Exhibit, from_suite, preset_flags
 from t2_plots.records import grouped, labels_of
 from t2_plots.style import gain_text, measured_on
@@ -27,8 +27,7 @@ def _variant(record: Record) -> Variant:
 
 
 def _ending(records: list[Record]) -> str:
-    libraries = " and ".join(map(str, sorted(set(map(Series.of, records)), key=Series.rank)))
-    return f"All run on {libraries}, and -O0 follows the paper's listings. {measured_on(records)}"
+    return f"-O0 follows the paper's listings. {measured_on(records)}"
 
 
 def _exhibit(figure: "Conversion | Benchmarks", benchmarks: tuple[str, ...]) -> Exhibit:

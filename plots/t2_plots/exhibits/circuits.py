@@ -51,8 +51,7 @@ class CircuitFigure:
 
     def build(self, records: list[Record], _with_published: bool) -> Chart:
         panels = [_panel(title, _in_order(own)) for title in self.panels if (own := self._of_panel(title, records))]
-        libraries = " and ".join(map(str, sorted(set(map(Series.of, records)), key=Series.rank)))
-        return Chart(panels, f"{self.summary} All run on {libraries}. {measured_on(records)}")
+        return Chart(panels, f"{self.summary} {measured_on(records)}")
 
     def exhibit(self) -> Exhibit:
         flags = preset_flags(PRESET, *(name for name, _ in self.panels.values()))
