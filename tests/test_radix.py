@@ -29,13 +29,13 @@ def in_lanes(forms, kind, pairs, **options):
     return execute(source, lanes=len(a), inputs={"a": list(a), "b": list(b)}, **options)
 
 
-def bootstraps(expression, width=64, declarations="input EncInt a, b, c;", **options):
-    source = program(f"print({expression});", declarations)
-    return compiled(source, "lattigo", width=width, **CKKS | options)["circuit"]["bootstrap"]
+def bootstraps(expression, width=64, lanes=32768, **options):
+    source = program(f"print_batched({expression}, {lanes});", "input EncInt a, b, c;")
+    return compiled(source, "lattigo", width=width, lanes=lanes, **CKKS | options)["circuit"]["bootstrap"]
 
 
 @pytest.mark.sweep(sample="ckks-EncSint<5>")
-@pytest.mark.parametrize("level", [0, 1])
+@pytest.mark.parametrize("level", [0, 1, 2])
 @pytest.mark.parametrize(("kind", "numbers"), [("EncUint<5>", range(32)), ("EncSint<5>", range(-16, 16))])
 @pytest.mark.parametrize("target", IN_THE_CLEAR)
 def test_every_operator_for_all_operands(target, kind, numbers, level):
@@ -53,7 +53,7 @@ def test_random_programs_agree_with_the_reference_interpreter(target):
         rng = random.Random(seed)
         source, options = layered_program(rng, "bin") if seed % 3 == 0 else word_network(rng)
         if target["scheme"] == "cggi" or not {"/", "%"} & set(source) or seed % 3 == 0:
-            execute(source, optimisation=seed // 3 % 2, **target, **options)
+            execute(source, optimisation=seed // 3 % 3, **target, **options)
             ran += 1
     assert ran >= 60
 
@@ -123,6 +123,41 @@ def test_bootstraps_for_64_bits():
         assert 16 <= bootstraps(expression, optimisation=0) <= most
         assert bootstraps(expression) == 16
     assert bootstraps("a >>> 49") == 4
+
+
+def test_digits_share_bootstraps_where_the_lanes_leave_room():
+    assert [bootstraps(expression, lanes=512) for expression in ("a * b", "a + b", "a < b", "a >>> 1")] == [6, 4, 3, 1]
+    assert bootstraps("a * b + b * c - c", lanes=2048) <= 7
+    assert [bootstraps(expression, lanes=16384) for expression in ("a + b", "a >>> 1")] == [16, 8]
+
+
+def carry_chains(width, count, rng):
+    """Pairs whose sums and differences pass carries along runs of digits."""
+    ones = (1 << width) - 1
+    pairs = [(ones, ones), (ones, 1), (0, 1), (ones - 1, ones), (0, 0)]
+    while len(pairs) < count:
+        a, near = rng.getrandbits(width), rng.getrandbits(2) << rng.randrange(width)
+        pairs.append((a, rng.choice([ones - a + near, a + near, a - near, rng.getrandbits(width)]) & ones))
+    return pairs
+
+
+@pytest.mark.parametrize("width", [3, 9, 20, 21, 64, 67, 128])
+def test_carries_that_look_ahead_are_right(width):
+    forms = [*(form for form in FORMS if "b)" not in form and "> b" not in form), "a * b - a - b - 77", "-(a + a + a)"]
+    pairs = carry_chains(width, 64, random.Random(width))
+    record = in_lanes(forms, f"EncUint<{width}>", pairs, **CKKS)
+    assert "side by side" in record["circuit"]["layout"]["kind"]
+    assert record["outputs"][:3] == [
+        [f(a, b) % 2**width for a, b in pairs] for f in (int.__add__, int.__sub__, int.__mul__)
+    ]
+
+
+@pytest.mark.parametrize("lanes", [5, 32])
+def test_shared_bootstraps_encrypted(lanes):
+    pairs = carry_chains(64, lanes, random.Random(lanes))
+    record = in_lanes(["a * b + a", "a < b"], "EncUint<64>", pairs, backend="lattigo", insecure=True, **CKKS)
+    assert record["outputs"] == [[(a * b + a) & ONES for a, b in pairs], [int(a < b) for a, b in pairs]]
+    assert (record["circuit"]["bootstrap"] <= 8, record["margin_bits"] > 20) == (True, True)
 
 
 def test_carries_travel_once_for_a_whole_sum():

@@ -19,8 +19,9 @@ import (
 // The discrete bootstrap moves slots to coefficients, raises the modulus, moves them back, takes a complex exponential,
 // and then evaluates a Hermite polynomial for each table. capabilities.json counts the levels that these steps take.
 const (
-	tableSize       = 16
-	transformLevels = 3
+	tableSize        = 16
+	transformLevels  = 3
+	leastLevelsAbove = 16
 	// Under the ephemeral secret, raising the modulus adds fewer than mostWraps multiples of the old one.
 	ephemeralWeight = 32
 	mostWraps       = 16
@@ -44,6 +45,10 @@ func newLookingUp(scheme *Scheme) *Refreshing {
 	// This scaling makes one period of the table span exactly the one prime that is left.
 	down.Scaling = big.NewFloat(float64(chain.Q()[0]) / chain.DefaultScale().Float64() / tableSize)
 	up.Format = dft.SplitRealAndImag
+	if len(scheme.given.LookUp.Primes) > leastLevelsAbove && up.LogSlots > transformLevels {
+		// A spare level splits the costliest transform into four sparser ones, whose rotations are mostly hoisted.
+		up.Levels, up.LogBSGSRatio = []int{1, 1, 1, 1}, 2
+	}
 	parameters := bootstrapping.Parameters{
 		ResidualParameters: chain, BootstrappingParameters: chain, CircuitOrder: bootstrapping.Custom,
 		SlotsToCoeffsParameters: down, CoeffsToSlotsParameters: up, EphemeralSecretWeight: ephemeralWeight,
@@ -94,5 +99,6 @@ func (evaluator *Evaluator) extract(a *Ciphertext, table []int, to Position, out
 		coefficients[k], coefficients[k+tableSize] = mean*(1+share), -mean*share
 	}
 	*out = *evaluator.evaluate(a, bignum.NewPolynomial(bignum.Monomial, coefficients, nil), evaluator.scale(to.Scale))
+	out.Resize(1, to.Level)
 	out.Scale = evaluator.scale(to.Scale)
 }

@@ -6,6 +6,7 @@
 
 #include "compiler/layout/lane_windows.hpp"
 #include "compiler/ring/ckks_digits.hpp"
+#include "compiler/ring/shared_look_ups.hpp"
 
 namespace t2::radix {
 namespace {
@@ -34,15 +35,16 @@ double curvature(const std::vector<int>& table) {
 
 class CkksDigits final : public DigitBuilder {
  public:
-  CkksDigits(const Graph& words, const Parameters& parameters, const DigitChain& chain)
+  CkksDigits(const Graph& words, const Parameters& parameters, const DigitChain& chain, bool will_share)
       : DigitBuilder(words),
         windows_(words),
         row_length_(parameters.ring_degree / 2),
         primes_(parameters.primes),
-        lowest_(static_cast<int>(chain.levels_below)),
+        lowest_(static_cast<int>(chain.levels_below) + (will_share ? 1 : 0)),
         top_(static_cast<int>(primes_.size()) - 1),
-        look_up_error_(std::ldexp(1.0, -chain.precision_bits)),
         rounding_(std::ldexp(1.0, kRoundingBits - static_cast<int>(chain.prime_bits))),
+        look_up_error_(std::ldexp(1.0, -chain.precision_bits) + (will_share ? kLog2MostBlocks * rounding_ : 0)),
+        mask_error_(will_share ? kSharingError : 0),
         scales_(primes_.size(), std::ldexp(1.0L, static_cast<int>(chain.prime_bits))) {
     for (int level = top_ - 1; level > lowest_; --level)
       scales_[level] = scales_[level + 1] * scales_[level + 1] / primes_[level + 1];
@@ -168,7 +170,7 @@ class CkksDigits final : public DigitBuilder {
 
   WireId bootstrap(const Digit& x, const std::vector<int>& table) override {
     const WireId operand = write(settled({x.weights, x.offset}), lowest_);
-    const double error = errors_.at(operand) + look_up_error_;
+    const double error = errors_.at(operand) + mask_error_ + look_up_error_;
     if (error > kLargestError) {
       throw CompileError(where_, "a sum of digits has too much error for a look-up",
                          "use --scheme cggi, on a backend that has it", Failure::Infeasible);
@@ -235,8 +237,9 @@ class CkksDigits final : public DigitBuilder {
   /// The levels at which a look-up starts and ends.
   int lowest_;
   int top_;
-  double look_up_error_;
   double rounding_;
+  double look_up_error_;
+  double mask_error_;
   /// The scale at each level.
   std::vector<long double> scales_;
   /// A bound on the error of each wire that a digit may name.
@@ -249,8 +252,9 @@ class CkksDigits final : public DigitBuilder {
 
 }  // namespace
 
-std::unique_ptr<DigitBuilder> ckks_digits(const Graph& words, const Parameters& parameters, const DigitChain& chain) {
-  return std::make_unique<CkksDigits>(words, parameters, chain);
+std::unique_ptr<DigitBuilder> ckks_digits(const Graph& words, const Parameters& parameters, const DigitChain& chain,
+                                          bool will_share) {
+  return std::make_unique<CkksDigits>(words, parameters, chain, will_share);
 }
 
 }  // namespace t2::radix

@@ -18,7 +18,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Bootstrapping, description, ring
                                                 cyclotomic_order, secret_weight, modulus_bits, digits, needs_bits,
                                                 leaves_bits, insecure_order, insecure_degree, log2_failure)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DigitChain, ring_degree, prime_bits, levels_below, levels_above,
-                                                special_primes, special_bits, precision_bits, log2_failure)
+                                                spare_levels, special_primes, special_bits, precision_bits,
+                                                log2_failure)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BitRing, cyclotomic_order, ring_degree, slots, coefficient_growth)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RingCapabilities, largest_ring, largest_modulus_bits, modulus_step,
                                                 spare_bits, centred_plaintexts, centred_rounding, centred_key_switching,

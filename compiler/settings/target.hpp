@@ -63,6 +63,8 @@ struct DigitChain {
   uint32_t prime_bits = 0;
   uint32_t levels_below = 0;
   uint32_t levels_above = 0;
+  /// The further levels that make the bootstrap faster, where they fit.
+  uint32_t spare_levels = 0;
   uint32_t special_primes = 0;
   uint32_t special_bits = 0;
   int precision_bits = 0;

@@ -1,6 +1,7 @@
 #include "compiler/units/radix/radix_units.hpp"
 
 #include <deque>
+#include <utility>
 
 namespace t2::radix {
 namespace {
@@ -57,28 +58,88 @@ Digit Units::reduce_column(Sum column, uint32_t bits, Sum* next) {
       continue;
     }
     const Split parts = builder_.split(sum, bits);
-    const bool bootstraps_parts = !optimises_ && !parts.carry.is_constant();
+    const bool bootstraps_parts = carrying_ == Carrying::Bootstrapped && !parts.carry.is_constant();
     low = bootstraps_parts ? builder_.bootstrapped(parts.low) : parts.low;
     next->push_back({bootstraps_parts ? builder_.bootstrapped(parts.carry) : parts.carry});
   }
   return low;
 }
 
-Numeral Units::reduce(Columns columns, uint32_t width) {
-  Numeral result{{}, width};
-  for (size_t i = 0; i < columns.size(); ++i) {
-    Sum* next = i + 1 < columns.size() ? &columns[i + 1] : nullptr;
-    result.digits.push_back(reduce_column(std::move(columns[i]), bits_of_digit(i, width), next));
+void Units::narrow_columns(Columns& columns) {
+  // Constants move from column to column until the least value of each is a digit.
+  for (size_t i = 0; i + 1 < columns.size(); ++i) {
+    const int64_t excess = total(columns[i]).low >> bits_;
+    columns[i].push_back({Digit::constant(-(excess << bits_))});
+    columns[i + 1].push_back({Digit::constant(excess)});
   }
+  const auto is_too_wide = [&](const Sum& column) {
+    // Nothing is carried into the first column, so it may hold one more.
+    return total(column).high > (int64_t{2} << bits_) - (&column == columns.data() ? 1 : 2);
+  };
+  while (std::any_of(columns.begin(), columns.end() - 1, is_too_wide)) {
+    Columns narrower(columns.size());
+    narrower.back() = std::move(columns.back());
+    for (size_t i = 0; i + 1 < columns.size(); ++i) {
+      const Digit low = reduce_column(std::move(columns[i]), bits_, &narrower[i + 1]);
+      narrower[i].push_back({low});
+    }
+    columns = std::move(narrower);
+  }
+}
+
+// A run of columns makes a carry, passes one on, or does neither, as a pair of bits does whose sum is 2, 1 or 0. So
+// the states of four runs, weighted like the bits of a digit, add up to a column that behaves as they do together.
+std::vector<Digit> Units::look_ahead(const std::vector<Digit>& sums) {
+  const int64_t ones = (int64_t{1} << bits_) - 1;
+  std::vector<Digit> runs = sums;
+  std::vector<Digit> carries(sums.size());
+  for (size_t known = 0, length = 1; known < sums.size(); known = length, length *= bits_) {
+    // Here runs[i] stands for `length` columns that end at i. Those before `known` have their carries already.
+    std::vector<Digit> states(sums.size());
+    for (size_t i = 0; i < sums.size(); ++i) {
+      if (i >= known) carries[i] = builder_.split(runs[i], bits_).carry;
+      const auto passes = [&](int64_t value) -> int64_t { return (value & ones) == ones ? 1 : 0; };
+      states[i] = total({{carries[i], 2}, {i < length ? Digit{} : builder_.look_up(runs[i], passes)}}).within(0, 2);
+    }
+    for (size_t i = length; i < sums.size(); ++i) {
+      Sum weighted;
+      for (size_t back = 0; back < bits_ && back * length <= i; ++back)
+        weighted.push_back({states[i - back * length], int64_t{1} << (bits_ - 1 - back)});
+      runs[i] = builder_.sum(weighted);
+    }
+  }
+  return carries;
+}
+
+std::vector<Digit> Units::carry_to_last(Columns& columns) {
+  std::vector<Digit> digits;
+  if (carrying_ != Carrying::LookAhead) {
+    for (size_t i = 0; i + 1 < columns.size(); ++i)
+      digits.push_back(reduce_column(std::move(columns[i]), bits_, &columns[i + 1]));
+    return digits;
+  }
+  narrow_columns(columns);
+  std::vector<Digit> sums;
+  for (size_t i = 0; i + 1 < columns.size(); ++i) sums.push_back(builder_.sum(columns[i]));
+  Digit carried;
+  for (const Digit& carry : look_ahead(sums)) {
+    const Digit low = builder_.split(sums[digits.size()], bits_).low;
+    digits.push_back(reduce_column({{low}, {std::exchange(carried, carry)}}, bits_, nullptr));
+  }
+  columns.back().push_back({carried});
+  return digits;
+}
+
+Numeral Units::reduce(Columns columns, uint32_t width) {
+  Numeral result{carry_to_last(columns), width};
+  result.digits.push_back(reduce_column(std::move(columns.back()), bits_of_digit(columns.size() - 1, width), nullptr));
   return result;
 }
 
 std::pair<Numeral, Digit> Units::subtract(const Numeral& a, const Numeral& b) {
   Columns columns = plus(columns_of(a), columns_of(b), -1);
   columns.emplace_back();
-  Numeral difference{{}, static_cast<uint32_t>(a.digits.size()) * bits_};
-  for (size_t i = 0; i < a.digits.size(); ++i)
-    difference.digits.push_back(reduce_column(std::move(columns[i]), bits_, &columns[i + 1]));
+  const Numeral difference{carry_to_last(columns), static_cast<uint32_t>(a.digits.size()) * bits_};
   return {difference, total({{builder_.sum(columns.back()), -1}}).within(0, 1)};
 }
 

@@ -19,11 +19,18 @@ struct Division {
   Numeral remainder;
 };
 
+enum class Carrying : uint8_t {
+  /// Each carry is bootstrapped, as in Kim's "Efficient Homomorphic Integer Computer from CKKS".
+  Bootstrapped,
+  /// One bootstrap for each digit, each waiting for the one before.
+  Ripple,
+  /// About four bootstraps for each digit, in a few rounds within which all are independent.
+  LookAhead,
+};
+
 class Units {
  public:
-  /// Unless `optimises` is set, each carry is bootstrapped, as in Kim's "Efficient Homomorphic Integer Computer from
-  /// CKKS".
-  Units(DigitBuilder& builder, bool optimises) : builder_(builder), bits_(builder.bits()), optimises_(optimises) {}
+  Units(DigitBuilder& builder, Carrying carrying) : builder_(builder), bits_(builder.bits()), carrying_(carrying) {}
 
   size_t digit_count(uint32_t width) const { return (width + bits_ - 1) / bits_; }
   uint32_t bits_of_digit(size_t index, uint32_t width) const {
@@ -66,6 +73,12 @@ class Units {
  private:
   /// Returns the column's digit, and adds its carries to `next` unless that is null.
   Digit reduce_column(Sum column, uint32_t bits, Sum* next);
+  /// Returns the digits of all columns but the last, and adds to the last what is carried into it.
+  std::vector<Digit> carry_to_last(Columns& columns);
+  /// Leaves each column but the last between 0 and two digits' worth, in rounds of independent bootstraps.
+  void narrow_columns(Columns& columns);
+  /// Returns the carry out of each of some narrowed columns, in a round for each fourfold of their number.
+  std::vector<Digit> look_ahead(const std::vector<Digit>& sums);
   /// Returns a - b in whole digits, and whether it is negative.
   std::pair<Numeral, Digit> subtract(const Numeral& a, const Numeral& b);
   Division divide_unsigned(const Numeral& a, const Numeral& b);
@@ -78,7 +91,7 @@ class Units {
 
   DigitBuilder& builder_;
   uint32_t bits_;
-  bool optimises_;
+  Carrying carrying_;
 };
 
 }  // namespace t2::radix

@@ -12,6 +12,11 @@ namespace {
 bool is_sum(const Node& node) { return node.op == Op::Add || node.op == Op::Subtract || node.op == Op::Negate; }
 bool is_division(const Node& node) { return node.op == Op::Divide || node.op == Op::Remainder; }
 
+Carrying carrying_for(const RadixOptions& options) {
+  if (!options.optimises) return Carrying::Bootstrapped;
+  return options.looks_ahead ? Carrying::LookAhead : Carrying::Ripple;
+}
+
 /// A word that depends only on one other, which is small enough to index a table.
 struct Dependent {
   NodeId source = kNoNode;
@@ -27,9 +32,8 @@ class DigitLowering {
       : graph_(graph),
         builder_(builder),
         options_(options),
-        units_(builder, options.optimises),
+        units_(builder, carrying_for(options)),
         ranges_(analyse_ranges(graph)),
-
         may_wait_(graph.size()),
         words_(graph.size()) {
     const std::vector<uint32_t> uses = graph.count_uses();

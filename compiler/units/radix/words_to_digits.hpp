@@ -8,6 +8,8 @@ struct RadixOptions {
   bool optimises = false;
   /// Whether long division is worth its bootstraps. Otherwise it is refused.
   bool divides = true;
+  /// Whether carries are found in a few wide rounds, which pays where independent look-ups share a bootstrap.
+  bool looks_ahead = false;
 };
 
 /// Applies a radix unit to each node of a word graph that has no `sum_lanes`. The circuit has one reading for each
