@@ -44,11 +44,11 @@ std::pair<Target, Scheme> choose_target(const std::vector<Target>& targets, Enco
               fmt::format("it has {}; name another backend, or leave out --backend", fmt::join(offered, ", ")));
 }
 
-void reject_idle_flags(const Target& target, Encoding encoding, Scheme scheme, const Options& options) {
+void reject_idle_flags(const Target& target, Encoding encoding, Scheme scheme, const Options& options, bool takes_any_width) {
   if (options.plain_modulus != 0 && (scheme == Scheme::Ckks || scheme == Scheme::Cggi)) {
     unsupported(fmt::format("--plain-modulus applies to BFV and BGV, but this run uses {}", name_of(scheme)));
   }
-  if (options.width && (encoding == Encoding::Int || encoding == Encoding::Fp))
+  if (options.width && !takes_any_width && (encoding == Encoding::Int || encoding == Encoding::Fp))
     unsupported(fmt::format("-w applies to words, but this run uses the {} encoding", name_of(encoding)));
   if ((options.units.carries || options.units.divider != Divider::Restoring) &&
       (domain_of(encoding) != Domain::Word || encoding == Encoding::Radix))

@@ -77,7 +77,7 @@ void declare_table(CLI::App& app, Options& options) {
 void declare_files(CLI::App& app, Invocation& invocation) {
   Options& options = invocation.options;
   app.add_option("program", invocation.program,
-                 "the source file: T2DSL, Juliet assembly (.jal), or Verilog with --netlist")
+                 "the source file: T2DSL, eJava (.java), Juliet assembly (.jal, .asm), or Verilog with --netlist")
       ->required();
   app.add_option("--capabilities", invocation.targets,
                  "a backend's capabilities.json; the first that has the encoding is used")

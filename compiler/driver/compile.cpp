@@ -104,7 +104,7 @@ Compiled compile(const Source& source, const std::vector<Target>& targets, const
   FrontEnd front_end(source, targets, options);
   const Encoding encoding = front_end.encoding();
   const auto [target, scheme] = choose_target(targets, encoding, options);
-  reject_idle_flags(target, encoding, scheme, options);
+  reject_idle_flags(target, encoding, scheme, options, front_end.takes_any_width());
 
   Compiled result{target, encoding};
   std::optional<Vectorised> arrays = keep_arrays(front_end, result, source, options);

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "compiler/driver/choices.hpp"
+#include "compiler/frontend/ejava/ejava.hpp"
 #include "compiler/frontend/juliet/juliet.hpp"
 #include "compiler/frontend/t2dsl/check.hpp"
 #include "compiler/frontend/t2dsl/parse.hpp"
@@ -20,7 +21,18 @@ namespace {
 
 constexpr uint32_t kDefaultWidth = 8;
 
-bool is_juliet(const std::filesystem::path& path) { return strcasecmp(path.extension().c_str(), ".jal") == 0; }
+/// The programs that circulate in eJava and in its compiler's assembly are written for this width.
+constexpr uint32_t kJulietWidth = 16;
+
+Language language_of(const Source& source, const Options& options) {
+  if (!options.netlist_path.empty()) return Language::Verilog;
+  const std::string suffix = std::filesystem::path(source.path()).extension();
+  for (const auto& [known, language] :
+       {std::pair(".jal", Language::Jal), {".asm", Language::Asm}, {".java", Language::Ejava}}) {
+    if (strcasecmp(suffix.c_str(), known) == 0) return language;
+  }
+  return Language::T2dsl;
+}
 
 void warn_of_wide_conditions(const Graph& graph, std::vector<Diagnostic>& warnings) {
   const auto is_ternary = [](const Node& node) { return node.op == Op::Select && node.immediate == kWrittenAsTernary; };
@@ -39,24 +51,39 @@ void warn_of_wide_conditions(const Graph& graph, std::vector<Diagnostic>& warnin
   }
 }
 
+/// Returns the encoding for a language whose values are words, and refuses the flags that it has no use for.
+Encoding encoding_of_words(Language language, const Options& options) {
+  const bool is_ejava = language == Language::Ejava;
+  const auto refuse = [&](const std::string& message, const char* note = "") {
+    throw CompileError({}, message, note, Failure::Unsupported);
+  };
+  if (options.has_exact_words())
+    refuse(fmt::format("{} their own widths, so -w exact has no use", is_ejava ? "eJava's words have" : "Verilog and Juliet assembly set"));
+  if (language != Language::Verilog && (options.lanes != 0 || !options.defines.empty()))
+    refuse(fmt::format("{} has no use for --lanes or -D", is_ejava ? "eJava" : "Juliet assembly"));
+  const Encoding encoding = options.encoding.value_or(options.scheme == Scheme::Ckks ? Encoding::Radix : Encoding::Bin);
+  if (is_ejava && encoding == Encoding::Fp) refuse("eJava has no reals", "use int, bin, lut, bridged or radix");
+  if (!is_ejava && domain_of(encoding) != Domain::Word) {
+    refuse(fmt::format("Verilog and Juliet assembly work on words, which the {} encoding does not have", name_of(encoding)),
+           "use bin, lut, bridged or radix");
+  }
+  return encoding;
+}
+
 }  // namespace
 
 FrontEnd::FrontEnd(const Source& source, const std::vector<Target>& targets, const Options& options)
-    : source_(source), options_(options), width_(options.width.value_or(kDefaultWidth)) {
+    : source_(source),
+      options_(options),
+      language_(language_of(source, options)),
+      width_(options.width.value_or(language_ == Language::Asm || language_ == Language::Ejava ? kJulietWidth
+                                                                                               : kDefaultWidth)) {
   options.limits.width.enforce(width_, {}, "-w");
   if (width_ == kExactWidth)
     throw CompileError({}, fmt::format("-w cannot be {}", width_), "add a bit, or use -w exact");
-  if (!options.netlist_path.empty() || is_juliet(source.path())) {
-    if (options.has_exact_words())
-      throw CompileError({}, "Verilog and Juliet assembly set their own widths, so -w exact has no use", "",
-                         Failure::Unsupported);
-    encoding_ = options.encoding.value_or(options.scheme == Scheme::Ckks ? Encoding::Radix : Encoding::Bin);
-    if (domain_of(encoding_) != Domain::Word) {
-      throw CompileError({},
-                         fmt::format("Verilog and Juliet assembly work on words, which the {} encoding does not have",
-                                     name_of(encoding_)),
-                         "use bin, lut, bridged or radix", Failure::Unsupported);
-    }
+  if (language_ != Language::T2dsl) {
+    encoding_ = encoding_of_words(language_, options);
+    if (language_ == Language::Ejava) program_ = ejava::read(source, domain_of(encoding_), width_, options.limits);
     return;
   }
   program_ = parse(source, options.limits);
@@ -70,7 +97,7 @@ FrontEnd::FrontEnd(const Source& source, const std::vector<Target>& targets, con
 Inputs& FrontEnd::inputs() {
   if (inputs_) return *inputs_;
   inputs_.emplace(options_.inputs_path, options_.wants_reference && !options_.secrets_optional);
-  if (!program_) return *inputs_;
+  if (language_ != Language::T2dsl) return *inputs_;
   std::vector<std::string> names;
   for (const Variable* global : program_->globals) {
     if (global->is_input) names.push_back(global->name);
@@ -86,7 +113,7 @@ bool FrontEnd::has_arrays() const {
   const auto has_secret_index = [](const Expr& expr) {
     return expr.kind == ExprKind::Index && expr.operands[1]->type.encrypted();
   };
-  return program_ && domain_of(encoding_) != Domain::Word && options_.optimisation >= 2 && options_.lanes == 0 &&
+  return language_ == Language::T2dsl && domain_of(encoding_) != Domain::Word && options_.optimisation >= 2 && options_.lanes == 0 &&
          !options_.batch && !options_.bootstrap &&
          (std::ranges::any_of(program_->globals, is_secret_array) ||
           (program_->has_inputs() && std::ranges::any_of(program_->expressions, has_secret_index)));
@@ -128,12 +155,11 @@ Unrolled FrontEnd::fill(Graph blank, std::vector<Diagnostic>& warnings) {
   const Limits& limits = options_.limits;
   Inputs& inputs = this->inputs();
   if (program_) return unroll(*program_, source_, std::move(blank), inputs, limits, warnings);
-  if (!options_.netlist_path.empty())
+  if (language_ == Language::Verilog)
     return verilog::simulate(verilog::read_netlist(options_.netlist_path, source_), std::move(blank), inputs, limits,
                              warnings);
-  if (options_.lanes != 0 || !options_.defines.empty())
-    throw CompileError({}, "Juliet assembly has no use for --lanes or -D", "", Failure::Unsupported);
-  return juliet::execute(juliet::assemble(source_, width_, warnings), width_, std::move(blank), inputs, limits,
+  const auto dialect = language_ == Language::Asm ? juliet::Dialect::Compiled : juliet::Dialect::Dissertation;
+  return juliet::execute(juliet::assemble(source_, dialect, width_, warnings), width_, std::move(blank), inputs, limits,
                          warnings);
 }
 

@@ -6,13 +6,17 @@
 
 namespace t2 {
 
+enum class Language : uint8_t { T2dsl, Ejava, Verilog, Jal, Asm };
+
 class FrontEnd {
  public:
-  /// Settles the program's encoding. A T2DSL program is also parsed and checked.
+  /// Settles the program's encoding. A T2DSL or eJava program is also parsed and checked.
   FrontEnd(const Source& source, const std::vector<Target>& targets, const Options& options);
 
   Encoding encoding() const { return encoding_; }
   uint32_t width() const { return width_; }
+  /// Whether -w gives the range of the inputs, and so has a use in any encoding.
+  bool takes_any_width() const { return language_ == Language::Ejava; }
   bool names_residues() const { return program_ && program_->mentions(Base::EncMod); }
 
   /// Runs the program's public parts, and records its encrypted ones.
@@ -31,6 +35,7 @@ class FrontEnd {
 
   const Source& source_;
   const Options& options_;
+  Language language_;
   uint32_t width_;
   Encoding encoding_ = Encoding::Bin;
   std::optional<Program> program_;

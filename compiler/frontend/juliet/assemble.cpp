@@ -39,6 +39,9 @@ const std::map<std::string_view, Signature>& signatures() {
   const auto operate = [](std::string_view spelling, auto in_the_clear, Action action = Action::Operate) {
     return Signature{action, "dvv", Domains::Both, {find_infix(spelling), in_the_clear}};
   };
+  const auto branch = [](std::string_view spelling, auto in_the_clear) {
+    return Signature{Action::Branch, "vvt", Domains::Plain, {find_infix(spelling), in_the_clear}};
+  };
   static const std::map<std::string_view, Signature> table = {
       {"and", operate("&", word_by<std::bit_and<>>)},
       {"nand", operate("&", word_by<std::bit_and<>>, Action::OperateAndInvert)},
@@ -61,18 +64,39 @@ const std::map<std::string_view, Signature>& signatures() {
       {"jmp", {Action::Jump, "t", Domains::Plain}},
       {"cjmp", {Action::JumpIf, "vt", Domains::Plain}},
       {"seq", operate("==", word_by<std::equal_to<>>)},
+      {"sne", operate("!=", word_by<std::not_equal_to<>>)},
       {"sgt", operate(">", word_by<std::greater<>>)},
       {"slt", operate("<", word_by<std::less<>>)},
       {"sge", operate(">=", word_by<std::greater_equal<>>)},
       {"sle", operate("<=", word_by<std::less_equal<>>)},
+      {"beq", branch("==", word_by<std::equal_to<>>)},
+      {"bne", branch("!=", word_by<std::not_equal_to<>>)},
+      {"bgt", branch(">", word_by<std::greater<>>)},
+      {"blt", branch("<", word_by<std::less<>>)},
+      {"bge", branch(">=", word_by<std::greater_equal<>>)},
+      {"ble", branch("<=", word_by<std::less_equal<>>)},
       {"sw", {Action::Store, "va", Domains::Plain}},
       {"lw", {Action::Load, "da", Domains::Plain}},
       {"read", {Action::Read, "d"}},
+      {"seek", {Action::Seek, "dv"}},
       {"print", {Action::Print, "v"}},
       {"ret", {Action::Return, "v"}},
       {"cret", {Action::ReturnIf, "vv"}},
   };
   return table;
+}
+
+/// Returns the table's name for an instruction that the programs in circulation spell otherwise.
+std::string_view usual_name(std::string_view typed) {
+  static const std::map<std::string_view, std::string_view> names = {
+      {"move", "mov"},    {"la", "mov"},        {"mult", "mul"},      {"slr", "srl"},       {"answer", "ret"},
+      {"j", "jmp"},       {"jr", "jmp"},        {"pubread", "pread"}, {"secread", "eread"}, {"pubseek", "pseek"},
+      {"secseek", "eseek"}, {"cmpe", "seq"},    {"cmpeq", "seq"},     {"cmpne", "sne"},     {"cmpneq", "sne"},
+      {"cmpl", "slt"},    {"cmplt", "slt"},     {"cmple", "sle"},     {"cmpleq", "sle"},    {"cmpg", "sgt"},
+      {"cmpgt", "sgt"},   {"cmpge", "sge"},     {"cmpgeq", "sge"},
+  };
+  const auto found = names.find(typed);
+  return found == names.end() ? typed : found->second;
 }
 
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
@@ -96,12 +120,15 @@ std::string lower_case(std::string_view word) {
 
 class Assembler {
  public:
-  Assembler(const Source& source, uint32_t width, std::vector<Diagnostic>& warnings)
-      : text_(source.text()), width_(width), warnings_(warnings) {}
+  Assembler(const Source& source, Dialect dialect, uint32_t width, std::vector<Diagnostic>& warnings)
+      : text_(source.text()), dialect_(dialect), width_(width), warnings_(warnings) {
+    // The heap starts at zero, and no program says so.
+    if (dialect == Dialect::Compiled) written_ = {"hp", "zero"};
+  }
 
   Assembly run() {
     const std::vector<Words> statements = read_statements();
-    Assembly assembly;
+    Assembly assembly{dialect_};
     for (const Words& words : statements) assembly.instructions.push_back(instruction(words));
     for (const auto& [name, is_target] : names_read_) {
       if (!written_.insert(name).second) continue;
@@ -161,9 +188,9 @@ class Assembler {
   }
 
   Instruction instruction(const Words& words) {
-    const std::string typed = lower_case(words[0]);
+    const std::string typed(usual_name(lower_case(words[0])));
     const bool has_prefix = !signatures().contains(typed) && (typed[0] == 'e' || typed[0] == 'p');
-    const auto found = signatures().find(std::string_view(typed).substr(has_prefix ? 1 : 0));
+    const auto found = signatures().find(usual_name(std::string_view(typed).substr(has_prefix ? 1 : 0)));
     if (found == signatures().end())
       throw CompileError(place(words[0]), fmt::format("there is no instruction '{}'", words[0]));
     const auto& [name, signature] = *found;
@@ -171,7 +198,7 @@ class Assembler {
     if (signature.domains == (is_encrypted ? Domains::Plain : Domains::Encrypted)) {
       throw CompileError(place(words[0]),
                          fmt::format("'{}' has no {} form", name, is_encrypted ? "encrypted" : "plaintext"),
-                         signature.action == Action::JumpIf
+                         signature.action == Action::JumpIf || signature.action == Action::Branch
                              ? "the server cannot see an encrypted value; compute both ways, and choose with emux"
                              : "");
     }
@@ -200,6 +227,8 @@ class Assembler {
     const bool is_immediate = is_number(word) || labels_.contains(word);
     if (!is_word_byte(word[0]) || (kind == 'd' && is_immediate))
       throw CompileError(result.where, "expected a register");
+    // A write to `zero` goes to a register that is never read.
+    if (dialect_ == Dialect::Compiled && word == "zero" && kind != 'd') return result;
     if (!is_immediate) {
       result.reg = registers_.try_emplace(word, registers_.size()).first->second;
       if (kind == 'd') {
@@ -210,7 +239,7 @@ class Assembler {
       return result;
     }
     result.immediate = is_number(word) ? number(word) : Integer(labels_.at(word));
-    if (kind == 't') return result;
+    if (kind == 't' || dialect_ == Dialect::Compiled) return result;
     if (result.immediate < -power_of_two(width_ - 1) || result.immediate >= power_of_two(width_))
       warnings_.push_back(
           {result.where, fmt::format("{} does not fit in {} bits, so only its low bits are kept", word, width_)});
@@ -242,6 +271,7 @@ class Assembler {
   }
 
   std::string_view text_;
+  Dialect dialect_;
   uint32_t width_;
   std::vector<Diagnostic>& warnings_;
   std::map<std::string_view, size_t> labels_;
@@ -253,8 +283,8 @@ class Assembler {
 
 }  // namespace
 
-Assembly assemble(const Source& source, uint32_t width, std::vector<Diagnostic>& warnings) {
-  return Assembler(source, width, warnings).run();
+Assembly assemble(const Source& source, Dialect dialect, uint32_t width, std::vector<Diagnostic>& warnings) {
+  return Assembler(source, dialect, width, warnings).run();
 }
 
 }  // namespace t2::juliet

@@ -1,6 +1,7 @@
 // The abstract machine. A register or a cell of memory holds a public word, or the node of an encrypted one.
 #include <fmt/core.h>
 
+#include "compiler/frontend/common/tapes.hpp"
 #include "compiler/frontend/common/word_builder.hpp"
 #include "compiler/frontend/juliet/juliet.hpp"
 
@@ -9,14 +10,15 @@ namespace {
 
 /// An instruction takes about as long as this many steps of T2DSL.
 constexpr uint64_t kStepsForAnInstruction = 10;
-constexpr const char* kPublicTape = "public_tape";
-constexpr const char* kPrivateTape = "private_tape";
+constexpr uint32_t kCompiledWordBits = 64;
 
 struct Value {
   Integer number;
   NodeId node = kNoNode;
   /// Whether the value came from comparisons alone.
   bool is_truth = false;
+  /// Whether an encrypted value came from constants alone, so that `number` holds it too.
+  bool is_known = false;
 
   bool encrypted() const { return node != kNoNode; }
 };
@@ -27,35 +29,47 @@ class Machine {
           std::vector<Diagnostic>& warnings)
       : program_(assembly.instructions),
         type_{Base::EncUint, width},
-        inputs_(inputs),
+        is_compiled_(assembly.dialect == Dialect::Compiled),
         limits_(limits),
-        warnings_(warnings),
         result_{.graph = std::move(blank)},
         words_(result_.graph, warnings),
+        tapes_(tape_format(), result_, inputs, limits),
         registers_(assembly.registers) {}
 
   Unrolled run() {
-    inputs_.expect({kPublicTape, kPrivateTape});
-    if (const std::optional<size_t> length = inputs_.length(kPublicTape))
-      public_tape_ = result_.declare_public(tape(kPublicTape, *length, {}), inputs_);
-    const std::optional<size_t> private_length = inputs_.length(kPrivateTape);
-    private_length_ = private_length.value_or(SIZE_MAX);
-
     for (uint64_t steps = 0; counter_ < program_.size(); steps += kStepsForAnInstruction) {
       limits_.steps.enforce(steps, last_jump_, "this loop may never end: it");
       step(program_[counter_++]);
     }
 
-    // Only now is it known how long a tape that was not supplied must be. The nodes made so far are its first words.
-    if (const size_t length = private_length.value_or(private_position_); length > 0)
-      result_.declare_secret(tape(kPrivateTape, length, first_read_), word_type(type_), inputs_);
+    tapes_.finish();
     return std::move(result_);
   }
 
  private:
-  InputDeclaration tape(const char* name, size_t length, Location where) const {
-    limits_.elements.enforce(length, where, "the tape");
-    return {name, where, {length}, 0, Integer(0), Integer(power_of_two(type_.width) - 1)};
+  TapeFormat tape_format() const {
+    const uint32_t bits = is_compiled_ ? std::max(kCompiledWordBits, type_.width) : type_.width;
+    return {type_.width, word_type(type_), is_compiled_ ? Integer(-power_of_two(bits - 1)) : Integer(0),
+            power_of_two(bits) - 1};
+  }
+
+  /// Reduces the result of a plaintext instruction to a word.
+  Integer wrapped(const Integer& number) const {
+    if (!is_compiled_) return low_bits(number, type_.width);
+    const Integer half = power_of_two(kCompiledWordBits - 1);
+    return low_bits(number + half, kCompiledWordBits) - half;
+  }
+
+  /// Whether a plaintext instruction cannot read the operand.
+  bool is_secret(const Operand& operand) const {
+    const Value* held = operand.reg == kNoRegister ? nullptr : &registers_[operand.reg];
+    return held != nullptr && held->encrypted() && !(is_compiled_ && held->is_known);
+  }
+
+  bool runs_encrypted(const Instruction& instruction) const {
+    const auto operands = std::span(instruction.operands).subspan(1);
+    return instruction.is_encrypted ||
+           (is_compiled_ && std::ranges::any_of(operands, [&](const Operand& operand) { return is_secret(operand); }));
   }
 
   Value value(const Operand& operand) const {
@@ -64,13 +78,17 @@ class Machine {
 
   NodeId node(const Operand& operand) {
     const Value held = value(operand);
-    return held.encrypted() ? held.node
-                            : result_.graph.add_constant(Lanes{held.number}, word_type(type_), operand.where);
+    if (held.encrypted()) return held.node;
+    if (held.number < -power_of_two(type_.width - 1) || held.number >= power_of_two(type_.width)) {
+      words_.warn({operand.where, fmt::format("{} does not fit in {} bits, so only its low bits are kept",
+                                              held.number.get_str(), type_.width)});
+    }
+    return result_.graph.add_constant(Lanes{low_bits(held.number, type_.width)}, word_type(type_), operand.where);
   }
 
   const Integer& number(const Instruction& instruction, const Operand& operand) const {
     if (operand.reg == kNoRegister) return operand.immediate;
-    if (registers_[operand.reg].encrypted()) refuse_encrypted(instruction, operand);
+    if (is_secret(operand)) refuse_encrypted(instruction, operand);
     return registers_[operand.reg].number;
   }
 
@@ -81,10 +99,12 @@ class Machine {
     switch (instruction.action) {
       case Action::Jump:
       case Action::JumpIf:
+      case Action::Branch:
       case Action::ReturnIf:
         throw refuse("the server cannot tell where to jump or when to stop",
                      "loop a fixed number of times, compute both ways, and choose with emux");
       case Action::MoveIf: throw refuse("the server cannot tell whether to move", "choose with emux");
+      case Action::Seek:
       case Action::Store:
       case Action::Load:
         throw refuse("the server cannot use it as an address", "visit every address, and choose with eseq and emux");
@@ -108,6 +128,7 @@ class Machine {
       case Action::MoveIf: return holds(1) ? set(value(operands[2])) : void();
       case Action::Jump: return jump(instruction);
       case Action::JumpIf: return holds(0) ? jump(instruction) : void();
+      case Action::Branch: return in_the_clear(instruction, 0) == 1 ? jump(instruction) : void();
       case Action::Store:
         memory_[address(instruction)] = value(operands[0]);
         return limits_.elements.enforce(memory_.size(), instruction.where, "the memory");
@@ -115,8 +136,8 @@ class Machine {
         const auto found = memory_.find(address(instruction));
         return set(found == memory_.end() ? Value() : found->second);
       }
-      case Action::Read:
-        return set(instruction.is_encrypted ? read_private(instruction.where) : read_public(instruction.where));
+      case Action::Read: return set(read(instruction, std::nullopt));
+      case Action::Seek: return set(read(instruction, number(instruction, operands[1])));
       case Action::Print: return print(instruction);
       case Action::Return: return finish(instruction);
       case Action::ReturnIf: return holds(1) ? finish(instruction) : void();
@@ -124,40 +145,58 @@ class Machine {
   }
 
   Value in_domain(const Instruction& instruction, const Operand& operand) {
-    return instruction.is_encrypted ? Value{0, node(operand), value(operand).is_truth}
-                                    : Value{number(instruction, operand)};
+    if (!runs_encrypted(instruction)) return {number(instruction, operand)};
+    const Value held = value(operand);
+    return {low_bits(held.number, type_.width), node(operand), held.is_truth, held.is_known || !held.encrypted()};
+  }
+
+  /// Applies a plaintext instruction's computation to its operands from `first` on.
+  Integer in_the_clear(const Instruction& instruction, size_t first) const {
+    const Computation& computation = instruction.computation;
+    const uint32_t width = is_compiled_ ? kCompiledWordBits : type_.width;
+    const Integer& a = number(instruction, instruction.operands[first]);
+    const Integer& b = number(instruction, instruction.operands[first + 1]);
+    if (!computation.op->takes_count()) return wrapped(computation.in_the_clear(a, b, width));
+    return wrapped(computation.in_the_clear(low_bits(a, width), low_bits(b, width), width));
   }
 
   Value operate(const Instruction& instruction) {
-    const auto [op, in_the_clear] = instruction.computation;
+    if (!runs_encrypted(instruction)) return {in_the_clear(instruction, 1)};
+    const auto [op, of_words] = instruction.computation;
     const Value a = in_domain(instruction, instruction.operands[1]);
     const Value b = in_domain(instruction, instruction.operands[2]);
-    if (!instruction.is_encrypted) return {low_bits(in_the_clear(a.number, b.number, type_.width), type_.width)};
     const bool is_logic = op->spelling == "&" || op->spelling == "|" || op->spelling == "^";
-    return {0, op->encrypted({words_, a.node, b.node, type_, instruction.where}),
-            op->typing == Typing::Truth || (is_logic && a.is_truth && b.is_truth)};
+    return {low_bits(of_words(a.number, b.number, type_.width), type_.width),
+            op->encrypted({words_, a.node, b.node, type_, instruction.where}),
+            op->typing == Typing::Truth || (is_logic && a.is_truth && b.is_truth), a.is_known && b.is_known};
   }
 
   Value inverted(const Value& a, Location where) {
-    if (!a.encrypted()) return {low_bits(~a.number, type_.width)};
-    return {0, words_.apply(Op::Not, word_type(type_), a.node, kNoNode, where), a.is_truth};
+    if (!a.encrypted()) return {wrapped(~a.number)};
+    return {low_bits(~a.number, type_.width), words_.apply(Op::Not, word_type(type_), a.node, kNoNode, where),
+            a.is_truth, a.is_known};
   }
 
   /// Runs a `mux`. The instruction set's table puts the selector last, but its listing, which writes `emux`, puts it
-  /// first. If only one of those two operands holds a comparison, that one is the selector.
+  /// first. If only one of those two operands holds a comparison, that one is the selector. An .asm file
+  /// always has it first.
   Value select(const Instruction& instruction) {
     const std::vector<Operand>& operands = instruction.operands;
     const bool starts_with_truth = value(operands[1]).is_truth;
-    const bool is_first = starts_with_truth != value(operands[3]).is_truth ? starts_with_truth : instruction.has_prefix;
+    const bool is_clear = !is_compiled_ && starts_with_truth != value(operands[3]).is_truth;
+    const bool is_first = is_clear ? starts_with_truth : is_compiled_ || instruction.has_prefix;
     const Operand& selector = operands[is_first ? 1 : 3];
-    if (is_first != instruction.has_prefix && warned_.insert(instruction.where.begin).second) {
-      warnings_.push_back({selector.where,
+    if (is_clear && is_first != instruction.has_prefix) {
+      words_.warn({selector.where,
                            fmt::format("'{}' holds a comparison, so it is taken as the selector", selector.text),
                            "to say so, write `emux RESULT, SELECTOR, YES, NO` or `mux RESULT, YES, NO, SELECTOR`"});
     }
-    const NodeId condition = node(selector);
-    const NodeId yes = node(operands[is_first ? 2 : 1]);
-    return {0, words_.select(condition, yes, node(operands[is_first ? 3 : 2]), instruction.where)};
+    const Value condition = in_domain(instruction, selector);
+    const Value yes = in_domain(instruction, operands[is_first ? 2 : 1]);
+    const Value no = in_domain(instruction, operands[is_first ? 3 : 2]);
+    const Value& chosen = low_bits(condition.number, 1) == 1 ? yes : no;
+    return {chosen.number, words_.select(condition.node, yes.node, no.node, instruction.where), false,
+            condition.is_known && chosen.is_known};
   }
 
   void jump(const Instruction& instruction) {
@@ -176,20 +215,9 @@ class Machine {
     return operand.reg == kNoRegister ? operand.immediate : Integer(operand.immediate + number(instruction, operand));
   }
 
-  [[noreturn]] static void refuse_end(std::string_view tape, size_t length, Location where) {
-    throw CompileError(where, fmt::format("the {} tape has only {} word{}", tape, length, length == 1 ? "" : "s"),
-                       fmt::format("pass enough with --{}-tape FILE", tape));
-  }
-
-  Value read_public(Location where) {
-    if (public_position_ == public_tape_.size()) refuse_end("public", public_tape_.size(), where);
-    return {integer_of(public_tape_[public_position_++])};
-  }
-
-  Value read_private(Location where) {
-    if (private_position_ == private_length_) refuse_end("private", private_length_, where);
-    if (private_position_ == 0) first_read_ = where;
-    return {0, result_.graph.add_input({private_position_++}, word_type(type_), where)};
+  Value read(const Instruction& instruction, const std::optional<Integer>& position) {
+    if (instruction.is_encrypted) return {0, tapes_.private_word(position, instruction.where)};
+    return {tapes_.public_word(position, instruction.where)};
   }
 
   void print(const Instruction& instruction) {
@@ -201,29 +229,26 @@ class Machine {
   }
 
   void finish(const Instruction& instruction) {
+    if (is_compiled_ && value(instruction.operands[0]).number == power_of_two(kCompiledWordBits) - 1 &&
+        !value(instruction.operands[0]).encrypted())
+      words_.warn({instruction.where, "the program stopped here, with the answer that marks an index out of bounds"});
     print(instruction);
     counter_ = program_.size();
   }
 
   const std::vector<Instruction>& program_;
   Type type_;
-  Inputs& inputs_;
+  bool is_compiled_;
   const Limits& limits_;
-  std::vector<Diagnostic>& warnings_;
   Unrolled result_;
   WordBuilder words_;
+  Tapes tapes_;
 
   size_t counter_ = 0;
   std::vector<Value> registers_;
   std::map<Integer, Value> memory_;
-  std::vector<Number> public_tape_;
-  size_t public_position_ = 0;
-  size_t private_length_ = 0;
-  uint32_t private_position_ = 0;
-  Location first_read_;
   /// The place of the latest backward jump.
   Location last_jump_;
-  std::set<uint32_t> warned_;
 };
 
 }  // namespace

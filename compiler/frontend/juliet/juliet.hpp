@@ -16,12 +16,24 @@ enum class Action : uint8_t {
   MoveIf,
   Jump,
   JumpIf,
+  /// Compares two operands, and jumps if that holds.
+  Branch,
   Store,
   Load,
   Read,
+  Seek,
   Print,
   Return,
   ReturnIf,
+};
+
+/// The two ways in which the assembly is written.
+enum class Dialect : uint8_t {
+  /// A .jal file follows the dissertation: plaintext words are as wide as encrypted ones.
+  Dissertation,
+  /// An .asm file is as eJava's own compiler writes it: plaintext words are signed and have 64 bits, `zero` and `hp`
+  /// have their meanings, and a plaintext instruction becomes encrypted where it must.
+  Compiled,
 };
 
 constexpr uint32_t kNoRegister = UINT32_MAX;
@@ -54,12 +66,13 @@ struct Instruction {
 };
 
 struct Assembly {
+  Dialect dialect = Dialect::Dissertation;
   std::vector<Instruction> instructions;
   size_t registers = 0;
 };
 
 /// Parses a program. The result points into `source`, which must outlive it.
-Assembly assemble(const Source& source, uint32_t width, std::vector<Diagnostic>& warnings);
+Assembly assemble(const Source& source, Dialect dialect, uint32_t width, std::vector<Diagnostic>& warnings);
 
 /// Runs a program, whose tapes are the inputs `public_tape` and `private_tape`.
 Unrolled execute(const Assembly& assembly, uint32_t width, Graph blank, Inputs& inputs, const Limits& limits,

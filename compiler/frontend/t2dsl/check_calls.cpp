@@ -135,6 +135,9 @@ Type Checker::check_builtin(Expr& call) {
     case Builtin::PositionOfGreatest:
     case Builtin::MaximumPool:
     case Builtin::Sort: return check_comparing_builtin(call);
+    case Builtin::PublicTape:
+    case Builtin::PrivateTape:
+    case Builtin::Answer:
     case Builtin::None: break;
   }
   throw std::logic_error("not a builtin");

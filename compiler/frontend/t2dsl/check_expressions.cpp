@@ -53,7 +53,7 @@ Type Checker::infer(Expr& expr, Type wanted) {
       if (expr.written.base == Base::Void) throw CompileError(expr.where, "an array cannot hold void");
       return resolve(expr.written, expr.where);
     }
-    case ExprKind::List: break;
+    default: break;
   }
   throw CompileError(expr.where, "a brace list can only be assigned to a variable");
 }

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "compiler/frontend/t2dsl/checker.hpp"
+#include "compiler/frontend/t2dsl/meaning.hpp"
 
 namespace t2 {
 namespace {
@@ -150,17 +151,11 @@ void Checker::check_loop(Stmt& loop) {
   const Scope scope(*this);
   check_statement(*loop.children[0]);
   for (Expr* condition : loop.expressions) {
-    const auto refuse = [&] {
-      return CompileError(condition->where,
-                          "this loop's condition is encrypted, so the server cannot tell when to stop",
-                          "loop a fixed number of times and test inside: "
-                          "for (int i = 0; i < LIMIT; i++) { if (CONDITION) { ... } }");
-    };
     try {
-      if (check_scalar(*condition).encrypted()) throw refuse();
+      if (check_scalar(*condition).encrypted()) throw encrypted_loop(condition->where);
     } catch (const CompileError& error) {
       // No other encoding would help here, so do not send the user to one.
-      if (error.failure == Failure::Unsupported) throw refuse();
+      if (error.failure == Failure::Unsupported) throw encrypted_loop(condition->where);
       throw;
     }
   }

@@ -14,6 +14,11 @@ bool picks_one_arm(const Expr& ternary) {
          ternary.operands[1]->type.rank == ternary.operands[2]->type.rank;
 }
 
+CompileError encrypted_loop(Location condition) {
+  return {condition, "this loop's condition is encrypted, so the server cannot tell when to stop",
+          "loop a fixed number of times and test inside: for (int i = 0; i < LIMIT; i++) { if (CONDITION) { ... } }"};
+}
+
 std::pair<Number, Number> input_range(const Variable& variable, const Graph& graph, const Bound& bound) {
   const Type type = variable.type;
   const bool is_word = type.width > 0 && !type.is_exact_word();

@@ -25,6 +25,9 @@ bool contains(const Expr& expr, const Test& test) {
 /// Whether a ?: evaluates only one arm. It needs both if it selects by a secret, or if it broadcasts.
 bool picks_one_arm(const Expr& ternary);
 
+/// Returns the refusal of a loop whose condition is encrypted.
+CompileError encrypted_loop(Location condition);
+
 /// Evaluates one end of a written range, as a real or as an integer.
 using Bound = std::function<Number(const Expr&, bool is_real)>;
 /// Returns the range that an input's values must lie in. `graph` says what values mean.

@@ -16,21 +16,12 @@
 }
 
 %code {
-#include <algorithm>
-#include <array>
-
 namespace t2 {
 
 static int yylex(Parser::value_type* /*value*/, Location* where, TreeBuilder& tree) {
   const Token token = tree.next_token();
   *where = token.where;
   return token.kind;
-}
-
-template <typename Item>
-static std::vector<Item> append(std::vector<Item> items, std::type_identity_t<Item> item) {
-  items.push_back(item);
-  return items;
 }
 
 }  // namespace t2
@@ -225,30 +216,4 @@ expr:
 
 void t2::Parser::error(const Location& where, const std::string& message) { throw CompileError(where, message); }
 
-void t2::Parser::report_syntax_error(const context& state) const {
-  std::array<symbol_kind_type, YYNTOKENS> kinds{};
-  const int count = state.expected_tokens(kinds.data(), YYNTOKENS);
-  std::string expected;
-  const auto expects = [&](std::string_view name) {
-    return std::any_of(kinds.begin(), kinds.begin() + count, [&](auto kind) { return symbol_name(kind) == name; });
-  };
-  if (count <= 3) {
-    for (int i = 0; i < count; ++i) expected += (i > 0 ? " or " : "") + std::string(symbol_name(kinds.at(i)));
-  } else if (expects("'while'")) {
-    expected = expects("'}'") ? "a statement or '}'" : "a statement";
-  } else if (expects("an integer")) {
-    expected = "an expression";
-  } else if (expects("'int'")) {
-    expected = "a type";
-  } else {
-    for (const char* closer : {"';'", "')'", "']'", "'}'", "':'", "'..'", "'>'"}) {
-      if (expected.empty() && expects(closer)) expected = closer;
-    }
-  }
-
-  const bool at_end = state.token() == symbol_kind::S_YYEOF;
-  const std::string found = at_end ? "the end of the file" : "'" + tree.text(state.location()) + "'";
-  // A missing semicolon belongs to the line before the token that reveals it.
-  const Location where = expected == "';'" ? tree.after_accepted() : state.location();
-  throw CompileError(where, "syntax error: expected " + expected + " before " + found);
-}
+void t2::Parser::report_syntax_error(const context& state) const { tree.refuse_token<Parser>(state); }

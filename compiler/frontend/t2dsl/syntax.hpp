@@ -1,4 +1,4 @@
-// The syntax tree. The parser builds it; the checker fills in types and resolves names.
+// The syntax tree of T2DSL and of eJava. A parser builds it; a checker fills in types and resolves names.
 #pragma once
 
 #include <deque>
@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compiler/frontend/common/operators.hpp"
+#include "compiler/frontend/common/tapes.hpp"
 #include "compiler/frontend/common/types.hpp"
 #include "compiler/support/source.hpp"
 
@@ -50,6 +51,10 @@ enum class Builtin : uint8_t {
   TimerStart,
   TimerStop,
   SumLanes,
+  // Only eJava has these three. A tape's builtin takes a position, or without one reads on.
+  PublicTape,
+  PrivateTape,
+  Answer,
   MatrixProduct,
   Convolution,
   Transpose,
@@ -86,6 +91,22 @@ enum class ExprKind : uint8_t {
   Cast,
   New,
   List,
+  // The rest are eJava's. Its objects and arrays live on a heap, and a reference is a public int, of which 0 is null.
+  NewObject,
+  /// The operands of the first are lengths, outermost first, and those of the second the elements.
+  NewArray,
+  ListedArray,
+  /// In these four, the first operand is a reference.
+  Field,
+  Element,
+  Length,
+  MethodCall,
+};
+
+/// What the objects of one class hold. A subclass starts with its parent's fields and methods.
+struct ObjectLayout {
+  std::vector<Type> fields;
+  std::vector<const Function*> methods;
 };
 
 struct Expr {
@@ -100,11 +121,14 @@ struct Expr {
   uint32_t height = 1;
 
   Type type;
-  /// The type to which an operator converts its operands.
+  /// The type to which an operator converts its operands, or that of a new array's innermost elements.
   Type operand_type;
   const Variable* variable = nullptr;
   const Function* function = nullptr;
   Builtin builtin = Builtin::None;
+  /// The position of a field or a method in its layout.
+  uint32_t member = 0;
+  const ObjectLayout* layout = nullptr;
 };
 
 enum class StmtKind : uint8_t { Block, Declaration, Expressions, If, Loop, Break, Continue, Return };
@@ -133,6 +157,15 @@ struct Function {
   uint32_t frame_size = 0;
 };
 
+/// Where an eJava program means something else than the same tree would in T2DSL. It also evaluates an assignment's
+/// target before its value, and no constant is a secret.
+struct JavaRules {
+  /// The width at which an int wraps: 32 or 64.
+  uint32_t int_bits = 32;
+  TapeFormat tapes;
+  std::deque<ObjectLayout> layouts;
+};
+
 /// Owns every node, so that no destructor recurses over a deep tree.
 struct Program {
   std::deque<Expr> expressions;
@@ -142,6 +175,7 @@ struct Program {
   std::vector<Variable*> globals;
   std::vector<WideLiteral> wide_literals;
   const Function* main = nullptr;
+  std::optional<JavaRules> java;
 
   /// Whether `base` is named in any declaration, cast or `new`.
   bool mentions(Base base) const;

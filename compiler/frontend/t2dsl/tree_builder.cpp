@@ -9,16 +9,16 @@ namespace t2 {
 
 Program parse(const Source& source, const Limits& limits) {
   Program program;
-  TreeBuilder builder(source, limits, program);
+  std::vector<Token> tokens = tokenise(source);
+  join_operators(tokens, source);
+  mark_contextual_words(tokens, source);
+  TreeBuilder builder(source, limits, program, std::move(tokens));
   Parser(builder).parse();
   return program;
 }
 
-TreeBuilder::TreeBuilder(const Source& source, const Limits& limits, Program& program)
-    : source_(source), limits_(limits), program_(program), tokens_(tokenise(source)) {
-  join_operators(tokens_, source);
-  mark_contextual_words(tokens_, source);
-}
+TreeBuilder::TreeBuilder(const Source& source, const Limits& limits, Program& program, std::vector<Token> tokens)
+    : source_(source), limits_(limits), program_(program), tokens_(std::move(tokens)) {}
 
 Token TreeBuilder::next_token() {
   if (position_++ >= tokens_.size()) return {.where = after_accepted()};
@@ -34,6 +34,28 @@ Token TreeBuilder::next_token() {
 Location TreeBuilder::after_accepted() const {
   const uint32_t end = position_ < 2 ? 0 : tokens_[position_ - 2].where.end;
   return {end, end + 1};
+}
+
+void TreeBuilder::refuse_token(const std::vector<std::string>& expected, bool at_end, Location where) const {
+  std::string wanted;
+  const auto expects = [&](std::string_view name) { return std::ranges::count(expected, name) > 0; };
+  if (expected.size() <= 3) {
+    for (const std::string& name : expected) wanted += (wanted.empty() ? "" : " or ") + name;
+  } else if (expects("'while'")) {
+    wanted = expects("'}'") ? "a statement or '}'" : "a statement";
+  } else if (expects("an integer")) {
+    wanted = "an expression";
+  } else if (expects("'int'")) {
+    wanted = "a type";
+  } else {
+    for (const char* closer : {"';'", "')'", "']'", "'}'", "':'", "'..'", "'>'", "'class'"}) {
+      if (wanted.empty() && expects(closer)) wanted = closer;
+    }
+  }
+  const std::string found = at_end ? "the end of the file" : "'" + text(where) + "'";
+  // A missing semicolon belongs to the line before the token that reveals it.
+  throw CompileError(wanted == "';'" ? after_accepted() : where,
+                     "syntax error: expected " + wanted + " before " + found);
 }
 
 Expr* TreeBuilder::expr(ExprKind kind, Location where, std::vector<Expr*> operands, const Operator* op) {

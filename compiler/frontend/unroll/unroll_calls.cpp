@@ -19,7 +19,9 @@ Array Unroller::call(const Expr& expr) {
     arguments.push_back(
         assigned(*expr.operands[i], parameter.type, std::vector(parameter.type.rank, kOpenLength), &parameter));
   }
-  return call_function(function, std::move(arguments), expr.where);
+  if (expr.kind != ExprKind::MethodCall) return call_function(function, std::move(arguments), expr.where);
+  const Object& receiver = object_at(arguments[0].cells[0], *expr.operands[0]);
+  return call_function(*receiver.layout->methods[expr.member], std::move(arguments), expr.where);
 }
 
 Array Unroller::call_function(const Function& function, std::vector<Array> arguments, Location where) {
@@ -42,6 +44,15 @@ Cell Unroller::call_builtin(const Expr& expr) {
   switch (expr.builtin) {
     case Builtin::Print:
     case Builtin::PrintBatched: print(expr); break;
+    case Builtin::Answer:
+      if (!branches_.empty()) {
+        refuse_under_secret("answer", expr.where,
+                            "select the value and answer once: Processor.answer(CONDITION ? YES : NO);");
+      }
+      print(expr);
+      throw Answered();
+    case Builtin::PublicTape:
+    case Builtin::PrivateTape: return read_tape(expr);
     case Builtin::RotateLeft:
     case Builtin::RotateRight: rotate_lanes(expr); break;
     case Builtin::TimerStart:

@@ -11,6 +11,8 @@ Cell Unroller::scalar(const Expr& expr) {
   switch (expr.kind) {
     case ExprKind::Literal: return {expr.literal};
     case ExprKind::Name:
+    case ExprKind::Field:
+    case ExprKind::Element:
     case ExprKind::Index: {
       Storage temporary;
       return load(locate(expr, temporary), 0, expr.type, expr.where);
@@ -26,10 +28,16 @@ Cell Unroller::scalar(const Expr& expr) {
       return binary(expr, left, scalar(*operands[1]));
     }
     case ExprKind::Update:
-    case ExprKind::PostUpdate: return update(expr);
+    case ExprKind::PostUpdate: return program_.java ? change_in_order(expr) : update(expr);
     case ExprKind::Cast: return cast(expr, scalar(*operands[0]));
     case ExprKind::Ternary: return ternary(expr).cells[0];
-    case ExprKind::Assign: return assign(expr).cells[0];
+    case ExprKind::Assign: return program_.java ? change_in_order(expr) : assign(expr).cells[0];
+    case ExprKind::NewObject: return new_object(expr);
+    case ExprKind::NewArray: return new_array(expr, lengths({.lengths = operands}));
+    case ExprKind::ListedArray: return listed_array(expr);
+    case ExprKind::Length:
+      return {PublicValue::of_integer(static_cast<int64_t>(object_at(scalar(*operands[0]), *operands[0]).storage.contents.shape[0]))};
+    case ExprKind::MethodCall:
     case ExprKind::Call: return expr.function != nullptr ? call(expr).cells[0] : call_builtin(expr);
     default: throw std::logic_error("not a single value");
   }
@@ -74,7 +82,7 @@ Array Unroller::as_operand(Array array, const Expr& source, Type type) {
 }
 
 Cell Unroller::unary(const Expr& expr, const Cell& operand) {
-  if (!operand.encrypted()) return {expr.op->in_the_clear({operand.value, operand.value, expr.where})};
+  if (!operand.encrypted()) return in_the_clear(*expr.op, operand.value, operand.value, expr.where);
   return Cell::of(expr.op->encrypted({words_, operand.node, kNoNode, expr.type.element(), expr.where}));
 }
 
@@ -82,11 +90,11 @@ Cell Unroller::binary(const Expr& expr, const Cell& left, const Cell& right) {
   const Operator& op = *expr.op;
   const Type type = expr.operand_type;
   if (!type.encrypted()) {
-    if (op.spelling == "<<" && left.value.truth() && right.value.integer >= 64) {
+    if (op.spelling == "<<" && left.value.truth() && right.value.integer >= 64 && !program_.java) {
       words_.warn({expr.where, "an int has 64 bits, so this shift gives 0",
                    "for a wider word, cast first, as in (EncUint<128>) 1 << COUNT"});
     }
-    return {op.in_the_clear({left.value, right.value, expr.where})};
+    return in_the_clear(op, left.value, right.value, expr.where);
   }
 
   const Cell a = operand_cell(left, type, expr.operands[0]->where);

@@ -19,19 +19,23 @@ Unroller::Unroller(const Program& program, const Source& source, Graph blank, In
       warnings_(warnings),
       result_{.graph = std::move(blank)},
       words_(graph_, warnings, program.wide_literals),
-      literals_are_secret_(!program.has_inputs()),
-      globals_(program.globals.size()) {}
+      literals_are_secret_(!program.has_inputs() && !program.java),
+      globals_(program.globals.size()) {
+  if (program.java) tapes_.emplace(program.java->tapes, result_, inputs, limits);
+}
 
 Unrolled Unroller::run() {
   try {
     for (const Variable* global : program_.globals) declare(*global);
     call_function(*program_.main, {}, program_.main->where);
+  } catch (const Answered&) {  // NOLINT(bugprone-empty-catch): the program has ended as it meant to
   } catch (const CompileError& error) {
     // A loop that never ends is the likely cause of too much work, and the better place to point at.
     const bool too_much = graph_.size() >= limits_.operations.most || printed_ > limits_.outputs.most;
     if (!too_much || loops_.empty()) throw;
     throw CompileError(busiest_loop(), "this loop may never end: " + error.diagnostic.message, error.diagnostic.note);
   }
+  if (tapes_) tapes_->finish();
   if (auto warning = find_wrapping(program_, result_, words_.negative_constants(), limits_))
     warnings_.push_back(std::move(*warning));
   return std::move(result_);

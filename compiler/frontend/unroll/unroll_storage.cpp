@@ -76,6 +76,7 @@ Place Unroller::locate(const Expr& expr, Storage& temporary) {
     const Variable& variable = *expr.variable;
     return {&(variable.is_global ? globals_ : frames_.back().variables)[variable.slot]};
   }
+  if (expr.kind == ExprKind::Field || expr.kind == ExprKind::Element) return locate_on_heap(expr);
   if (expr.kind != ExprKind::Index) {
     temporary.contents = value(expr);
     return {&temporary};
@@ -154,6 +155,8 @@ void Unroller::store(const Place& place, size_t element, const Cell& cell, Locat
 
 void Unroller::write(Storage& storage, size_t offset, const Cell& cell, Location where) {
   if (is_outside_branch(storage)) {
+    if (!cell.encrypted() && storage.variable == nullptr)
+      refuse_under_secret("assignment to a public field or element", where, "make it an EncInt");
     if (!cell.encrypted()) {
       refuse_under_secret(fmt::format("assignment to public '{}'", storage.variable->name), where,
                           fmt::format("make '{}' encrypted, or declare it inside the branch", storage.variable->name));

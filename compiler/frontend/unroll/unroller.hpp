@@ -1,4 +1,4 @@
-// The unroller's state, shared by its files: statements, expressions, storage, secrets, calls, arrays and order.
+// The unroller's state, shared by its files: statements, expressions, storage, secrets, calls, arrays, order and the heap.
 #pragma once
 
 #include <functional>
@@ -21,6 +21,7 @@ struct Array {
 };
 
 struct Storage {
+  /// An object or an array on eJava's heap has no variable.
   const Variable* variable = nullptr;
   /// The number of declarations executed before this one. It tells whether this one lies inside an encrypted branch.
   uint64_t serial = 0;
@@ -159,6 +160,26 @@ class Unroller {
   void rotate_lanes(const Expr& expr);
   void mark_time(const Expr& expr);
 
+  // eJava
+  /// Thrown by `Processor.answer`, which ends the program from any depth.
+  struct Answered {};
+  struct Object {
+    Storage storage;
+    /// An array has no layout.
+    const ObjectLayout* layout = nullptr;
+  };
+  Cell allocate(Array contents, const ObjectLayout* layout, Location where);
+  Cell new_object(const Expr& expr);
+  Cell new_array(const Expr& expr, std::span<const size_t> lengths);
+  Cell listed_array(const Expr& expr);
+  Object& object_at(const Cell& reference, const Expr& written);
+  Place locate_on_heap(const Expr& expr);
+  /// Carries out an assignment or an update, from left to right.
+  Cell change_in_order(const Expr& expr);
+  Cell read_tape(const Expr& expr);
+  /// Applies an operator to public operands, with the width that an int has in the program's language.
+  Cell in_the_clear(const Operator& op, PublicValue a, PublicValue b, Location where) const;
+
   // Arrays
   using ElementFunction = std::function<Cell(std::span<const Cell>)>;
   /// Makes room for a nest's result, and counts its work against the limits.
@@ -198,6 +219,8 @@ class Unroller {
 
   ArrayUse arrays_;
   std::vector<Storage> globals_;
+  std::deque<Object> heap_;
+  std::optional<Tapes> tapes_;
   struct Frame {
     const Function* function;
     std::vector<Storage> variables;

@@ -102,9 +102,7 @@ View Vectoriser::array(const Expr& expr) {
         return select(truth_of(x[0].known), converted(x[1], expr.type, expr.where),
                       converted(x[2], expr.type, expr.where), expr.where);
       });
-    case ExprKind::Literal:
-    case ExprKind::Size:
-    case ExprKind::List: break;
+    default: break;
   }
   throw std::logic_error("not an array");
 }

@@ -33,7 +33,7 @@ Value Vectoriser::scalar(const Expr& expr) {
     case ExprKind::Call:
       return expr.function != nullptr ? call(*expr.function, operands, expr.where).scalar : call_builtin(expr);
     case ExprKind::List: throw Obstacle(expr.where, "this value has lanes");
-    case ExprKind::New: break;
+    default: break;
   }
   throw std::logic_error("not a single value");
 }
@@ -144,6 +144,9 @@ Value Vectoriser::call_builtin(const Expr& expr) {
     case Builtin::PositionOfGreatest:
     case Builtin::MaximumPool:
     case Builtin::Sort: return element(call_array_builtin(expr), {}, {});
+    case Builtin::PublicTape:
+    case Builtin::PrivateTape:
+    case Builtin::Answer:
     case Builtin::None: throw std::logic_error("not a builtin");
   }
   return {};

@@ -9,12 +9,13 @@ from t2.base.errors import T2Error
 from t2.base.overwriting import refuse_to_replace
 from t2.bench import matrix
 from t2.cli.original_flags import apply_config
-from t2.compiling.request import Request
+from t2.compiling.request import WITH_TAPES_BESIDE, Request
 from t2.compiling.verilog import Design, files_of, is_verilog
 from t2.formats.envelope import kind_in
 from t2.inputs.files import Inputs, name_and_path, read_inputs
 
 DONE, USER_ERROR, WRONG_RESULT = 0, 1, 3
+TAPE_SUFFIXES = {"public_tape": ".pubtape", "private_tape": ".auxtape"}
 
 Options = TypeVar("Options", Request, Design, matrix.Selection)
 
@@ -31,14 +32,27 @@ def request_of(arguments: Namespace) -> Request:
     return replace(filled(Request, arguments), design=filled(Design, arguments))
 
 
+def _named_tapes(arguments: Namespace) -> dict[str, Path]:
+    return {name: path for name in TAPE_SUFFIXES if (path := getattr(arguments, name))}
+
+
+def _tapes_beside(arguments: Namespace) -> dict[str, Path]:
+    program: Path | None = getattr(arguments, "program", None)
+    if program is None or program.suffix.lower() not in WITH_TAPES_BESIDE:
+        return {}
+    return {name: path for name, suffix in TAPE_SUFFIXES.items() if (path := program.with_suffix(suffix)).is_file()}
+
+
 def given_inputs(arguments: Namespace) -> Inputs:
-    return read_inputs(arguments.input, {"public_tape": arguments.public_tape, "private_tape": arguments.private_tape})
+    """Reads the inputs. A tape beside the program counts only where no flag or file gives that tape."""
+    inputs = read_inputs(arguments.input, _named_tapes(arguments))
+    return inputs | read_inputs([], {name: path for name, path in _tapes_beside(arguments).items() if name not in inputs})
 
 
 def input_paths(arguments: Namespace) -> list[Path]:
-    """Lists the files that `given_inputs` reads."""
-    tapes = filter(None, (arguments.public_tape, arguments.private_tape))
-    return [*(name_and_path(argument)[1] for argument in arguments.input), *tapes]
+    """Lists the files that `given_inputs` may read."""
+    tapes = _tapes_beside(arguments) | _named_tapes(arguments)
+    return [*(name_and_path(argument)[1] for argument in arguments.input), *tapes.values()]
 
 
 def files_read(arguments: Namespace) -> list[Path]:

@@ -32,8 +32,8 @@ def positive(text: str) -> float:
 def add_input_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--input", action="append", default=[], metavar="[NAME=]FILE", help="inputs, from JSON, CSV, .npy or .npz")
-    add("--public-tape", type=Path, metavar="FILE", help="Juliet assembly: the words that `pread` takes")
-    add("--private-tape", type=Path, metavar="FILE", help="Juliet assembly: the secret words that `eread` takes")
+    add("--public-tape", type=Path, metavar="FILE", help="Juliet and eJava: the public words to read")
+    add("--private-tape", type=Path, metavar="FILE", help="Juliet and eJava: the secret words to read")
 
 
 def _add_design_options(parser: ArgumentParser) -> None:
@@ -50,6 +50,7 @@ def _add_design_options(parser: ArgumentParser) -> None:
     each("--public", dest="public_ports", metavar="PORT", help="read this input at compile time (repeatable)")
     each("--each-cycle", metavar="PORT", help="this input has a value for each cycle (repeatable)")
     add("--secret-state", action="store_true", help="registers start from secret inputs of their own names")
+    add("--helm", action="store_true", help="the file is one of HELM's processed netlists, whose outputs come last")
     add("--yosys-seconds", type=positive, metavar="SECONDS", help=f"Yosys's time limit (default: {YOSYS_SECONDS})")
 
 
@@ -94,7 +95,7 @@ def _add_flags(parser: ArgumentParser, flags: Iterable[Flag]) -> None:
 
 def add_program_options(parser: ArgumentParser, flags: Iterable[Flag]) -> None:
     add = parser.add_argument
-    add("program", type=Path, metavar="PROG", help="a source file: T2DSL, Verilog (.v, .sv) or Juliet assembly (.jal)")
+    add("program", type=Path, metavar="PROG", help="T2DSL, Verilog (.v, .sv), eJava (.java) or assembly (.jal, .asm)")
     add_input_options(parser)
     _add_flags(parser, flags)
     add("--config", type=Path, metavar="FILE", help="pin parameters from a TOML file")

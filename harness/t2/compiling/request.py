@@ -11,6 +11,8 @@ from t2.toolchain.catalogue import DEFAULT_BACKENDS, DEFAULT_BACKENDS_FOR_CIRCUI
 
 # The width of words that each have the bits that their value needs.
 EXACT = "exact"
+# Programs with these suffixes find their tapes beside them.
+WITH_TAPES_BESIDE = (".asm", ".java")
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Request:
     design: Design = field(default_factory=Design)
 
     def flags(self) -> list[str]:
-        is_circuit = is_verilog(self.program) or self.program.suffix.lower() == ".jal"
+        is_circuit = is_verilog(self.program) or self.program.suffix.lower() in (".jal", *WITH_TAPES_BESIDE)
         defaults = DEFAULT_BACKENDS_FOR_CIRCUITS if is_circuit else DEFAULT_BACKENDS
         names = [self.backend] if self.backend else defaults
         files = (self.capabilities or all_backends()[name].capabilities_file for name in names)

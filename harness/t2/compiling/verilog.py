@@ -10,7 +10,7 @@ from pathlib import Path
 
 from t2.base.errors import T2Error
 from t2.base.process import Limits
-from t2.compiling import yosys
+from t2.compiling import helm, yosys
 
 SUFFIXES = (".v", ".sv")
 YOSYS_SECONDS = 60
@@ -28,6 +28,8 @@ class Design:
     each_cycle: list[str] = field(default_factory=list)
     secret_state: bool = False
     yosys_seconds: float | None = None
+    # Whether the file is one of HELM's processed netlists, and not Verilog.
+    helm: bool = False
 
 
 def is_verilog(program: Path) -> bool:
@@ -88,28 +90,40 @@ def _ports(module: yosys.Module, design: Design, file: str) -> list[dict[str, ob
     ]
 
 
-def write_netlist(
-    program: Path, design: Design, defines: list[str], path: Path, limits: Limits, *, size_limits: list[str]
-) -> str:
-    """Writes the design's netlist to `path`, and returns Yosys's warnings."""
+def _synthesised(
+    program: Path, design: Design, defines: list[str], limits: Limits, size_limits: list[str]
+) -> tuple[yosys.Module, str, str]:
+    """Returns the top module, the name by which its places give the program's file, and any warnings."""
+    if design.helm:
+        if defines or design.sources or design.top:
+            raise T2Error("a HELM netlist is one module without parameters, so --top, --source and -D have no use")
+        return helm.read_netlist(program, "netlist"), "netlist", ""
     yosys.ensure_ready()
-    start = yosys.AS_INPUTS if design.secret_state else yosys.AT_ZERO
-    own_limit = Limits(design.yosys_seconds or YOSYS_SECONDS, limits.memory)
+    sources = [program, *design.sources]
+    included = (path for path in files_of(program, design) if path not in sources)
     with tempfile.TemporaryDirectory(prefix="t2-") as folder:
         try:
-            module, file, warnings = yosys.synthesise(
-                [program, *design.sources],
+            return yosys.synthesise(
+                sources,
                 design.top,
                 defines,
-                start,
+                yosys.AS_INPUTS if design.secret_state else yosys.AT_ZERO,
                 Path(folder),
-                limits=own_limit,
+                limits=Limits(design.yosys_seconds or YOSYS_SECONDS, limits.memory),
                 size_limits=size_limits,
+                included=[path.read_text(encoding="utf-8", errors="replace") for path in included],
             )
         except T2Error as error:
             if error.status != "timeout":
                 raise
             raise T2Error(f"{program}: Yosys {error.reason}; raise it with --yosys-seconds", "timeout") from None
+
+
+def write_netlist(
+    program: Path, design: Design, defines: list[str], path: Path, limits: Limits, *, size_limits: list[str]
+) -> str:
+    """Writes the design's netlist to `path`, and returns Yosys's warnings."""
+    module, file, warnings = _synthesised(program, design, defines, limits, size_limits)
     ones = [
         bit
         for wire in module.netnames.values()

@@ -13,6 +13,8 @@ from t2.base.errors import T2Error
 from t2.base.machine import installed_program
 from t2.base.process import Ending, Limits, supervise
 from t2.base.progress import say
+from t2.compiling.verilog_modules import code_of, without_unused
+from t2.compiling.yosys_refusals import refusal
 from t2.toolchain.cache import cache_folder
 
 # The path at which Yosys sees the scratch folder. It sees the design's own folder as the root.
@@ -55,6 +57,8 @@ setundef -zero -undriven
 opt_clean
 write_json {SCRATCH}/design.json
 """
+# Yosys ships a model of each of its cells. This has each file of them, with a pattern for its cells' names.
+CELL_LIBRARIES = {"simcells.v": r"\\\$_\w+_\s", "simlib.v": r"\\\$[a-z_]+\s+#"}
 FATAL_WARNINGS = "conflicting drivers|Driver-driver conflict|is assigned in a block|tri-state"
 IDLE_WARNINGS = "Replacing memory|found logic loop|did not match any"
 
@@ -121,20 +125,31 @@ def _elaboration(top: str, defines: Sequence[str]) -> str:
     return options
 
 
-def _copy_sources(sources: Sequence[Path], folder: Path) -> dict[str, Path]:
-    """Copies the sources into `folder`, and returns each original by the name that Yosys has for its copy."""
+def read_source(source: Path) -> str:
+    try:
+        text = source.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise T2Error(f"{source}: {error.strerror}") from None
+    if "\0" in text:
+        raise T2Error(f"{source}: this is not UTF-8 text; save it as UTF-8")
+    return text.replace("\N{NO-BREAK SPACE}", " ") + "\n"
+
+
+def _write_sources(sources: Sequence[Path], texts: Sequence[str], folder: Path) -> dict[str, Path]:
+    """Writes each source's text into `folder`, and returns each original by the name that Yosys has for its copy."""
     copies = {}
-    for position, source in enumerate(sources):
+    for position, (source, text) in enumerate(zip(sources, texts, strict=True)):
         name = f"{position}.sv" if source.suffix.lower() == ".sv" else f"{position}.v"
-        try:
-            text = source.read_text(encoding="utf-8-sig", errors="replace")
-        except OSError as error:
-            raise T2Error(f"{source}: {error.strerror}") from None
-        if "\0" in text:
-            raise T2Error(f"{source}: this is not UTF-8 text; save it as UTF-8")
-        (folder / name).write_text(text.replace("\N{NO-BREAK SPACE}", " ") + "\n", encoding="utf-8")
+        (folder / name).write_text(text, encoding="utf-8")
         copies[f"{SCRATCH}/{name}"] = source
     return copies
+
+
+def _cell_libraries(texts: Sequence[str]) -> str:
+    """Returns the commands that define Yosys's own gates and word cells, if the design names any."""
+    code = "".join(map(code_of, texts))
+    needed = (file for file, name in CELL_LIBRARIES.items() if re.search(name, code))
+    return "".join(f"read_verilog -defer -nooverwrite +/{file}\n" for file in needed)
 
 
 def _mount_folders(design: Path, folder: Path) -> list[str]:
@@ -168,13 +183,9 @@ def _refusal(ending: Ending, folder: Path, copies: dict[str, Path], sizes: dict[
     found = re.search(r"^(?:(.*?):(\d+)\S*: )?ERROR: ?(.*)", ending.messages, re.M | re.S)
     if found is None:
         return T2Error(f"{design}: Yosys stopped on this design ({ending.describe()}); it may be too large or too deep")
-    reason = _in_users_terms(found[3], copies)
-    if found[1] not in copies:
-        return T2Error(reason, shown=f"{f'{found[1]}:{found[2]}' if found[1] else design}: error: {reason}")
-    lines = (folder / Path(found[1]).name).read_text(encoding="utf-8").split("\n")
-    number = int(found[2])
-    quoted = "".join(filter(str.isprintable, "".join(lines[number - 1 : number]).expandtabs(4)))[:200]
-    return T2Error(reason, shown=f"{copies[found[1]]}:{number}: error: {reason}\n{number:5} | {quoted}")
+    texts = {str(source): (folder / Path(name).name).read_text(encoding="utf-8") for name, source in copies.items()}
+    place = (str(copies.get(found[1], found[1])), int(found[2])) if found[1] else None
+    return refusal(_in_users_terms(found[3], copies), place, texts)
 
 
 def _only_top(folder: Path, design: Path) -> str:
@@ -198,10 +209,15 @@ def synthesise(
     *,
     limits: Limits,
     size_limits: Sequence[str],
+    included: Sequence[str],
 ) -> tuple[Module, str, str]:
-    """Returns the flattened top module, Yosys's name for the first source, and Yosys's warnings."""
-    copies, mounts = _copy_sources(sources, folder), _mount_folders(sources[0], folder)
-    sizes = _size_limits(size_limits)
+    """Returns the flattened top module, Yosys's name for the first source, and Yosys's warnings.
+
+    `included` has the text of each file that the sources include.
+    """
+    mounts, sizes = _mount_folders(sources[0], folder), _size_limits(size_limits)
+    texts = without_unused(list(map(read_source, sources)), top, included)
+    copies = _write_sources(sources, texts, folder)
     reading = "".join(f"read_verilog -noblackbox {'-sv' * name.endswith('.sv')} {name}\n" for name in copies)
 
     def run(script: str) -> str:
@@ -216,7 +232,7 @@ def synthesise(
         run(FINDING_THE_TOP)
         top = _only_top(folder, sources[0])
     synthesis = SYNTHESIS.format(start=start, too_wide=sizes["width"] + 1, most_elements=sizes["elements"])
-    warnings = run(_elaboration(top, defines) + synthesis)
+    warnings = run(_cell_libraries([*texts, *included]) + _elaboration(top, defines) + synthesis)
     written = (folder / "design.json").read_text(encoding="utf-8", errors="replace")
     modules = msgspec.convert(json.loads(written)["modules"], dict[str, Module]).values()
     return next(module for module in modules if "top" in module.attributes), next(iter(copies)), warnings
