@@ -200,3 +200,91 @@ def test_a_tape_that_could_hold_thousands_is_refused_with_the_fix(tmp_path, tape
 def test_a_tape_whose_marks_are_clear_is_read(tmp_path, tape, width, is_warned):
     finished = run_file(tmp_path, TWO_WORDS, tape, "-w", width)
     assert (finished.stdout, "could" in finished.stderr) == ("dec(x) = 217\n", is_warned)
+
+
+def run_asm(source, private=(), public=(), **options):
+    return values(source, suffix=".asm", inputs={"private_tape": list(private), "public_tape": list(public)}, **options)
+
+
+COMPARISONS = {
+    "cmpe": (0, 1, 0), "cmpeq": (0, 1, 0), "cmpne": (1, 0, 1), "cmpneq": (1, 0, 1), "cmpl": (1, 0, 0),
+    "cmplt": (1, 0, 0), "cmple": (1, 1, 0), "cmpleq": (1, 1, 0), "cmpg": (0, 0, 1), "cmpgt": (0, 0, 1),
+    "cmpge": (0, 1, 1), "cmpgeq": (0, 1, 1),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("prefix", "options"), [("", {}), ("e", {}), ("e", {"backend": "tfhe", "encoding": "lut"})])
+def test_every_spelling_of_the_files_that_circulate(prefix, options):
+    tape = "sec" if prefix else "pub"
+    steps = [f"{name} r, a, {b}" for name in COMPARISONS for b in (6, 5, 4)] + ["mult r, a, b", "slr r, a, 1"]
+    source = f"{tape}seek b, 1\n{tape}read t\nmove a, t\n" + "".join(f"{prefix}{step}\nprint r\n" for step in steps)
+    expected = [*(truth for row in COMPARISONS.values() for truth in row), 15, 2, 5]
+    assert run_asm(source + "answer a\nprint b", [5, 3], [5, 3], width=4, **options) == expected
+
+
+@pytest.mark.parametrize(
+    ("branch", "taken"),
+    {"beq": [0, 1, 0], "bne": [1, 0, 1], "blt": [1, 0, 0], "ble": [1, 1, 0], "bgt": [0, 0, 1], "bge": [0, 1, 1]}.items(),
+)
+def test_branches_compare_signed_words(branch, taken):
+    source = f"pubread a\n{branch} a, zero, __L1_MAIN__\nanswer 0\n__L1_MAIN__:\nanswer 1"
+    assert [run_asm(source, public=[a])[0] for a in (-1, 0, 70000)] == taken
+
+
+ARRAY_SUM = """
+    move a, hp               // an array, after its length
+    pubread n
+    sw n, 0(a)
+    add hp, hp, n
+    move i, 0
+    la back, __done__
+__fill__:
+    secread w
+    add i, i, 1
+    add at, a, i
+    sw w, 0(at)
+    bne i, n, __fill__
+    pubread k
+    lw length, 0(a)
+    cmpl fits, k, length
+    beq fits, zero, __bounds__
+    add at, a, k
+    lw w, 1(at)
+    jr back
+__bounds__:
+    answer 0xffffffffffffffff
+__done__:
+    econst c, n              // a constant, from a register
+    cmpl small, c, 100
+    beq small, zero, __bounds__
+    or w, w, c
+    ecmpeq s, w, 7
+    mux r, s, c, w
+    emux r, s, r, 9
+    j __end__
+    answer 0
+__end__:
+    answer r"""
+
+
+@pytest.mark.parametrize(("index", "expected"), [(1, 3), (2, 9), (3, 2**64 - 1)])
+def test_the_habits_of_compiled_programs(index, expected):
+    assert run_asm(ARRAY_SUM, [1, 4, 8], [3, index]) == [expected]
+
+
+def test_tapes_beside_the_program_give_way_to_flags_and_a_jal_file_has_none(tmp_path):
+    source = "pread k\neread x\nemul x, x, k\neret x"
+    for name, text in {"p.asm": source, "p.jal": source, "p.pubtape": "3\n", "p.auxtape": "500\r\n", "other": "2"}.items():
+        (tmp_path / name).write_text(text)
+
+    def printed(name, *flags):
+        return t2_here("run", tmp_path / name, "--backend", "plain", *flags).stdout
+
+    assert printed("p.asm") == "dec(x) = 1500\n"
+    assert printed("p.asm", "--private-tape", tmp_path / "other") == "dec(x) = 6\n"
+    assert printed("p.jal") == ""
+
+
+def test_zero_is_an_ordinary_register_in_a_jal_file():
+    source = "mov zero, 5\nret zero"
+    assert (run(source), run_asm(source)) == ([5], [0])

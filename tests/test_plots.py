@@ -127,7 +127,7 @@ def test_the_released_names_remain():
 
 @pytest.mark.parametrize("name", EXHIBITS)
 def test_a_figure_fits_the_page_in_readable_type(committed, name):
-    if not committed.records[name]:
+    if not committed.can_draw(name):
         words = shlex.split(committed.command_for(EXHIBITS[name]))
         assert t2_here(*words[1:], "--list").stdout
         return

@@ -49,7 +49,7 @@ def test_cell_matches_its_numpy_reference(cell):
 )
 def test_the_dissertation_s_sizes_match_their_references_in_the_clear(cell):
     record = run_cell(replace(cell, backend=all_backends()["plain"]), Execution())
-    assert record.status == "ok", record.reason
+    assert record.status == ("unsupported" if cell.copy_flip_flops else "ok"), record.reason
 
 
 @pytest.mark.sweep(sample="bridged_max")

@@ -15,7 +15,7 @@ from t2.compiling.verilog import Design
 from t2.runtime.run import run
 from t2.runtime.runner import Execution
 
-ISCAS = {cell.top: cell for cell in Selection("dissertation", ["iscas"], backends=["tfhe"], encodings=["bin"]).cells()}
+ISCAS = {cell.top: cell for cell in Selection("dissertation", ["iscas"], backends=["tfhe"], encodings=["bin"]).cells() if not cell.copy_flip_flops}
 ACCUMULATOR = """module sum(input clk, input [3:0] a, b, output reg [3:0] total, output [1:0] two, output [3:0] same);
   initial total = 1;
   always @(posedge clk) total <= total + a * b;
@@ -231,8 +231,11 @@ def test_files_and_names_as_people_have_them(tmp_path):
         ("assign y = a & b; assign y = a ^ b;", [], "drivers"),
         ("reg q; always @(posedge (a & b)) q <= ~q; assign y = q;", [], r"d\.v:2:\d+: error: the clock is public"),
         ("reg q; always @(posedge a) q <= b; assign y = q ^ a;", [], "uses the clock as data"),
-        ("missing m(a, y);", [], "missing"),
-        ("assign y = a; endmodule module other;", [], "name the top module with --top; there are d, other"),
+        ("missing m(a, y);", [], r"d\.v:2: error: there is no module 'missing'(.|\n)*--source FILE"),
+        ("assign y = a ? b : 1'bz;", [], r"d\.v:2: error: a tri-state has no encrypted form"),
+        ("always @* y = a;", [], r"d\.v:2: error: 'y' is a wire"),
+        ("reg q; always @(posedge a or posedge b) q <= 1; assign y = q;", [], r"d\.v:2: error: .* several edges"),
+        ("assign y = a; endmodule module other(input a);", [], "name the top module with --top; there are d, other"),
         ("assign y = a;", ["--top", "e"], "not found"),
         ("assign y = a;", ["--top", "d; write_json x"], "is not a module's name"),
         ("assign y = a;", ["-D", "N=1; write_json x"], "must give a parameter an integer"),

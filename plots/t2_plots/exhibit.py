@@ -15,11 +15,11 @@ DISSERTATION = "Gouert's dissertation (2024)"
 class Exhibit:
     name: str
     title: str
-    # Finds the records to show. An exhibit that finds none is not drawn.
+    # Finds the records to show. An exhibit that needs some and finds none is not drawn.
     gather: Callable[[Sources], list[Record]]
     # Takes those records, and whether to show published times.
     build: Callable[[list[Record], bool], Chart | Table]
-    # The flags with which `t2 bench` makes the records.
+    # The flags with which `t2 bench` makes the records. An exhibit without any needs no records.
     bench_flags: str
     # The published figure or table that it follows.
     after: str = ""

@@ -13,6 +13,7 @@ from t2_plots.exhibits import (
     comparison,
     core_table,
     devices,
+    features,
     paper,
     phases,
     radix,
@@ -35,6 +36,7 @@ _MODULES = (
     speedups,
     devices,
     core_table,
+    features,
     paper,
     rivals,
     circuits,
@@ -66,10 +68,13 @@ class Gallery:
         self.records = {name: exhibit.gather(self.sources) for name, exhibit in self.exhibits.items()}
         self.pictures: dict[str, Picture] = {}
 
+    def can_draw(self, name: str) -> bool:
+        return name in self.exhibits and bool(self.records[name] or not self.exhibits[name].bench_flags)
+
     def resolve(self, typed: str) -> str:
         """Returns the exhibit that a name asks for. A benchmark's name serves where no figure with records has it."""
         name = _full_name(typed)
-        if name != REPORT and not self.records.get(name):
+        if name != REPORT and not self.can_draw(name):
             return next((PREFIX + each for each in (typed, Path(typed).stem) if PREFIX + each in self.exhibits), name)
         return name
 
@@ -100,20 +105,20 @@ class Gallery:
         return drawing
 
     def report(self) -> str:
-        possible = [name for name, records in self.records.items() if records]
+        possible = list(filter(self.can_draw, self.exhibits))
         for name in possible:
             if name not in self.pictures:
                 self.draw(name)
         return report(self.sources, [self.pictures[name] for name in possible])
 
     def everything(self) -> list[str]:
-        """Returns the named figures that have records, and a figure for each of the user's own benchmarks."""
-        possible = {name: records for name, records in self.records.items() if records}
-        return [name for name, records in possible.items() if name in EXHIBITS or records[0].benchmark.own]
+        """Returns the named figures that can be drawn, and a figure for each of the user's own benchmarks."""
+        possible = filter(self.can_draw, self.exhibits)
+        return [name for name in possible if name in EXHIBITS or self.records[name][0].benchmark.own]
 
 
 def _list_undrawn(gallery: Gallery) -> None:
-    if undrawn := [exhibit for name, exhibit in EXHIBITS.items() if not gallery.records[name]]:
+    if undrawn := [exhibit for name, exhibit in EXHIBITS.items() if not gallery.can_draw(name)]:
         width = max(len(exhibit.name) for exhibit in undrawn)
         lines = (f"  {exhibit.name:{width}}  {gallery.command_for(exhibit)}" for exhibit in undrawn)
         say("\n".join(["t2: these figures have no records yet, which these commands would make:", *lines]))
@@ -122,7 +127,7 @@ def _list_undrawn(gallery: Gallery) -> None:
 def write_figures(results: Path, machine: str, out: Path, names: list[str], with_published: bool) -> list[Path]:
     gallery = Gallery(results, machine, with_published)
     wanted = list(dict.fromkeys(map(gallery.resolve, names))) or [*gallery.everything(), REPORT]
-    figures = [name for name in wanted if gallery.records.get(name)]
+    figures = list(filter(gallery.can_draw, wanted))
     written: list[Path] = []
     if figures or REPORT in wanted:
         out.mkdir(parents=True, exist_ok=True)

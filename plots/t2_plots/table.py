@@ -8,6 +8,8 @@ from t2.base.wording import duration
 from t2.formats.report import Record
 from t2_plots.style import failure, gain_text
 
+NOTHING_MEASURED = "Nothing in this table was measured."
+
 
 @dataclass(frozen=True)
 class Cell:

@@ -23,11 +23,11 @@ def outputs(key: Array, block: Array, constants: dict[str, int]) -> Array:
     def scramble(word: int) -> int:
         return turn(word, 1) & turn(word, 8) ^ turn(word, 2)
 
-    # z0 repeats this, and z2 is z0 with every other bit inverted.
-    u = 0b1111101000100101011000011100110
+    # z0 and z1 repeat these, and z2 and z3 are those two with every other bit inverted.
+    u = 0b1000111011111001001100001011010 if width in (24, 32) else 0b1111101000100101011000011100110
     keys = list(key)
     for i in range(rounds - words):
-        z = (u >> 30 - i % 31 & 1) ^ (width != 16 and i % 2)
+        z = (u >> 30 - i % 31 & 1) ^ (width > 24 and i % 2)
         mixed = turn(keys[-1], -3) ^ (keys[-3] if words == 4 else 0)
         keys.append(ones - 3 ^ z ^ keys[-words] ^ mixed ^ turn(mixed, -1))
 

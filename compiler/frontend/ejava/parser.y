@@ -175,7 +175,7 @@ expr:
 lengths: '[' expr ']' { $$ = {$2}; } | lengths '[' expr ']' { $$ = append($1, $3); } ;
 
 operand:
-  INTEGER                            { $$ = tree.integer(@1); }
+  INTEGER                            { $$ = tree.integer(@1, true); }
 | TRUE                               { $$ = tree.literal(@1, PublicValue::of_truth(true), Base::Boolean); }
 | FALSE                              { $$ = tree.literal(@1, PublicValue::of_truth(false), Base::Boolean); }
 | NULL_REFERENCE                     { $$ = tree.literal(@1, {}, Base::Void); }

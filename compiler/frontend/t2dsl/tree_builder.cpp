@@ -85,8 +85,10 @@ Expr* TreeBuilder::literal(Location where, PublicValue value, Base base) {
   return node;
 }
 
-Expr* TreeBuilder::integer(Location where) {
-  std::string_view digits = source_.slice(where);
+Expr* TreeBuilder::integer(Location where, bool allows_underscores) {
+  std::string written = text(where);
+  if (allows_underscores) std::erase(written, '_');
+  std::string_view digits = written;
   int radix = 10;
   if (digits.size() > 1 && digits[0] == '0') {
     if (digits[1] >= '0' && digits[1] <= '9') {

@@ -38,7 +38,7 @@ class TreeBuilder {
   Expr* binary(Location where, Expr* left, Location symbol, Expr* right);
   Expr* update(Location where, Expr* target, Location symbol, Expr* operand);
   Expr* literal(Location where, PublicValue value, Base base);
-  Expr* integer(Location where);
+  Expr* integer(Location where, bool allows_underscores = false);
   Expr* real(Location where);
   Expr* step(ExprKind kind, Location where, Expr* target, std::string_view spelling);
   Stmt* stmt(StmtKind kind, Location where, std::vector<Stmt*> children = {}, std::vector<Expr*> expressions = {});

@@ -43,6 +43,8 @@ class Rule:
 def _rule_of(flag: Flag) -> Rule:
     if flag.name in NAMING_CONSTANTS:
         return Rule(Positive | str, "a positive number, or a constant's name")
+    if flag.repeats:
+        return Rule(list[str], f"a list of texts in quotes, each as {flag.metavar}")
     descriptions = {bool: "true or false", int: "a number", str: "text in quotes"}
     return Rule(flag.value_type, descriptions[flag.value_type], flag.choices, flag.name)
 
@@ -68,6 +70,7 @@ SETTINGS = {
     "cycles": Rule(Annotated[int, msgspec.Meta(ge=0)], "a number"),
     "sources": Rule(list[str], "a list of files"),
     "secret_state": Rule(bool, "true or false"),
+    "copy_flip_flops": Rule(Annotated[list[Positive], msgspec.Meta(min_length=1)], "a list of numbers"),
 }
 _CASE = SETTINGS | {"variants": Rule(list[list[dict[str, Any]]], 'lists of tables, such as [[{ label = "a" }]]')}
 _TOP = SETTINGS | {"title": _TEXT, "case": Rule(list[dict[str, Any]], "written as [[case]], in double brackets")}

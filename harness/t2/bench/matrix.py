@@ -17,6 +17,7 @@ from t2.base.errors import T2Error
 from t2.base.progress import say
 from t2.base.wording import byte_count, duration, rough_duration
 from t2.bench.journal import open_journal
+from t2.bench.netlist_copy import adopt
 from t2.bench.presets import PRESETS
 from t2.bench.suite import SUITE_FOLDER, Cell, benchmark_folders, cells
 from t2.compiling import yosys
@@ -52,13 +53,15 @@ class Selection:
     threads: list[int] = field(default_factory=list)
     devices: list[str] = field(default_factory=list)
     suite: Path = SUITE_FOLDER
+    # The user's copy of a circuit that no package ships.
+    copy: Path | None = None
 
     def cells(self) -> list[Cell]:
         backends = named_or_libraries(self.backends)
         preset = PRESETS[self.preset]
         levels, folders = sorted(set(self.optimisations)), benchmark_folders(self.suite)
         return [
-            replace(cell, threads=threads, device=device)
+            replace(self._with_copy(cell), threads=threads, device=device)
             for name in dict.fromkeys(self.benchmarks or folders)
             for cell in cells(folders[name], self.preset, backends, levels)
             if self._allows(cell)
@@ -66,6 +69,11 @@ class Selection:
                 sorted(set(self.threads or [1])), sorted(set(self.devices or preset.devices))
             )
         ]
+
+    def _with_copy(self, cell: Cell) -> Cell:
+        if not (self.copy and cell.top and cell.copy_flip_flops):
+            return cell
+        return replace(cell, copy=adopt(self.copy, cell.top, cell.copy_flip_flops))
 
     def _allows(self, cell: Cell) -> bool:
         return (

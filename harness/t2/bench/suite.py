@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 SUITE_FOLDER = (Path(__file__).parents[1] / "suite").resolve()
 REFERENCE = "reference.py"
-CELL_SETTINGS = ("results", "program", "package", "top", "cycles", "sources", "secret_state")
+CELL_SETTINGS = ("results", "program", "package", "top", "cycles", "sources", "secret_state", "copy_flip_flops")
 
 
 def benchmark_folders(suite: Path = SUITE_FOLDER) -> dict[str, Path]:
@@ -62,6 +62,9 @@ class Cell:
     cycles: int | None = None
     sources: Sequence[str] = ()
     secret_state: bool = False
+    # Where this is set, the source is the user's `copy` of a circuit, which must have one of these numbers of flip-flops.
+    copy_flip_flops: Sequence[int] = ()
+    copy: Path | None = None
     # The position of its case in the manifest.
     case: int = 0
 
@@ -81,6 +84,8 @@ class Cell:
 
     @property
     def source(self) -> Path:
+        if self.copy:
+            return self.copy
         name = Path((self.program or self.benchmark).format(top=self.top))
         if self.package:
             return Path(str(metadata.distribution(self.package).locate_file(self.package / name)))
@@ -123,6 +128,8 @@ class Cell:
         """Returns seeded inputs, and every value that the benchmark's own reference expects of them."""
         from t2.bench.reference import expectation  # noqa: PLC0415 - NumPy is slow to load
 
+        if self.copy_flip_flops and not self.copy:
+            raise T2Error(f"no package ships {self.top}; give your copy with --copy FILE", "unsupported")
         # A design's reference is also told its file, its module and its cycles.
         design = {"source": self.source, "top": self.top, "cycles": self.cycles} if self.top else {}
         expected = expectation(self.folder / REFERENCE, {**self.constants, **design})
@@ -164,7 +171,7 @@ def cells(folder: Path, preset: str, backends: list[Backend], optimisations: lis
             if preset in settings["presets"]
             for level in _levels(settings, preset, optimisations)
         ]
-        if own:
+        if own and not own[0].copy_flip_flops:
             _check_files(case, own[0])
         for cell in own:
             # Records are told apart by their size, so one of these two would hide the other.

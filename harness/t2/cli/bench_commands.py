@@ -3,7 +3,7 @@
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -70,7 +70,10 @@ def _chosen_cells(arguments: Namespace) -> list[Cell]:
     known = benchmark_folders(selection.suite)
     if unknown := [name for name in selection.benchmarks if name not in known]:
         arguments.refuse_usage(f"argument --benchmark: invalid choice: {unknown[0]!r} (choose from {', '.join(known)})")
-    if chosen := selection.cells():
+    chosen = selection.cells()
+    if selection.copy and chosen and not any(cell.copy for cell in chosen):
+        raise T2Error("none of these cells takes --copy; s15850 is in --preset dissertation --benchmark iscas")
+    if chosen:
         return chosen
     if others := [name for name in PRESETS if replace(selection, preset=name).cells()]:
         raise T2Error(f"no cell matches in the preset {selection.preset}; give --preset {' or '.join(others)}")
@@ -104,14 +107,17 @@ def run_benchmarks(arguments: Namespace) -> int:
 
 def run_peers(arguments: Namespace) -> int:
     execution = Execution(1, REPEATS, REPEAT_SECONDS)
+    measure: Callable[[matrix.Selection, Execution, Path], list[Record]]
     if arguments.peer == "tenseal":
+        if arguments.with_ckks:
+            arguments.refuse_usage("--with-ckks is for `t2 peers tfhe-rs`")
         chosen = matrix.Selection("speedups", backends=["seal"], schemes=["bfv", "ckks"], optimisations=[2])
         results = (arguments.out or Path("results/peers")) / "peers.jsonl"
         measure = peers.run_peers
     else:
         chosen = matrix.Selection("radix", backends=["tfhe"], encodings=["lut", "radix"], optimisations=[2])
         results = (arguments.out or Path("results")) / "radix-peer.jsonl"
-        measure = peers.run_tfhe_peer
+        measure = partial(peers.run_tfhe_peer, with_ckks=arguments.with_ckks)
     _spare_suite([results], "--out")
     records = measure(chosen, execution, results)
     print(peers.table(records))

@@ -91,6 +91,7 @@ def _add_bench_options(parser: ArgumentParser) -> None:
     add("--preset", choices=PRESETS, default="smoke", help="which sizes to run (default: smoke)")
     add("--out", type=Path, default=Path("results"), metavar="DIR", help="records are added to DIR/PRESET.jsonl")
     add("--suite", type=Path, metavar="DIR", help="run your own benchmarks: a folder of them, or one's folder")
+    add("--copy", type=Path, metavar="FILE", help="your copy of the circuit s15850, as .bench or Verilog")
     add("--list", action="store_true", help="list the cells and run nothing")
     add("--scheduler", metavar="ADDRESS", help="run the cells on the workers of this Dask scheduler")
     _add_limit_options(parser, 3600)
@@ -212,6 +213,7 @@ def make_parser() -> ArgumentParser:
 
     peers = command("peers", bench_commands.run_peers, "time T2 beside TenSEAL, or beside TFHE-rs's own integers")
     peers.add_argument("peer", nargs="?", choices=("tenseal", "tfhe-rs"), default="tenseal", help="default: tenseal")
+    peers.add_argument("--with-ckks", action="store_true", help="for tfhe-rs: also run six 64-bit operations in CKKS")
     peers.add_argument("--out", type=Path, metavar="DIR", help="default: results/peers, or results for tfhe-rs")
 
     _add_reading_commands(command)

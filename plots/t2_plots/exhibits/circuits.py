@@ -1,5 +1,6 @@
-"""Chapters 4 to 6 of the dissertation: Juliet's programs, and Romeo's and HELM's circuits, all on CGGI."""
+"""Chapters 4 to 7 of the dissertation: the programs and circuits of Juliet, Romeo, HELM and ArctyrEX, on CGGI."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from t2.formats.report import Record
 from t2_plots.chart import Chart, Panel, Series, measured
 from t2_plots.exhibit import DISSERTATION, Exhibit, from_suite, preset_flags
 from t2_plots.published import published_table
-from t2_plots.records import grouped, size_of
+from t2_plots.records import grouped, labels_of, size_of
 from t2_plots.style import ENCODINGS, measured_on
 from t2_plots.table import Cell, Part, Table, count_cell, result_cell, time_cell
 
@@ -34,6 +35,7 @@ class CircuitFigure:
     # The benchmark and a pattern for its sizes, by the title of each panel.
     panels: dict[str, tuple[str, str]]
     encodings: tuple[str, ...] = WORD_ENCODINGS
+    by_size: bool = False
 
     def _of_panel(self, title: str, records: list[Record]) -> list[Record]:
         name, sizes = self.panels[title]
@@ -50,7 +52,7 @@ class CircuitFigure:
         return [record for title in self.panels for record in self._of_panel(title, records)]
 
     def build(self, records: list[Record], _with_published: bool) -> Chart:
-        panels = [_panel(title, _in_order(own)) for title in self.panels if (own := self._of_panel(title, records))]
+        panels = [_panel(title, _in_order(own), by_size=self.by_size) for title in self.panels if (own := self._of_panel(title, records))]
         return Chart(panels, f"{self.summary} {measured_on(records)}")
 
     def exhibit(self) -> Exhibit:
@@ -59,8 +61,12 @@ class CircuitFigure:
         return Exhibit(f"figure-{self.number}", self.title, gather, self.build, flags, after)
 
 
-def _panel(title: str, records: list[Record]) -> Panel:
-    """Returns curves over the width of a word, or for circuits that have no words a group of columns for each."""
+def _panel(title: str, records: list[Record], *, by_size: bool) -> Panel:
+    """Returns curves over the width of a word, or else a group of columns for each size or circuit."""
+    if by_size:
+        ordered = sorted(records, key=lambda record: math.prod(filter(None, map(int, record.benchmark.constants.values()))))
+        sizes = [measured(each, labels_of(each)[0].removesuffix(" neurons"), ENCODINGS[each.params.encoding]) for each in ordered]
+        return Panel(title, "columns", sizes)
     if all(record.benchmark.width for record in records):
         points = [
             measured(record, str(width), ENCODINGS[record.params.encoding], position=width)
@@ -157,12 +163,29 @@ FIGURES = [
             "Private information retrieval": ("keyword_pir", "50 entries"),
         },
     ),
+    CircuitFigure(
+        "4.8",
+        "Simon, by the size of its block",
+        "One block of two words, with its key schedule: Simon 32/64, 48/96, 64/128, 96/96 and 128/128. "
+        "The published figure, which sets Juliet beside T2, E3 and VSP, gives no numbers.",
+        {"Simon": ("simon", r"\d+/\d+, \d\d rounds")},
+    ),
     CircuitFigure("5.2", "Combinational circuits, in gates", "One evaluation of each circuit.", ISCAS_85, ("bin",)),
     CircuitFigure("5.3", "Sequential circuits, in gates", AMORTISED, ISCAS_89, ("bin",)),
     CircuitFigure("6.4", "Combinational circuits, in gates and tables", "One evaluation of each circuit.", ISCAS_85),
     CircuitFigure("6.5", "Sequential circuits, in gates and tables", AMORTISED, ISCAS_89),
     CircuitFigure(
         "6.6", "Multipliers", "The product is written in Verilog.", {"The low half of a product": ("multiplier", ".*")}
+    ),
+    CircuitFigure(
+        "7.1",
+        "ArctyrEX's applications",
+        "Every operand is encrypted. The largest sizes are the paper's, which ran them on 256 threads and on GPUs.",
+        {
+            "Dot product, 32 bits": ("dot_product", r"n = \d+, whole words"),
+            "Network for MNIST, 16 bits": ("secret_network", r"(8-3-2|256-30-10) neurons, sign"),
+        },
+        by_size=True,
     ),
 ]
 TABLES = [

@@ -14,14 +14,13 @@ from t2_plots.rendering.chart_image import chart_image
 from t2_plots.rendering.markup import latex_figure, latex_table, markdown_table
 from t2_plots.rendering.page import ONE_COLUMN
 from t2_plots.rendering.table_image import table_image
-from t2_plots.table import Table
+from t2_plots.table import NOTHING_MEASURED, Table
 
 DOTS_PER_INCH = 200
 # Without dates, the same records give the same files.
 VECTOR_FORMATS: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 SIGNS_OF_OURS = {
-    ".txt": rb"Measured on .*-bit security",
-    ".md": rb"Measured on .*-bit security",
+    **dict.fromkeys((".txt", ".md"), rb"Measured on .*-bit security|" + NOTHING_MEASURED.encode()),
     ".csv": rb"\A(panel,group,series|part),",
     ".tex": rb"\A% Written by T2",
 }
