@@ -85,7 +85,10 @@ PLAINTEXT = {
         P(same.other == null); same.other = all[1]; cube.other.side++; P(all[1].area()); P(same != all[2]);""",
         [0, 18, 108, 9, 1, 1, 16, 1],
     ),
-    "recursion": ("Maths m = new Maths(); P(m.fib(10)); P(m.calls); P(m.even(101)); P(Maths.gcd(84, 36));", [55, 177, 0, 12]),
+    "recursion": (
+        "Maths m = new Maths(); P(m.fib(10)); P(m.calls); P(m.even(101)); P(Maths.gcd(84, 36));",
+        [55, 177, 0, 12],
+    ),
 }
 
 
@@ -133,12 +136,20 @@ def test_java_prints_the_same(tmp_path, name):
     assert list(map(int, printed.replace("true", "1").replace("false", "0").split())) == expected
 
 
-@pytest.mark.parametrize("options", [{"optimisation": 0}, {"encoding": "radix"}, {"backend": "tfhe", "encoding": "lut"}])
+@pytest.mark.parametrize(
+    "options", [{"optimisation": 0}, {"encoding": "radix"}, {"backend": "tfhe", "encoding": "lut"}]
+)
 def test_every_encrypted_operator(options):
     a, b = 45, 6
     expected = {f"a {op} b": int(eval(f"{a} {op} {b}")) % 64 for op in "+ - * % & | ^ == != < > <= >=".split()}
     expected |= {"a / b": 7, "a << 1": 26, "a >> 2": 11, "a >>> 2": 11, "-a": 19, "~a": 18, "!(a > b)": 0}
-    expected |= {"a > b && b > 9": 0, "a > b || b > 9": 1, "a < b ? 3 : b": 6, "PrivateTape.seek(1)": 6, "b++ + --a": 50}
+    expected |= {
+        "a > b && b > 9": 0,
+        "a > b || b > 9": 1,
+        "a < b ? 3 : b": 6,
+        "PrivateTape.seek(1)": 6,
+        "b++ + --a": 50,
+    }
     body = "EncInt a = PrivateTape.read(), b = PrivateTape.read();" + "".join(f"P({each});" for each in expected)
     assert run(body, [a, b], width=6, **options) == list(expected.values())
 
@@ -146,10 +157,11 @@ def test_every_encrypted_operator(options):
 ACCOUNT = """
 class Account {
   EncInt balance;
+  void pay(EncInt amount) { balance -= amount; }
   public EncInt withdraw(EncInt amount) {
-    if (balance < amount) return 0;
-    balance -= amount;
-    return 1;
+    EncInt paid = 0;
+    if (balance >= amount) { this.pay(amount); paid = 1; }
+    return paid;
   }
 }"""
 
@@ -158,7 +170,9 @@ class Account {
 def test_objects_under_an_encrypted_condition_run_on_every_library(target):
     body = """Account mine = new Account(), same = mine; mine.balance = PrivateTape.read();
         P(same.withdraw(PrivateTape.read())); P(mine.balance);"""
-    assert run(body, [3, 2], ACCOUNT, width=2, insecure=target["encoding"] == "radix" and target["scheme"] == "ckks", **target) == [1, 1]
+    assert run(
+        body, [3, 2], ACCOUNT, width=2, insecure=target["encoding"] == "radix" and target["scheme"] == "ckks", **target
+    ) == [1, 1]
 
 
 @pytest.mark.parametrize(("index", "expected"), [(0, [10, 5, 0, 0]), (2, [30, 0, 0, 5])])
@@ -171,7 +185,10 @@ def test_an_encrypted_index_reads_and_writes(index, expected):
 def test_it_compiles_to_the_circuit_of_the_same_program_in_t2dsl():
     ours = in_main("EncInt sum = 0; for (int i = 0; i < 9; i++) sum += PrivateTape.read() * i; P(sum);")
     same = "input EncInt v[9]; int main(void) { EncInt s = 0; for (int i = 0; i < 9; i++) s += v[i] * i; print(s); }"
-    counts = [compiled(text, "tfhe", suffix, width=16)["circuit"]["bootstrap"] for text, suffix in ((ours, ".java"), (same, ".t2"))]
+    counts = [
+        compiled(text, "tfhe", suffix, width=16)["circuit"]["bootstrap"]
+        for text, suffix in ((ours, ".java"), (same, ".t2"))
+    ]
     assert counts[0] == counts[1] > 0
 
 
@@ -242,7 +259,8 @@ def test_an_error_in_a_class_is_located(tmp_path, classes, message):
 
 
 @pytest.mark.parametrize(
-    "body", ["new Loop().again();", "while (true) new Loop();", "int[] a = new int[2000000000];", "int[] a = new int[-1];"]
+    "body",
+    ["new Loop().again();", "while (true) new Loop();", "int[] a = new int[2000000000];", "int[] a = new int[-1];"],
 )
 def test_a_program_without_bounds_is_refused(tmp_path, body):
     (tmp_path / "p.java").write_text(in_main(body, "class Loop { void again() { again(); } }"))

@@ -224,7 +224,14 @@ def test_every_spelling_of_the_files_that_circulate(prefix, options):
 
 @pytest.mark.parametrize(
     ("branch", "taken"),
-    {"beq": [0, 1, 0], "bne": [1, 0, 1], "blt": [1, 0, 0], "ble": [1, 1, 0], "bgt": [0, 0, 1], "bge": [0, 1, 1]}.items(),
+    {
+        "beq": [0, 1, 0],
+        "bne": [1, 0, 1],
+        "blt": [1, 0, 0],
+        "ble": [1, 1, 0],
+        "bgt": [0, 0, 1],
+        "bge": [0, 1, 1],
+    }.items(),
 )
 def test_branches_compare_signed_words(branch, taken):
     source = f"pubread a\n{branch} a, zero, __L1_MAIN__\nanswer 0\n__L1_MAIN__:\nanswer 1"
@@ -274,7 +281,13 @@ def test_the_habits_of_compiled_programs(index, expected):
 
 def test_tapes_beside_the_program_give_way_to_flags_and_a_jal_file_has_none(tmp_path):
     source = "pread k\neread x\nemul x, x, k\neret x"
-    for name, text in {"p.asm": source, "p.jal": source, "p.pubtape": "3\n", "p.auxtape": "500\r\n", "other": "2"}.items():
+    for name, text in {
+        "p.asm": source,
+        "p.jal": source,
+        "p.pubtape": "3\n",
+        "p.auxtape": "500\r\n",
+        "other": "2",
+    }.items():
         (tmp_path / name).write_text(text)
 
     def printed(name, *flags):

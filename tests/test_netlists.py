@@ -49,7 +49,9 @@ def truth_table(function):
     return [int(function(*bits)) for bits in BITS]
 
 
-@pytest.mark.parametrize(("cells", "last_pins"), [(CELLS, ".Y(y{})"), (FLIP_FLOPS, ".C(clk), .Q(y{})")], ids=["gates", "flip-flops"])
+@pytest.mark.parametrize(
+    ("cells", "last_pins"), [(CELLS, ".Y(y{})"), (FLIP_FLOPS, ".C(clk), .Q(y{})")], ids=["gates", "flip-flops"]
+)
 def test_yosys_s_own_cells(cells, last_pins):
     lines = [f"module m(input clk, a, b, c, d, output {', '.join(f'y{i}' for i in range(len(cells)))});"]
     for i, (name, (pins, _)) in enumerate(cells.items()):
@@ -126,7 +128,12 @@ def test_a_fault_in_a_helm_netlist_is_located(tmp_path, line, message):
 def shift_register(length):
     """The gates of a circuit with as many flip-flops, each as its output, its kind and its inputs."""
     gates = [(f"G{i}", "DFF", [f"G{i - 1}" if i else "fed"]) for i in range(length)]
-    return [*gates, ("fed", "NAND", ["in.1", "G7", "G9"]), ("out", "XOR", ["G0", "G40"]), ("end", "NOT", [f"G{length - 1}"])]
+    return [
+        *gates,
+        ("fed", "NAND", ["in.1", "G7", "G9"]),
+        ("out", "XOR", ["G0", "G40"]),
+        ("end", "NOT", [f"G{length - 1}"]),
+    ]
 
 
 def as_bench(gates):
@@ -135,9 +142,19 @@ def as_bench(gates):
 
 
 def as_verilog(gates):
-    lines = [f"{kind.lower()} X_{output}({'CK,' * (kind == 'DFF')}{output},{','.join(inputs)});" for output, kind, inputs in gates]
+    lines = [
+        f"{kind.lower()} X_{output}({'CK,' * (kind == 'DFF')}{output},{','.join(inputs)});"
+        for output, kind, inputs in gates
+    ]
     flip_flop = "module dff (CK,Q,D); input CK,D; output Q; trireg NQ,M; nmos N7 (M,D,NCK); endmodule"
-    return "\n".join([flip_flop, "module s(CK,in.1,out,end);\ninput GND,CK,in.1;\noutput out,\n end;\nwire fed;", *lines, "endmodule"])
+    return "\n".join(
+        [
+            flip_flop,
+            "module s(CK,in.1,out,end);\ninput GND,CK,in.1;\noutput out,\n end;\nwire fed;",
+            *lines,
+            "endmodule",
+        ]
+    )
 
 
 S15850 = ("--preset", "dissertation", "--benchmark", "iscas", "--size", "s15850, one cycle", "--encoding", "lut", "-O2")

@@ -25,7 +25,7 @@ def in_the_clear():
     """Every size and encoding, under one scheme each. The larger networks take minutes, and differ only in size."""
     for preset, folder in itertools.product(("quick", "full"), benchmark_folders().values()):
         for cell in cells(folder, preset, [all_backends()["plain"]], [0, 2]):
-            is_huge = cell.constants.get("HIDDEN", 0) > (2 if cell.width else 50)
+            is_huge = cell.constants.get("HIDDEN", 0) > (2 if cell.width or cell.exact_widths else 50)
             if cell.scheme == {"int": "bfv", "fp": "ckks", "bridged": "bfv"}.get(cell.encoding, "cggi") and not is_huge:
                 yield str(cell), cell
 

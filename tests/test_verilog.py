@@ -15,7 +15,11 @@ from t2.compiling.verilog import Design
 from t2.runtime.run import run
 from t2.runtime.runner import Execution
 
-ISCAS = {cell.top: cell for cell in Selection("dissertation", ["iscas"], backends=["tfhe"], encodings=["bin"]).cells() if not cell.copy_flip_flops}
+ISCAS = {
+    cell.top: cell
+    for cell in Selection("dissertation", ["iscas"], backends=["tfhe"], encodings=["bin"]).cells()
+    if not cell.copy_flip_flops
+}
 ACCUMULATOR = """module sum(input clk, input [3:0] a, b, output reg [3:0] total, output [1:0] two, output [3:0] same);
   initial total = 1;
   always @(posedge clk) total <= total + a * b;

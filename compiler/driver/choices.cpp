@@ -44,7 +44,8 @@ std::pair<Target, Scheme> choose_target(const std::vector<Target>& targets, Enco
               fmt::format("it has {}; name another backend, or leave out --backend", fmt::join(offered, ", ")));
 }
 
-void reject_idle_flags(const Target& target, Encoding encoding, Scheme scheme, const Options& options, bool takes_any_width) {
+void reject_idle_flags(const Target& target, Encoding encoding, Scheme scheme, const Options& options,
+                       bool takes_any_width) {
   if (options.plain_modulus != 0 && (scheme == Scheme::Ckks || scheme == Scheme::Cggi)) {
     unsupported(fmt::format("--plain-modulus applies to BFV and BGV, but this run uses {}", name_of(scheme)));
   }

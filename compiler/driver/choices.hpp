@@ -14,6 +14,7 @@ Encoding choose_encoding(const Program& program, const std::vector<Target>& targ
 std::pair<Target, Scheme> choose_target(const std::vector<Target>& targets, Encoding encoding, const Options& options);
 
 /// Refuses a flag that would have no effect on this run.
-void reject_idle_flags(const Target& target, Encoding encoding, Scheme scheme, const Options& options, bool takes_any_width);
+void reject_idle_flags(const Target& target, Encoding encoding, Scheme scheme, const Options& options,
+                       bool takes_any_width);
 
 }  // namespace t2

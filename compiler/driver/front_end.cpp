@@ -58,13 +58,15 @@ Encoding encoding_of_words(Language language, const Options& options) {
     throw CompileError({}, message, note, Failure::Unsupported);
   };
   if (options.has_exact_words())
-    refuse(fmt::format("{} their own widths, so -w exact has no use", is_ejava ? "eJava's words have" : "Verilog and Juliet assembly set"));
+    refuse(fmt::format("{} their own widths, so -w exact has no use",
+                       is_ejava ? "eJava's words have" : "Verilog and Juliet assembly set"));
   if (language != Language::Verilog && (options.lanes != 0 || !options.defines.empty()))
     refuse(fmt::format("{} has no use for --lanes or -D", is_ejava ? "eJava" : "Juliet assembly"));
   const Encoding encoding = options.encoding.value_or(options.scheme == Scheme::Ckks ? Encoding::Radix : Encoding::Bin);
   if (is_ejava && encoding == Encoding::Fp) refuse("eJava has no reals", "use int, bin, lut, bridged or radix");
   if (!is_ejava && domain_of(encoding) != Domain::Word) {
-    refuse(fmt::format("Verilog and Juliet assembly work on words, which the {} encoding does not have", name_of(encoding)),
+    refuse(fmt::format("Verilog and Juliet assembly work on words, which the {} encoding does not have",
+                       name_of(encoding)),
            "use bin, lut, bridged or radix");
   }
   return encoding;
@@ -113,8 +115,8 @@ bool FrontEnd::has_arrays() const {
   const auto has_secret_index = [](const Expr& expr) {
     return expr.kind == ExprKind::Index && expr.operands[1]->type.encrypted();
   };
-  return language_ == Language::T2dsl && domain_of(encoding_) != Domain::Word && options_.optimisation >= 2 && options_.lanes == 0 &&
-         !options_.batch && !options_.bootstrap &&
+  return language_ == Language::T2dsl && domain_of(encoding_) != Domain::Word && options_.optimisation >= 2 &&
+         options_.lanes == 0 && !options_.batch && !options_.bootstrap &&
          (std::ranges::any_of(program_->globals, is_secret_array) ||
           (program_->has_inputs() && std::ranges::any_of(program_->expressions, has_secret_index)));
 }

@@ -5,7 +5,10 @@ Array = NDArray[np.int64]
 
 
 def inputs(random: np.random.Generator, constants: dict[str, int]) -> dict[str, Array]:
-    pixels, hidden, classes, words = (*(constants[name] for name in ("PIXELS", "HIDDEN", "CLASSES")), 2 ** constants["W"])
+    pixels, hidden, classes, words = (
+        *(constants[name] for name in ("PIXELS", "HIDDEN", "CLASSES")),
+        2 ** constants["W"],
+    )
     return {
         "image": random.integers(min(words, 256), size=pixels),
         "hidden_weight": random.integers(words, size=(hidden, pixels)),

@@ -15,8 +15,8 @@ Tapes::Tapes(TapeFormat format, Unrolled& program, Inputs& inputs, const Limits&
   inputs_.expect({kPublicTape, kPrivateTape});
   if (const std::optional<size_t> length = inputs_.length(kPublicTape)) {
     limits_.elements.enforce(*length, {}, "the tape");
-    public_words_ =
-        program_.declare_public({kPublicTape, {}, {*length}, 0, format_.least_public, format_.greatest_public}, inputs_);
+    public_words_ = program_.declare_public(
+        {kPublicTape, {}, {*length}, 0, format_.least_public, format_.greatest_public}, inputs_);
   }
   public_.length = public_words_.size();
   private_.length = inputs_.length(kPrivateTape);
@@ -26,9 +26,9 @@ size_t Tapes::advance(Head& head, const std::optional<Integer>& position, Locati
   const Integer wanted = position ? *position : Integer(head.next++);
   if (wanted < 0) throw CompileError(where, fmt::format("a tape has no word {}; the first is 0", wanted.get_str()));
   if (head.length && wanted >= *head.length) {
-    throw CompileError(where,
-                       fmt::format("the {} tape has only {} word{}", head.name, *head.length, head.length == 1 ? "" : "s"),
-                       fmt::format("pass enough with --{}-tape FILE", head.name));
+    throw CompileError(
+        where, fmt::format("the {} tape has only {} word{}", head.name, *head.length, head.length == 1 ? "" : "s"),
+        fmt::format("pass enough with --{}-tape FILE", head.name));
   }
   if (wanted >= limits_.elements.most) limits_.elements.refuse(where, "the tape");
   return wanted.get_ui();
@@ -50,8 +50,9 @@ void Tapes::finish() {
   const size_t length = private_.length.value_or(private_words_.empty() ? 0 : private_words_.rbegin()->first + 1);
   if (length == 0) return;
   limits_.elements.enforce(length, first_read_, "the tape");
-  program_.declare_secret({kPrivateTape, first_read_, {length}, 0, Integer(0), Integer(power_of_two(format_.width) - 1)},
-                          format_.secret_type, inputs_);
+  program_.declare_secret(
+      {kPrivateTape, first_read_, {length}, 0, Integer(0), Integer(power_of_two(format_.width) - 1)},
+      format_.secret_type, inputs_);
 }
 
 }  // namespace t2

@@ -128,12 +128,14 @@ void Checker::add_method(Class& owner, const WrittenMethod& written) {
       throw CompileError(function.where, fmt::format("the method '{}' is already defined", function.name),
                          "eJava has no overloading; give each method a name of its own");
     }
-    const bool has_fitting_result =
-        method.result == earlier.result || (method.result.is_reference() && is_assignable(method.result, earlier.result));
-    if (method.parameters != earlier.parameters || !has_fitting_result || written.is_static == earlier.position.has_value()) {
-      throw CompileError(function.where,
-                         fmt::format("'{}' must have the parameters and the result of the method of {} that it overrides",
-                                     function.name, earlier.owner->name));
+    const bool has_fitting_result = method.result == earlier.result ||
+                                    (method.result.is_reference() && is_assignable(method.result, earlier.result));
+    if (method.parameters != earlier.parameters || !has_fitting_result ||
+        written.is_static == earlier.position.has_value()) {
+      throw CompileError(
+          function.where,
+          fmt::format("'{}' must have the parameters and the result of the method of {} that it overrides",
+                      function.name, earlier.owner->name));
     }
     method.position = earlier.position;
   } else if (!written.is_static) {
@@ -151,8 +153,9 @@ void Checker::add_method(Class& owner, const WrittenMethod& written) {
 void Checker::require_assignable(JavaType from, JavaType to, Location where) {
   if (is_assignable(from, to)) return;
   const bool would_decrypt = from.is(Kind::EncInt) && !to.is_reference();
-  throw CompileError(where, fmt::format("cannot convert {} to {}", name_of(from), name_of(to)),
-                     would_decrypt ? "the server cannot decrypt; keep it in an EncInt, which only println and answer reveal" : "");
+  throw CompileError(
+      where, fmt::format("cannot convert {} to {}", name_of(from), name_of(to)),
+      would_decrypt ? "the server cannot decrypt; keep it in an EncInt, which only println and answer reveal" : "");
 }
 
 }  // namespace t2::ejava

@@ -13,16 +13,17 @@ struct BuiltinMethod {
 
 void require_arguments(const Expr& call, const std::string& name, size_t given, size_t wanted) {
   if (given == wanted) return;
-  throw CompileError(call.where, fmt::format("'{}' takes {} argument{}, not {}", name, wanted, wanted == 1 ? "" : "s", given));
+  throw CompileError(call.where,
+                     fmt::format("'{}' takes {} argument{}, not {}", name, wanted, wanted == 1 ? "" : "s", given));
 }
 
 }  // namespace
 
 Expr* Checker::this_at(Location where) {
   if (!method_->position) {
-    throw CompileError(where,
-                       fmt::format("'{}' needs an object, and '{}' is static", parsed_.text(where), method_->function->name),
-                       fmt::format("make one with new {}()", method_->owner->name));
+    throw CompileError(
+        where, fmt::format("'{}' needs an object, and '{}' is static", parsed_.text(where), method_->function->name),
+        fmt::format("make one with new {}()", method_->owner->name));
   }
   Expr* made = parsed_.expr(ExprKind::Name, where, {});
   made->name = "this";
@@ -41,10 +42,10 @@ std::string Checker::global_name(const Expr& expr) const {
 std::optional<JavaType> Checker::check_builtin(Expr& expr, const std::string& name) {
   // The dissertation writes a tape's read as a call of the tape itself.
   static const std::map<std::string, BuiltinMethod> builtins = {
-      {"System.out.println", {Builtin::Print, 1}},     {"Processor.answer", {Builtin::Answer, 1}},
-      {"PublicTape.read", {Builtin::PublicTape, 0}},   {"PrivateTape.read", {Builtin::PrivateTape, 0}},
-      {"PublicTape.seek", {Builtin::PublicTape, 1}},   {"PrivateTape.seek", {Builtin::PrivateTape, 1}},
-      {"PublicTape", {Builtin::PublicTape, 0}},        {"PrivateTape", {Builtin::PrivateTape, 0}},
+      {"System.out.println", {Builtin::Print, 1}},   {"Processor.answer", {Builtin::Answer, 1}},
+      {"PublicTape.read", {Builtin::PublicTape, 0}}, {"PrivateTape.read", {Builtin::PrivateTape, 0}},
+      {"PublicTape.seek", {Builtin::PublicTape, 1}}, {"PrivateTape.seek", {Builtin::PrivateTape, 1}},
+      {"PublicTape", {Builtin::PublicTape, 0}},      {"PrivateTape", {Builtin::PrivateTape, 0}},
   };
   const auto found = builtins.find(name);
   if (found == builtins.end()) return std::nullopt;
@@ -89,7 +90,8 @@ JavaType Checker::check_call(Expr& expr) {
   }
   if (method.position.has_value() != (expr.kind == ExprKind::MethodCall)) {
     throw CompileError(expr.where, fmt::format("'{}' is {}", expr.name,
-                                               method.position ? "not static, so call it on an object" : "static, so call it on its class"));
+                                               method.position ? "not static, so call it on an object"
+                                                               : "static, so call it on its class"));
   }
   expr.function = method.function;
   expr.member = method.position.value_or(0);

@@ -113,7 +113,8 @@ JavaType Checker::check_operator(Expr& expr, JavaType left, JavaType right) {
   if (op.is_logical() || op.spelling == "!") {
     fits = are_truths;
   } else if (op.notation <= Notation::Equality) {
-    fits = are_numbers || are_truths || (op.notation == Notation::Equality && left.is_reference() && right.is_reference());
+    fits =
+        are_numbers || are_truths || (op.notation == Notation::Equality && left.is_reference() && right.is_reference());
   }
   if (!fits) {
     throw CompileError(expr.where, fmt::format("'{}' cannot be applied to {}{}", op.spelling, name_of(left),
@@ -121,7 +122,8 @@ JavaType Checker::check_operator(Expr& expr, JavaType left, JavaType right) {
   }
   const bool is_encrypted = left.is(Kind::EncInt) || right.is(Kind::EncInt);
   if (is_encrypted && op.needs == Needs::Bits && secret_.width == 0) {
-    throw CompileError(expr.where, fmt::format("'{}' on an encrypted value is not available in the int encoding", op.spelling),
+    throw CompileError(expr.where,
+                       fmt::format("'{}' on an encrypted value is not available in the int encoding", op.spelling),
                        "the bin encoding has it: use --encoding bin", Failure::Unsupported);
   }
   expr.operand_type = lowered({is_encrypted ? Kind::EncInt : Kind::Int});
@@ -135,13 +137,15 @@ JavaType Checker::check_ternary(Expr& expr) {
   const JavaType no = check(*expr.operands[2]);
   if (condition.is(Kind::EncInt)) {
     if (!yes.is_reference() && !no.is_reference() && !yes.is(Kind::Void) && !no.is(Kind::Void)) return condition;
-    throw CompileError(expr.where,
-                       fmt::format("the condition is encrypted, so it cannot choose between {} and {}", name_of(yes), name_of(no)),
-                       "choose between their numbers");
+    throw CompileError(
+        expr.where,
+        fmt::format("the condition is encrypted, so it cannot choose between {} and {}", name_of(yes), name_of(no)),
+        "choose between their numbers");
   }
   // The result has the nearest type that both convert to.
   JavaType common = no.is(Kind::EncInt) || yes.is(Kind::Null) ? no : yes;
-  while (common.is(Kind::Object) && common.of->parent != nullptr && !is_assignable(no, common)) common.of = common.of->parent;
+  while (common.is(Kind::Object) && common.of->parent != nullptr && !is_assignable(no, common))
+    common.of = common.of->parent;
   require_assignable(yes, common, expr.operands[1]->where);
   require_assignable(no, common, expr.operands[2]->where);
   return common;

@@ -89,11 +89,11 @@ const std::map<std::string_view, Signature>& signatures() {
 /// Returns the table's name for an instruction that the programs in circulation spell otherwise.
 std::string_view usual_name(std::string_view typed) {
   static const std::map<std::string_view, std::string_view> names = {
-      {"move", "mov"},    {"la", "mov"},        {"mult", "mul"},      {"slr", "srl"},       {"answer", "ret"},
-      {"j", "jmp"},       {"jr", "jmp"},        {"pubread", "pread"}, {"secread", "eread"}, {"pubseek", "pseek"},
-      {"secseek", "eseek"}, {"cmpe", "seq"},    {"cmpeq", "seq"},     {"cmpne", "sne"},     {"cmpneq", "sne"},
-      {"cmpl", "slt"},    {"cmplt", "slt"},     {"cmple", "sle"},     {"cmpleq", "sle"},    {"cmpg", "sgt"},
-      {"cmpgt", "sgt"},   {"cmpge", "sge"},     {"cmpgeq", "sge"},
+      {"move", "mov"},      {"la", "mov"},    {"mult", "mul"},      {"slr", "srl"},       {"answer", "ret"},
+      {"j", "jmp"},         {"jr", "jmp"},    {"pubread", "pread"}, {"secread", "eread"}, {"pubseek", "pseek"},
+      {"secseek", "eseek"}, {"cmpe", "seq"},  {"cmpeq", "seq"},     {"cmpne", "sne"},     {"cmpneq", "sne"},
+      {"cmpl", "slt"},      {"cmplt", "slt"}, {"cmple", "sle"},     {"cmpleq", "sle"},    {"cmpg", "sgt"},
+      {"cmpgt", "sgt"},     {"cmpge", "sge"}, {"cmpgeq", "sge"},
   };
   const auto found = names.find(typed);
   return found == names.end() ? typed : found->second;

@@ -188,8 +188,8 @@ class Machine {
     const Operand& selector = operands[is_first ? 1 : 3];
     if (is_clear && is_first != instruction.has_prefix) {
       words_.warn({selector.where,
-                           fmt::format("'{}' holds a comparison, so it is taken as the selector", selector.text),
-                           "to say so, write `emux RESULT, SELECTOR, YES, NO` or `mux RESULT, YES, NO, SELECTOR`"});
+                   fmt::format("'{}' holds a comparison, so it is taken as the selector", selector.text),
+                   "to say so, write `emux RESULT, SELECTOR, YES, NO` or `mux RESULT, YES, NO, SELECTOR`"});
     }
     const Value condition = in_domain(instruction, selector);
     const Value yes = in_domain(instruction, operands[is_first ? 2 : 1]);

@@ -36,7 +36,8 @@ Cell Unroller::scalar(const Expr& expr) {
     case ExprKind::NewArray: return new_array(expr, lengths({.lengths = operands}));
     case ExprKind::ListedArray: return listed_array(expr);
     case ExprKind::Length:
-      return {PublicValue::of_integer(static_cast<int64_t>(object_at(scalar(*operands[0]), *operands[0]).storage.contents.shape[0]))};
+      return {PublicValue::of_integer(
+          static_cast<int64_t>(object_at(scalar(*operands[0]), *operands[0]).storage.contents.shape[0]))};
     case ExprKind::MethodCall:
     case ExprKind::Call: return expr.function != nullptr ? call(expr).cells[0] : call_builtin(expr);
     default: throw std::logic_error("not a single value");

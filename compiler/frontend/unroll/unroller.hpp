@@ -1,4 +1,5 @@
-// The unroller's state, shared by its files: statements, expressions, storage, secrets, calls, arrays, order and the heap.
+// The unroller's state, shared by its files: statements, expressions, storage, secrets, calls, arrays, order and the
+// heap.
 #pragma once
 
 #include <functional>

@@ -15,6 +15,7 @@ from t2.base.errors import T2Error
 from t2.base.progress import say_once
 from t2.bench.presets import PRESETS, USUAL_PRESETS
 from t2.compiling.flags import FLAGS, Flag, flags_for
+from t2.compiling.request import EXACT
 from t2.formats.toml_file import Place, TomlFile
 
 MANIFEST = "manifest.toml"
@@ -43,8 +44,6 @@ class Rule:
 def _rule_of(flag: Flag) -> Rule:
     if flag.name in NAMING_CONSTANTS:
         return Rule(Positive | str, "a positive number, or a constant's name")
-    if flag.repeats:
-        return Rule(list[str], f"a list of texts in quotes, each as {flag.metavar}")
     descriptions = {bool: "true or false", int: "a number", str: "text in quotes"}
     return Rule(flag.value_type, descriptions[flag.value_type], flag.choices, flag.name)
 
@@ -64,7 +63,9 @@ SETTINGS = {
         dict[str, Constant | Annotated[list[Constant], msgspec.Meta(min_length=1)]],
         "a table of numbers, or of lists with a number for each size, such as { N = [8, 16] }",
     ),
-    "width": Rule(Positive | str | list[Positive | str], "a number of bits, a list of them, or a constant's name"),
+    "width": Rule(
+        Positive | str | list[Positive | str], 'a number of bits, a list of them, "exact", or a constant\'s name'
+    ),
     "lanes": _rule_of(FLAGS["lanes"]),
     "results": Rule(str, "text in quotes", RESULTS, "kind of result"),
     "cycles": Rule(Annotated[int, msgspec.Meta(ge=0)], "a number"),
@@ -163,6 +164,8 @@ def _sizes(case: Case) -> Iterator[Case]:
         width, *values = (column[index] if isinstance(column, list) else column for column in columns)
         own = dict(zip(constants, values, strict=True))
         settings: Settings = case.settings | {"constants": own, "width": width}
+        if width == EXACT and EXACT not in own:
+            settings |= {"width": None, "exact_widths": True}
         for key in NAMING_CONSTANTS:
             if isinstance(name := settings.get(key), str):
                 # A default may name a constant that only some cases have.

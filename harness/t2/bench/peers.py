@@ -20,6 +20,8 @@ from t2.runtime.runner import Execution
 from t2.toolchain.build import ensure_built
 from t2.toolchain.catalogue import all_backends
 
+CKKS_SLOTS = 32768
+
 
 def _record_each(cells: list[Cell], measure: Callable[[Cell], list[Record]], results: Path) -> list[Record]:
     records = []
@@ -57,14 +59,28 @@ def run_peers(chosen: Selection, execution: Execution, results: Path) -> list[Re
     return _record_each([cell for cell in chosen.cells() if cell.benchmark in tenseal_peer.FORMS], measure, results)
 
 
-def run_tfhe_peer(chosen: Selection, execution: Execution, results: Path) -> list[Record]:
-    """Returns T2's record for each cell, and after each `radix` cell the record of TFHE-rs's own integers."""
+def _in_ckks(cell: Cell) -> list[Cell]:
+    """Returns the same 64-bit operation in every slot of CKKS, if the preset has it."""
+    size = cell.size.replace("one lane", f"{CKKS_SLOTS} lanes")
+    chosen = Selection("radix", backends=["lattigo"], optimisations=[cell.optimisation])
+    return [other for other in chosen.cells() if (other.size, other.width) == (size, 64)]
+
+
+def run_tfhe_peer(chosen: Selection, execution: Execution, results: Path, *, with_ckks: bool = False) -> list[Record]:
+    """Returns T2's record for each cell, and after each `radix` cell the record of TFHE-rs's own integers.
+
+    With `with_ckks`, T2's record in CKKS follows the peer's at once, so that both meet the same machine.
+    """
     program = tfhe_peer.build()
-    ensure_built(all_backends()["tfhe"])
+    for name in ("tfhe", *["lattigo"] * with_ckks):
+        ensure_built(all_backends()[name])
 
     def measure(cell: Cell) -> list[Record]:
-        own = run_cell(cell, execution)
-        return [own, tfhe_peer.measure(program, cell, execution)] if cell.encoding == "radix" else [own]
+        records = [run_cell(cell, execution)]
+        if cell.encoding == "radix":
+            records.append(tfhe_peer.measure(program, cell, execution))
+            records += [run_cell(other, execution) for other in _in_ckks(cell) if with_ckks]
+        return records
 
     return _record_each(chosen.cells(), measure, results)
 

@@ -10,7 +10,7 @@ from t2.base.errors import T2Error
 from t2.bench.manifest import MANIFEST, RESULTS, Case, Constant, Settings, read_cases
 from t2.bench.presets import PRESETS
 from t2.compiling.flags import flags_for
-from t2.compiling.request import Request
+from t2.compiling.request import EXACT, Request
 from t2.compiling.verilog import Design
 from t2.formats.report import Benchmark
 from t2.formats.results import CellKey
@@ -22,7 +22,17 @@ if TYPE_CHECKING:
 
 SUITE_FOLDER = (Path(__file__).parents[1] / "suite").resolve()
 REFERENCE = "reference.py"
-CELL_SETTINGS = ("results", "program", "package", "top", "cycles", "sources", "secret_state", "copy_flip_flops")
+CELL_SETTINGS = (
+    "results",
+    "program",
+    "package",
+    "top",
+    "cycles",
+    "sources",
+    "secret_state",
+    "copy_flip_flops",
+    "exact_widths",
+)
 
 
 def benchmark_folders(suite: Path = SUITE_FOLDER) -> dict[str, Path]:
@@ -58,6 +68,7 @@ class Cell:
     program: str | None = None
     package: str | None = None
     results: str = RESULTS[0]
+    exact_widths: bool = False
     top: str | None = None
     cycles: int | None = None
     sources: Sequence[str] = ()
@@ -103,7 +114,7 @@ class Cell:
             self.backend.name,
             self.encoding,
             self.scheme,
-            self.width,
+            EXACT if self.exact_widths else self.width,
             self.optimisation,
             lanes=self.lanes,
             device=self.device,

@@ -46,7 +46,9 @@ def _tapes_beside(arguments: Namespace) -> dict[str, Path]:
 def given_inputs(arguments: Namespace) -> Inputs:
     """Reads the inputs. A tape beside the program counts only where no flag or file gives that tape."""
     inputs = read_inputs(arguments.input, _named_tapes(arguments))
-    return inputs | read_inputs([], {name: path for name, path in _tapes_beside(arguments).items() if name not in inputs})
+    return inputs | read_inputs(
+        [], {name: path for name, path in _tapes_beside(arguments).items() if name not in inputs}
+    )
 
 
 def input_paths(arguments: Namespace) -> list[Path]:

@@ -39,15 +39,15 @@ REWORDINGS = [
     Rewording(r"Module `\\?(.+?)' not found", "--top: the module '{0}' was not found"),
     Rewording(r"Re-definition of module `\\?(.+?)'", "the module '{0}' is already defined"),
     Rewording(r"Can't find object for defparam `\\?(.+?)`", "-D: the top module has no parameter `{0}`"),
-    Rewording(r"conflicting drivers|Driver-driver conflict", "this wire has two drivers", "assign it in one place only"),
+    Rewording(
+        r"conflicting drivers|Driver-driver conflict", "this wire has two drivers", "assign it in one place only"
+    ),
     Rewording(
         r"wire '\\?(.+?)' is assigned in a block",
         "'{0}' is a wire, which an always block cannot assign",
         "declare it as reg",
     ),
-    Rewording(
-        r"Missing details for module port `\\?(.+?)'", "the port '{0}' is declared as neither input nor output"
-    ),
+    Rewording(r"Missing details for module port `\\?(.+?)'", "the port '{0}' is declared as neither input nor output"),
     Rewording(
         r"Multiple edge sensitive events",
         "this block waits for several edges, and only one can be its clock",

@@ -52,7 +52,11 @@ class CircuitFigure:
         return [record for title in self.panels for record in self._of_panel(title, records)]
 
     def build(self, records: list[Record], _with_published: bool) -> Chart:
-        panels = [_panel(title, _in_order(own), by_size=self.by_size) for title in self.panels if (own := self._of_panel(title, records))]
+        panels = [
+            _panel(title, _in_order(own), by_size=self.by_size)
+            for title in self.panels
+            if (own := self._of_panel(title, records))
+        ]
         return Chart(panels, f"{self.summary} {measured_on(records)}")
 
     def exhibit(self) -> Exhibit:
@@ -64,8 +68,13 @@ class CircuitFigure:
 def _panel(title: str, records: list[Record], *, by_size: bool) -> Panel:
     """Returns curves over the width of a word, or else a group of columns for each size or circuit."""
     if by_size:
-        ordered = sorted(records, key=lambda record: math.prod(filter(None, map(int, record.benchmark.constants.values()))))
-        sizes = [measured(each, labels_of(each)[0].removesuffix(" neurons"), ENCODINGS[each.params.encoding]) for each in ordered]
+        ordered = sorted(
+            records, key=lambda record: math.prod(filter(None, map(int, record.benchmark.constants.values())))
+        )
+        sizes = [
+            measured(each, labels_of(each)[0].removesuffix(" neurons"), ENCODINGS[each.params.encoding])
+            for each in ordered
+        ]
         return Panel(title, "columns", sizes)
     if all(record.benchmark.width for record in records):
         points = [
