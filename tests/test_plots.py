@@ -285,7 +285,7 @@ def test_records_of_the_first_release_still_plot_and_export(tmp_path):
 
 
 def test_a_table_comes_as_latex_markdown_and_numbers(tmp_path):
-    record = find(records_of("radix"), "radix_arithmetic", "sum, 16384 lanes", "lattigo", "ckks")
+    record = find(records_of("radix"), "radix_arithmetic", "sum, 32768 lanes", "lattigo", "ckks")
     seconds = record["seconds"]["eval"]
     draw(ROOT / "results" / "radix", tmp_path, ["radix-table-5"])
     assert (
@@ -467,20 +467,20 @@ def test_the_radix_tables_give_the_lanes_at_which_ckks_wins(committed):
     ckks, peer = (
         find(records_of("radix"), "radix_arithmetic", size, backend, scheme, 64)["seconds"]["eval"]
         for size, backend, scheme in [
-            ("product, 16384 lanes", "lattigo", "ckks"),
+            ("product, 32768 lanes", "lattigo", "ckks"),
             ("product, one lane", "tfhe-rs-integer", "cggi"),
         ]
     )
     shown = texts(from_committed(committed, "radix-table-7", published=False))
-    gain = shown.index(f"{peer * 16384 / ckks:,.0f}x")
+    gain = shown.index(f"{peer * 32768 / ckks:,.0f}x")
     assert int(shown[gain + 1]) - 1 < ckks / peer <= int(shown[gain + 1])
 
 
 def test_shifts_are_drawn_by_their_length(tmp_path):
-    base = find(records_of("radix"), "radix_arithmetic", "sum, 16384 lanes", "lattigo", "ckks")
+    base = find(records_of("radix"), "radix_arithmetic", "sum, 32768 lanes", "lattigo", "ckks")
 
     def shift(steps):
-        sized = {"size": f"left shift by {steps}, 16384 lanes", "constants": {"STEPS": steps}}
+        sized = {"size": f"left shift by {steps}, 32768 lanes", "constants": {"STEPS": steps, "LANES": 32768}}
         return base | {"seconds": base["seconds"] | {"eval": 64 - steps}, "benchmark": base["benchmark"] | sized}
 
     save(tmp_path, [shift(50), shift(2)])

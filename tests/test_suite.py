@@ -88,7 +88,11 @@ def test_a_size_may_name_the_width_as_it_is_listed():
         return {cell.size for cell in Selection("radix", sizes=[wanted], backends=["lattigo"]).cells()}
 
     assert sizes("product, 16384 lanes, 64 bits") == {"product, 16384 lanes, 64 bits"}
-    assert sizes("32 bits") == {"product, 16384 lanes, 32 bits"}
+    assert sizes("32 bits") == {
+        "product, 16384 lanes, 32 bits",
+        "product, 32768 lanes, 32 bits",
+        "sum, 32768 lanes, 32 bits",
+    }
     assert sizes("32") == set()
 
 

@@ -61,7 +61,7 @@ class CircuitFigure:
 
     def exhibit(self) -> Exhibit:
         flags = preset_flags(PRESET, *(name for name, _ in self.panels.values()))
-        gather, after = from_suite(self.own_records, PRESET), f"figure {self.number} of {DISSERTATION}"
+        gather, after = from_suite(self.own_records), f"figure {self.number} of {DISSERTATION}"
         return Exhibit(f"figure-{self.number}", self.title, gather, self.build, flags, after)
 
 
