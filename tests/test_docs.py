@@ -68,7 +68,7 @@ def test_examples(page, tmp_path):
         elif language == "sh":
             check_commands(text)
         elif language == "toml":
-            assert tomllib.loads(text)["case"][0].keys() <= SETTINGS
+            assert tomllib.loads(text)["case"][0].keys() <= SETTINGS.keys()
         elif language == "json":
             assert json.loads(text)
         else:

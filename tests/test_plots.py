@@ -289,10 +289,12 @@ def test_a_table_comes_as_latex_markdown_and_numbers(tmp_path):
     seconds = record["seconds"]["eval"]
     draw(ROOT / "results" / "radix", tmp_path, ["radix-table-5"])
     assert (
-        f"sum & {record['circuit']['bootstrap']} & {duration(seconds)} & "
+        f"sum & {record['circuit']['bootstrap']} & 32,768 & {duration(seconds)} & "
         in (tmp_path / "radix-table-5.tex").read_text()
     )
-    assert re.search(rf"^\| sum +\| +\d+ \| +{duration(seconds)} \|", (tmp_path / "radix-table-5.md").read_text(), re.M)
+    assert re.search(
+        rf"^\| sum +\| +\d+ \| +32,768 \| +{duration(seconds)} \|", (tmp_path / "radix-table-5.md").read_text(), re.M
+    )
     with (tmp_path / "radix-table-5.csv").open(newline="") as file:
         assert float(next(csv.DictReader(file))["latency (seconds)"]) == seconds
 

@@ -265,7 +265,7 @@ LIBRARIES = {
     "much precision": case(
         squarings(4),
         "input EncInt x in 0..1;",
-        [Step("lower --precision", "--precision 20")],
+        [flag("--precision 43", "pass ")],
         [1.0],
         "--encoding fp --precision 50",
         x=1,

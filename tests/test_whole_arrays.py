@@ -169,7 +169,7 @@ def test_rotations_share_their_keys():
 def test_a_scale_that_no_prime_holds_takes_two(backend):
     # The difference is tiny beside its operands, and the sum meets a value from two levels up.
     source = program("print((x * y - x * z) * y + z);", "input EncDouble x in 0..1, y in 0..1, z in 0..1;")
-    record = execute(source, backend, precision=43, inputs={"x": 0.7, "y": 0.3, "z": 0.9})
+    record = execute(source, backend, precision=43, optimisation=0, inputs={"x": 0.7, "y": 0.3, "z": 0.9})
     assert record["params"]["input_scale"] > 2**60
     assert record["outputs"] == [[pytest.approx((0.21 - 0.63) * 0.3 + 0.9, rel=0, abs=2**-43)]]
 
@@ -276,7 +276,7 @@ def test_a_large_network_that_fits_no_ring_is_refused_with_a_precision_that_does
         "EncDouble h[] = matmul(w, x); h = matmul(w, h * h); print(sum(h * h) - sum(h * h * 0.999));", declared
     )
     inputs = given(w=weights(800, 800) * 8)
-    with pytest.raises(T2Error, match=r"no ring of degree up to 32768 holds .* at --precision 40") as refusal:
+    with pytest.raises(T2Error, match=r"error grows most here; 5 levels .* to meet --precision 40") as refusal:
         compiled(source, "seal", precision=40, inputs=inputs)
     advised = int(refusal.value.shown.partition("pass --precision ")[2].partition(",")[0])
     assert compiled(source, "seal", precision=advised, inputs=inputs)["circuit"]["layout"]["kind"] == "whole arrays"

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/tuneinsight/lattigo/v6/core/rlwe"
+	"github.com/tuneinsight/lattigo/v6/ring"
 	"github.com/tuneinsight/lattigo/v6/schemes/bgv"
 	"github.com/tuneinsight/lattigo/v6/schemes/ckks"
 )
@@ -42,11 +43,16 @@ func newScheme(given Parameters) *Scheme {
 	}
 	switch given.Scheme {
 	case "ckks":
-		logScale := int(math.Round(math.Log2(must(given.InputScale.Float64()))))
+		// With a larger default scale, Lattigo would remove two primes at each rescaling.
+		logScale := min(int(math.Round(math.Log2(must(given.InputScale.Float64())))), 60)
+		ringType := ring.Standard
+		if given.Slots == given.RingDegree {
+			ringType = ring.ConjugateInvariant
+		}
 		scheme.real = must(ckks.NewParametersFromLiteral(
 			ckks.ParametersLiteral{
 				LogN: logN, Q: slices.Concat(given.Primes, given.LookUp.Primes),
-				P: slices.Concat(special, given.LookUp.SpecialPrimes), LogDefaultScale: logScale,
+				P: slices.Concat(special, given.LookUp.SpecialPrimes), LogDefaultScale: logScale, RingType: ringType,
 			}))
 		scheme.ring, scheme.reals = scheme.real.Parameters, ckks.NewEncoder(scheme.real, 53)
 	case "bfv", "bgv":
@@ -73,17 +79,20 @@ func (scheme *Scheme) scale(scale json.Number) rlwe.Scale {
 }
 
 func (scheme *Scheme) encode(values Pattern, level int, scale rlwe.Scale) *rlwe.Plaintext {
-	rowLength := scheme.ring.N() / 2
 	if scheme.reals != nil {
 		plaintext := ckks.NewPlaintext(scheme.real, level)
 		plaintext.Scale = scale
-		check(scheme.reals.Encode(expand(values, rowLength, rowLength, json.Number.Float64), plaintext))
+		check(scheme.reals.Encode(scheme.realSlots(values), plaintext))
 		return plaintext
 	}
 	plaintext := bgv.NewPlaintext(scheme.modular, level)
 	plaintext.Scale = scale
-	check(scheme.integers.Encode(expand(values, scheme.modular.MaxSlots(), rowLength, json.Number.Int64), plaintext))
+	check(scheme.integers.Encode(expand(values, scheme.modular.MaxSlots(), scheme.ring.N()/2, json.Number.Int64), plaintext))
 	return plaintext
+}
+
+func (scheme *Scheme) realSlots(values Pattern) []float64 {
+	return expand(values, scheme.real.MaxSlots(), scheme.real.MaxSlots(), json.Number.Float64)
 }
 
 // Client holds the secret key.

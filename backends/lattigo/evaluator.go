@@ -14,6 +14,9 @@ import (
 // Ciphertext is a short name for Lattigo's ciphertext type.
 type Ciphertext = rlwe.Ciphertext
 
+// extended is a ciphertext times the special prime, under that prime too.
+type extended = rlwe.Element[ringqp.Poly]
+
 // arithmetic is what Lattigo's BGV and CKKS evaluators have in common. BFV is BGV in scale-invariant mode.
 type arithmetic interface {
 	Add(*Ciphertext, rlwe.Operand, *Ciphertext) error
@@ -22,6 +25,8 @@ type arithmetic interface {
 	Relinearize(in, out *Ciphertext) error
 	Automorphism(in *Ciphertext, element uint64, out *Ciphertext) error
 	AutomorphismHoisted(level int, in *Ciphertext, digits []ringqp.Poly, element uint64, out *Ciphertext) error
+	AutomorphismHoistedLazy(level int, in *Ciphertext, digits []ringqp.Poly, element uint64, out *extended) error
+	ModDown(levelQ, levelP int, in *extended, out *Ciphertext)
 	DecomposeNTT(levelQ, levelP, primesInDigit int, part ring.Poly, isNTT bool, digits []ringqp.Poly)
 }
 

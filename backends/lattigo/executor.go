@@ -1,16 +1,11 @@
 package main
 
 import (
-	"container/heap"
 	"fmt"
-	"sync"
-	"time"
 
 	"github.com/tuneinsight/lattigo/v6/core/rlwe"
 	"github.com/tuneinsight/lattigo/v6/ring/ringqp"
 )
-
-const betweenReports = 250 * time.Millisecond
 
 // operandCounts gives the number of operands of every operation that this runner knows.
 var operandCounts = map[string]int{
@@ -38,6 +33,9 @@ type Executor struct {
 	evaluator *Evaluator
 	prepared  []rlwe.Operand
 	users     [][]int
+	rotations []int
+	isOutput  []bool
+	roles     []role
 	// unprepared counts the operations whose constant was not encoded ahead, and so is encoded in every run.
 	unprepared int
 }
@@ -45,27 +43,45 @@ type Executor struct {
 // newExecutor encodes public constants ahead of evaluation, until they fill room bytes.
 func newExecutor(circuit Circuit, evaluator *Evaluator, room int) *Executor {
 	count := len(circuit.Operations)
-	executor := &Executor{circuit, evaluator, make([]rlwe.Operand, count), make([][]int, count), 0}
-	type use struct {
-		op       string
-		constant int64
-		from, to Position
+	executor := &Executor{
+		Circuit: circuit, evaluator: evaluator, prepared: make([]rlwe.Operand, count), users: make([][]int, count),
+		rotations: make([]int, count), isOutput: make([]bool, count),
 	}
-	encoded := map[use]rlwe.Operand{}
-	bytes := 0
 	for i, operation := range circuit.Operations {
 		check(checkOperation(operation, evaluator.given))
 		for _, arg := range operation.Args {
 			executor.users[arg] = append(executor.users[arg], i)
 		}
+		if operation.Op == "rotate" {
+			executor.rotations[operation.Args[0]]++
+		}
+	}
+	for _, output := range circuit.Outputs {
+		executor.isOutput[output] = true
+	}
+	executor.roles = executor.findRoles()
+	executor.prepare(room)
+	return executor
+}
+
+func (executor *Executor) prepare(room int) {
+	type use struct {
+		op         string
+		constant   int64
+		from, to   Position
+		isExtended bool
+	}
+	encoded := map[use]rlwe.Operand{}
+	for i, operation := range executor.Operations {
 		if operation.Op != "add_plain" && operation.Op != "multiply_plain" {
 			continue
 		}
-		key := use{operation.Op, operation.With, circuit.Operations[operation.Args[0]].Position, operation.Position}
-		if encoded[key] == nil && bytes < room {
+		a := operation.Args[0]
+		key := use{operation.Op, operation.With, executor.Operations[a].Position, operation.Position, executor.roles[a].isExtended}
+		if encoded[key] == nil && room > 0 {
 			encoded[key] = executor.constant(i)
-			if plaintext, ok := encoded[key].(*rlwe.Plaintext); ok {
-				bytes += plaintext.BinarySize()
+			if vector, ok := encoded[key].(interface{ BinarySize() int }); ok {
+				room -= vector.BinarySize()
 			}
 		}
 		executor.prepared[i] = encoded[key]
@@ -73,7 +89,6 @@ func newExecutor(circuit Circuit, evaluator *Evaluator, room int) *Executor {
 			executor.unprepared++
 		}
 	}
-	return executor
 }
 
 func (executor *Executor) constant(index int) rlwe.Operand {
@@ -81,30 +96,37 @@ func (executor *Executor) constant(index int) rlwe.Operand {
 		return prepared
 	}
 	operation := executor.Operations[index]
-	values := executor.stretched(operation.With)
-	if operation.Op == "add_plain" {
+	values, a := executor.stretched(operation.With), operation.Args[0]
+	switch from := executor.Operations[a].Position; {
+	case operation.Op == "add_plain":
 		return executor.evaluator.addend(values, operation.Position)
+	case executor.roles[index].terms > 0:
+		return executor.evaluator.weight(values, from, operation.Position, executor.roles[a].isExtended)
+	default:
+		return executor.evaluator.factor(values, from, operation.Position)
 	}
-	return executor.evaluator.factor(values, executor.Operations[operation.Args[0]].Position, operation.Position)
 }
 
-// wire is an operation's result. If it is rotated several times, digits holds its parts for key switching.
+// wire is an operation's result: a ciphertext, an extended one, or the terms of a sum that is not made yet.
 type wire struct {
 	ciphertext *Ciphertext
-	digits     []ringqp.Poly
+	extended   *extended
+	terms      []term
+	// digits holds the parts for key switching of a ciphertext that is rotated several times.
+	digits []ringqp.Poly
 }
 
-func (executor *Executor) hoisted(index int, result *Ciphertext) wire {
-	rotations := 0
-	for _, user := range executor.users[index] {
-		if executor.Operations[user].Op == "rotate" {
-			rotations++
+func (executor *Executor) termsOf(index int, operands []wire) (terms []term) {
+	if executor.Operations[index].Op == "multiply_plain" {
+		return []term{{operands[0], func() ringqp.Poly { return executor.constant(index).(ringqp.Poly) }}}
+	}
+	for _, operand := range operands {
+		if operand.terms == nil {
+			terms = append(terms, term{wire: operand})
 		}
+		terms = append(terms, operand.terms...)
 	}
-	if rotations < 2 {
-		return wire{result, nil}
-	}
-	return wire{result, executor.evaluator.hoist(result)}
+	return terms
 }
 
 func (executor *Executor) apply(index int, first wire, b, out *Ciphertext) {
@@ -145,147 +167,4 @@ func (executor *Executor) apply(index int, first wire, b, out *Ciphertext) {
 	default:
 		check(fmt.Errorf("this scheme has no '%s'", operation.Op))
 	}
-}
-
-// Evaluation is the outcome of one run of a circuit.
-type Evaluation struct {
-	outputs []*Ciphertext
-	seconds float64
-	// barriers holds the seconds from the start until each barrier was passed.
-	barriers []float64
-}
-
-// run is one evaluation in progress. The earliest ready operation goes first, which keeps few ciphertexts alive.
-type run struct {
-	*Executor
-	Evaluation
-	input      func(number int) *Ciphertext
-	report     func(done int)
-	start      time.Time
-	nextReport time.Duration
-
-	changed    *sync.Cond
-	wires      []wire
-	waitingFor []int
-	usesLeft   []int
-	ready      earliestFirst
-	finished   int
-	// barrier is the index of the next barrier. No operation from there on may start yet.
-	barrier int
-}
-
-// evaluate runs the circuit once. Several goroutines may call input at the same time.
-func (executor *Executor) evaluate(input func(int) *Ciphertext, threads int, report func(done int)) Evaluation {
-	count := len(executor.Operations)
-	state := &run{
-		Executor: executor, input: input, report: report, start: time.Now(), nextReport: betweenReports,
-		changed: sync.NewCond(&sync.Mutex{}), wires: make([]wire, count),
-		waitingFor: make([]int, count), usesLeft: make([]int, count),
-	}
-	for i, operation := range executor.Operations {
-		state.waitingFor[i], state.usesLeft[i] = len(operation.Args), len(executor.users[i])
-		if operation.Op == "input" {
-			heap.Push(&state.ready, i)
-		}
-	}
-	for _, output := range executor.Outputs {
-		state.usesLeft[output]++
-	}
-	state.passBarriers()
-
-	var workers sync.WaitGroup
-	for range threads {
-		workers.Add(1)
-		go func() {
-			defer workers.Done()
-			state.work()
-		}()
-	}
-	workers.Wait()
-	state.seconds = time.Since(state.start).Seconds()
-	for _, output := range executor.Outputs {
-		state.outputs = append(state.outputs, state.wires[output].ciphertext)
-	}
-	return state.Evaluation
-}
-
-func (state *run) work() {
-	state.changed.L.Lock()
-	defer state.changed.L.Unlock()
-	for state.finished < len(state.Operations) {
-		if len(state.ready) == 0 || state.ready[0] >= state.barrier {
-			state.changed.Wait()
-			continue
-		}
-		index := heap.Pop(&state.ready).(int)
-		args := state.Operations[index].Args
-		operands := pick(state.wires, args)
-		// An input may serve another run, so none is overwritten.
-		isLastUse := len(args) > 0 && state.usesLeft[args[0]] == 1 && state.Operations[args[0]].Op != "input"
-		state.changed.L.Unlock()
-		result := state.hoisted(index, state.compute(index, operands, isLastUse))
-		state.changed.L.Lock()
-		state.finish(index, result)
-	}
-}
-
-func (state *run) compute(index int, operands []wire, mayOverwrite bool) *Ciphertext {
-	if state.Operations[index].Op == "input" {
-		return state.input(int(state.Operations[index].With))
-	}
-	out := operands[0].ciphertext
-	if !mayOverwrite {
-		out = state.evaluator.blank(out)
-	}
-	state.apply(index, operands[0], operands[len(operands)-1].ciphertext, out)
-	return out
-}
-
-func (state *run) finish(index int, result wire) {
-	if state.usesLeft[index] > 0 {
-		state.wires[index] = result
-	}
-	for _, arg := range state.Operations[index].Args {
-		if state.usesLeft[arg]--; state.usesLeft[arg] == 0 {
-			state.wires[arg] = wire{}
-		}
-	}
-	for _, user := range state.users[index] {
-		if state.waitingFor[user]--; state.waitingFor[user] == 0 {
-			heap.Push(&state.ready, user)
-		}
-	}
-	state.finished++
-	state.passBarriers()
-	if elapsed := time.Since(state.start); elapsed > state.nextReport {
-		state.nextReport = elapsed + betweenReports
-		state.report(state.finished)
-	}
-	state.changed.Broadcast()
-}
-
-func (state *run) passBarriers() {
-	for state.barrier < len(state.Operations) {
-		if state.Operations[state.barrier].Op == "barrier" {
-			if state.finished < state.barrier {
-				return
-			}
-			state.barriers = append(state.barriers, time.Since(state.start).Seconds())
-			state.finished++
-		}
-		state.barrier++
-	}
-}
-
-type earliestFirst []int
-
-func (queue earliestFirst) Len() int           { return len(queue) }
-func (queue earliestFirst) Less(i, j int) bool { return queue[i] < queue[j] }
-func (queue earliestFirst) Swap(i, j int)      { queue[i], queue[j] = queue[j], queue[i] }
-func (queue *earliestFirst) Push(index any)    { *queue = append(*queue, index.(int)) }
-func (queue *earliestFirst) Pop() any {
-	last := len(*queue) - 1
-	index := (*queue)[last]
-	*queue = (*queue)[:last]
-	return index
 }

@@ -17,6 +17,7 @@ const (
 type Parameters struct {
 	Scheme             string      `json:"scheme"`
 	RingDegree         int         `json:"ring_degree"`
+	Slots              int         `json:"slots"`
 	Primes             []uint64    `json:"primes"`
 	SpecialPrime       uint64      `json:"special_prime"`
 	PlainModulus       uint64      `json:"plain_modulus"`

@@ -130,6 +130,7 @@ class CircuitBuilder {
     std::function<Slots(uint32_t)> make;
     /// What a baby step costs, for each unit that a giant step does.
     double baby_price = 1;
+    bool is_hoisted = false;
     std::optional<StepSplit> split;
     std::map<uint32_t, SlotBuilder::Rotations> rotated;
   };
@@ -176,11 +177,11 @@ class CircuitBuilder {
     add_in_place(facts_[id].direct, wanted, node.where, total);
     if (choices_[id] && choices_[id]->is_gathered) add_in_place(facts_[id].gathered, wanted, node.where, total);
     const std::vector<double>& bias = bias_of(id);
-    if (bias.empty()) return total.total();
+    if (bias.empty()) return builder_.narrowed(total.total(), wanted, node);
     Factors addends(wanted.size());
     std::ranges::transform(wanted, addends.begin(),
                            [&](int32_t at) { return at < 0 ? 0 : bias[static_cast<size_t>(at)]; });
-    return builder_.add_plain(total.total(), addends);
+    return builder_.narrowed(builder_.add_plain(total.total(), addends), wanted, node);
   }
 
   /// Fetches each tap's secrets into the slots of the wanted results.
@@ -233,7 +234,9 @@ class CircuitBuilder {
     Sources sources{[&](uint32_t ciphertext) {
       return inputs ? fetch(map.source, inputs->in(ciphertext, source.copies)) : values_[map.source][ciphertext];
     }};
-    sources.baby_price = static_cast<double>(source.ciphertexts) / result.ciphertexts / (has_partner ? 2 : 1);
+    sources.baby_price =
+        static_cast<double>(source.ciphertexts) / result.ciphertexts / (has_partner ? 2 : 1) * choice.baby_share;
+    sources.is_hoisted = choice.baby_share < 1;
 
     // Only one ciphertext's diagonals are held at a time, since a batch has very many.
     std::deque<TermWalk> walks;
@@ -285,7 +288,7 @@ class CircuitBuilder {
     for (auto& diagonal : list) {
       if (!sources.rotated.contains(diagonal.ciphertext)) {
         if (sources.rotated.size() >= kMostRememberedSources) sources.rotated.clear();
-        sources.rotated.emplace(diagonal.ciphertext, sources.make(diagonal.ciphertext));
+        sources.rotated.try_emplace(diagonal.ciphertext, sources.make(diagonal.ciphertext), sources.is_hoisted);
       }
       builder_.locate(where);
       const int32_t giant = diagonal.steps - split.baby(diagonal.steps);

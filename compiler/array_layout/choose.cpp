@@ -18,6 +18,9 @@ constexpr size_t kWidestBeam = 8;
 /// One more level makes all the work before it dearer by about this share.
 constexpr double kShareForEachLevel = 0.3;
 
+/// With fewer diagonals, hoisting saves less than splitting the source costs.
+constexpr size_t kFewestStepsToHoist = 8;
+
 /// The diagonals that a sample of entries lies on.
 class DiagonalCount {
  public:
@@ -62,6 +65,7 @@ class Chooser {
         allowed_(allowed_upload(graph, facts, geometry)) {
     for (const NodeFacts& node : facts)
       top_ = std::max(top_, prices_for(node), [](auto a, auto b) { return a.exchange < b.exchange; });
+    key_ = key_cost(std::ranges::max(facts, {}, &NodeFacts::levels).levels + 2, ring);
   }
 
   std::vector<LayoutChoice> run() {
@@ -202,8 +206,11 @@ class Chooser {
     choice.only_forward = make_forward(steps, router.period());
     const double products = std::min(results * diagonals.products(), static_cast<double>(map.turns));
     // A giant step on secret products needs a relinearisation first.
-    const double baby =
-        prices.rotation * std::min<double>(source.ciphertexts, products / std::max<size_t>(steps.size(), 1));
+    const double each_step = std::min<double>(source.ciphertexts, products / std::max<size_t>(steps.size(), 1));
+    const double hoisted = prices.hoisted_rotation + key_ / std::max(each_step, 1.0);
+    choice.baby_share =
+        has_partner || steps.size() < kFewestStepsToHoist ? 1 : std::min(hoisted / prices.rotation, 1.0);
+    const double baby = prices.rotation * choice.baby_share * each_step;
     const double giant = prices.rotation * results * (has_partner ? 2 : 1);
     const StepSplit split = split_steps(steps, baby, giant);
     total.cost += baby * static_cast<double>(split.babies) + giant * static_cast<double>(split.giants) +
@@ -298,6 +305,7 @@ class Chooser {
   const RingCapabilities& library_;
   /// The prices at the level of the inputs.
   Prices top_;
+  double key_ = 0;
   double allowed_;
   size_t width_ = 1;
   std::vector<LayoutChoice> beam_;

@@ -13,6 +13,8 @@ struct MapChoice {
   SharedLayout source;
   uint32_t folds = 0;
   bool only_forward = false;
+  /// What a baby step costs, as a share of a rotation. Below 1, each is made straight from the source and has a key.
+  double baby_share = 1;
 };
 
 /// How one node that does not float is made: by a sum of maps, as a skewed product, or from gathered taps.

@@ -51,7 +51,17 @@ Slots SlotBuilder::input(const Wanted& wanted, const ArrayNode& node) {
   const XXH128_hash_t hash = XXH3_128bits(pattern.slots.data(), std::span(pattern.slots).size_bytes());
   const auto [known, is_new] = uploaded_.try_emplace({hash.high64, hash.low64});
   if (is_new) known->second = builder_.input(std::move(pattern));
+  if (is_new && is_real_) builder_.state(known->second, {range});
   return bounded(known->second, [&](uint32_t slot) { return wanted[slot] >= 0 ? range : Bounds(); });
+}
+
+Slots SlotBuilder::narrowed(const Slots& a, const Wanted& wanted, const ArrayNode& node) {
+  if (a.is_zero() || !is_real_ || !node.is_assumed) return a;
+  const Slots result = bounded(a.wire, [&](uint32_t slot) {
+    return wanted[slot] >= 0 ? (*a.bounds)[slot].narrowed(node.known) : (*a.bounds)[slot];
+  });
+  builder_.state(a.wire, *result.bounds);
+  return result;
 }
 
 Slots SlotBuilder::add(const Slots& a, const Slots& b) {
@@ -108,7 +118,7 @@ const Slots& SlotBuilder::Rotations::by(int32_t steps, SlotBuilder& builder) {
   for (const auto& [from, made] : made_) {
     if (has_key(from)) nearest = std::min(nearest.value_or(std::pair(made.second, from)), std::pair(made.second, from));
   }
-  const bool starts_afresh = !nearest || nearest->first >= kLongestChain * kLongestChain ||
+  const bool starts_afresh = is_hoisted_ || !nearest || nearest->first >= kLongestChain * kLongestChain ||
                              (nearest->first >= kLongestChain && std::has_single_bit(static_cast<uint32_t>(steps)));
   const auto [switches, from] = starts_afresh ? std::pair(0, 0) : *nearest;
   Slots rotated = builder.rotate(made_.at(from).first, steps - from);

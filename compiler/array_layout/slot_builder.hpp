@@ -4,8 +4,8 @@
 #include <set>
 
 #include "compiler/array_layout/array_layout.hpp"
-#include "compiler/ir/array/bounds.hpp"
 #include "compiler/layout/ring_builder.hpp"
+#include "compiler/support/bounds.hpp"
 
 namespace t2 {
 
@@ -33,19 +33,23 @@ class SlotBuilder {
   Slots add(const Slots& a, const Slots& b);
   Slots multiply(const Slots& a, const Slots& b);
   Slots add_plain(const Slots& a, const Factors& addends);
+  /// Narrows the slots that hold elements of a node to the node's known range.
+  Slots narrowed(const Slots& a, const Wanted& wanted, const ArrayNode& node);
   /// Adds up the slots that differ in the bits of `folds`, into the slot that has none of them.
   Slots fold(Slots a, uint32_t folds);
 
-  /// The rotations of one ciphertext. Each is made from an earlier one where that saves a key.
+  /// The rotations of one ciphertext. Each is made from an earlier one where that saves a key, unless they are hoisted.
   class Rotations {
    public:
-    explicit Rotations(Slots source) : made_{{0, {std::move(source), 0}}} {}
+    explicit Rotations(Slots source, bool is_hoisted = false)
+        : made_{{0, {std::move(source), 0}}}, is_hoisted_(is_hoisted) {}
     /// Steps should be asked for in order of their size.
     const Slots& by(int32_t steps, SlotBuilder& builder);
 
    private:
     /// Each has the number of key switches that led to it.
     std::map<int32_t, std::pair<Slots, int>> made_;
+    bool is_hoisted_;
   };
   /// Sums parts that are each rotated by their own steps, by Horner's rule, so that equal gaps share a key.
   Slots add_rotated(const std::map<int32_t, Slots>& parts);

@@ -49,6 +49,12 @@ void reject_idle_flags(const Target& target, Encoding encoding, Scheme scheme, c
   if (options.plain_modulus != 0 && (scheme == Scheme::Ckks || scheme == Scheme::Cggi)) {
     unsupported(fmt::format("--plain-modulus applies to BFV and BGV, but this run uses {}", name_of(scheme)));
   }
+  if (!options.samples_path.empty() && encoding != Encoding::Fp) {
+    unsupported(fmt::format("--ranges-from applies to fp, but this run uses the {} encoding", name_of(encoding)),
+                "state an integer's range with assume(x, LOW, HIGH)");
+  }
+  if (options.margin && options.samples_path.empty())
+    unsupported("--margin applies to --ranges-from, which is not given");
   if (options.width && !takes_any_width && (encoding == Encoding::Int || encoding == Encoding::Fp))
     unsupported(fmt::format("-w applies to words, but this run uses the {} encoding", name_of(encoding)));
   if ((options.units.carries || options.units.divider != Divider::Restoring) &&

@@ -54,6 +54,7 @@ void set_member(Member& member, const std::string& text, const std::vector<std::
 void declare_with_value(CLI::App& app, const Flag& flag, const std::function<void(std::string)>& set) {
   CLI::Option* option = app.add_option(flag.spelling, flag.help)->take_all();
   if (!flag.choices.empty()) option->check(CLI::IsMember(flag.choices));
+  if (flag.real_range) option->check(CLI::Range(flag.real_range->first, flag.real_range->second));
   if (flag.range) {
     const CLI::Validator in_range = CLI::Range(flag.range->first, flag.range->second);
     option->check(flag.word.empty() ? in_range : in_range | CLI::IsMember({flag.word}));
@@ -85,6 +86,8 @@ void declare_files(CLI::App& app, Invocation& invocation) {
       ->check(CLI::ExistingFile);
   app.add_option("-o,--out", options.scratch, "the folder for the circuit's files")->required();
   app.add_option("--inputs", options.inputs_path, "one JSON object with every input")->check(CLI::ExistingFile);
+  app.add_option("--samples", options.samples_path, "samples of the secret inputs, in the same form")
+      ->check(CLI::ExistingFile);
   app.add_flag("--reference", options.wants_reference,
                "also write the secrets and the reference interpreter's results");
   app.add_flag("--meaning", invocation.wants_meaning, "only write the encoding and width that decide the results");

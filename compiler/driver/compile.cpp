@@ -9,6 +9,8 @@
 #include "compiler/driver/choices.hpp"
 #include "compiler/driver/front_end.hpp"
 #include "compiler/driver/lower.hpp"
+#include "compiler/driver/narrowed_ranges.hpp"
+#include "compiler/ir/array/attained_sizes.hpp"
 #include "compiler/ir/array/interpreter.hpp"
 #include "compiler/ir/array/text.hpp"
 #include "compiler/ir/word/attained_sizes.hpp"
@@ -44,13 +46,26 @@ double size_of(const ArrayGraph& graph) {
   return size;
 }
 
-/// Returns the error that --precision allows at each output. Exact integers allow none.
-template <typename AnyGraph>
-std::vector<long double> tolerances_of(const AnyGraph& graph, int precision) {
-  if (graph.domain != Domain::Real) return {};
-  std::vector<long double> tolerances = attained_sizes(graph);
-  for (long double& size : tolerances) size = std::ldexp(std::max(size, 1.0L), -precision);
-  return tolerances;
+std::vector<long double> tolerances_for(std::vector<long double> sizes, const Options& options) {
+  for (long double& size : sizes)
+    size = options.tolerance ? *options.tolerance : std::ldexp(std::max(size, 1.0L), -options.precision);
+  return sizes;
+}
+
+/// Returns the errors that are allowed, and any samples. It checks the given secrets against the narrowed ranges too.
+Accuracy accuracy_of(const Unrolled& program, const ArrayGraph* arrays, bool is_unrolled, const Options& options) {
+  ValueGroups groups(program, arrays);
+  Accuracy accuracy;
+  std::vector<long double>& sizes = accuracy.tolerances;
+  if (!options.samples_path.empty()) {
+    options.announce("running the samples");
+    accuracy.samples = std::make_shared<Samples>(groups.take_samples(options, sizes));
+  } else if (program.graph.domain == Domain::Real) {
+    sizes = is_unrolled ? attained_sizes(program.graph) : attained_sizes(*arrays);
+  }
+  sizes = tolerances_for(std::move(sizes), options);
+  if (options.wants_reference && program.has_all_secrets) groups.check_secrets();
+  return accuracy;
 }
 
 /// Refuses a plan that is too likely to fail. The planner already bounds the chance that noise overflows, so the cause
@@ -84,12 +99,17 @@ void unroll(FrontEnd& front_end, Compiled& compiled, const Source& source, const
   compiled.program = front_end.run(warnings);
   const Graph& graph = compiled.program.graph;
   if (options.dump == Stage::Words) write_dump(text_of(graph, source), options);
-  compiled.tolerances = tolerances_of(graph, options.precision);
 }
 
 std::optional<Lowered> lay_out(const ArrayGraph& graph, Scheme scheme, Compiled& compiled, const Options& options) {
-  std::variant<Lowered, Diagnostic> found =
-      lower_arrays(graph, scheme, compiled.target.rings.at(scheme), compiled.tolerances, options);
+  const RingCapabilities& library = compiled.target.rings.at(scheme);
+  std::variant<Lowered, Diagnostic> found = lower_arrays(graph, scheme, library, compiled.accuracy, options);
+  // Ordinary sizes give more accuracy than --precision promises, which is not worth unrolling a large program for.
+  const bool is_relative = graph.domain == Domain::Real && !options.tolerance && !compiled.accuracy.samples;
+  if (is_relative && std::holds_alternative<Diagnostic>(found) && size_of(graph) > kSizeOfASmallProgram) {
+    compiled.accuracy.tolerances = tolerances_for(climbed_sizes(graph), options);
+    found = lower_arrays(graph, scheme, library, compiled.accuracy, options);
+  }
   if (auto* lowered = std::get_if<Lowered>(&found)) return std::move(*lowered);
   const Diagnostic& obstacle = compiled.unrolled_because.emplace(std::get<Diagnostic>(found));
   if (size_of(graph) > kLargestSizeToFallBack)
@@ -118,8 +138,8 @@ Compiled compile(const Source& source, const std::vector<Target>& targets, const
   if (is_large) {
     result.program = std::move(arrays->program);
     front_end.read_secrets(result.program);
-    result.tolerances = tolerances_of(arrays->graph, options.precision);
   }
+  result.accuracy = accuracy_of(result.program, arrays ? &arrays->graph : nullptr, !is_large, options);
 
   options.announce("building the circuit");
   std::optional<Lowered> whole = arrays ? lay_out(arrays->graph, scheme, result, options) : std::nullopt;
@@ -138,7 +158,7 @@ Compiled compile(const Source& source, const std::vector<Target>& targets, const
   const RingCapabilities library = scheme == Scheme::Cggi ? RingCapabilities() : target.rings.at(scheme);
   for (const Lowered& lowered : result.plans) {
     check_failure(lowered.plan, library.log2_failure - std::log2(static_cast<double>(result.plans.size())));
-    verify(lowered.plan, {library, options.insecure ? 0 : options.security_bits, result.tolerances});
+    verify(lowered.plan, {library, options.insecure ? 0 : options.security_bits, result.accuracy.tolerances});
   }
   return result;
 }

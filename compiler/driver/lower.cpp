@@ -24,7 +24,7 @@ Lowered cheapest_on_ring(const std::vector<Graph>& forms, Compiled& compiled, Sc
     search.has_rival = best.has_value();
     try {
       std::optional<Lowered> found =
-          lower_to_ring(form, scheme, compiled.target.rings.at(scheme), compiled.tolerances, options, search);
+          lower_to_ring(form, scheme, compiled.target.rings.at(scheme), compiled.accuracy, options, search);
       if (found && found->cost <= search.ceiling) best = std::move(found);
     } catch (const CompileError&) {
       if (!best && &form == &forms.back()) throw;
@@ -92,6 +92,9 @@ std::vector<Graph> forms_of(Unrolled& program, Scheme scheme, const Options& opt
   // Regrouping a synthesised netlist's logic breaks up the gates that share a bootstrap.
   const bool rewrites = options.optimises() && options.netlist_path.empty();
   std::vector<Graph> forms = rewrites ? idiomatic_forms(program.graph, idioms) : std::vector{program.graph};
+  for (Graph& form : forms) {
+    if (options.optimises() && form.domain != Domain::Word) form = tighten_ranges(simplify(form));
+  }
   if (options.has_exact_words())
     forms = {with_sized_words(tidy(forms.back(), options.optimises()), program, options.limits)};
   return forms;

@@ -19,8 +19,7 @@ struct Compiled {
   std::optional<ArrayGraph> arrays;
   /// Why the program's arrays could not be kept whole, if they could not.
   std::optional<Diagnostic> unrolled_because;
-  /// The error allowed at each output. The list is empty where results are exact.
-  std::vector<long double> tolerances;
+  Accuracy accuracy;
   /// There is one plan, or one for each prime if the integers are split into residues.
   std::vector<Lowered> plans;
   /// Only a split into residues has this: for each output, the least integer that it can be.

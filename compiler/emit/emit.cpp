@@ -106,6 +106,10 @@ Json describe_parameters(const Compiled& compiled, const Plan& plan, const Optio
       {"insecure", options.insecure},
       {"optimisation", options.optimisation},
   };
+  if (plan.is_estimated) {
+    described.erase("log2_failure");
+    described["estimated"] = true;
+  }
   if (parameters.digit_bits != 0) described["digit_bits"] = parameters.digit_bits;
   if (parameters.scheme == Scheme::Cggi) {
     described["parameter_set"] = parameters.published.parameter_set;
@@ -206,7 +210,7 @@ void write_slots_of(std::ostream& file, Json fields, const Plan& plan) {
   const Json readings = to_array(circuit.readings, [&](const Reading& reading) {
     if (reading.wire == kNoWire) return to_json(reading.constant);
     const auto output = static_cast<size_t>(std::ranges::lower_bound(wires, reading.wire) - wires.begin());
-    const size_t row_length = plan.parameters.ring_degree / 2;
+    const size_t row_length = plan.parameters.row_length();
     outputs[output].push_back(plan.parameters.batches() ? reading.row * row_length + reading.column % row_length : 0);
     return Json::array({output, outputs[output].size() - 1});
   });
@@ -274,7 +278,8 @@ void write_operations(std::ostream& file, const Lowered& lowered, const Source& 
 void write_client(const Compiled& compiled, const Source& source, const Options& options,
                   const std::filesystem::path& path) {
   const Plan& plan = compiled.plans[0].plan;
-  const bool is_extended = compiled.least || std::ranges::any_of(plan.circuit.inputs, has_one_hot_slots);
+  const bool is_extended = compiled.least || plan.parameters.is_conjugate_invariant ||
+                           std::ranges::any_of(plan.circuit.inputs, has_one_hot_slots);
   Json client = {{"format", is_extended ? kExtendedFormat : kCircuitFormat},
                  {"params", describe_parameters(compiled, plan, options)},
                  {"circuit", summarise_circuit(compiled, source)},
@@ -304,7 +309,7 @@ void write_reference(const Compiled& compiled, const std::filesystem::path& path
   const std::vector<Number> expected =
       compiled.arrays ? interpret(*compiled.arrays, secrets) : interpret(compiled.program.graph, secrets);
   const Json fields = {{"expected", to_array(expected, to_json)},
-                       {"tolerances", to_array(compiled.tolerances,
+                       {"tolerances", to_array(compiled.accuracy.tolerances,
                                                [](long double tolerance) { return static_cast<double>(tolerance); })}};
   std::ofstream file = opened(path);
   start_object(file, fields, "secrets");

@@ -32,6 +32,14 @@ size_t LaneWindows::period(NodeId leaf) const {
   return std::has_single_bit(lanes) ? std::min(lanes, needed) : needed;
 }
 
+bool LaneWindows::holds_every_lane() const {
+  for (NodeId id = 0; id < graph_.size(); ++id) {
+    if (graph_[id].operands().empty() && !graph_.is_uniform(id, {}) && std::cmp_not_equal(period(id), graph_.lanes))
+      return false;
+  }
+  return true;
+}
+
 size_t LaneWindows::longest_period() const {
   size_t longest = 1;
   for (NodeId id = 0; id < graph_.size(); ++id) {

@@ -18,6 +18,9 @@ class LaneWindows {
   /// Returns how many slots a row needs.
   size_t longest_period() const;
 
+  /// Whether each leaf's slots repeat all the cyclic lanes, so that every slot holds some lane of its node.
+  bool holds_every_lane() const;
+
   template <typename AtLane>
   auto lay_out(NodeId leaf, AtLane at_lane) const {
     Pattern<decltype(at_lane(0))> pattern;

@@ -5,11 +5,22 @@
 namespace t2 {
 namespace {
 
+/// Where a rotation wraps round a window, slots mix lanes that the program never mixes. No assumption holds there.
+std::vector<Narrowing> ranges_in_slots(const Graph& graph) {
+  const bool has_seams = std::ranges::count(graph.nodes, Op::Rotate, &Node::op) > 0;
+  const auto is_assumed = [](const auto& entry) { return entry.second.assumed_at.has_value(); };
+  if (!has_seams || std::ranges::none_of(graph.narrowings, is_assumed) || LaneWindows(graph).holds_every_lane())
+    return ranges_of_reals(graph);
+  Graph unassuming = graph;
+  unassuming.narrowings.clear();
+  return ranges_of_reals(unassuming);
+}
+
 class NodeLowering {
  public:
   explicit NodeLowering(const Graph& graph)
       : graph_(graph),
-        ranges_(ranges_of_reals(graph)),
+        ranges_(ranges_in_slots(graph)),
         builder_(graph.modulus, graph.size_limit, ranges_, Repeats::Kept),
         windows_(graph),
         wires_(graph.size(), kNoWire) {}
@@ -63,7 +74,7 @@ class NodeLowering {
   }
 
   const Graph& graph_;
-  std::vector<Interval> ranges_;
+  std::vector<Narrowing> ranges_;
   RingBuilder builder_;
   LaneWindows windows_;
   /// The wire of each node, or kNoWire for a constant.

@@ -6,8 +6,12 @@
 
 namespace t2 {
 
-std::vector<Interval> ranges_of_reals(const Graph& graph) {
-  return graph.domain == Domain::Real ? analyse_ranges(graph) : std::vector<Interval>();
+std::vector<Narrowing> ranges_of_reals(const Graph& graph) {
+  if (graph.domain != Domain::Real) return {};
+  std::vector<Narrowing> ranges;
+  for (const Interval range : analyse_ranges(graph)) ranges.push_back({range});
+  for (const auto& [id, narrowing] : graph.narrowings) ranges[id].assumed_at = narrowing.assumed_at;
+  return ranges;
 }
 
 WireId RingBuilder::emit(Primitive primitive, std::initializer_list<WireId> operands, double bound, int64_t immediate) {
@@ -49,11 +53,20 @@ WireId RingBuilder::multiply_plain(WireId a, Pattern<Number> constant) {
 
 void RingBuilder::holds(WireId wire, std::span<const NodeId> nodes) {
   if (ranges_.empty()) return;
-  long double largest = 0;
+  double largest = 0;
+  bool is_stated = circuit_.operations[wire].primitive == Primitive::Input;
+  std::vector<Bounds> slots;
   for (const NodeId node : nodes) {
-    if (node != kNoNode) largest = std::max(largest, ranges_[node].magnitude());
+    slots.push_back(node == kNoNode ? Bounds() : bounds_of(ranges_[node].range));
+    largest = std::max(largest, slots.back().magnitude());
+    is_stated = is_stated || (node != kNoNode && ranges_[node].assumed_at);
   }
-  limit(wire, static_cast<double>(largest));
+  limit(wire, largest);
+  if (is_stated) state(wire, std::move(slots));
+}
+
+void RingBuilder::state(WireId wire, std::vector<Bounds> slots) {
+  circuit_.stated_ranges[wire] = Pattern<Bounds>{std::move(slots)}.shortest().slots;
 }
 
 int64_t RingBuilder::intern(Pattern<Number> constant) {

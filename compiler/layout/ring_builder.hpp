@@ -10,11 +10,11 @@ namespace t2 {
 enum class Repeats : uint8_t { Kept, Shared };
 
 /// Returns the range of each node in a graph of reals. Any other graph gets none, since its values cannot overflow.
-std::vector<Interval> ranges_of_reals(const Graph& graph);
+std::vector<Narrowing> ranges_of_reals(const Graph& graph);
 
 class RingBuilder {
  public:
-  RingBuilder(uint64_t modulus, Limit size_limit, std::span<const Interval> ranges, Repeats repeats)
+  RingBuilder(uint64_t modulus, Limit size_limit, std::span<const Narrowing> ranges, Repeats repeats)
       : modulus_(modulus), size_limit_(size_limit), repeats_(repeats), ranges_(ranges) {}
 
   /// Attributes the operations that follow to this place in the source.
@@ -35,6 +35,9 @@ class RingBuilder {
   /// Declares that no slot of `wire` is larger than `size`.
   void limit(WireId wire, double size) { circuit_.operations[wire].bound = std::min(bound(wire), size); }
 
+  /// Declares the range of each slot of an input or of an assumed value. The ranges repeat along the row.
+  void state(WireId wire, std::vector<Bounds> slots);
+
   size_t size() const { return circuit_.operations.size(); }
   /// Returns how many slots all inputs and constants hold together.
   size_t slots() const { return slots_; }
@@ -50,7 +53,7 @@ class RingBuilder {
   Limit size_limit_;
   Repeats repeats_;
   std::map<std::tuple<Primitive, WireId, WireId, int64_t>, WireId> emitted_;
-  std::span<const Interval> ranges_;
+  std::span<const Narrowing> ranges_;
   Circuit circuit_;
   Interner interner_;
   size_t slots_ = 0;

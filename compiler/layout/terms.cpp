@@ -20,7 +20,8 @@ Terms::Terms(const Graph& graph, size_t longest_repeated)
   std::vector<bool> merged(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (!is_linear(id)) continue;
-    for (const NodeId operand : graph[id].operands()) merged[operand] = is_linear(operand) && uses[operand] == 1;
+    for (const NodeId operand : graph[id].operands())
+      merged[operand] = is_linear(operand) && uses[operand] == 1 && !graph.is_assumed(operand);
   }
 
   std::map<std::tuple<Role, std::set<uint32_t>, size_t>, uint32_t> known_shapes;
@@ -80,7 +81,7 @@ WeightedSum Terms::flatten(NodeId head, const std::vector<bool>& merged) {
       const Weight value = weights_.of(graph_.constant(node)->fill);
       result.constant = weights_.sum(result.constant, weights_.product(weight, value));
     } else if (node != head && !merged[node]) {
-      if (role(node) != Role::Sum || sum(node).terms.size() > std::min(longest_repeated_, repeats_left_)) {
+      if (!may_inline(node) || sum(node).terms.size() > std::min(longest_repeated_, repeats_left_)) {
         result.terms.push_back({weight, node});
         continue;
       }
@@ -116,7 +117,7 @@ void Terms::inline_nested_sums(WeightedSum& whole) const {
   for (std::vector<Term> pending = whole.terms; !pending.empty();) {
     const auto [weight, node] = pending.back();
     pending.pop_back();
-    if (role(node) != Role::Sum) {
+    if (!may_inline(node)) {
       longer.terms.push_back({weight, node});
       continue;
     }

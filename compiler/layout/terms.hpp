@@ -33,7 +33,7 @@ class Terms {
 
   const Graph& graph() const { return graph_; }
   const Weights& weights() const { return weights_; }
-  std::span<const Interval> ranges() const { return ranges_; }
+  std::span<const Narrowing> ranges() const { return ranges_; }
   /// Returns a node's role, which is `Other` for a constant and for a sum that was inlined in all its users.
   Role role(NodeId id) const { return facts_[id].role; }
   uint32_t shape(NodeId id) const { return facts_[id].shape; }
@@ -70,6 +70,8 @@ class Terms {
   /// Returns the role that a node's operation gives it, before any sum is inlined.
   Role own_role(NodeId id) const;
   bool is_linear(NodeId id) const { return own_role(id) == Role::Sum; }
+  /// An assumed sum keeps a wire of its own, to which its range then applies.
+  bool may_inline(NodeId id) const { return role(id) == Role::Sum && !graph_.is_assumed(id); }
   WeightedSum flatten(NodeId head, const std::vector<bool>& merged);
   /// Adds the constant and the terms of the sum that `outer` names, each multiplied by the weight of `outer`.
   void inline_term(Term outer, Weight& constant, std::vector<Term>& terms) const;
@@ -81,7 +83,7 @@ class Terms {
 
   const Graph& graph_;
   Weights weights_;
-  std::vector<Interval> ranges_;
+  std::vector<Narrowing> ranges_;
   size_t longest_repeated_;
   /// How many more terms may be repeated, which keeps the work in line with the graph.
   size_t repeats_left_;

@@ -23,7 +23,7 @@ class ChainBalancer {
       const auto rank = [&](NodeId operand) { return std::pair(from.constant(operand) == nullptr, depths[operand]); };
       const auto deepest = std::ranges::max_element(node.operands(), {}, rank);
       links_[id] = static_cast<uint8_t>(deepest - node.operands().begin());
-      is_inner_[*deepest] = uses[*deepest] == 1 && links_[*deepest] != kNoLink;
+      is_inner_[*deepest] = uses[*deepest] == 1 && links_[*deepest] != kNoLink && !from.is_assumed(*deepest);
     }
   }
 

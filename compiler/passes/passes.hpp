@@ -1,6 +1,7 @@
 // Passes from one word graph to another with the same outputs.
 #pragma once
 
+#include "compiler/curves/afresh.hpp"
 #include "compiler/ir/word/graph.hpp"
 
 namespace t2 {
@@ -23,6 +24,13 @@ Graph tidy(const Graph& graph, bool optimises);
 /// In a graph of sums, products and selections, regroups each chain of dependent steps as a tree, where that is
 /// shallower: long products, Horner's rule, a run of selections. It may take more products.
 Graph balance_chains(const Graph& graph);
+
+/// Narrows the ranges that plain intervals overstate: those of functions of one value, and of sums whose terms cancel.
+/// The graph must have been simplified.
+Graph tighten_ranges(const Graph& graph);
+
+/// In a graph of reals, evaluates polynomials in one value afresh. Returns nothing if that saves no level.
+std::optional<Graph> revise_polynomials(const Graph& graph, Aim aim);
 
 /// Replaces each `sum_lanes` by about log2(lanes) rotations and additions.
 Graph expand_lane_sums(const Graph& graph);

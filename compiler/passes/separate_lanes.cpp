@@ -20,6 +20,9 @@ class LaneSeparator {
     for (NodeId id = 0; id < from_.size(); ++id) {
       for (auto& [lane, node] : lanes_[id]) node = build(id, lane);
     }
+    for (const auto& [id, narrowing] : from_.narrowings) {
+      for (const auto& [lane, node] : lanes_[id]) to_.narrow(node, narrowing);
+    }
     for (const Output& output : from_.outputs) to_.outputs.push_back({entry(output.node, output.lane), 0});
     for (const NodeId id : from_.timed) to_.timed.push_back(entry(id, 0));
     return std::move(to_);

@@ -26,7 +26,7 @@ class BgvEstimator final : public Estimator<BgvExtra> {
   }
 
  private:
-  long double key_switch_noise(WireId wire) const override { return t_ * unit_.key_switch * extra(wire).switched; }
+  long double key_switch_noise(WireId wire) override { return t_ * unit_.key_switch * extra(wire).switched; }
 
   WireId keep(WireId wire, BgvExtra extra) {
     extras_[wire] = extra;

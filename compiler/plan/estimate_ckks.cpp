@@ -26,7 +26,7 @@ class CkksEstimator final : public Estimator<CkksExtra> {
       : Estimator(source, parameters, request), scale_(scale) {}
 
  private:
-  long double key_switch_noise(WireId wire) const override {
+  long double key_switch_noise(WireId wire) override {
     return unit_.key_switch / std::max(extra(wire).least_scale, kQuietestSwitched * unit_.rounding / noise(wire));
   }
 

@@ -23,12 +23,13 @@ class NoiseModel {
 
   /// `source` is the circuit before planning.
   NoiseModel(const Circuit& source, const Parameters& parameters, const RingCapabilities& capabilities)
-      : degree_(parameters.ring_degree),
+      : degree_(noisy_degree(parameters)),
         log2_each_(capabilities.log2_failure - 1 - std::log2(most_draws(source, parameters))),
         rarity_(-log2_each_ * std::numbers::ln2),
         centred_rounding_(capabilities.centred_rounding),
         centred_key_switching_(capabilities.centred_rounding && capabilities.centred_key_switching),
-        centred_plaintexts_(capabilities.centred_plaintexts) {
+        centred_plaintexts_(capabilities.centred_plaintexts),
+        centred_digits_(capabilities.centred_digits) {
     long double squares = 0;
     for (const uint64_t prime : parameters.primes) {
       squares += std::pow(static_cast<long double>(prime), 2);
@@ -59,15 +60,33 @@ class NoiseModel {
   /// How much a product by a vector multiplies noise, for each unit of the plaintext modulus.
   long double plaintext_peak() const { return encoding_peak() + (centred_plaintexts_ ? 0 : spike()); }
 
+  // These give the root mean square of a slot's real part, for estimates. A spike is that of the worst slot.
+  long double typical(long double deviation) const { return deviation * std::sqrt(degree_ / 2); }
+  long double typical_rounding() const { return typical(kUniformDeviation * kSecretDeviation * root_degree()); }
+  long double rounding_spike() const { return centred_rounding_ ? 0 : spike() * typical(kSecretDeviation); }
+  long double typical_key_switch(size_t level) const {
+    return std::hypot(prime_ratios_[level] * typical(kUniformDeviation * kSigma * root_degree()), typical_rounding());
+  }
+  long double key_switch_spike(size_t level) const {
+    return spike() * typical(std::hypot(centred_digits_ ? 0 : prime_ratios_[level] * kSigma,
+                                        centred_key_switching_ ? 0 : kSecretDeviation));
+  }
+
   /// The standard deviations of a coefficient that is uniform over a range of 1, sqrt(1/12), and of a coefficient of
   /// the secret, sqrt(2/3).
   static constexpr long double kUniformDeviation = 0.288676L;
   static constexpr long double kSecretDeviation = 0.816497L;
 
  private:
+  /// In the conjugate-invariant ring a polynomial is real at each root, with twice the variance. The bounds for four
+  /// times the degree cover that, and the longer tails of real Gaussians.
+  static uint32_t noisy_degree(const Parameters& parameters) {
+    return parameters.ring_degree * (parameters.is_conjugate_invariant ? 4 : 1);
+  }
+
   /// The planner may take each result down through every prime, and adds a few other operations to it.
   static double most_draws(const Circuit& source, const Parameters& parameters) {
-    return noise_draws(source.operations.size() * (parameters.primes.size() + 8), parameters.ring_degree);
+    return noise_draws(source.operations.size() * (parameters.primes.size() + 8), noisy_degree(parameters));
   }
 
   long double spike() const { return degree_ / std::numbers::pi_v<long double>; }
@@ -94,6 +113,7 @@ class NoiseModel {
   bool centred_rounding_;
   bool centred_key_switching_;
   bool centred_plaintexts_;
+  bool centred_digits_;
   std::vector<long double> prime_ratios_;
 };
 

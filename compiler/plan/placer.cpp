@@ -16,23 +16,24 @@ bool Placer::run() {
   }
 
   const bool has_key = switches_keys(source_, request_);
-  std::vector<WireId> renamed;
-  renamed.reserve(uses.size());
+  renamed_.reserve(uses.size());
   for (Operation operation : source_.operations) {
     where_ = operation.where;
     for (WireId& operand : operation.args) {
-      if (operand != kNoWire) operand = renamed[operand];
+      if (operand != kNoWire) operand = renamed_[operand];
     }
-    current_ = static_cast<WireId>(renamed.size());
+    current_ = static_cast<WireId>(renamed_.size());
+    if (request_.sensitivity) operation.bound = request_.sensitivity->bounds[current_];
     const uint32_t users = uses[current_];
     const WireId wire = operation.primitive == Primitive::Barrier ? emit(operation, 0) : place(operation);
-    renamed.push_back((users > 1 && has_key) || !request_.lazy ? settle(wire, users) : wire);
+    renamed_.push_back((users > 1 && has_key) || !request_.lazy ? settle(wire, users) : wire);
     if (!fits_) return false;
+    finish(renamed_.back());
   }
 
   placed_.readings = source_.readings;
   for (Reading& reading : placed_.readings) {
-    if (reading.wire != kNoWire) reading.wire = renamed[reading.wire];
+    if (reading.wire != kNoWire) reading.wire = renamed_[reading.wire];
   }
   return fits_;
 }
@@ -42,7 +43,8 @@ long double Placer::worst_error() const {
   for (size_t i = 0; i < placed_.readings.size(); ++i) {
     const WireId wire = placed_.readings[i].wire;
     if (wire != kNoWire)
-      worst = std::max(worst, (noise(wire) + kFloatingError * at(wire).bound) / request_.tolerances[i]);
+      worst = std::max(worst, ((follows_noise() ? noise(wire) : 0) + kFloatingError * at(wire).bound) /
+                                  request_.accuracy.tolerances[i]);
   }
   return worst;
 }
@@ -53,9 +55,14 @@ Plan Placer::take(double noise_budget) {
     failure = chance_of_either(failure, chance_of_any(static_cast<double>(placed_.bootstraps()), set->log2_failure));
   placed_.inputs = source_.inputs;
   placed_.constants = source_.constants;
-  std::vector<long double> bounds(wires_.size());
-  std::ranges::transform(wires_, bounds.begin(), [factor = tail()](const Wire& wire) { return factor * wire.noise; });
-  return {parameters_, std::move(placed_), noise_budget, failure, std::move(bounds)};
+  const long double factor = tail();
+  Plan plan{parameters_, std::move(placed_), noise_budget, failure};
+  plan.is_estimated = request_.accuracy.samples != nullptr;
+  for (WireId wire = 0; follows_noise() && wire < wires_.size(); ++wire) {
+    plan.noise.push_back(factor * noise(wire));
+    if (wires_[wire].is_on_a_curve) plan.on_curves.push_back(wire);
+  }
+  return plan;
 }
 
 void Placer::reject(const Operation& operation) {
@@ -63,7 +70,7 @@ void Placer::reject(const Operation& operation) {
 }
 
 WireId Placer::emit(Operation operation, long double noise) {
-  Wire wire{noise};
+  Wire wire{.noise = noise, .origin = current_};
   for (const WireId operand : operation.operands()) {
     wire.quadratic = wire.quadratic || wires_[operand].quadratic;
     wire.depth = std::max(wire.depth, wires_[operand].depth);
@@ -75,15 +82,18 @@ WireId Placer::emit(Operation operation, long double noise) {
   if (!operation.operands().empty()) {
     operation.level = at(operation.args[0]).level;
     operation.scale = at(operation.args[0]).scale;
+    wire.position = wires_[operation.args[0]].position;
   }
   wires_.push_back(wire);
   return placed_.add(operation);
 }
 
 WireId Placer::emit(Primitive primitive, WireId operand, long double noise) {
-  return emit(
-      {.primitive = primitive, .args = {operand, kNoWire, kNoWire}, .where = where_, .bound = at(operand).bound},
-      noise);
+  const WireId wire =
+      emit({.primitive = primitive, .args = {operand, kNoWire, kNoWire}, .where = where_, .bound = at(operand).bound},
+           noise);
+  wires_[wire].origin = wires_[operand].origin;
+  return wire;
 }
 
 WireId Placer::relinearise(WireId wire) {
@@ -97,7 +107,7 @@ WireId Placer::relinearise(WireId wire) {
 }
 
 WireId Placer::rotate(Operation operation) {
-  operation.immediate = wrap_lane(operation.immediate, parameters_.ring_degree / 2);
+  operation.immediate = wrap_lane(operation.immediate, parameters_.row_length());
   if (operation.immediate == 0) return operation.args[0];
   const WireId wire = operation.args[0] = relinearise(operation.args[0]);
   return emit(operation, noise(wire) + key_switch_noise(wire));

@@ -17,7 +17,7 @@ class Placer {
   /// Returns the plan after a successful run, and leaves the placer empty.
   Plan take(double noise_budget = 0);
   /// In CKKS, returns the largest ratio of a reading's error to its tolerance.
-  long double worst_error() const;
+  virtual long double worst_error() const;
 
  protected:
   struct Wire {
@@ -26,6 +26,11 @@ class Placer {
     /// Whether the ciphertext has a third part, which relinearisation removes.
     bool quadratic = false;
     uint32_t depth = 0;
+    /// The source's operation whose value the wire holds.
+    WireId origin = 0;
+    /// In CKKS, how far down its chain the wire is, and whether its noise was bounded along a curve.
+    uint32_t position = 0;
+    bool is_on_a_curve = false;
     /// Copies already made, so that several users share one.
     WireId relinearised = kNoWire;
     WireId rescaled = kNoWire;
@@ -35,7 +40,11 @@ class Placer {
   virtual WireId place(Operation operation) = 0;
   /// Prepares a result for its users. It is called on shared results if the circuit switches keys, and on all at -O0.
   virtual WireId settle(WireId wire, uint32_t /*uses*/) { return relinearise(wire); }
-  virtual long double key_switch_noise(WireId wire) const = 0;
+  /// Sees the wire that the users of the source's current operation will get.
+  virtual void finish(WireId /*wire*/) {}
+  virtual long double key_switch_noise(WireId wire) = 0;
+  /// Whether each wire's noise bounds all of its error.
+  virtual bool follows_noise() const { return true; }
   /// Returns the factor that turns a wire's noise into a bound on any coefficient, or on the error of any slot.
   virtual long double tail() const { return 1; }
   /// The chance that the noise of the placed circuit passes its bound.
@@ -43,7 +52,7 @@ class Placer {
   /// Throws for an operation that only the planner makes, or that ring schemes do not have.
   [[noreturn]] static void reject(const Operation& operation);
 
-  /// The result has its first operand's level and scale until the caller says otherwise.
+  /// The result has its first operand's level, scale and position until the caller says otherwise.
   WireId emit(Operation operation, long double noise);
   WireId emit(Primitive primitive, WireId operand, long double noise);
   WireId relinearise(WireId wire);
@@ -61,6 +70,8 @@ class Placer {
   bool fits_ = true;
   /// The source's operation that is being placed.
   WireId current_ = 0;
+  /// The placed wire of each of the source's earlier operations.
+  std::vector<WireId> renamed_;
 
  private:
   Location where_;

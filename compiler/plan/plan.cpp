@@ -1,6 +1,7 @@
 #include "compiler/plan/plan.hpp"
 
 #include <bit>
+#include <cmath>
 
 #include "compiler/plan/failure.hpp"
 #include "compiler/plan/work.hpp"
@@ -28,7 +29,7 @@ bool Parameters::batches() const {
 size_t Parameters::slots() const {
   if (!batches()) return 1;
   if (bit_ring) return bit_ring->slots;
-  return scheme == Scheme::Ckks ? ring_degree / 2 : ring_degree;
+  return scheme == Scheme::Ckks ? row_length() : ring_degree;
 }
 
 double Plan::cost() const { return total_work(circuit, parameters); }
@@ -53,21 +54,33 @@ uint32_t modulus_budget(uint32_t ring_degree, uint32_t security_bits) {
   return budgets.at(security_bits).at(static_cast<size_t>(std::countr_zero(ring_degree / kSmallestRing)));
 }
 
-std::optional<Plan> plan_in_ring(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree) {
-  if (circuit.longest_period() > ring_degree / 2) return std::nullopt;
-  if (request.capabilities.manages_moduli) return plan_self_managed(circuit, request, ring_degree);
-  if (request.scheme != Scheme::Ckks) return plan_modular(circuit, request, ring_degree);
+uint32_t longest_row(const PlanRequest& request, uint32_t ring_degree) {
+  return request.capabilities.conjugate_invariant && request.lazy ? ring_degree : ring_degree / 2;
+}
 
-  std::optional<Plan> plan = plan_ckks(circuit, request, ring_degree);
-  if (!request.lazy || circuit.count(Primitive::Rotate) == 0) return plan;
-  PlanRequest lower = request;
-  lower.rescales_before_rotating = true;
-  std::optional<Plan> other = plan_ckks(circuit, lower, ring_degree);
-  return other && (!plan || other->cost() < plan->cost()) ? other : plan;
+PlanRequest with_sensitivity(const Circuit& circuit, PlanRequest request) {
+  if (request.scheme == Scheme::Ckks && !request.sensitivity)
+    request.sensitivity = std::make_shared<Sensitivity>(sensitivity_of(circuit, request.accuracy));
+  return request;
+}
+
+bool takes_a_level(const Circuit& circuit, const Operation& operation) {
+  if (operation.primitive != Primitive::MultiplyPlain) return operation.multiplies();
+  const long double size = circuit.constant_size(operation);
+  return !circuit.constant(operation).uniform() || size != std::floor(size) || size >= 0x1p53L;
+}
+
+std::optional<Plan> plan_in_ring(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree) {
+  if (circuit.longest_period() > longest_row(request, ring_degree)) return std::nullopt;
+  const auto planner = request.capabilities.manages_moduli ? plan_self_managed
+                       : request.scheme == Scheme::Ckks    ? plan_ckks
+                                                           : plan_modular;
+  return planner(circuit, with_sensitivity(circuit, request), ring_degree);
 }
 
 bool holds_depth(PlanRequest request, uint32_t ring_degree, uint32_t depth) {
-  request.tolerances.resize(1);
+  request.accuracy.tolerances.resize(1);
+  request.accuracy.samples = nullptr;
   Circuit chain{.inputs = {{{SecretSlot{}}}}};
   WireId wire = chain.add({.primitive = Primitive::Input, .bound = 1});
   for (uint32_t i = 0; i < depth; ++i) {
@@ -75,6 +88,8 @@ bool holds_depth(PlanRequest request, uint32_t ring_degree, uint32_t depth) {
     wire = chain.add({.primitive = Primitive::Multiply, .args = {wire, factor, kNoWire}, .bound = 1});
   }
   chain.readings.push_back({wire});
+  // The chain stands for products of unrelated values, so it is not bounded as a curve.
+  for (WireId each = 0; each <= wire; ++each) chain.stated_ranges[each] = {{-1, 1}};
   return plan_in_ring(chain, request, ring_degree).has_value();
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/ir/circuit/circuit.hpp"
+#include "compiler/plan/sensitivity.hpp"
 #include "compiler/settings/target.hpp"
 
 namespace t2 {
@@ -34,7 +35,11 @@ struct Parameters {
   std::vector<uint64_t> look_up_primes;
   std::vector<uint64_t> special_primes;
 
+  /// CKKS: whether the ring is the real half of one of twice the degree. It has twice the slots, and more noise.
+  bool is_conjugate_invariant = false;
+
   uint32_t log_qp() const;
+  uint32_t row_length() const { return is_conjugate_invariant ? ring_degree : ring_degree / 2; }
   /// Whether each slot can hold its own value.
   bool batches() const;
   size_t slots() const;
@@ -48,8 +53,12 @@ struct Plan {
   /// A bound on the chance that a run gives a wrong result, the draw of the keys included.
   double log2_failure = 0;
   /// By wire, the planner's bound on the noise. In BFV and BGV it bounds any coefficient, in units of the plaintext
-  /// modulus, and in CKKS the error of any slot. It is empty in CGGI and in `radix`.
+  /// modulus, and in CKKS the error of any slot. It is empty in CGGI, in `radix`, and where errors are estimated.
   std::vector<long double> noise;
+  /// The wires whose noise was bounded along a curve, and so may be less than their operands would give.
+  std::vector<WireId> on_curves;
+  /// Whether sizes or errors come from samples. Nothing then bounds the chance of failure.
+  bool is_estimated = false;
 
   /// Returns the total work of the circuit's operations.
   double cost() const;
@@ -66,11 +75,25 @@ struct PlanRequest {
   /// Whether relinearisation and rescaling wait until they are needed, and spare primes are dropped.
   bool lazy = true;
   uint64_t plain_modulus = 0;
-  /// CKKS: the largest error allowed in each reading.
-  std::vector<long double> tolerances;
+  Accuracy accuracy;
   /// CKKS: whether to rescale before a rotation, which makes the rotation cheaper by a prime, and far noisier.
   bool rescales_before_rotating = false;
+  /// CKKS: what is known of the one circuit that is being planned.
+  std::shared_ptr<const Sensitivity> sensitivity;
 };
+
+/// Returns the request with the circuit's sensitivity, if it is for CKKS and has none yet.
+PlanRequest with_sensitivity(const Circuit& circuit, PlanRequest request);
+
+/// In CKKS a product takes a level, unless it is by one whole number.
+bool takes_a_level(const Circuit& circuit, const Operation& operation);
+size_t count_levels(const Circuit& circuit);
+/// Places a circuit under ample scales and with no budget, to show where its sizes and errors grow.
+std::optional<Plan> survey_ckks(const Circuit& circuit, const PlanRequest& request);
+
+/// Returns the most slots in a row at this degree. A plan takes more than half the degree only if its circuit needs
+/// them.
+uint32_t longest_row(const PlanRequest& request, uint32_t ring_degree);
 
 constexpr uint32_t kSmallestRing = 1024;
 constexpr uint32_t kLargestPrimeBits = 60;
@@ -78,7 +101,7 @@ constexpr uint32_t kLargestPrimeBits = 60;
 /// The largest log2(QP) that is secure for a uniform ternary secret.
 uint32_t modulus_budget(uint32_t ring_degree, uint32_t security_bits);
 
-/// Each returns the plan with the fewest primes in the given ring, if any fits.
+/// Each returns the plan with the fewest primes in the given ring, if any fits. CKKS needs the sensitivity.
 std::optional<Plan> plan_modular(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree);
 std::optional<Plan> plan_ckks(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree);
 std::optional<Plan> plan_self_managed(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree);

@@ -1,297 +1,246 @@
-// Parameters and scale management for CKKS.
-//
-// Each level has one exact scale S, with S^2 / q as the next level's, so operands never differ in scale by a hidden
-// rounding. A wire is at S, or at S^2 and waiting to be rescaled. Noise is the largest error of a slot.
+// Searches for the CKKS chain that runs a circuit most cheaply. An even chain has one scale throughout. A fitted chain
+// gives each stage the scale that its own errors need, and so has fewer bits and often fewer primes.
 #include <bit>
 
-#include "compiler/plan/placer.hpp"
-#include "compiler/support/primes.hpp"
+#include "compiler/plan/ckks_placer.hpp"
+#include "compiler/plan/work.hpp"
 
 namespace t2 {
 namespace {
 
-/// A larger scale takes two primes for each level.
-constexpr uint32_t kLargestOnePrimeScaleBits = 59;
 /// Past this, the error of encoding in doubles leaves nothing to gain.
 constexpr uint32_t kLargestScaleBits = 90;
-/// Stands for the scale of a level that a wire only passes through, between the two primes of a rescaling.
-constexpr long double kBetweenPrimes = -1;
+/// The bits by which the modulus passes the largest scaled value. A sign takes one, and the encoders ask for another.
+constexpr long double kRoomInEvenChains = 4;
+constexpr long double kRoomInFittedChains = 2.1L;
+/// Each round of fitting places the whole circuit.
+constexpr size_t kMostOperationsToFit = 300'000;
+constexpr int kMostRounds = 8;
 
-/// Returns a bootstrap's error. It grows with the square root of the number of slots, which is at least eight.
-long double bootstrap_error(const Circuit& circuit, const Bootstrapping& set) {
-  const auto slots = static_cast<long double>(std::max<size_t>(circuit.longest_period(), 8));
-  return std::ldexp(std::sqrt(slots), -set.precision_bits);
+using Uses = std::vector<CkksPlacer::Use>;
+
+/// Returns the bits that the primes of the last stage must have, so that no wire or constant overflows.
+long double base_bits(const CkksChain& chain, const Uses& uses) {
+  // Even a circuit with no wires needs a prime.
+  long double bits = std::log2(chain.stages.back().ready);
+  for (ChainPosition position = 0; position < std::min(uses.size(), 2 * chain.stages.size()); ++position) {
+    // A product that is not rescaled was counted as ready in the next stage, at the same scale.
+    if (uses[position].size != 0)
+      bits = std::max(bits, std::log2(uses[position].size * chain.scale(position)) - chain.bits_above_base(position));
+  }
+  return bits;
 }
 
-class CkksPlacer final : public Placer {
- public:
-  /// `scales` has one entry for each prime; those of the base, which is never rescaled away, are 0.
-  CkksPlacer(const Circuit& source, const Parameters& parameters, const PlanRequest& request,
-             std::vector<long double> scales)
-      : Placer(source, parameters, request),
-        scales_(std::move(scales)),
-        base_level_(static_cast<size_t>(std::ranges::count(scales_, 0))),
-        primes_in_step_(std::ranges::count(scales_, kBetweenPrimes) > 0 ? 2 : 1),
-        bootstrap_error_(parameters.bootstrapping ? bootstrap_error(source, *parameters.bootstrapping) : 0) {}
-
-  size_t base_level() const { return base_level_; }
-
-  size_t lowest_level() const {
-    size_t lowest = scales_.size() - 1;
-    for (const Operation& operation : placed_.operations) {
-      if (operation.primitive != Primitive::Barrier) lowest = std::min<size_t>(lowest, operation.level);
-    }
-    return lowest;
-  }
-
-  /// The bits that the primes up to the lowest level must have, so that no wire or constant overflows.
-  long double base_bits() const {
-    std::vector<long double> above(scales_.size());
-    for (size_t level = lowest_level() + 1; level < above.size(); ++level) {
-      above[level] = above[level - 1] + std::log2(static_cast<long double>(parameters_.primes[level]));
-    }
-    // Even a circuit with no wires needs a prime.
-    long double needed = std::log2(scales_[lowest_level()]);
-    for (WireId wire = 0; wire < wires_.size(); ++wire) {
-      const Operation& operation = at(wire);
-      const bool has_constant =
-          operation.primitive == Primitive::AddPlain || operation.primitive == Primitive::MultiplyPlain;
-      const long double size =
-          std::max({operation.bound + noise(wire), has_constant ? source_.constant_size(operation) : 0, 1.0L});
-      needed = std::max(needed, std::log2(size * operation.scale) + 4 - above[operation.level]);
-    }
-    return needed;
-  }
-
- private:
-  bool waiting(WireId wire) const { return at(wire).scale != scales_[at(wire).level]; }
-  /// Returns a wire's position in the chain, which falls by one at each product and at each rescaling.
-  int height(WireId wire) const { return 2 * at(wire).level + (waiting(wire) ? 0 : 1); }
-  long double square_scale(size_t level) const { return scales_[level] * scales_[level]; }
-
-  long double key_switch_noise(WireId wire) const override {
-    return model_.key_switch_peak(at(wire).level) / at(wire).scale;
-  }
-
-  // A wire with two uses is not rescaled yet, since a fold, x + rotate(x), may rotate before it rescales.
-  WireId settle(WireId wire, uint32_t uses) override {
-    if (at(wire).primitive == Primitive::Barrier) return wire;
-    return request_.lazy && uses <= 2 ? relinearise(wire) : ready(wire);
-  }
-
-  WireId place(Operation operation) override {
-    auto& [a, b, unused] = operation.args;
-    switch (operation.primitive) {
-      case Primitive::Input:
-        operation.level = static_cast<uint16_t>(scales_.size() - 1);
-        operation.scale = scales_.back();
-        return emit(operation,
-                    (model_.fresh_peak() + model_.encoding_peak()) / scales_.back() + kFloatingError * operation.bound);
-      case Primitive::Add:
-      case Primitive::Subtract: meet(a, b); return emit(operation, noise(a) + noise(b));
-      case Primitive::Multiply:
-      case Primitive::Square: {
-        WireId left = with_a_level(a);
-        WireId right = with_a_level(operation.operands().back());
-        meet(left, right);
-        operation.args = {left, b == kNoWire ? kNoWire : right, kNoWire};
-        return squared_scale(
-            emit(operation, noise(left) * (at(right).bound + noise(right)) + noise(right) * at(left).bound));
-      }
-      case Primitive::AddPlain: return emit(operation, noise(a) + encoding_error(operation));
-      case Primitive::MultiplyPlain: {
-        const long double size = source_.constant_size(operation);
-        if (source_.constant(operation).uniform() && size == std::floor(size) && size < 0x1p53L)
-          return emit(operation, noise(a) * size);
-        a = with_a_level(a);
-        return squared_scale(emit(operation, noise(a) * size + (at(a).bound + noise(a)) * encoding_error(operation)));
-      }
-      case Primitive::Rotate:
-        if (request_.rescales_before_rotating) a = ready(a);
-        return rotate(operation);
-      case Primitive::Negate: return emit(operation, noise(a));
-      default: reject(operation);
-    }
-  }
-
-  /// Returns the error from encoding the operation's constant at the scale of its operand.
-  long double encoding_error(const Operation& operation) const {
-    const long double rounding = source_.constant(operation).uniform() ? 0.5L : model_.encoding_peak();
-    return rounding / at(operation.args[0]).scale + kFloatingError * source_.constant_size(operation);
-  }
-
-  WireId squared_scale(WireId wire) {
-    at(wire).scale = square_scale(at(wire).level);
-    return wire;
-  }
-
-  /// Relinearises and rescales a wire as needed, so that it can be multiplied.
-  WireId ready(WireId wire) {
-    wire = relinearise(wire);
-    if (!waiting(wire)) return wire;
-    if (at(wire).level < base_level_ + primes_in_step_) {
-      fits_ = false;
-      return wire;
-    }
-    if (wires_[wire].rescaled == kNoWire) {
-      WireId lower = primes_in_step_ == 1 ? wire : rescale(wire, at(wire).scale / parameters_.primes[at(wire).level]);
-      lower = rescale(lower, scales_[at(lower).level - 1]);
-      wires_[wire].rescaled = lower;
-    }
-    return wires_[wire].rescaled;
-  }
-
-  WireId rescale(WireId wire, long double scale) {
-    const WireId lower = emit(Primitive::Rescale, wire, noise(wire) + model_.rounding_peak() / scale);
-    --at(lower).level;
-    at(lower).scale = scale;
-    return lower;
-  }
-
-  /// Multiplies by one, at the nearest integer scale that gives the result `scale`.
-  WireId upscale(WireId wire, long double scale) {
-    // A factor that no machine word holds is applied in two parts, of which the first is exact.
-    if (const int excess = std::ilogb(scale / at(wire).scale) - 52; excess > 9)
-      wire = upscale(wire, std::ldexp(at(wire).scale, excess));
-    const long double factor = scale / at(wire).scale;
-    const int64_t nearest = std::llround(static_cast<double>(factor));
-    const WireId raised = emit(Primitive::Upscale, wire,
-                               noise(wire) + at(wire).bound * (std::abs(nearest / factor - 1) + kFloatingError));
-    at(raised).immediate = nearest;
-    at(raised).scale = scale;
-    return raised;
-  }
-
-  /// Makes a wire ready, and bootstraps it if a product would use the last level. That level is kept for shrinking the
-  /// value to at most 1 before the bootstrap.
-  WireId with_a_level(WireId wire) {
-    wire = ready(wire);
-    if (!parameters_.bootstrapping || at(wire).level > base_level_ + 1) return wire;
-    const auto [known, is_new] = bootstrapped_.try_emplace(wire);
-    if (is_new) {
-      const long double size = std::exp2(std::ceil(std::log2(std::max<long double>(at(wire).bound, 1))));
-      const long double small_scale = scales_.back() / size;
-      fits_ = fits_ && small_scale > 0x1p20L;
-      const WireId low = rescale(upscale(wire, small_scale * parameters_.primes[base_level_ + 1]), small_scale);
-      const WireId high = emit(Primitive::RingBootstrap, low, noise(low) + size * bootstrap_error_);
-      at(high).level = static_cast<uint16_t>(scales_.size() - 1);
-      known->second = size == 1 ? high : upscale(high, scales_.back());
-    }
-    return known->second;
-  }
-
-  void meet(WireId& a, WireId& b) {
-    a = descend(a, height(b));
-    b = descend(b, height(a));
-  }
-
-  WireId descend(WireId wire, int wanted) {
-    if (height(wire) > wanted) wire = ready(wire);
-    if (height(wire) <= wanted || !fits_) return wire;
-    // Multiply by one, at the scale that leaves the wire waiting at the wanted level or the one above it.
-    const auto level = static_cast<uint16_t>(wanted / 2 + wanted % 2 * primes_in_step_);
-    const auto [known, is_new] = raised_.try_emplace({wire, level});
-    if (is_new) {
-      if (at(wire).level > level) {
-        wire = emit(Primitive::DropLevel, wire, noise(wire));
-        at(wire).level = level;
-      }
-      known->second = upscale(wire, square_scale(level));
-    }
-    return wanted % 2 == 1 ? ready(known->second) : known->second;
-  }
-
-  std::vector<long double> scales_;
-  size_t base_level_;
-  uint16_t primes_in_step_;
-  long double bootstrap_error_;
-  std::map<std::pair<WireId, uint16_t>, WireId> raised_;
-  std::map<WireId, WireId> bootstrapped_;
-};
-
-struct Chain {
-  Parameters parameters;
-  std::vector<long double> scales;
-};
-
-uint32_t primes_for_scale(uint32_t scale_bits) { return scale_bits > kLargestOnePrimeScaleBits ? 2 : 1; }
-
-/// Makes a chain of `levels` rescalings that keep the scale near 2^scale_bits, on a base of `base_bits` bits.
-Chain make_chain(uint32_t ring_degree, uint32_t scale_bits, size_t levels, uint32_t base_bits) {
-  Chain chain{{Scheme::Ckks, ring_degree}, {std::ldexp(1.0L, static_cast<int>(scale_bits))}};
-  std::vector<uint64_t>& primes = chain.parameters.primes;
-  PrimeSupply supply(ring_degree, 0);
-  for (size_t i = 0; i < levels; ++i) {
-    long double square = chain.scales.back() * chain.scales.back();
-    if (primes_for_scale(scale_bits) == 2) {
-      primes.push_back(supply.of_bits(scale_bits / 2));
-      chain.scales.push_back(kBetweenPrimes);
-      square /= primes.back();
-    }
-    primes.push_back(supply.below(static_cast<uint64_t>(square / chain.scales.front())));
-    chain.scales.push_back(square / primes.back());
-  }
-  const uint32_t count = (base_bits + kLargestPrimeBits - 1) / kLargestPrimeBits;
-  for (uint32_t i = 0; i < count; ++i) primes.push_back(supply.of_bits((base_bits + count - 1) / count));
-  chain.scales.resize(primes.size());
-  std::ranges::reverse(primes);
-  std::ranges::reverse(chain.scales);
+CkksChain based(CkksChain chain, long double bits, PrimeSupply& supply) {
+  chain.add_base(bits, supply);
   return chain;
 }
 
+class ChainSearch {
+ public:
+  ChainSearch(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree)
+      : circuit_(circuit),
+        request_(request),
+        ring_{.scheme = Scheme::Ckks,
+              .ring_degree = ring_degree,
+              .is_conjugate_invariant = circuit.longest_period() > ring_degree / 2},
+        budget_(modulus_budget(ring_degree, request.security_bits)) {}
+
+  /// Returns a chain that has a stage for every product, and so much precision that errors stay small.
+  CkksChain ample_chain() const {
+    PrimeSupply supply = all_primes();
+    return based(even_chain(ring_, kLargestPrimeBits - 1, count_levels(circuit_), supply), kLargestPrimeBits, supply);
+  }
+
+  std::optional<Plan> with_even_scales() const {
+    // A smaller scale would have too few primes near it.
+    for (uint32_t bits = std::bit_width(2 * ring_.row_length()) + 12; bits <= kLargestScaleBits;) {
+      // A first walk, down as long a chain as the budget allows, finds how much of it the circuit uses.
+      PrimeSupply unlimited = all_primes();
+      const CkksChain longest = based(even_chain(ring_, bits, budget_ / bits, unlimited), bits, unlimited);
+      CkksPlacer survey(circuit_, longest, request_);
+      if (!survey.run()) return std::nullopt;
+      if (const long double excess = survey.worst_error(); excess > 1) {
+        // Error is about inversely proportional to the scale, once it is small.
+        bits += static_cast<uint32_t>(std::clamp(std::floor(std::log2(excess)), 1.0L, 4.0L));
+        continue;
+      }
+      PrimeSupply supply = all_primes();
+      CkksChain chain = even_chain(ring_, bits, (survey.uses().size() - 1) / 2, supply);
+      if (!complete(chain, base_bits(chain, survey.uses()) + kRoomInEvenChains, supply)) return std::nullopt;
+      CkksPlacer placer(circuit_, chain, request_);
+      if (placer.run() && placer.worst_error() <= 1) return placer.take();
+      ++bits;
+    }
+    return std::nullopt;
+  }
+
+  /// Each round gives every scale an equal share of the allowed error, going by what it caused in the round before.
+  std::optional<Plan> with_fitted_scales(bool merges) const {
+    const size_t fewest_bits_in_a_stage = std::bit_width(2 * ring_.row_length());
+    if (circuit_.operations.size() > kMostOperationsToFit || count_levels(circuit_) * fewest_bits_in_a_stage > budget_)
+      return std::nullopt;
+    const CkksChain ample = ample_chain();
+    CkksPlacer survey(circuit_, ample, request_);
+    if (!survey.run()) return std::nullopt;
+    Uses uses = survey.uses();
+    std::vector<StageNeeds> needs((uses.size() + 1) / 2);
+    for (size_t stage = 0; stage < needs.size(); ++stage) {
+      needs[stage].has_product = uses[2 * stage].has_product;
+      needs[stage].constants = !needs[stage].has_product && 2 * stage + 1 < uses.size() ? 1 : 0;
+    }
+    if (!share_error(survey, ample, needs)) return std::nullopt;
+
+    std::optional<Plan> best;
+    for (int round = 0; round < kMostRounds; ++round) {
+      PrimeSupply supply = all_primes();
+      CkksChain chain = fitted_chain(ring_, needs, merges, supply);
+      const long double base = base_bits(chain, uses) + kRoomInFittedChains;
+      if (!(base + chain.bits_above_base(0) < 1.2L * budget_)) break;
+      const bool is_secure = complete(chain, base, supply);
+      CkksPlacer placer(circuit_, chain, request_);
+      if (!placer.run()) break;
+      const long double error = placer.worst_error();
+      const bool is_roomy = base_bits(chain, placer.uses()) + 2 < bits_of_base(chain);
+      for (size_t i = 0; i < std::min(uses.size(), placer.uses().size()); ++i)
+        uses[i].size = std::max(uses[i].size, placer.uses()[i].size);
+      if (!share_error(placer, chain, needs) && !is_secure) break;
+      if (is_secure && is_roomy && error <= 1) {
+        Plan plan = placer.take();
+        if (!best || plan.cost() <= best->cost()) best = std::move(plan);
+      }
+      if (error <= 1 && error > 0.5L && is_roomy && (is_secure || round > 0)) break;
+    }
+    return best;
+  }
+
+ private:
+  PrimeSupply all_primes() const { return {2 * ring_.row_length(), 0}; }
+
+  static long double bits_of_base(const CkksChain& chain) {
+    long double bits = 0;
+    for (const uint64_t prime : chain.parameters.primes) bits += std::log2(static_cast<long double>(prime));
+    return bits - chain.bits_above_base(0);
+  }
+
+  /// Adds the base and the special prime. Returns whether they fit the budget.
+  bool complete(CkksChain& chain, long double base, PrimeSupply& supply) const {
+    if (!(base < 2 * budget_)) return false;
+    chain.add_base(base, supply);
+    Parameters& parameters = chain.parameters;
+    const uint32_t used = parameters.log_qp();
+    // A product is relinearised before it goes on to another stage.
+    const bool needs_key = switches_keys(circuit_, request_) || (circuit_.depth() > 0 && chain.stages.size() > 1);
+    if (!needs_key && parameters.primes.size() == 1) return used <= budget_;
+    const auto largest = static_cast<uint32_t>(std::bit_width(std::ranges::max(parameters.primes)));
+    const uint32_t least =
+        request_.capabilities.special_prime_is_largest ? largest : std::bit_width(2 * ring_.row_length()) + 4;
+    const bool fits = used + least <= budget_;
+    parameters.special_prime = supply.of_bits(fits ? std::min(kLargestPrimeBits, budget_ - used) : kLargestPrimeBits);
+    return fits && parameters.special_prime != 0;
+  }
+
+  /// Sets each need so that its errors would take their share. Returns false if no scale could.
+  bool share_error(const CkksPlacer& placer, const CkksChain& chain, std::vector<StageNeeds>& needs) const {
+    // A scale that is followed by constants adds nothing to the modulus, so it gets only a small share.
+    constexpr long double kSmallShare = 1.0L / 16;
+    constexpr long double kAim = 0.85L;
+    constexpr long double kLeastReady = 0x1p10L;
+    constexpr long double kLeastForConstants = 0x1p4L;
+    const bool is_squared = request_.sensitivity->is_estimated;
+    Uses uses = placer.uses();
+    uses.resize(2 * needs.size());
+    const auto share_of_ready = [&](size_t stage) { return stage == 0 || needs[stage].has_product ? 1 : kSmallShare; };
+    long double blame = 0;
+    long double shares = 0;
+    for (size_t stage = 0; stage < needs.size(); ++stage) {
+      blame += uses[2 * stage].blame + uses[2 * stage + 1].blame;
+      shares += share_of_ready(stage) + (needs[stage].constants != 0 ? 1 : 0);
+    }
+    const long double error = placer.worst_error();
+    if (!std::isfinite(error) || !std::isfinite(blame)) return false;
+    const auto needed = [&](long double scale, long double own, long double share) {
+      const long double excess = own == 0 ? 0 : own / blame * shares / share;
+      return scale * (is_squared ? std::sqrt(excess) : excess) * error / kAim;
+    };
+    bool is_possible = true;
+    for (size_t stage = 0; stage < needs.size(); ++stage) {
+      StageNeeds& own = needs[stage];
+      const auto [ready, raised, spent] = chain.stages[stage];
+      const long double at_ready = uses[2 * stage].blame;
+      const long double at_raised = uses[2 * stage + 1].blame;
+      own.ready = needed(ready, at_ready + (own.has_product ? at_raised : 0), share_of_ready(stage));
+      if (own.constants != 0) own.constants = std::max(needed(raised / ready, at_raised, 1), kLeastForConstants);
+      is_possible = is_possible && std::log2(std::max(own.ready, own.constants)) <= kLargestScaleBits;
+      own.ready = std::max(own.ready, kLeastReady);
+    }
+    // A product cannot be rescaled upwards.
+    for (size_t stage = needs.size() - 1; stage-- > 0;) {
+      if (needs[stage].has_product)
+        needs[stage].ready = std::max(needs[stage].ready, std::sqrt(needs[stage + 1].ready));
+    }
+    return is_possible;
+  }
+
+  const Circuit& circuit_;
+  const PlanRequest& request_;
+  Parameters ring_;
+  uint32_t budget_;
+};
+
 }  // namespace
 
-std::optional<Plan> plan_bootstrapped_ckks(const Circuit& circuit, const PlanRequest& request) {
+size_t count_levels(const Circuit& circuit) {
+  std::vector<size_t> levels;
+  for (const Operation& operation : circuit.operations) {
+    size_t most = 0;
+    for (const WireId operand : operation.operands()) most = std::max(most, levels[operand]);
+    levels.push_back(most + (takes_a_level(circuit, operation) ? 1 : 0));
+  }
+  return levels.empty() ? 0 : std::ranges::max(levels);
+}
+
+std::optional<Plan> plan_bootstrapped_ckks(const Circuit& circuit, const PlanRequest& plain_request) {
+  const PlanRequest request = with_sensitivity(circuit, plain_request);
   const Bootstrapping& set = request.capabilities.bootstrapping;
 
   // Without security, the same chain goes in the smallest ring, which suits tests.
   const uint32_t ring_degree = request.security_bits == 0 ? kSmallestRing : set.ring_degree;
-  auto [parameters, scales] = make_chain(ring_degree, set.scale_bits, set.levels, set.base_bits);
-  parameters.special_prime = PrimeSupply(ring_degree, 0).of_bits(kLargestPrimeBits);
-  parameters.bootstrapping = set;
-  CkksPlacer placer(circuit, parameters, request, scales);
+  PrimeSupply supply(ring_degree, 0);
+  CkksChain chain =
+      based(even_chain({Scheme::Ckks, ring_degree}, set.scale_bits, set.levels, supply), set.base_bits, supply);
+  chain.parameters.special_prime = PrimeSupply(ring_degree, 0).of_bits(kLargestPrimeBits);
+  chain.parameters.bootstrapping = set;
+  CkksPlacer placer(circuit, chain, request);
   if (!placer.run() || placer.worst_error() > 1) return std::nullopt;
-  const auto base =
-      static_cast<long double>(set.base_bits + (placer.lowest_level() - placer.base_level()) * set.scale_bits);
-  return placer.base_bits() <= base ? std::optional(placer.take()) : std::nullopt;
+  return base_bits(chain, placer.uses()) + kRoomInEvenChains <= set.base_bits ? std::optional(placer.take())
+                                                                              : std::nullopt;
 }
 
 std::optional<Plan> plan_ckks(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree) {
-  const uint32_t budget = modulus_budget(ring_degree, request.security_bits);
-  // A smaller scale would have too few primes near it.
-  const uint32_t smallest_bits = std::bit_width(ring_degree) + 12;
-  for (uint32_t scale_bits = smallest_bits; scale_bits <= kLargestScaleBits;) {
-    // A first walk, down as long a chain as the budget allows, finds how much of it the circuit uses.
-    Chain longest = make_chain(ring_degree, scale_bits, budget / scale_bits, scale_bits);
-    CkksPlacer survey(circuit, longest.parameters, request, longest.scales);
-    if (!survey.run()) return std::nullopt;
-    if (const long double excess = survey.worst_error(); excess > 1) {
-      // Error is about inversely proportional to the scale, once it is small.
-      scale_bits += static_cast<uint32_t>(std::clamp(std::floor(std::log2(excess)), 1.0L, 4.0L));
-      continue;
-    }
-    const long double base_bits = std::ceil(survey.base_bits());
-    if (!(base_bits < budget)) return std::nullopt;
-
-    Chain chain = make_chain(ring_degree, scale_bits,
-                             (longest.scales.size() - 1 - survey.lowest_level()) / primes_for_scale(scale_bits),
-                             static_cast<uint32_t>(base_bits));
-    Parameters& parameters = chain.parameters;
-    const uint32_t used = parameters.log_qp();
-    const bool needs_special = switches_keys(circuit, request) || parameters.primes.size() > 1;
-    const uint32_t least_special = request.capabilities.special_prime_is_largest
-                                       ? std::bit_width(std::ranges::max(parameters.primes))
-                                       : smallest_bits - 8;
-    if (used + (needs_special ? least_special : 0) > budget) return std::nullopt;
-    if (needs_special) {
-      parameters.special_prime =
-          PrimeSupply(ring_degree, 0, parameters.primes).of_bits(std::min(kLargestPrimeBits, budget - used));
-    }
-    CkksPlacer placer(circuit, parameters, request, chain.scales);
-    if (placer.run() && placer.worst_error() <= 1) return placer.take();
-    ++scale_bits;
+  std::optional<Plan> best;
+  double least_cost = HUGE_VAL;
+  const auto offer = [&](std::optional<Plan> plan) {
+    const double cost = plan ? total_cost(plan->circuit, plan->parameters, request.capabilities) : HUGE_VAL;
+    if (cost < least_cost) std::tie(best, least_cost) = std::pair(std::move(plan), cost);
+  };
+  for (const bool rescales_first : {false, true}) {
+    if (rescales_first && (!request.lazy || circuit.count(Primitive::Rotate) == 0)) break;
+    PlanRequest own = request;
+    own.rescales_before_rotating = rescales_first;
+    const ChainSearch search(circuit, own, ring_degree);
+    // On a tie an even chain is kept, since it is more precise. An estimate is asked for in order to use the tolerance.
+    if (!request.sensitivity->is_estimated) offer(search.with_even_scales());
+    for (const bool merges : {false, true}) offer(request.lazy ? search.with_fitted_scales(merges) : std::nullopt);
+    if (request.sensitivity->is_estimated) offer(search.with_even_scales());
   }
-  return std::nullopt;
+  return best;
+}
+
+std::optional<Plan> survey_ckks(const Circuit& circuit, const PlanRequest& request) {
+  const CkksChain ample = ChainSearch(circuit, request, request.capabilities.largest_ring).ample_chain();
+  CkksPlacer survey(circuit, ample, request);
+  return survey.run() ? std::optional(survey.take()) : std::nullopt;
 }
 
 }  // namespace t2

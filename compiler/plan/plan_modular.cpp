@@ -55,7 +55,7 @@ class ModularPlacer final : public Placer {
 
   uint64_t scale(WireId wire) const { return static_cast<uint64_t>(at(wire).scale); }
 
-  long double key_switch_noise(WireId wire) const override { return key_switch_noise_at(at(wire).level, depth(wire)); }
+  long double key_switch_noise(WireId wire) override { return key_switch_noise_at(at(wire).level, depth(wire)); }
   long double key_switch_noise_at(size_t level, uint32_t depth) const {
     return is_bgv() ? model_.key_switch_peak(level) : bfv_->key_switching(depth, model_.prime_ratio(level));
   }

@@ -1,5 +1,5 @@
 // Keys, levels and scales are worked out afresh from each operation's operands. Noise is not: the planner's bounds
-// must grow at least as each operation makes them, and must leave every output readable.
+// must grow at least as each operation makes them, except along a curve, and must leave every output readable.
 #include <fmt/core.h>
 
 #include <bit>
@@ -38,6 +38,10 @@ class RingVerifier {
         expect(is_ckks() ? has_ckks_scale(operation) : has_modular_scale(operation), "has the wrong scale");
       }
       if (!plan_.noise.empty()) check_noise(operation);
+      if (is_ckks() && !moduli_.empty() && parameters_.digit_bits == 0) {
+        const long double size = operation.bound + (plan_.noise.empty() ? 0 : plan_.noise[wire_]);
+        expect(2 * size * operation.scale < moduli_[operation.level], "can overflow its modulus");
+      }
     }
     if (!plan_.noise.empty()) check_outputs();
   }
@@ -69,7 +73,7 @@ class RingVerifier {
         primitive == Primitive::RingBootstrap || primitive == Primitive::BlindRotate)
       expect(!reads_three_parts, "reads a product that was not relinearised");
     if (primitive == Primitive::Rotate) {
-      expect(parameters_.batches() && operation.immediate > 0 && operation.immediate < parameters_.ring_degree / 2,
+      expect(parameters_.batches() && operation.immediate > 0 && operation.immediate < parameters_.row_length(),
              "takes a step that no rotation key has");
     }
     if (primitive == Primitive::RingBootstrap)
@@ -156,11 +160,10 @@ class RingVerifier {
   }
 
   void check_noise(const Operation& operation) const {
+    if (std::ranges::binary_search(plan_.on_curves, wire_)) return;
     const long double noise = plan_.noise[wire_];
     expect(operation.operands().empty() ? noise > 0 : !(noise < inherited_noise(operation) * (1 - kRounding)),
            "is said to have less noise than it must have");
-    if (is_ckks() && !moduli_.empty())
-      expect(2 * (operation.bound + noise) * operation.scale < moduli_[operation.level], "can overflow its modulus");
   }
 
   void check_outputs() {

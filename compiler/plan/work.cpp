@@ -63,6 +63,22 @@ double priced(Work work, const RingCapabilities& library) {
   return work.kind == "product" ? work.amount * library.product_price : work.amount;
 }
 
+/// Marks the rotations that only feed products by constants, and have a source with several rotations.
+std::vector<bool> hoisted_rotations(const Circuit& circuit) {
+  std::vector<uint32_t> rotations(circuit.operations.size());
+  std::vector<bool> is_hoisted(rotations.size());
+  for (const Operation& operation : circuit.operations) {
+    if (operation.primitive == Primitive::Rotate) ++rotations[operation.args[0]];
+  }
+  for (WireId wire = 0; wire < is_hoisted.size(); ++wire) {
+    const Operation& operation = circuit.operations[wire];
+    is_hoisted[wire] = operation.primitive == Primitive::Rotate && rotations[operation.args[0]] > 1;
+    for (const WireId operand : operation.operands())
+      is_hoisted[operand] = is_hoisted[operand] && operation.primitive == Primitive::MultiplyPlain;
+  }
+  return is_hoisted;
+}
+
 }  // namespace
 
 Work work_of(const Operation& operation, const Circuit& circuit, const Parameters& parameters) {
@@ -95,17 +111,22 @@ double cost_of(const Operation& operation, const Circuit& circuit, const Paramet
 double total_cost(const Circuit& circuit, const Parameters& parameters, const RingCapabilities& library) {
   double total = 0;
   std::set<std::pair<Primitive, int64_t>> keys;
-  for (const Operation& operation : circuit.operations) {
-    total += cost_of(operation, circuit, parameters, library);
+  const std::vector<bool> is_hoisted = hoisted_rotations(circuit);
+  for (WireId wire = 0; wire < is_hoisted.size(); ++wire) {
+    const Operation& operation = circuit.operations[wire];
+    total += cost_of(operation, circuit, parameters, library) * (is_hoisted[wire] ? library.hoisted_share : 1);
     if (operation.primitive == Primitive::Rotate || operation.primitive == Primitive::Relinearise)
       keys.emplace(operation.primitive, operation.immediate);
   }
   for (const WireId output : circuit.outputs())
     total += exchange_cost(count_primes(circuit.operations[output].level, parameters), parameters);
-  // A key is a ciphertext for each prime, under all the primes and the special one.
   const double primes = count_primes(std::max<size_t>(parameters.primes.size(), 1) - 1, parameters);
-  return total +
-         static_cast<double>(keys.size()) * primes * exchange_cost(primes + 1, parameters) / kEvaluationsForEachKey;
+  return total + static_cast<double>(keys.size()) * key_cost(primes, parameters);
+}
+
+double key_cost(double primes, const Parameters& parameters) {
+  // A key is a ciphertext for each prime, under all the primes and the special one.
+  return primes * exchange_cost(primes + 1, parameters) / kEvaluationsForEachKey;
 }
 
 double upload_cost(const Parameters& parameters) {
@@ -117,6 +138,7 @@ Prices::Prices(const Parameters& parameters, const RingCapabilities& library, ui
     return priced(work_of({primitive, level}, true, parameters), library);
   };
   rotation = price(Primitive::Rotate);
+  hoisted_rotation = rotation * library.hoisted_share;
   vector_product = price(Primitive::MultiplyPlain) + price(Primitive::Add);
   product = price(Primitive::Multiply) + price(Primitive::Add);
   exchange = exchange_cost(count_primes(level, parameters), parameters);

@@ -30,6 +30,9 @@ double cost_of(const Operation& operation, const Circuit& circuit, const Paramet
 /// and a share of the keys. For a circuit that is not planned yet, this is a lower bound.
 double total_cost(const Circuit& circuit, const Parameters& parameters, const RingCapabilities& library);
 
+/// Returns the share of one key that an evaluation bears.
+double key_cost(double primes, const Parameters& parameters);
+
 /// Returns the cost of one input ciphertext, under planned parameters.
 double upload_cost(const Parameters& parameters);
 
@@ -38,6 +41,8 @@ struct Prices {
   Prices(const Parameters& parameters, const RingCapabilities& library, uint16_t level);
 
   double rotation;
+  /// One of several rotations of a ciphertext, whose results are only multiplied by public vectors.
+  double hoisted_rotation;
   /// These two include the addition that follows.
   double vector_product;
   double product;

@@ -24,7 +24,10 @@ class VariantFinder {
   VariantFinder(uint64_t modulus, UnitChoice units) : modulus_(modulus), units_(units) {}
 
   std::vector<ArithmeticGraph> run(const Graph& graph) {
-    if (graph.domain != Domain::Word) {
+    if (graph.domain == Domain::Real) {
+      offer(revise_polynomials(graph, Aim::NoMoreProducts).value_or(graph));
+      if (const std::optional<Graph> shallowest = revise_polynomials(graph, Aim::FewestLevels)) offer(*shallowest);
+    } else if (graph.domain == Domain::Integer) {
       offer(has_comparisons(graph) ? simplify(tabulate_comparisons(graph, modulus_)) : graph);
       if (suits_thresholds(graph, modulus_))
         unless_too_large([&] { offer(simplify(tabulate_comparisons(graph, modulus_, true))); });

@@ -5,8 +5,10 @@
 #include "compiler/array_layout/build_circuit.hpp"
 #include "compiler/array_layout/pictures.hpp"
 #include "compiler/ir/array/interpreter.hpp"
+#include "compiler/ir/array/polynomials.hpp"
 #include "compiler/ir/array/text.hpp"
 #include "compiler/plan/work.hpp"
+#include "compiler/ring/real_refusals.hpp"
 #include "compiler/ring/task.hpp"
 #include "compiler/units/modular/exactness.hpp"
 
@@ -47,22 +49,34 @@ class ArraySearch {
   /// Tests a ring on a chain of products, whose errors grow only by adding up.
   bool may_be_precise_in(uint32_t ring, uint16_t levels, double growth) const {
     PlanRequest request = task_.request(0);
-    if (growth <= levels || request.tolerances.empty()) return true;
-    request.tolerances = {std::ranges::max(request.tolerances) * 2 * levels / growth};
+    std::vector<long double>& tolerances = request.accuracy.tolerances;
+    if (growth <= levels || tolerances.empty() || request.accuracy.samples) return true;
+    // The first level's errors grow that much and the last one's not at all, so the mean level's grow by the root.
+    tolerances = {std::ranges::max(tolerances) * 2 * levels / std::sqrt(growth)};
     return holds_depth(request, ring, levels);
   }
 
   /// Returns whether a larger ring may do better.
   bool try_ring(uint32_t ring, uint64_t modulus) {
-    const Parameters parameters{task_.scheme(), ring};
-    std::vector<LayoutChoice> choices = choose_layouts(graph_, facts_, {ring / 2, 1}, parameters, task_.library());
     // More slots, in a second row or in a larger ring, help only a graph that can fill them.
     const bool fills_slots = graph_.turns() > ring / 4.0;
+    // The conjugate-invariant ring is tried by itself, since its noise may rule out all of its choices.
+    const bool has_long_rows = task_.longest_row(ring) > ring / 2 && graph_.turns() > ring / 2.0;
+    size_t built = has_long_rows ? build_best(choices_in({ring, 1}, ring), ring, modulus) : 0;
+    std::vector<LayoutChoice> choices = choices_in({ring / 2, 1}, ring);
     if (task_.scheme() != Scheme::Ckks && fills_slots)
-      std::ranges::move(choose_layouts(graph_, facts_, {ring / 2, 2}, parameters, task_.library()),
-                        std::back_inserter(choices));
+      std::ranges::move(choices_in({ring / 2, 2}, ring), std::back_inserter(choices));
     std::ranges::stable_sort(choices, {}, &LayoutChoice::cost);
+    built += build_best(choices, ring, modulus);
+    return !best_ || choices.empty() || (fills_slots && (built > 0 || choices[0].excess > 0));
+  }
 
+  std::vector<LayoutChoice> choices_in(Geometry geometry, uint32_t ring) const {
+    return choose_layouts(graph_, facts_, geometry, {task_.scheme(), ring}, task_.library());
+  }
+
+  /// Returns how many of the choices were built. The cheapest comes first.
+  size_t build_best(const std::vector<LayoutChoice>& choices, uint32_t ring, uint64_t modulus) {
     const bool is_slow = is_large_ || (!choices.empty() && choices[0].cost > kCostOfASmallCircuit);
     const Effort effort = is_slow ? kForLargeGraphs : kForSmallGraphs;
     size_t built = 0;
@@ -70,7 +84,7 @@ class ArraySearch {
       if (choice.cost > effort.slack * best_estimate_) break;
       if (build(choice, ring, modulus) && ++built == effort.most_built) break;
     }
-    return !best_ || choices.empty() || (fills_slots && (built > 0 || choices[0].excess > 0));
+    return built;
   }
 
   bool build(const LayoutChoice& choice, uint32_t ring, uint64_t modulus) {
@@ -99,19 +113,9 @@ class ArraySearch {
   }
 
   Diagnostic refusal(uint16_t levels) const {
-    Diagnostic refused{
-        {}, fmt::format("no ring of degree up to {} holds the arrays' {} levels", task_.last_ring(), levels)};
-    if (task_.scheme() != Scheme::Ckks || !too_noisy_) return refused;
-    refused.message += fmt::format(" at --precision {}", task_.options.precision);
-    refused.note = "narrow the inputs' ranges, or make the weights smaller";
-    PlanRequest looser = task_.request(0);
-    for (int precision = task_.options.precision - 1; precision > 0; --precision) {
-      for (long double& tolerance : looser.tolerances) tolerance *= 2;
-      if (!plan_in_ring(*too_noisy_, looser, task_.last_ring())) continue;
-      refused.note = fmt::format("pass --precision {}, {}", precision, refused.note);
-      break;
-    }
-    return refused;
+    const bool has_circuit = task_.scheme() == Scheme::Ckks && too_noisy_;
+    if (const auto blamed = has_circuit ? blame_sizes_or_errors(*too_noisy_, task_) : std::nullopt) return *blamed;
+    return {{}, fmt::format("no ring of degree up to {} holds the arrays' {} levels", task_.last_ring(), levels)};
   }
 
   const ArrayGraph& graph_;
@@ -128,7 +132,7 @@ class ArraySearch {
 }  // namespace
 
 std::variant<Lowered, Diagnostic> lower_arrays(const ArrayGraph& graph, Scheme scheme, const RingCapabilities& library,
-                                               const std::vector<long double>& tolerances, const Options& options) {
+                                               const Accuracy& accuracy, const Options& options) {
   long double least_modulus = 2;
   if (graph.domain == Domain::Integer) {
     const std::vector<double> sizes = largest_sizes(graph);
@@ -148,8 +152,17 @@ std::variant<Lowered, Diagnostic> lower_arrays(const ArrayGraph& graph, Scheme s
   SearchState state(options);
   Graph blank;
   blank.domain = graph.domain;
-  const RingTask task(blank, scheme, library, tolerances, options, state, static_cast<uint64_t>(least_modulus));
-  return ArraySearch(graph, task).run();
+  const RingTask task(blank, scheme, library, accuracy, options, state, static_cast<uint64_t>(least_modulus));
+  if (graph.domain != Domain::Real) return ArraySearch(graph, task).run();
+
+  const std::optional<ArrayGraph> frugal = revise_polynomials(graph, Aim::NoMoreProducts);
+  std::variant<Lowered, Diagnostic> best = ArraySearch(frugal ? *frugal : graph, task).run();
+  if (const std::optional<ArrayGraph> shallowest = revise_polynomials(frugal ? *frugal : graph, Aim::FewestLevels)) {
+    std::variant<Lowered, Diagnostic> other = ArraySearch(*shallowest, task).run();
+    const auto cost = [](const auto& found) { return found.index() == 0 ? std::get<Lowered>(found).cost : HUGE_VAL; };
+    if (cost(other) <= cost(best)) return other;
+  }
+  return best;
 }
 
 }  // namespace t2

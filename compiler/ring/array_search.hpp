@@ -10,6 +10,6 @@ namespace t2 {
 
 /// Returns the cheapest plan, or else what keeps the graph from fitting any ring.
 std::variant<Lowered, Diagnostic> lower_arrays(const ArrayGraph& graph, Scheme scheme, const RingCapabilities& library,
-                                               const std::vector<long double>& tolerances, const Options& options);
+                                               const Accuracy& accuracy, const Options& options);
 
 }  // namespace t2

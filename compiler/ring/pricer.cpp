@@ -25,11 +25,20 @@ Verdict Pricer::offer(const Candidate& candidate) {
     keep_if_cheaper(candidate, std::move(*planned));
     return Verdict::Fits;
   }
-  if (candidate.layout.kind != Layout::Kind::Packed && !std::holds_alternative<BootstrappingRing>(candidate.ring)) {
-    shortfall_ = {circuit.depth(), circuit.operations.empty() ? Location() : circuit.operations.back().where,
-                  candidate.arithmetic.modulus};
-  }
+  if (!std::holds_alternative<BootstrappingRing>(candidate.ring)) note_shortfall(candidate);
   return Verdict::NeedsLargerRing;
+}
+
+void Pricer::note_shortfall(const Candidate& candidate) {
+  const Circuit& circuit = candidate.circuit;
+  const Location where = circuit.operations.empty() ? Location() : circuit.operations.back().where;
+  if (task_.scheme() != Scheme::Ckks) {
+    if (candidate.layout.kind != Layout::Kind::Packed)
+      shortfall_ = {circuit.depth(), where, candidate.arithmetic.modulus};
+  } else if (const auto levels = static_cast<uint32_t>(count_levels(circuit));
+             !shortfall_ || levels < shortfall_->depth) {
+    shortfall_ = {levels, where, 0, std::make_shared<Circuit>(circuit)};
+  }
 }
 
 std::optional<Plan> Pricer::plan(const Candidate& candidate) const {

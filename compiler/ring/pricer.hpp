@@ -40,6 +40,8 @@ struct Shortfall {
   uint32_t depth = 0;
   Location where;
   uint64_t plain_modulus = 0;
+  /// In CKKS, the circuit itself. It is the one with the fewest levels, packed or not.
+  std::shared_ptr<const Circuit> of_reals;
 };
 
 class Pricer {
@@ -62,6 +64,7 @@ class Pricer {
  private:
   double cost_of(const Circuit& circuit, const Parameters& parameters) const;
   std::optional<Plan> plan(const Candidate& candidate) const;
+  void note_shortfall(const Candidate& candidate);
   void keep_if_cheaper(const Candidate& candidate, Plan plan);
 
   const RingTask& task_;

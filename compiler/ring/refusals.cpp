@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 
+#include "compiler/ring/real_refusals.hpp"
 #include "compiler/support/primes.hpp"
 #include "compiler/units/modular/exactness.hpp"
 
@@ -15,9 +16,7 @@ namespace {
 std::string remedy_for_depth(const Graph& graph, const Options& options) {
   const std::string pinned = options.ring_degree != 0 ? "leave out --ring-degree, " : "";
   if (graph.domain == Domain::Real) {
-    return pinned +
-           "lower --precision, narrow the inputs' ranges, use fewer dependent products, or use a backend that "
-           "bootstraps CKKS";
+    return pinned + "use fewer dependent products, or use a backend that bootstraps CKKS";
   }
   const std::string fewer = pinned + "use fewer dependent products";
   if (graph.domain == Domain::Word && graph.modulus == 0) {
@@ -55,19 +54,21 @@ void check_given_ring(uint32_t given, const RingCapabilities& library) {
 [[noreturn]] void refuse_depth(const RingTask& task, const Shortfall& shortfall, const std::string& more) {
   const Options& options = task.options;
   const bool is_real = task.scheme() == Scheme::Ckks;
+  const std::string untried =
+      task.state.untried.empty() ? "" : "; some layouts were not tried, and --limit search=N lets them be";
+  if (const auto blamed = is_real ? blame_sizes_or_errors(*shortfall.of_reals, task) : std::nullopt)
+    throw CompileError(blamed->where, blamed->message + more + untried, blamed->note, Failure::Infeasible);
   PlanRequest request = task.request(shortfall.plain_modulus);
-  request.tolerances = {std::ldexp(1.0L, -options.precision)};
+  request.accuracy.tolerances = {std::ldexp(1.0L, -options.precision)};
   const uint32_t available = available_depth(request);
   std::string message = fmt::format("the program needs depth {}, and depth {} is available at {}-bit security with {}",
                                     shortfall.depth, available, options.security_bits,
                                     is_real ? fmt::format("{} bits of precision", options.precision)
                                             : fmt::format("plaintext modulus {}", request.plain_modulus));
-  if (shortfall.depth <= available)
-    message +=
-        is_real ? "; its constants and the sizes of its values use the rest" : "; its constants and sums use the rest";
-  message += more;
-  if (!task.state.untried.empty()) message += "; some layouts were not tried, and --limit search=N lets them be";
-  throw CompileError(shortfall.where, message, remedy_for_depth(task.graph, options), Failure::Infeasible);
+  if (shortfall.depth <= available) message += "; its constants and sums use the rest";
+  if (is_real && shortfall.depth > shortfall.of_reals->depth()) message += "; each product by a fraction counts too";
+  throw CompileError(shortfall.where, message + more + untried, remedy_for_depth(task.graph, options),
+                     Failure::Infeasible);
 }
 
 /// Returns what bootstrapping cannot get past, as the end of a sentence about it, and a remedy.
@@ -103,7 +104,7 @@ void refuse_lanes(const RingTask& task) {
   throw CompileError(
       {},
       fmt::format("{} lanes, with their rotations, do not fit in a row of slots; the longest has {}", task.graph.lanes,
-                  task.last_ring() / 2),
+                  task.longest_row(task.last_ring())),
       task.options.plain_modulus != 0
           ? "a plaintext modulus gives slots only if it is a prime that is 1 modulo twice the ring degree"
           : "use fewer lanes; a power of two needs no room for rotations",

@@ -35,12 +35,12 @@ void offer_separate_lanes(RingTask& task, Pricer& pricer) {
 }  // namespace
 
 std::optional<Lowered> lower_to_ring(const Graph& graph, Scheme scheme, const RingCapabilities& library,
-                                     const std::vector<long double>& tolerances, const Options& options,
-                                     SearchState& state, uint64_t least_modulus) {
+                                     const Accuracy& accuracy, const Options& options, SearchState& state,
+                                     uint64_t least_modulus) {
   if (graph.domain == Domain::Integer && graph.modulus == 0)
     least_modulus = static_cast<uint64_t>(least_exact_modulus(graph));
   check_given_parameters(options, library);
-  RingTask task(graph, scheme, library, tolerances, options, state, least_modulus);
+  RingTask task(graph, scheme, library, accuracy, options, state, least_modulus);
   Pricer pricer(task);
 
   if (!options.bootstrap) {

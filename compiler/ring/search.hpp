@@ -10,7 +10,7 @@ namespace t2 {
 /// out if no plan fits. A plaintext modulus that the search derives is at least `least_modulus`. Exact integers
 /// must fit one modulus.
 std::optional<Lowered> lower_to_ring(const Graph& graph, Scheme scheme, const RingCapabilities& library,
-                                     const std::vector<long double>& tolerances, const Options& options,
-                                     SearchState& state, uint64_t least_modulus = 2);
+                                     const Accuracy& accuracy, const Options& options, SearchState& state,
+                                     uint64_t least_modulus = 2);
 
 }  // namespace t2

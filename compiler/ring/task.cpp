@@ -5,14 +5,13 @@
 
 namespace t2 {
 
-RingTask::RingTask(const Graph& program, Scheme scheme, const RingCapabilities& library,
-                   const std::vector<long double>& tolerances, const Options& options, SearchState& state,
-                   uint64_t least_modulus)
+RingTask::RingTask(const Graph& program, Scheme scheme, const RingCapabilities& library, const Accuracy& accuracy,
+                   const Options& options, SearchState& state, uint64_t least_modulus)
     : options(options),
       state(state),
       graph(tidied(program)),
       has_lanes(graph.uses_lanes() || options.batch),
-      request_{scheme, library, options.insecure ? 0 : options.security_bits, options.optimises(), 0, tolerances},
+      request_{scheme, library, options.insecure ? 0 : options.security_bits, options.optimises(), 0, accuracy},
       least_modulus_(least_modulus) {
   if (options.ring_degree != 0) request_.capabilities.largest_ring = options.ring_degree;
 }
@@ -41,7 +40,7 @@ PlanRequest RingTask::request(uint64_t modulus) const {
 
 bool RingTask::may_hold(uint32_t depth, uint32_t ring, uint64_t modulus) const {
   PlanRequest loosest = request(modulus);
-  loosest.tolerances = {1};
+  loosest.accuracy.tolerances = {1};
   // A chain of squares is the noisiest circuit of its depth, so the test asks for one product fewer.
   return holds_depth(loosest, ring, depth > 1 ? depth - 1 : depth);
 }

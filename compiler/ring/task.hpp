@@ -4,6 +4,7 @@
 #include <set>
 
 #include "compiler/layout/allowance.hpp"
+#include "compiler/plan/plan.hpp"
 #include "compiler/ring/arithmetic.hpp"
 #include "compiler/settings/options.hpp"
 
@@ -27,9 +28,8 @@ struct SearchState {
 
 class RingTask {
  public:
-  RingTask(const Graph& program, Scheme scheme, const RingCapabilities& library,
-           const std::vector<long double>& tolerances, const Options& options, SearchState& state,
-           uint64_t least_modulus);
+  RingTask(const Graph& program, Scheme scheme, const RingCapabilities& library, const Accuracy& accuracy,
+           const Options& options, SearchState& state, uint64_t least_modulus);
 
   const Options& options;
   SearchState& state;
@@ -44,6 +44,7 @@ class RingTask {
   bool packs() const { return options.optimisation >= 2 && !options.batch; }
   uint32_t first_ring() const { return options.ring_degree != 0 ? options.ring_degree : kSmallestRing; }
   uint32_t last_ring() const { return library().largest_ring; }
+  uint32_t longest_row(uint32_t ring) const { return t2::longest_row(request_, ring); }
   Graph tidied(const Graph& other) const;
 
   /// Returns the user's plaintext modulus, or the least prime that is large enough and is 1 modulo `step`. CKKS gets 0.

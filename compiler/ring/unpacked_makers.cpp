@@ -51,7 +51,9 @@ void offer_lanes_in_slots(RingTask& task, Pricer& pricer) {
     needs_larger_ring = false;
     for (const ArithmeticGraph& variant : task.arithmetic(graph, *modulus)) {
       task.least_depth_in_lanes = std::min(task.least_depth_in_lanes.value_or(variant.depth), variant.depth);
-      const std::optional<Circuit> circuit = lower_node_by_node(variant.graph, ring / 2);
+      std::optional<Circuit> circuit = lower_node_by_node(variant.graph, ring / 2);
+      if (!circuit && task.longest_row(ring) > ring / 2)
+        circuit = lower_node_by_node(variant.graph, task.longest_row(ring));
       if (!circuit || pricer.offer({variant.graph, *circuit, kLanesInSlots, ring}) == Verdict::NeedsLargerRing)
         needs_larger_ring = true;
     }

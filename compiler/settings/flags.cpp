@@ -15,6 +15,7 @@ Flag flag_named(std::string_view name) {
     for (const nlohmann::json& choice : row.value("choices", nlohmann::json::array()))
       flag.choices.push_back(choice.is_string() ? choice.get<std::string>() : std::to_string(choice.get<int>()));
     if (row.contains("range")) flag.range.emplace(row.at("range").at(0), row.at("range").at(1));
+    if (row.contains("real_range")) flag.real_range.emplace(row.at("real_range").at(0), row.at("real_range").at(1));
     flag.word = row.value("or", "");
     return flag;
   }

@@ -15,6 +15,7 @@ struct Flag {
   /// The values that the flag allows, as they are typed. If there are none, it allows any within its range.
   std::vector<std::string> choices;
   std::optional<std::pair<uint64_t, uint64_t>> range;
+  std::optional<std::pair<double, double>> real_range;
   /// A word that the flag takes beside the numbers in its range. It stands for 0.
   std::string word;
 };

@@ -22,6 +22,8 @@ struct Options {
   std::optional<Scheme> scheme;
   uint64_t plain_modulus = 0;
   int precision = 20;
+  std::optional<double> tolerance;
+  std::optional<double> margin;
   int64_t lanes = 0;
   uint32_t security_bits = 128;
   bool insecure = false;
@@ -46,6 +48,8 @@ struct Options {
     bind("scheme", scheme);
     bind("plain_modulus", plain_modulus);
     bind("precision", precision);
+    bind("tolerance", tolerance);
+    bind("margin", margin);
     bind("lanes", lanes);
     bind("security", security_bits);
     bind("insecure", insecure);
@@ -63,6 +67,8 @@ struct Options {
 
   // `t2` sets the rest, according to its command.
   std::string inputs_path;
+  /// The samples of --ranges-from, in the form of the inputs.
+  std::string samples_path;
   /// Only a Verilog design has a netlist.
   std::string netlist_path;
   /// Whether to run the reference interpreter, which needs the secrets.

@@ -23,9 +23,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DigitChain, ring_degree, prime_b
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BitRing, cyclotomic_order, ring_degree, slots, coefficient_growth)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RingCapabilities, largest_ring, largest_modulus_bits, modulus_step,
                                                 spare_bits, centred_plaintexts, centred_rounding, centred_key_switching,
-                                                products_change_scale, products_use_next_primes,
+                                                centred_digits, products_change_scale, products_use_next_primes,
                                                 special_prime_is_largest, drops_primes, manages_moduli, bit_rings,
-                                                bootstrapping, digits, log2_failure, key_switch_price, product_price)
+                                                bootstrapping, digits, log2_failure, key_switch_price, product_price,
+                                                hoisted_share, conjugate_invariant)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CggiSet, parameter_set, ring_degree, log_q, values, largest_norm, cost,
                                                 log2_failure)
 

@@ -80,10 +80,16 @@ struct RingCapabilities {
   /// How many times slower than the usual unit of work these two are on the library.
   double key_switch_price = 1;
   double product_price = 1;
+  /// The share of a rotation's price that is left when it is hoisted twice: its source is split into parts once for all
+  /// its rotations, and the special prime is divided out once for a sum of products. It is 1 where that cannot be done.
+  double hoisted_share = 1;
+  /// Whether CKKS has the conjugate-invariant ring, with as many slots as its degree.
+  bool conjugate_invariant = false;
 
   bool centred_plaintexts = true;
   bool centred_rounding = true;
   bool centred_key_switching = true;
+  bool centred_digits = false;
   bool products_change_scale = false;
   bool products_use_next_primes = false;
   bool special_prime_is_largest = false;

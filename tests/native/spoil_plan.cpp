@@ -53,7 +53,7 @@ int main(int argc, char** argv) {
                                 invocation.options, warnings);
     Plan& plan = compiled.plans[0].plan;
     spoil(plan, std::getenv("SPOIL"));
-    verify(plan, {compiled.target.rings[plan.parameters.scheme], 128, compiled.tolerances});
+    verify(plan, {compiled.target.rings[plan.parameters.scheme], 128, compiled.accuracy.tolerances});
     fmt::print("sound\n");
   } catch (const std::exception& error) {
     std::puts(error.what());

@@ -295,6 +295,11 @@ std::optional<size_t> Inputs::length(const std::string& name) const {
   return (is_column(value) ? value["flat"] : value).size();
 }
 
+size_t Inputs::count_samples(const std::string& name, size_t each) const {
+  const size_t given = length(name).value_or(0);
+  return given > 0 && is_column(document_->values[name]) ? (given + each - 1) / each : given;
+}
+
 bool Inputs::has(const std::string& name) const { return document_->values.contains(name); }
 
 void Inputs::expect(const std::vector<std::string>& declared) {

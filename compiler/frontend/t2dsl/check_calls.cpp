@@ -26,6 +26,7 @@ const std::unordered_map<std::string_view, Signature>& builtins() {
       {"tstart", {Builtin::TimerStart, 0}},
       {"tstop", {Builtin::TimerStop, 0}},
       {"sum_lanes", {Builtin::SumLanes, 1}},
+      {"assume", {Builtin::Assume, 3}},
       {"matmul", {Builtin::MatrixProduct, 2}},
       {"conv2d", {Builtin::Convolution, 2, 2}},
       {"transpose", {Builtin::Transpose, 1}},
@@ -120,6 +121,12 @@ Type Checker::check_builtin(Expr& call) {
       check_value(*arguments[0]);
       require_encrypted(*arguments[0], call.name);
       return arguments[0]->type;
+    case Builtin::Assume:
+      for (Expr* end : {arguments[1], arguments[2]}) {
+        if (check_scalar(*end).encrypted())
+          throw CompileError(end->where, "the ends of an assumed range must be public");
+      }
+      return check_value(*arguments[0]);
     case Builtin::TimerStart:
     case Builtin::TimerStop: return {};
     case Builtin::MatrixProduct:

@@ -51,6 +51,7 @@ enum class Builtin : uint8_t {
   TimerStart,
   TimerStop,
   SumLanes,
+  Assume,
   // Only eJava has these three. A tape's builtin takes a position, or without one reads on.
   PublicTape,
   PrivateTape,

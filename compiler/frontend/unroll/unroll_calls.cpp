@@ -1,6 +1,9 @@
 // Inlines the program's functions, and carries out the builtins.
 #include <fmt/core.h>
 
+#include <cmath>
+
+#include "compiler/frontend/common/assumptions.hpp"
 #include "compiler/frontend/unroll/unroller.hpp"
 
 namespace t2 {
@@ -58,6 +61,7 @@ Cell Unroller::call_builtin(const Expr& expr) {
     case Builtin::TimerStart:
     case Builtin::TimerStop: mark_time(expr); break;
     case Builtin::SumLanes: return sum_lanes(expr, scalar(*expr.operands[0]));
+    case Builtin::Assume: return assume(expr).cells[0];
     case Builtin::ReduceNoise:
     case Builtin::MatchParams:
       // The planner places rescaling itself, so the hints only evaluate their arguments.
@@ -79,6 +83,28 @@ Cell Unroller::call_builtin(const Expr& expr) {
     case Builtin::None: throw std::logic_error("not a builtin");
   }
   return {};
+}
+
+Array Unroller::assume(const Expr& expr) {
+  const Array array = value(*expr.operands[0]);
+  const auto number = [&](const PublicValue& value) -> long double {
+    if (value.wide != 0) return value.integer * HUGE_VALL;
+    if (value.is_real) return value.real;
+    return value.is_unsigned ? static_cast<uint64_t>(value.integer) : static_cast<long double>(value.integer);
+  };
+  Interval range{number(scalar(*expr.operands[1]).value), number(scalar(*expr.operands[2]).value)};
+  if (expr.type.encrypted() && graph_.domain != Domain::Real) range = {std::ceil(range.low), std::floor(range.high)};
+  if (!(range.low <= range.high)) throw CompileError(expr.where, "this range is empty");
+  spend(array.cells.size(), expr.where);
+  for (size_t i = 0; i < array.cells.size(); ++i) {
+    const Cell& cell = array.cells[i];
+    if (cell.encrypted()) {
+      graph_.narrow(cell.node, {range, expr.where});
+    } else if (const long double known = number(cell.value); known < range.low || known > range.high) {
+      throw outside_assumption(expr.where, known, range);
+    }
+  }
+  return array;
 }
 
 Cell Unroller::sum_lanes(const Expr& expr, const Cell& cell) {

@@ -53,6 +53,7 @@ Array Unroller::value(const Expr& expr) {
     case ExprKind::Assign: return assign(expr);
     case ExprKind::Call:
       if (expr.function != nullptr) return call(expr);
+      if (expr.builtin == Builtin::Assume) return assume(expr);
       return expr.builtin == Builtin::SumLanes ? operate_on_elements(expr) : call_array_builtin(expr);
     case ExprKind::Unary:
     case ExprKind::Binary:

@@ -156,6 +156,7 @@ class Unroller {
   Array call(const Expr& expr);
   Array call_function(const Function& function, std::vector<Array> arguments, Location where);
   Cell call_builtin(const Expr& expr);
+  Array assume(const Expr& expr);
   Cell sum_lanes(const Expr& expr, const Cell& cell);
   void print(const Expr& expr);
   void rotate_lanes(const Expr& expr);

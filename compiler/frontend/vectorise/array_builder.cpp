@@ -67,7 +67,7 @@ ArrayId ArrayBuilder::add(ArrayNode node) {
   std::ranges::for_each(node.terms, renumber_loops);
   const auto known = std::ranges::find_if(graph_.nodes, [&](const ArrayNode& other) {
     return other.kind == node.kind && other.kind != ArrayNode::Kind::Input && other.size == node.size &&
-           other.terms == node.terms;
+           other.known == node.known && other.terms == node.terms;
   });
   if (known != graph_.nodes.end()) return static_cast<ArrayId>(known - graph_.nodes.begin());
   if (graph_.size() == kMostNodes) throw Obstacle(node.where, "each turn of a long loop needs the turn before it");
@@ -164,6 +164,21 @@ ScaledNode ArrayBuilder::close(Formula formula, const Loops& loops, Location whe
     term.result = {Affine::turn_of(loops)};
   }
   return close(std::move(formula), table_size(loops), where);
+}
+
+Formula ArrayBuilder::assumed(Formula formula, Bounds range, Location where) {
+  if (formula.empty()) return {};
+  const Loops loops = loops_of(formula);
+  const Varying position{Affine::turn_of(loops)};
+  for (ArrayTerm& term : formula) {
+    term.loops = united(term.loops, loops);
+    term.result = position;
+    if (term.reads.size() == 2) split_product(term, where);
+  }
+  ArrayNode node{ArrayNode::Kind::Linear, table_size(loops), std::move(formula), where};
+  node.known = range;
+  node.is_assumed = true;
+  return {{.reads = {{add(std::move(node)), position}}}};
 }
 
 Read ArrayBuilder::settle(Formula formula, Location where) {

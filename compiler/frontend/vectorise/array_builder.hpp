@@ -40,6 +40,8 @@ class ArrayBuilder {
   ScaledNode close(Formula formula, const Loops& loops, Location where);
   /// Returns a read that equals the formula, with no factor or guard left over.
   Read settle(Formula formula, Location where);
+  /// Returns the formula as a read of a node of its own, whose elements are assumed to lie in a range.
+  Formula assumed(Formula formula, Bounds range, Location where);
 
  private:
   /// Returns the formula as one term that sums nothing, and reads at most one secret.

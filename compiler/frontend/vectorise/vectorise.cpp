@@ -1,6 +1,7 @@
 #include "compiler/frontend/vectorise/vectoriser.hpp"
 #include "compiler/ir/array/fold_scalings.hpp"
 #include "compiler/ir/array/interpreter.hpp"
+#include "compiler/ir/array/polynomials.hpp"
 
 namespace t2 {
 namespace {
@@ -14,6 +15,7 @@ Vectorised finished(Vectorised result, const Limits& limits) {
     limits.steps.refuse({}, "the program");
   fold_scalings(result.graph);
   result.graph.prune();
+  tighten_ranges(result.graph);
   if (result.graph.domain == Domain::Integer && !has_exact_weights(result.graph))
     throw vectorising::Obstacle({}, "the public factors of one sum pass 2^53");
   return result;

@@ -199,6 +199,9 @@ View Vectoriser::call_array_builtin(const Expr& call) {
   if (compares(call.builtin)) throw Obstacle(call.where, "'" + call.name + "' is no sum or product");
   if (call.builtin == Builtin::SumLanes) throw Obstacle(call.where, "'sum_lanes' works on lanes");
   const Location where = call.where;
+  if (call.builtin == Builtin::Assume)
+    return each_element({array(*call.operands[0])}, call.type, where,
+                        [&](std::vector<Value> x) { return assumed(x[0], call); });
   std::vector<View> arrays;
   std::vector<Shape> shapes;
   std::vector<int64_t> numbers;

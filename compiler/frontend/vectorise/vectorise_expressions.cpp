@@ -118,6 +118,18 @@ Value Vectoriser::ternary(const Expr& expr) {
   return select(condition, std::move(arms[0]), std::move(arms[1]), expr.where);
 }
 
+Value Vectoriser::assumed(Value value, const Expr& call) {
+  const auto end = [&](const Expr* expr) {
+    const Varying found = known(*expr);
+    return found.number(constant(found));
+  };
+  Bounds range{end(call.operands[1]), end(call.operands[2])};
+  if (result_.graph.domain != Domain::Real) range = {std::ceil(range.low), std::floor(range.high)};
+  // The unroller checks a public value, and refuses an empty range.
+  if (!value.is_secret || !(range.low <= range.high)) throw Obstacle(call.where, "this assumes nothing of a secret");
+  return Value::of(builder_.assumed(guarded(std::move(value.secret), condition_since(0)), range, call.where));
+}
+
 Value Vectoriser::call_builtin(const Expr& expr) {
   switch (expr.builtin) {
     case Builtin::Print: print(expr); break;
@@ -127,6 +139,7 @@ Value Vectoriser::call_builtin(const Expr& expr) {
     case Builtin::MatchParams:
       for (const Expr* argument : expr.operands) discard(*argument);
       break;
+    case Builtin::Assume: return assumed(scalar(*expr.operands[0]), expr);
     case Builtin::PrintBatched:
     case Builtin::RotateLeft:
     case Builtin::RotateRight:

@@ -215,6 +215,7 @@ class Vectoriser {
   Value select(const Varying& condition, Value yes, Value no, Location where);
   Value logical(const Expr& expr);
   Value ternary(const Expr& expr);
+  Value assumed(Value value, const Expr& call);
   Value call_builtin(const Expr& expr);
 
   // Variables

@@ -49,7 +49,8 @@ class Folder {
     for (ArrayTerm& term : std::exchange(node.terms, {})) {
       const ArrayId source = is_scaling(term, node.size) ? term.reads[0].node : kNoArray;
       if (source == kNoArray || graph_[source].kind != ArrayNode::Kind::Linear || is_printed_[source] ||
-          readers_[source].size() > 1 || std::ranges::none_of(graph_[source].terms, &ArrayTerm::takes_a_level)) {
+          graph_[source].is_assumed || readers_[source].size() > 1 ||
+          std::ranges::none_of(graph_[source].terms, &ArrayTerm::takes_a_level)) {
         node.terms.push_back(std::move(term));
         continue;
       }
@@ -73,8 +74,8 @@ class Folder {
                return !is_secret(term) || term.reads[0].node != id || term.takes_a_level();
              });
     };
-    if (is_printed_[id] || std::ranges::count_if(node.terms, is_secret) != 1 || !is_scaling(*scaling, node.size) ||
-        !std::ranges::all_of(readers_[id], has_weights_for_it))
+    if (is_printed_[id] || node.is_assumed || std::ranges::count_if(node.terms, is_secret) != 1 ||
+        !is_scaling(*scaling, node.size) || !std::ranges::all_of(readers_[id], has_weights_for_it))
       return;
 
     std::vector<double> factors(node.size);

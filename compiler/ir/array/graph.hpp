@@ -7,6 +7,7 @@
 #include <string>
 
 #include "compiler/ir/array/varying.hpp"
+#include "compiler/support/bounds.hpp"
 #include "compiler/support/one_hot.hpp"
 #include "compiler/support/source.hpp"
 
@@ -76,6 +77,9 @@ struct ArrayNode {
   std::optional<OneHot> digit;
   /// Whether at most one of the products that meet in an element is not zero, as in a look-up.
   bool picks_one = false;
+  /// A range that the elements keep to, though their terms do not show it. It is proven, unless `is_assumed`.
+  Bounds known{-HUGE_VAL, HUGE_VAL};
+  bool is_assumed = false;
 
   /// Returns the number of the secret that an element of an input comes from, and the code of its part.
   std::pair<size_t, int32_t> secret_at(size_t element) const {

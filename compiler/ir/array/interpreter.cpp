@@ -1,18 +1,41 @@
 #include "compiler/ir/array/interpreter.hpp"
 
+#include <array>
 #include <cmath>
 
-#include "compiler/ir/array/bounds.hpp"
-#include "compiler/support/probes.hpp"
+#include "compiler/support/bounds.hpp"
 
 namespace t2 {
 namespace {
+
+/// One element's value on each of several samples, which then share one walk of the terms.
+struct Batch {
+  static constexpr size_t kSamples = 16;
+  std::array<double, kSamples> values{};
+  bool is_made = false;
+
+  template <typename ValueAt>
+  static Batch of(ValueAt value_at) {
+    Batch made{.is_made = true};
+    for (size_t i = 0; i < kSamples; ++i) made.values[i] = value_at(i);  // NOLINT(*-constant-array-index)
+    return made;
+  }
+  double operator[](size_t i) const { return values[i]; }  // NOLINT(*-constant-array-index)
+  Batch operator+(const Batch& other) const {
+    return of([&](size_t i) { return (*this)[i] + other[i]; });
+  }
+  Batch operator*(const Batch& other) const {
+    return of([&](size_t i) { return (*this)[i] * other[i]; });
+  }
+};
 
 // Integers are computed modulo 2^64, which is exact for results that fit.
 template <typename Value>
 Value value_of(double weight) {
   if constexpr (std::is_same_v<Value, Bounds>) {
     return {weight, weight};
+  } else if constexpr (std::is_same_v<Value, Batch>) {
+    return Batch::of([&](size_t) { return weight; });
   } else if constexpr (std::is_same_v<Value, uint64_t>) {
     return static_cast<uint64_t>(static_cast<int64_t>(weight));
   } else {
@@ -22,6 +45,7 @@ Value value_of(double weight) {
 
 double times(double value, double weight) { return value * weight; }
 Bounds times(Bounds value, double weight) { return value * weight; }
+Batch times(const Batch& value, double weight) { return value * value_of<Batch>(weight); }
 uint64_t times(uint64_t value, double weight) { return value * value_of<uint64_t>(weight); }
 
 template <typename Value>
@@ -67,7 +91,7 @@ void add_term(const ArrayTerm& term, bool picks_one, const std::vector<std::vect
 }
 
 /// Returns every element of every node. `secret` takes an input's node, its number among the inputs, and a position.
-template <typename Value, typename Secret>
+template <typename Value, bool kKeepsAssumptions = false, typename Secret>
 std::vector<std::vector<Value>> evaluate(const ArrayGraph& graph, Secret secret) {
   std::vector<std::vector<Value>> values;
   size_t inputs = 0;
@@ -78,6 +102,11 @@ std::vector<std::vector<Value>> evaluate(const ArrayGraph& graph, Secret secret)
       ++inputs;
     }
     for (const ArrayTerm& term : node.terms) add_term(term, node.picks_one, values, own);
+    if constexpr (std::is_same_v<Value, Bounds>) {
+      for (Bounds& element : own) element = element.narrowed(node.known);
+    } else if constexpr (kKeepsAssumptions) {
+      for (double& element : own) element = std::clamp(element, node.known.low, node.known.high);
+    }
     values.push_back(std::move(own));
   }
   return values;
@@ -117,25 +146,46 @@ std::vector<Number> interpret(const ArrayGraph& graph, const std::vector<Number>
   return outputs;
 }
 
-std::vector<long double> attained_sizes(const ArrayGraph& graph) {
-  std::vector<long double> sizes(graph.outputs.size());
-  for_each_probe([&](auto fraction) {
-    const auto values = evaluate<double>(graph, [&](const ArrayNode& input, size_t number, size_t) {
-      return std::lerp(input.low, input.high, fraction(number));
-    });
-    for (size_t i = 0; i < sizes.size(); ++i)
-      sizes[i] = std::max<long double>(sizes[i], std::abs(values[graph.outputs[i].node][graph.outputs[i].position]));
+std::vector<std::vector<double>> probe(const ArrayGraph& graph, const std::function<double(size_t, size_t)>& fraction) {
+  return evaluate<double, true>(graph, [&](const ArrayNode& input, size_t number, size_t element) {
+    return std::lerp(input.low, input.high, fraction(number, element));
   });
-  return sizes;
+}
+
+std::vector<std::vector<Bounds>> reached_ranges(const ArrayGraph& graph, std::span<const std::vector<double>> samples) {
+  std::vector ranges(samples.size(), std::vector<Bounds>(graph.size(), {HUGE_VAL, -HUGE_VAL}));
+  for (size_t first = 0; first < samples.size(); first += Batch::kSamples) {
+    const size_t count = std::min(Batch::kSamples, samples.size() - first);
+    const auto values = evaluate<Batch>(graph, [&](const ArrayNode& input, size_t, size_t element) {
+      const auto [secret, part] = input.secret_at(element);
+      return Batch::of([&, secret = secret, part = part](size_t i) {
+        const double value = samples[first + i % count][secret];
+        return input.digit ? static_cast<double>(OneHot::of_code(part).holds(Integer(value))) : value;
+      });
+    });
+    for (ArrayId id = 0; id < graph.size(); ++id) {
+      for (const Batch& element : values[id]) {
+        for (size_t i = 0; element.is_made && i < count; ++i)
+          ranges[first + i][id] = ranges[first + i][id].joined({element[i], element[i]});
+      }
+    }
+  }
+  return ranges;
+}
+
+std::vector<Bounds> proven_ranges(const ArrayGraph& graph) {
+  std::vector<Bounds> ranges;
+  const auto declared = [](const ArrayNode& input, size_t, size_t) { return Bounds{input.low, input.high}; };
+  for (const std::vector<Bounds>& elements : evaluate<Bounds>(graph, declared)) {
+    Bounds& range = ranges.emplace_back(elements.empty() ? Bounds() : elements[0]);
+    for (const Bounds element : elements) range = range.joined(element);
+  }
+  return ranges;
 }
 
 std::vector<double> largest_sizes(const ArrayGraph& graph) {
   std::vector<double> sizes;
-  const auto range = [](const ArrayNode& input, size_t, size_t) { return Bounds{input.low, input.high}; };
-  for (const std::vector<Bounds>& elements : evaluate<Bounds>(graph, range)) {
-    double& largest = sizes.emplace_back(0);
-    for (const Bounds element : elements) largest = std::max(largest, element.magnitude());
-  }
+  std::ranges::transform(proven_ranges(graph), std::back_inserter(sizes), &Bounds::magnitude);
   return sizes;
 }
 

@@ -1,6 +1,7 @@
 // Runs an array graph in the clear: on secrets, on probes, and on ranges.
 #pragma once
 
+#include <functional>
 #include "compiler/ir/array/graph.hpp"
 
 namespace t2 {
@@ -8,8 +9,16 @@ namespace t2 {
 /// Returns the value of each output. Integer results must fit in 64 bits.
 std::vector<Number> interpret(const ArrayGraph& graph, const std::vector<Number>& secrets);
 
-/// Returns, for each output of a graph of reals, the largest size that it reaches on the probes.
-std::vector<long double> attained_sizes(const ArrayGraph& graph);
+/// Returns every element of a graph of reals. `fraction` takes an input's number and an element, and says how far
+/// through its range that lies. A value that breaks an assumption is held to it.
+std::vector<std::vector<double>> probe(const ArrayGraph& graph, const std::function<double(size_t, size_t)>& fraction);
+
+/// Returns the least and the greatest element of each node, for each of several lists of secrets. An element that no
+/// term makes is left out.
+std::vector<std::vector<Bounds>> reached_ranges(const ArrayGraph& graph, std::span<const std::vector<double>> samples);
+
+/// Returns, for each node, the range of its elements for all inputs in range.
+std::vector<Bounds> proven_ranges(const ArrayGraph& graph);
 
 /// Returns, for each node, a bound on the size of its elements for all inputs in range.
 std::vector<double> largest_sizes(const ArrayGraph& graph);

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 
+#include "compiler/support/bounds.hpp"
 #include "compiler/support/lanes.hpp"
 #include "compiler/support/one_hot.hpp"
 #include "compiler/support/source.hpp"
@@ -155,6 +156,8 @@ struct Circuit {
   std::vector<WireId> long_lists;
   /// In `radix`, how many bits of its secrets each input holds.
   std::vector<uint32_t> input_bits;
+  /// In `fp` and before planning, the ranges of the slots of each input and assumed value. They repeat along the row.
+  std::map<WireId, std::vector<Bounds>> stated_ranges;
 
   WireId add(const Operation& operation) {
     operations.push_back(operation);

@@ -28,8 +28,18 @@ std::vector<Number> probe(const Graph& graph, Position position) {
 
 std::vector<long double> attained_sizes(const Graph& graph) {
   std::vector<long double> sizes(graph.outputs.size());
+  // A probe may break an assumption, and would then allow an error that no real input justifies.
+  const auto keep_assumption = [&](NodeId id, Lanes& lanes) {
+    if (!graph.is_assumed(id)) return;
+    const Interval range = graph.narrowings.at(id).range;
+    const auto clamp = [&](Number& value) {
+      value = static_cast<double>(std::clamp(approximate(value), range.low, range.high));
+    };
+    clamp(lanes.fill);
+    for (auto& [lane, value] : lanes.listed) clamp(value);
+  };
   for_each_probe([&](auto position) {
-    const std::vector<Number> values = interpret(graph, probe(graph, position));
+    const std::vector<Number> values = interpret(graph, probe(graph, position), keep_assumption);
     for (size_t i = 0; i < sizes.size(); ++i) sizes[i] = std::max(sizes[i], std::abs(approximate(values[i])));
   });
   return sizes;

@@ -56,6 +56,13 @@ NodeId Graph::add_constant(int64_t value, WordType type, Location where) {
   return add_constant(Lanes{number_in(domain, value)}, type, where);
 }
 
+void Graph::narrow(NodeId id, const Narrowing& narrowing) {
+  if (domain == Domain::Word || modulus != 0 || constant(id) != nullptr) return;
+  Narrowing& known = narrowings.try_emplace(id, narrowing).first->second;
+  known.range = {std::max(known.range.low, narrowing.range.low), std::min(known.range.high, narrowing.range.high)};
+  if (narrowing.assumed_at) known.assumed_at = narrowing.assumed_at;
+}
+
 const Lanes* Graph::constant(NodeId id) const {
   return nodes[id].op == Op::Constant ? &constants[static_cast<size_t>(nodes[id].immediate)] : nullptr;
 }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <map>
+#include <optional>
 #include <span>
 
 #include "compiler/ir/word/operations.hpp"
@@ -51,6 +52,13 @@ struct Interval {
   bool within(Interval other) const { return within(other.low, other.high); }
 };
 
+/// A range that a node is known to keep to, though its operands' ranges do not show it.
+struct Narrowing {
+  Interval range;
+  /// The place of the `assume` that promises it. A range without one is proven.
+  std::optional<Location> assumed_at;
+};
+
 /// Which secrets an input node holds. Their values are kept apart from the graph.
 struct SecretInput {
   uint32_t first = 0;
@@ -83,6 +91,8 @@ struct Graph {
   std::vector<Interval> secret_ranges;
   /// The exact ends of each declared range of integers, by its index. An `Interval` rounds past 64 bits.
   std::map<uint32_t, std::pair<Integer, Integer>> declared_ranges;
+  /// Only reals and exact integers have narrowings.
+  std::map<NodeId, Narrowing> narrowings;
   std::vector<Output> outputs;
   /// Barriers and the work between them, which -O0 runs even if nothing prints it.
   std::vector<NodeId> timed;
@@ -95,6 +105,12 @@ struct Graph {
   /// Adds a constant, with each lane reduced to what the type can hold.
   NodeId add_constant(Lanes contents, WordType type, Location where);
   NodeId add_constant(int64_t value, WordType type, Location where);
+
+  void narrow(NodeId id, const Narrowing& narrowing);
+  bool is_assumed(NodeId id) const {
+    const auto found = narrowings.find(id);
+    return found != narrowings.end() && found->second.assumed_at;
+  }
 
   /// Returns the node's lanes if it is a constant, and otherwise null.
   const Lanes* constant(NodeId id) const;

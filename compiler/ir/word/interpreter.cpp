@@ -53,7 +53,8 @@ Lanes evaluate(const Graph& graph, const Node& node, std::span<const Lanes* cons
   return result;
 }
 
-std::vector<Number> interpret(const Graph& graph, const std::vector<Number>& secrets) {
+std::vector<Number> interpret(const Graph& graph, const std::vector<Number>& secrets,
+                              const std::function<void(NodeId, Lanes&)>& observe) {
   std::vector<Lanes> held(graph.size());
   std::vector<uint32_t> uses = graph.count_uses();
   for (NodeId id = 0; id < graph.size(); ++id) {
@@ -70,6 +71,7 @@ std::vector<Number> interpret(const Graph& graph, const std::vector<Number>& sec
         if (--uses[operand] == 0) held[operand] = {};
       }
     }
+    if (observe && node.op != Op::Barrier) observe(id, held[id]);
   }
 
   std::vector<Number> values;

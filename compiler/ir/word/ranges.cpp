@@ -25,9 +25,17 @@ class RangeAnalysis {
       numbers_.push_back(first_seen_.try_emplace(node, id).first->second);
       const bool is_word = node.type.width > 0;
       ranges_.push_back(is_word ? held(of_word(node), {node.type.width}) : wrapped(of_number(node, ranges_)));
+      if (const auto known = graph_.narrowings.find(id); known != graph_.narrowings.end())
+        narrow_last(known->second.range);
       if (graph_.domain == Domain::Word) with_sign_.push_back(is_word ? signed_range(node) : ranges_.back());
     }
     return found_;
+  }
+
+  void narrow_last(Interval known) {
+    // The two miss each other only by a rounding, or where an assumption cannot hold.
+    const Interval both = common(ranges_.back(), known);
+    if (graph_.modulus == 0 && both.low <= both.high) ranges_.back() = both;
   }
 
  private:
@@ -139,6 +147,7 @@ class RangeAnalysis {
 GrowingRanges::GrowingRanges(const Graph& graph) : analysis_(std::make_unique<RangeAnalysis>(graph)) {}
 GrowingRanges::~GrowingRanges() = default;
 const Ranges& GrowingRanges::now() { return analysis_->run(); }
+void GrowingRanges::narrow_last(Interval known) { analysis_->narrow_last(known); }
 
 Interval whole_range(WordType type) {
   const long double size = std::ldexp(1.0L, static_cast<int>(type.width) - (type.is_signed ? 1 : 0));

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "compiler/ir/word/graph.hpp"
+#include "compiler/support/bounds.hpp"
 
 namespace t2 {
 
@@ -32,6 +33,8 @@ class GrowingRanges {
 
   /// Analyses the nodes that were added since the last call.
   const Ranges& now();
+  /// Narrows the range of the node that was analysed last.
+  void narrow_last(Interval known);
 
  private:
   std::unique_ptr<RangeAnalysis> analysis_;
@@ -44,6 +47,7 @@ WordType least_word(Interval range);
 /// Returns the least interval that holds every lane.
 Interval range_of_lanes(const Lanes& contents);
 
+inline Bounds bounds_of(Interval range) { return {static_cast<double>(range.low), static_cast<double>(range.high)}; }
 inline Interval point(long double value) { return {value, value}; }
 Interval hull(Interval a, Interval b);
 /// Returns the intersection of two intervals.

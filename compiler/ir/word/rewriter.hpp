@@ -35,14 +35,17 @@ Node with_operands(Node node, Rename rename) {
   return node;
 }
 
-/// Calls `replace(id, node)` in order, with the node's operands already renamed into `to`, and moves the outputs and
-/// the timed work to the nodes that it returns.
+/// Calls `replace(id, node)` in order, with the node's operands already renamed into `to`, and moves the outputs, the
+/// narrowings and the timed work to the nodes that it returns.
 template <typename Replace>
 void rewrite(const Graph& from, Graph& to, Replace replace) {
   std::vector<NodeId> renamed(from.size());
   for (NodeId id = 0; id < from.size(); ++id)
     renamed[id] = replace(id, with_operands(from[id], [&](NodeId operand) { return renamed[operand]; }));
   for (const Output& output : from.outputs) to.outputs.push_back({renamed[output.node], output.lane});
+  for (const auto& [id, narrowing] : from.narrowings) {
+    if (renamed[id] != kNoNode) to.narrow(renamed[id], narrowing);
+  }
   for (const NodeId id : from.timed) to.timed.push_back(renamed[id]);
 }
 

@@ -1,5 +1,7 @@
 """Amounts in words, for messages, tables and figures."""
 
+ESTIMATED = "ranges and errors are estimated from samples, not proven"
+
 
 def duration(seconds: float) -> str:
     if seconds < 0.0009995:

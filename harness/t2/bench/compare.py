@@ -8,7 +8,7 @@ from tabulate import tabulate
 
 from t2.base.errors import T2Error
 from t2.base.progress import say
-from t2.base.wording import byte_count, duration
+from t2.base.wording import ESTIMATED, byte_count, duration
 from t2.bench.matrix import outcome_text
 from t2.bench.shortlist import shortlist
 from t2.compiling.request import EXACT, Request
@@ -223,6 +223,8 @@ def rankings(entries: list[Entry]) -> str:
             _ranking("By latency: the server's time for one set of inputs", ["eval"], by_latency),
             _ranking("By throughput: one set of inputs in each slot", ["sets/s", "sets", "eval"], by_throughput),
         ]
+    if any(entry.record.params.estimated for entry in ran):
+        parts.append(f"In fp, {ESTIMATED}.")
     failures = [
         f"  {' '.join(entry.names)}{suffix}: {outcome_text(record)}"
         for entry in entries

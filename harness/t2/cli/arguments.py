@@ -61,11 +61,17 @@ def files_read(arguments: Namespace) -> list[Path]:
     """Lists the files that a command reads when it compiles a program."""
     program = arguments.program
     sources = files_of(program, filled(Design, arguments)) if is_verilog(program) else [program]
-    return [*sources, *input_paths(arguments), *filter(None, [arguments.config])]
+    samples = (name_and_path(argument)[1] for argument in arguments.ranges_from)
+    return [*sources, *input_paths(arguments), *samples, *filter(None, [arguments.config])]
+
+
+def with_inputs(request: Request, arguments: Namespace) -> Request:
+    samples = read_inputs(arguments.ranges_from) if arguments.ranges_from else None
+    return replace(request, inputs=given_inputs(arguments), samples=samples)
 
 
 def request_with_inputs(arguments: Namespace) -> Request:
-    return replace(request_of(arguments), inputs=given_inputs(arguments))
+    return with_inputs(request_of(arguments), arguments)
 
 
 def check_report(arguments: Namespace) -> None:

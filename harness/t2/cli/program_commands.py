@@ -18,9 +18,9 @@ from t2.cli.arguments import (
     WRONG_RESULT,
     check_report,
     files_read,
-    given_inputs,
     request_of,
     request_with_inputs,
+    with_inputs,
 )
 from t2.compiling import auto
 from t2.compiling.explanation import explanation
@@ -45,7 +45,7 @@ def run_program(arguments: Namespace) -> int:
     check_report(arguments)
     request, execution = request_of(arguments), Execution(arguments.threads or cores())
     try:
-        resolved = auto.resolve(replace(request, inputs=given_inputs(arguments)))
+        resolved = auto.resolve(with_inputs(request, arguments))
         outcome = run(resolved, execution, lambda record: check_memory(record, arguments.memory_limit * 1e9))
     except T2Error as error:
         outcome = failed(blank_record(request, execution), error)
@@ -62,7 +62,7 @@ def run_program(arguments: Namespace) -> int:
     if record.status == "wrong":
         say(f"t2: error: {record.reason}")
         return WRONG_RESULT
-    if (bits := good_bits(outcome)) < FEWEST_GOOD_BITS:
+    if (bits := good_bits(outcome)) < FEWEST_GOOD_BITS and request.tolerance is None:
         say(f"t2: warning: an output has {max(bits, 0):.0f} good bits; narrow the ranges or raise --precision")
     say(f"t2: {printing.summary(record)}")
     return DONE

@@ -23,6 +23,15 @@ def between(least: int, most: int) -> Callable[[str], int]:
     return integer
 
 
+def _real_between(least: float, most: float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not least <= float(text) <= most:
+            raise ArgumentTypeError(f"must be from {least:g} to {most:g}")
+        return float(text)
+
+    return number
+
+
 def positive(text: str) -> float:
     if not 0 < float(text) < math.inf:
         raise ArgumentTypeError("must be a positive number")
@@ -65,6 +74,8 @@ def choices_of(flag: Flag) -> tuple[int | str, ...]:
 
 
 def _converter(flag: Flag) -> Callable[[str], object]:
+    if flag.real_range:
+        return _real_between(*flag.real_range)
     if not flag.range:
         return flag.value_type
     in_range = between(*flag.range)
@@ -97,6 +108,8 @@ def add_program_options(parser: ArgumentParser, flags: Iterable[Flag]) -> None:
     add = parser.add_argument
     add("program", type=Path, metavar="PROG", help="T2DSL, Verilog (.v, .sv), eJava (.java) or assembly (.jal, .asm)")
     add_input_options(parser)
+    summary = "samples of the secret inputs, from which ranges and errors in fp are estimated"
+    add("--ranges-from", action="append", default=[], metavar="[NAME=]FILE", help=summary)
     _add_flags(parser, flags)
     add("--config", type=Path, metavar="FILE", help="pin parameters from a TOML file")
     _add_design_options(parser)

@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec import UNSET
 from tabulate import tabulate
 
-from t2.base.wording import counted, duration
+from t2.base.wording import ESTIMATED, counted, duration
 from t2.formats.report import Bridge, CircuitSummary, CostlyLine, Layout, Params
 
 LONGEST_QUOTATION = 80
@@ -77,13 +77,17 @@ def explanation(params: Params, circuit: CircuitSummary, program: Path, hint: st
         ("backend", params.backend),
         ("encoding", f"{params.encoding} under {params.scheme.upper()}, at -O{params.optimisation}"),
         ("security", f"{params.security_bits} bits" if params.security_bits else "none"),
-        ("chance of failure", f"at most 2^{params.log2_failure:g}"),
+        (
+            "chance of failure",
+            f"not bounded: {ESTIMATED}" if params.estimated else f"at most 2^{params.log2_failure:g}",
+        ),
     ]
     if params.parameter_set:
         rows += [("parameter set", params.parameter_set), ("values in a table", params.table_values)]
     else:
+        kind = ", conjugate-invariant" * (params.scheme == "ckks" and params.slots == params.ring_degree)
         rows += [
-            ("ring degree", f"{params.ring_degree}, with {params.slots} slot{'s' * (params.slots > 1)}"),
+            ("ring degree", f"{params.ring_degree}, with {params.slots} slot{'s' * (params.slots > 1)}{kind}"),
             ("log2(QP)", _modulus(params)),
             _plaintext_row(params),
             ("rotation keys", len(params.rotation_keys or [])),

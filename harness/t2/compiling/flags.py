@@ -16,6 +16,7 @@ class Flag(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     help: str
     metavar: str | None = None
     range: tuple[int, int] | None = None
+    real_range: tuple[float, float] | None = None
     # A word that the flag takes beside the numbers in its range.
     word: str | None = msgspec.field(default=None, name="or")
     choices: tuple[int | str, ...] = ()
@@ -23,7 +24,9 @@ class Flag(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     also: tuple[Taker, ...] = ()
 
     @property
-    def value_type(self) -> type[bool] | type[int] | type[str]:
+    def value_type(self) -> type[bool] | type[int] | type[float] | type[str]:
+        if self.real_range:
+            return float
         if self.range or (self.choices and isinstance(self.choices[0], int)):
             return int
         return str if self.choices or self.metavar else bool

@@ -27,6 +27,8 @@ class Request:
     optimisation: int = 2
     plain_modulus: int | None = None
     precision: int | None = None
+    tolerance: float | None = None
+    margin: float | None = None
     lanes: int | None = None
     security: int | None = None
     device: str | None = None
@@ -45,6 +47,8 @@ class Request:
     defines: list[str] = field(default_factory=list)
     limits: list[str] = field(default_factory=list)
     inputs: Inputs = field(default_factory=dict)
+    # Samples of the secret inputs, from which ranges and errors are then estimated.
+    samples: Inputs | None = None
     design: Design = field(default_factory=Design)
 
     def flags(self) -> list[str]:

@@ -64,6 +64,9 @@ def _call_t2c(flags: Sequence[str], program: Path, inputs: Inputs, folder: Path,
 
 def _call_compiler(request: Request, folder: Path, extra_flags: Sequence[str], limits: Limits) -> str:
     flags, warnings = [*request.flags(), *extra_flags], ""
+    if request.samples is not None:
+        write_for_compiler(request.samples, folder / "samples.json")
+        flags += ["--samples", str(folder / "samples.json")]
     if is_verilog(request.program):
         netlist = folder / "netlist.json"
         warnings = write_netlist(

@@ -50,6 +50,8 @@ class Params(Struct, omit_defaults=True, kw_only=True):
     plain_moduli: list[int] = []
     security_bits: int | None = None
     log2_failure: float | None = None
+    # Whether ranges and errors come from samples. Nothing then bounds the chance of failure.
+    estimated: bool = False
     slots: Annotated[int, Meta(ge=1, le=LARGEST_RING)] = 0
     insecure: bool | None = None
     digit_bits: int = 0

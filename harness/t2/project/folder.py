@@ -24,7 +24,7 @@ WIDEST_INTEGER = 64
 # The one input of a program that declares none.
 LITERALS = "literals"
 # The runner's own entry point and scheduler, which the generated code replaces.
-RUNNER_ONLY = {"main", "exchange", "executor", "schedule", "engine", "gpu", "backend"}
+RUNNER_ONLY = {"main", "exchange", "executor", "schedule", "weighted_sums", "engine", "gpu", "backend"}
 
 # Paths reach the shell through its environment, so that it runs no part of a folder's name.
 BUILD = {

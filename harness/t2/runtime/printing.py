@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from t2.base.wording import counted, duration
+from t2.base.wording import ESTIMATED, counted, duration
 from t2.formats.circuit import Event, NumberFormat
 from t2.formats.report import Number, Record
 
@@ -42,6 +42,8 @@ def summary(record: Record) -> str:
     )
     if params.encoding == "fp":
         text += f" to within {record.max_error:.2g}"
+    if params.estimated:
+        text += f"\nt2: note: {ESTIMATED}"
     if count := record.unprepared_constants:
         text += f"\nt2: note: {unprepared_constants(count)}"
     return text

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
+#include <compare>
 
 namespace t2 {
 
@@ -16,6 +18,15 @@ struct Bounds {
     return {least * least, magnitude() * magnitude()};
   }
 
+  bool within(Bounds other) const { return low >= other.low && high <= other.high; }
+  Bounds joined(Bounds other) const { return {std::min(low, other.low), std::max(high, other.high)}; }
+  /// Returns the part that `known` allows. Bounds that miss it, as a rounding can make them, stay as they are.
+  Bounds narrowed(Bounds known) const {
+    const Bounds part{std::fmax(low, known.low), std::fmin(high, known.high)};
+    return part.low <= part.high ? part : *this;
+  }
+
+  auto operator<=>(const Bounds&) const = default;
   Bounds operator+(Bounds other) const { return {low + other.low, high + other.high}; }
   Bounds operator*(double factor) const {
     // Zero times an infinite bound is zero.

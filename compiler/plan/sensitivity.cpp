@@ -1,0 +1,72 @@
+#include "compiler/plan/sensitivity.hpp"
+
+namespace t2 {
+namespace {
+
+/// Follows the outputs' tolerances back through the circuit, at the worst derivative of each operation or curve.
+std::vector<Influence> worst_influences(const Circuit& circuit, const Accuracy& accuracy, const Sensitivity& found) {
+  // `direct` leaves out what reaches the outputs along a wire's own curve.
+  std::vector<double> direct(circuit.operations.size());
+  for (size_t i = 0; i < circuit.readings.size(); ++i) {
+    if (const WireId wire = circuit.readings[i].wire; wire != kNoWire)
+      direct[wire] = std::max(direct[wire], static_cast<double>(1 / accuracy.tolerances[i]));
+  }
+  std::vector<Influence> influences(direct.size());
+  for (auto wire = static_cast<WireId>(direct.size()); wire-- > 0;) {
+    const Operation& operation = circuit.operations[wire];
+    const WireId a = operation.args[0];
+    if (const auto place = found.on_curves.find(wire); place != found.on_curves.end()) {
+      const WireCurve& curve = found.curves[place->second.first];
+      const std::vector<double>& gains = curve.enclosure->gains[place->second.second];
+      for (size_t j = 0; direct[wire] != 0 && j + 1 < gains.size(); ++j)
+        (j == 0 ? direct[curve.wires[j]] : influences[curve.wires[j]].of_slots) += direct[wire] * gains[j];
+    } else if (operation.multiplies()) {
+      const WireId b = operation.operands().back();
+      direct[a] += direct[wire] * found.bounds[b];
+      direct[b] += direct[wire] * found.bounds[a];
+    } else {
+      const bool scales = operation.primitive == Primitive::MultiplyPlain;
+      for (const WireId operand : operation.operands())
+        direct[operand] += direct[wire] * (scales ? static_cast<double>(circuit.constant_size(operation)) : 1);
+    }
+    const double total = influences[wire].of_slots + direct[wire];
+    influences[wire] = {total, total, a == kNoWire ? 0 : total * found.bounds[a]};
+  }
+  return influences;
+}
+
+}  // namespace
+
+std::vector<double> slots_of(const Pattern<Number>& constant, size_t period) {
+  std::vector<double> slots;
+  slots.reserve(period);
+  for (const Number& value : constant.slots) {
+    const double* real = std::get_if<double>(&value);
+    slots.insert(slots.end(), constant.run, real != nullptr ? *real : integer_of(value).get_d());
+  }
+  while (slots.size() < period) slots.push_back(slots[slots.size() - constant.period()]);
+  return slots;
+}
+
+std::vector<WireId> last_uses(const Circuit& circuit) {
+  std::vector<WireId> last(circuit.operations.size());
+  for (WireId wire = 0; wire < last.size(); ++wire) {
+    for (const WireId operand : circuit.operations[wire].operands()) last[operand] = wire;
+  }
+  for (const WireId output : circuit.outputs()) last[output] = kNoWire;
+  return last;
+}
+
+Sensitivity sensitivity_of(const Circuit& circuit, const Accuracy& accuracy) {
+  Sensitivity found;
+  for (const Operation& operation : circuit.operations) found.bounds.push_back(operation.bound);
+  if (accuracy.samples) {
+    estimate_from_samples(circuit, accuracy, found);
+  } else {
+    bound_curves(circuit, found);
+  }
+  if (found.influences.empty()) found.influences = worst_influences(circuit, accuracy, found);
+  return found;
+}
+
+}  // namespace t2
