@@ -93,13 +93,16 @@ def unmeasured(cell: Cell, execution: Execution, error: T2Error) -> Record:
     return failed(blank_record(cell.request(), execution, cell.describe()), error).record
 
 
-def run_cell(cell: Cell, execution: Execution, forecast: Forecast | None = None) -> Record:
+def run_cell(
+    cell: Cell, execution: Execution, forecast: Forecast | None = None, tolerance: float | None = None
+) -> Record:
     """Runs a cell, and checks it against the reference interpreter and then the benchmark's own reference."""
     try:
         reference = cell.expectation()
     except T2Error as error:
         return unmeasured(cell, execution, error)
     request, expected = replace(cell.request(), inputs=reference.inputs), reference.values
+    request = replace(request, tolerance=tolerance or request.tolerance)
     outcome = run(request, execution, lambda record: (forecast or Forecast()).admit(record, execution), cell.describe())
     record = outcome.record
     if record.status == "error" and record.benchmark.own and not record.circuit:

@@ -1,15 +1,16 @@
-"""`t2 peers`: T2 beside what else runs on the same library: TenSEAL on SEAL, and TFHE-rs's own integers."""
+"""`t2 peers`: T2 beside what else runs on the same libraries: TenSEAL, Orion, and TFHE-rs's own integers."""
 
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib import metadata, util
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec.structs import replace
 from tabulate import tabulate
 
 from t2.base.errors import T2Error
-from t2.base.wording import duration
+from t2.base.wording import byte_count, duration
 from t2.bench import tfhe_peer
 from t2.bench.journal import open_journal
 from t2.bench.matrix import Selection, run_cell
@@ -21,9 +22,12 @@ from t2.toolchain.build import ensure_built
 from t2.toolchain.catalogue import all_backends
 
 CKKS_SLOTS = 32768
+BESIDE_ORION = ("seal", "lattigo", "openfhe")
+
+Case = TypeVar("Case")
 
 
-def _record_each(cells: list[Cell], measure: Callable[[Cell], list[Record]], results: Path) -> list[Record]:
+def _record_each(cells: Iterable[Case], measure: Callable[[Case], Iterable[Record]], results: Path) -> list[Record]:
     records = []
     with open_journal(results, "peers", restart=True) as journal:
         for cell in cells:
@@ -34,13 +38,16 @@ def _record_each(cells: list[Cell], measure: Callable[[Cell], list[Record]], res
 
 
 def run_peers(chosen: Selection, execution: Execution, results: Path) -> list[Record]:
-    """Returns, for each cell, T2's record and then one for each of TenSEAL's types."""
+    """Returns, for each cell, T2's record and then one for each of TenSEAL's types.
+
+    In CKKS, T2 is compiled for the least error that TenSEAL reached.
+    """
     if util.find_spec("tenseal") is None:
         raise T2Error("TenSEAL is not installed; install T2 with its `peers` extra, or run `pip install tenseal`")
     from t2.bench import tenseal_peer  # noqa: PLC0415 - optional
 
     def measure(cell: Cell) -> list[Record]:
-        own = [run_cell(cell, execution)]
+        own = []
         request, expected = cell.prepare()
         for run in tenseal_peer.measure(cell.benchmark, cell.scheme, request.inputs, expected, execution):
             record = blank_record(request, execution, cell.describe())
@@ -54,9 +61,22 @@ def run_peers(chosen: Selection, execution: Execution, results: Path) -> list[Re
             record.seconds["eval"] = statistics.median(run.samples)
             library = f"TenSEAL {metadata.version('tenseal')}"
             own.append(replace(record, samples=run.samples, max_error=run.max_error, library=library))
-        return own
+        error = min((record.max_error for record in own if record.max_error), default=None)
+        return [run_cell(cell, execution, tolerance=error), *own]
 
     return _record_each([cell for cell in chosen.cells() if cell.benchmark in tenseal_peer.FORMS], measure, results)
+
+
+def run_orion_peer(execution: Execution, results: Path) -> list[Record]:
+    """Returns, for each network, Orion's record and then T2's on each library."""
+    from t2.bench import orion_peer  # noqa: PLC0415 - NumPy is slow to load
+
+    python = orion_peer.install()
+    for name in BESIDE_ORION:
+        ensure_built(all_backends()[name])
+    return _record_each(
+        orion_peer.NETWORKS, lambda name: orion_peer.measure(python, name, BESIDE_ORION, execution), results
+    )
 
 
 def _in_ckks(cell: Cell) -> list[Cell]:
@@ -95,3 +115,23 @@ def table(records: list[Record]) -> str:
         for record in records
     ]
     return tabulate(rows, ("benchmark", "size", "scheme", "encoding", "library", "ring", "eval"), disable_numparse=True)
+
+
+def network_table(records: list[Record]) -> str:
+    """Orion's compiling includes its keys and constants, so "setup" counts those steps for T2 too."""
+    orion = {record.benchmark.name: record for record in records if record.params.backend == "orion"}
+    rows: list[list[object]] = []
+    for record in records:
+        rows.append([record.benchmark.name, record.params.backend, record.params.ring_degree or None])
+        if record.status != "ok":
+            rows[-1].append(record.status)
+            continue
+        peer, seconds, sizes = orion[record.benchmark.name], record.seconds, record.bytes
+        rows[-1] += [
+            *(duration(seconds["eval"]), f"{peer.seconds['eval'] / seconds['eval']:.1f}x"),
+            *(f"{sizes['inputs'] / peer.bytes['inputs']:.1f}x", f"{record.max_error:.2g}"),
+            duration(sum(seconds.get(step, 0) for step in ("compile", "keygen", "prepare"))),
+            *(byte_count(sizes[part]) if part in sizes else None for part in ("peak_rss", "keys")),
+        ]
+    headers = ("network", "library", "ring", "eval", "speed", "upload", "error", "setup", "memory", "keys")
+    return tabulate(rows, headers, disable_numparse=True)

@@ -107,20 +107,23 @@ def run_benchmarks(arguments: Namespace) -> int:
 
 def run_peers(arguments: Namespace) -> int:
     execution = Execution(1, REPEATS, REPEAT_SECONDS)
-    measure: Callable[[matrix.Selection, Execution, Path], list[Record]]
+    if arguments.with_ckks and arguments.peer != "tfhe-rs":
+        arguments.refuse_usage("--with-ckks is for `t2 peers tfhe-rs`")
+    measure: Callable[[Execution, Path], list[Record]]
     if arguments.peer == "tenseal":
-        if arguments.with_ckks:
-            arguments.refuse_usage("--with-ckks is for `t2 peers tfhe-rs`")
         chosen = matrix.Selection("speedups", backends=["seal"], schemes=["bfv", "ckks"], optimisations=[2])
         results = (arguments.out or Path("results/peers")) / "peers.jsonl"
-        measure = peers.run_peers
+        measure = partial(peers.run_peers, chosen)
+    elif arguments.peer == "orion":
+        results = (arguments.out or Path("results/peers")) / "orion.jsonl"
+        measure = peers.run_orion_peer
     else:
         chosen = matrix.Selection("radix", backends=["tfhe"], encodings=["lut", "radix"], optimisations=[2])
         results = (arguments.out or Path("results")) / "radix-peer.jsonl"
-        measure = partial(peers.run_tfhe_peer, with_ckks=arguments.with_ckks)
+        measure = partial(peers.run_tfhe_peer, chosen, with_ckks=arguments.with_ckks)
     _spare_suite([results], "--out")
-    records = measure(chosen, execution, results)
-    print(peers.table(records))
+    records = measure(execution, results)
+    print((peers.network_table if arguments.peer == "orion" else peers.table)(records))
     say(f"t2: records added to {results}")
     return _verdict(records)
 
