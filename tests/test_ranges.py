@@ -57,6 +57,16 @@ TEXTBOOK = {
         [1.0] * 300,
         1,
     ),
+    "second-order filter": (
+        program(
+            """EncDouble a = 0, b = 0;
+for (int i = 0; i < 300; i++) { EncDouble y = 0.1 * x[i] + 1.6 * a - 0.7 * b + 0.05; b = a; a = y; }
+print(a);""",
+            "input EncDouble x[300] in -1..1;",
+        ),
+        [1.0] * 300,
+        1.5,
+    ),
     "chebyshev": (
         program(
             """EncDouble before = 1, now = x, total = x;

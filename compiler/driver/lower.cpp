@@ -95,6 +95,8 @@ std::vector<Graph> forms_of(Unrolled& program, Scheme scheme, const Options& opt
   for (Graph& form : forms) {
     if (options.optimises() && form.domain != Domain::Word) form = tighten_ranges(simplify(form));
   }
+  if (std::optional<Graph> solved = rewrites ? solve_recurrences(forms.back()) : std::nullopt)
+    forms.push_back(std::move(*solved));
   if (options.has_exact_words())
     forms = {with_sized_words(tidy(forms.back(), options.optimises()), program, options.limits)};
   return forms;

@@ -32,6 +32,10 @@ Graph tighten_ranges(const Graph& graph);
 /// In a graph of reals, evaluates polynomials in one value afresh. Returns nothing if that saves no level.
 std::optional<Graph> revise_polynomials(const Graph& graph, Aim aim);
 
+/// In a graph of reals, turns each long linear recurrence, such as a filter, into one weighted sum for each value that
+/// is read from it. Returns nothing if there is none, or if the sums would be too long.
+std::optional<Graph> solve_recurrences(const Graph& graph);
+
 /// Replaces each `sum_lanes` by about log2(lanes) rotations and additions.
 Graph expand_lane_sums(const Graph& graph);
 
