@@ -141,7 +141,10 @@ def test_java_prints_the_same(tmp_path, name):
 )
 def test_every_encrypted_operator(options):
     a, b = 45, 6
-    expected = {f"a {op} b": int(eval(f"{a} {op} {b}")) % 64 for op in "+ - * % & | ^ == != < > <= >=".split()}
+    expected = {
+        f"a {op} b": int(eval(f"{a} {op} {b}")) % 64
+        for op in ["+", "-", "*", "%", "&", "|", "^", "==", "!=", "<", ">", "<=", ">="]
+    }
     expected |= {"a / b": 7, "a << 1": 26, "a >> 2": 11, "a >>> 2": 11, "-a": 19, "~a": 18, "!(a > b)": 0}
     expected |= {
         "a > b && b > 9": 0,

@@ -19,6 +19,7 @@ from selenium.webdriver.support.select import Select
 from support import ROOT, t2, t2_here, typed
 from t2.base.wording import duration
 from t2.bench.matrix import Selection
+from t2.bench.orion_peer import NETWORKS
 from t2.bench.suite import benchmark_folders
 from t2_plots import draw
 from t2_plots.chart import PUBLISHED, Gap
@@ -109,7 +110,9 @@ def test_everything_is_redrawn_from_the_committed_results(everything):
             assert (out / f"{name}.png").read_bytes().startswith(b"\x89PNG")
             assert (out / f"{name}.pdf").read_bytes().startswith(b"%PDF")
     page = (out / "report.html").read_text()
-    assert page.count("data:image/png;base64,") == len(list(out.glob("*.png"))) + len(benchmark_folders())
+    assert page.count("data:image/png;base64,") == len(list(out.glob("*.png"))) + len(benchmark_folders()) + len(
+        NETWORKS
+    )
     assert not re.search(r'(src|href)="(?!data:|#)', page)
 
 

@@ -195,7 +195,7 @@ def test_a_tolerance_that_is_out_of_reach_is_refused_and_each_remedy_works(tmp_p
 
 
 def test_small_values_that_are_too_deep_are_refused_for_their_depth():
-    with pytest.raises(T2Error, match="needs depth 30, and depth 1. is available"):
+    with pytest.raises(T2Error, match=r"needs depth 30, and depth 1. is available"):
         compiled(ASSUMED_TURNS.replace("< 9", "< 30"), "seal")
 
 

@@ -154,6 +154,7 @@ void ValueGroups::check_secrets() const {
   const bool has_assumed_arrays = arrays_ != nullptr && std::ranges::any_of(arrays_->nodes, &ArrayNode::is_assumed);
   if (widened_.empty() && !has_assumed_arrays) return;
   std::vector<double> secrets;
+  secrets.reserve(program_.secrets.size());
   for (const Number& secret : program_.secrets) secrets.push_back(static_cast<double>(approximate(secret)));
   const std::vector<Bounds> found = reached_ranges({&secrets, 1})[0];
   for (size_t group = 0; group < found.size(); ++group) {

@@ -23,6 +23,7 @@ constexpr double kSafety = 4;
 
 class Simulation {
  public:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the same plan on every run
   Simulation(const Circuit& circuit, const Accuracy& accuracy)
       : circuit_(circuit),
         accuracy_(accuracy),
@@ -218,7 +219,7 @@ class Simulation {
   std::vector<bool> is_factor_;
   bool has_derivatives_ = false;
   std::vector<Slots> constants_;
-  std::mt19937 random_;  // NOLINT(bugprone-random-generator-seed): the same plan on every run
+  std::mt19937 random_;
   Slots noise_;
 
   std::vector<Slots> values_;

@@ -125,6 +125,7 @@ class SlotRanges {
     for (size_t slot = 0; slot < period_; ++slot) {
       const Bounds variable = slots_[curve.nodes[0]][slot];
       std::vector<double> key;
+      key.reserve(constants.size() + 1);
       for (const auto& [step, values] : constants) key.push_back(values[slot]);
       key.push_back(variable.is_zero() ? 0 : 1);
       auto& [kind, domain] = domains.try_emplace(std::move(key), domains.size(), variable).first->second;
@@ -141,7 +142,9 @@ class SlotRanges {
         const bool adds = circuit_.operations[curve.nodes[step]].primitive == Primitive::AddPlain;
         (adds ? steps[step].offset : steps[step].terms[0].weight) = *value++;
       }
-      if (!(kinds.enclosures[kind_and_domain.first] = enclosure_of(steps, kind_and_domain.second))) return;
+      const auto [kind, domain] = kind_and_domain;
+      kinds.enclosures[kind] = enclosure_of(steps, domain);
+      if (!kinds.enclosures[kind]) return;
     }
     std::shared_ptr<const Enclosure> all = kinds.enclosures[0];
     for (size_t kind = 1; kind < kinds.enclosures.size(); ++kind) {

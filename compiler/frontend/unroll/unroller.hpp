@@ -164,7 +164,7 @@ class Unroller {
 
   // eJava
   /// Thrown by `Processor.answer`, which ends the program from any depth.
-  struct Answered {};
+  struct Answered : std::exception {};
   struct Object {
     Storage storage;
     /// An array has no layout.

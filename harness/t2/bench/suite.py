@@ -73,7 +73,7 @@ class Cell:
     cycles: int | None = None
     sources: Sequence[str] = ()
     secret_state: bool = False
-    # Where this is set, the source is the user's `copy` of a circuit, which must have one of these numbers of flip-flops.
+    # Where this is set, the source is the user's `copy` of a circuit, with one of these numbers of flip-flops.
     copy_flip_flops: Sequence[int] = ()
     copy: Path | None = None
     # The position of its case in the manifest.

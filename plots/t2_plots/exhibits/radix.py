@@ -192,7 +192,7 @@ def _beside_rivals(number: int, records: list[Record], with_published: bool) -> 
         own = sorted((record for record in finished(records) if _operation(record) == operation), key=_lanes)
         best = [min(each, key=server_seconds) for each in grouped(own, _lanes).values()]
         return [
-            [name, count_cell(record.params.security_bits), *_times(server_seconds(record), _lanes(record))]
+            [name, count_cell(record.params.security_bits or 0), *_times(server_seconds(record), _lanes(record))]
             for record in best
         ] or [[name, Cell(), Cell(), Cell(NOT_RUN)]]
 
