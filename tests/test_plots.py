@@ -167,7 +167,8 @@ def test_columns_and_whiskers_stand_at_their_times_on_an_axis_that_ends_near_the
 
 
 def test_the_records_cover_every_benchmark(committed):
-    assert {name.removeprefix("benchmark-") for name in committed.benchmarks} == set(benchmark_folders())
+    beside_orion = {f"orion_{name.lower()}" for name in NETWORKS}
+    assert {name.removeprefix("benchmark-") for name in committed.benchmarks} == {*benchmark_folders(), *beside_orion}
 
 
 def test_the_full_preset_has_every_published_cell():
