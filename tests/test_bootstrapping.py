@@ -1,5 +1,6 @@
 """Real bootstraps in small rings, and the plans for secure ones."""
 
+import numpy as np
 import pytest
 
 from support import compiled, execute, program, source_of
@@ -28,6 +29,33 @@ def test_reals_bootstrap_when_no_levelled_chain_fits(backend):
     assert client["circuit"]["bootstrap"] > 0
     assert (client["params"]["ring_degree"], client["params"]["security_bits"]) == (65536, 128)
     assert client["params"]["log_qp"] <= 1747
+
+
+@pytest.mark.parametrize("backend", ["lattigo", "plain"])
+def test_a_value_that_a_sum_reads_again_is_bootstrapped_only_as_its_depth_needs(backend):
+    source = program(
+        "EncDouble y = x; for (int i = 0; i < 40; i++) y = y - y * y; print(y);", "input EncDouble x in 0..1;"
+    )
+    record = execute(source, backend, inputs={"x": 0.3}, precision=16, bootstrap=True, insecure=True)
+    assert record["circuit"]["bootstrap"] == 4
+    assert record["max_error"] > 2**-40
+
+
+@pytest.mark.parametrize(("backend", "length"), [("lattigo", 2048), ("openfhe", 64), ("plain", 32768)])
+def test_packed_arrays_are_bootstrapped_between_the_stages_of_a_function(backend, length):
+    source = program("print(sum(relu(x)));", f"input EncDouble x[{length}] in -1..1;")
+    x = np.linspace(-1, 1, length)
+    record = execute(source, backend, inputs={"x": x.tolist()}, bootstrap=True, insecure=True)
+    assert record["outputs"] == [[pytest.approx(x[x > 0].sum(), abs=length * 2**-10)]]
+    assert (record["circuit"]["bootstrap"] in (1, 2), record["params"]["refresh_slots"]) == (True, length)
+
+
+def test_a_finer_chain_is_taken_where_the_usual_one_is_too_noisy():
+    source = program("print(x > 0);", "input EncDouble x[8] in -1..1;")
+    x = [-1, -0.3, -1e-3, 1e-3, 0.2, 0.5, 0.9, 1]
+    record = execute(source, "lattigo", inputs={"x": x}, gap=1e-3, tolerance=2e-10, bootstrap=True, insecure=True)
+    assert record["outputs"] == [pytest.approx([0, 0, 0, 1, 1, 1, 1, 1], abs=2e-10)]
+    assert record["params"]["input_scale"] > 2 ** record["params"]["refresh_scale_bits"]
 
 
 @pytest.mark.parametrize(("backend", "scheme"), [("lattigo", "ckks"), ("openfhe", "ckks"), ("helib", "bgv")])

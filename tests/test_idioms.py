@@ -287,7 +287,6 @@ def test_a_position_may_be_wider_than_the_words():
         ("EncInt x = 1; print(max(x));", "needs an array, or two values, here"),
         ("EncInt a[]; print(argmax(a));", "needs at least one element"),
         ("EncInt a[4]; print(max_pool(a, 2));", r"last two axes are \[H\]\[W\]"),
-        ("EncDouble a[4]; print(sort(a));", "not available in the fp encoding"),
     ],
 )
 def test_a_misused_builtin_is_explained(body, message):

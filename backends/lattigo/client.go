@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -39,12 +40,12 @@ func newScheme(given Parameters) *Scheme {
 	logN := bits.Len(uint(given.RingDegree)) - 1
 	var special []uint64
 	if given.SpecialPrime != 0 {
-		special = []uint64{given.SpecialPrime}
+		special = append([]uint64{given.SpecialPrime}, given.MoreSpecialPrimes...)
 	}
 	switch given.Scheme {
 	case "ckks":
 		// With a larger default scale, Lattigo would remove two primes at each rescaling.
-		logScale := min(int(math.Round(math.Log2(must(given.InputScale.Float64())))), 60)
+		logScale := cmp.Or(given.RefreshScaleBits, min(int(math.Round(math.Log2(must(given.InputScale.Float64())))), 60))
 		ringType := ring.Standard
 		if given.Slots == given.RingDegree {
 			ringType = ring.ConjugateInvariant

@@ -20,6 +20,8 @@ type Parameters struct {
 	Slots              int         `json:"slots"`
 	Primes             []uint64    `json:"primes"`
 	SpecialPrime       uint64      `json:"special_prime"`
+	MoreSpecialPrimes  []uint64    `json:"more_special_primes"`
+	RefreshScaleBits   int         `json:"refresh_scale_bits"`
 	PlainModulus       uint64      `json:"plain_modulus"`
 	InputScale         json.Number `json:"input_scale"`
 	RelinearisationKey bool        `json:"relinearisation_key"`

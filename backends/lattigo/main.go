@@ -161,6 +161,10 @@ func main() {
 	runner := runner{os.Args[1], readJob(os.Args[1]), object{"seconds": seconds, "library": library()}, seconds}
 	// The garbage collector must not borrow cores that the other libraries do not get.
 	runtime.GOMAXPROCS(runner.job.Threads)
+	// In the largest ring the keys take gigabytes, and by default as much garbage again would gather beside them.
+	if runner.job.Params.RingDegree >= 1<<16 {
+		debug.SetGCPercent(25)
+	}
 	runner.run()
 	send(object{"result": runner.result})
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <iomanip>
 #include <limits>
+#include <random>
 
 #include "runner/adapter.hpp"
 
@@ -49,7 +50,10 @@ class PlainSerialiser final : public Serialiser {
 class PlainEvaluator final : public Evaluator {
  public:
   explicit PlainEvaluator(const Parameters& parameters)
-      : serialiser_(parameters), modulus_(parameters.plain_modulus), has_slots_(parameters.scheme != Scheme::Cggi) {}
+      : serialiser_(parameters),
+        modulus_(parameters.plain_modulus),
+        has_slots_(parameters.scheme != Scheme::Cggi),
+        refresh_error_(0x1p-27 * std::sqrt(std::max<size_t>(parameters.refresh_slots, 8))) {}
 
   const Serialiser& serialiser() const override { return serialiser_; }
 
@@ -88,6 +92,17 @@ class PlainEvaluator final : public Evaluator {
   Ciphertext rescale(Ciphertext a, Position /*to*/) const override { return a; }
   Ciphertext drop_level(Ciphertext a, Position /*to*/) const override { return a; }
   Ciphertext upscale(Ciphertext a, int64_t /*factor*/, Position /*to*/) const override { return a; }
+
+  /// Adds an error of up to what capabilities.json allows a bootstrap, as a share of the largest value or of 1.
+  Ciphertext refresh(Ciphertext a) const override {
+    const std::shared_ptr<Pattern> result = own<Pattern>(std::move(a));
+    std::vector<Scalar>& row = result->rows[0];
+    const Scalar size = std::max({Scalar{1}, std::ranges::max(row), -std::ranges::min(row)});
+    std::mt19937 random(std::random_device{}());
+    std::uniform_real_distribution<Scalar> error(-refresh_error_, refresh_error_);
+    for (Scalar& value : row) value += size * error(random);
+    return result;
+  }
 
   Ciphertext combine(const std::vector<Ciphertext>& operands, const Combination& combination) const override {
     if (has_slots_) return Evaluator::combine(operands, combination);
@@ -134,6 +149,7 @@ class PlainEvaluator final : public Evaluator {
   PlainSerialiser serialiser_;
   uint64_t modulus_;
   bool has_slots_;
+  Scalar refresh_error_;
 };
 
 class PlainClient final : public Client {

@@ -91,6 +91,7 @@ class Analyser {
     for (const ArrayOutput output : graph_.outputs) facts_[output.node].is_printed = true;
     for (ArrayId id = graph_.size(); id-- > 0;) {
       if (std::ranges::any_of(graph_[id].terms, &ArrayTerm::takes_a_level)) ++facts_[id].levels;
+      if (graph_[id].approximation) facts_[id].levels += graph_[id].approximation->levels();
       for (const ArrayId source : graph_[id].sources())
         facts_[source].levels = std::max(facts_[source].levels, facts_[id].levels);
     }
@@ -154,6 +155,8 @@ class Analyser {
 
   bool take_directly(const ArrayNode& node, const std::vector<const ArrayTerm*>& terms, NodeFacts& facts) const {
     const auto floats = [&](const Read& read) { return facts_[read.node].floats; };
+    // A floating function would be evaluated again wherever it is read.
+    if (node.function) return false;
     if (terms.size() > kMostDirectTerms || !std::ranges::all_of(terms[0]->reads, floats)) return false;
     PlacedTerms direct = placed(terms, node.size, terms.size());
     if (direct.empty()) return false;

@@ -146,7 +146,9 @@ class CircuitBuilder {
     }
     printed_[id].first = layout;
     for (uint32_t i = 0; i < values.size(); ++i) {
-      values[i] = add_direct(id, occupants.in(i, layout->copies), values[i]);
+      const Wanted wanted = occupants.in(i, layout->copies);
+      values[i] = add_direct(id, wanted, values[i]);
+      if (graph_[id].approximation) values[i] = builder_.approximate(values[i], wanted, *graph_[id].approximation);
       printed_[id].second.push_back(values[i].wire);
     }
   }

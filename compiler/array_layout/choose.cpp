@@ -61,11 +61,13 @@ class Chooser {
         geometry_(geometry),
         ring_(ring),
         library_(library),
+        most_levels_(ring.bootstrapping ? ring.bootstrapping->levels : UINT16_MAX),
         top_(ring, library, 1),
         allowed_(allowed_upload(graph, facts, geometry)) {
     for (const NodeFacts& node : facts)
       top_ = std::max(top_, prices_for(node), [](auto a, auto b) { return a.exchange < b.exchange; });
-    key_ = key_cost(std::ranges::max(facts, {}, &NodeFacts::levels).levels + 2, ring);
+    key_ = key_cost(std::min<uint32_t>(std::ranges::max(facts, {}, &NodeFacts::levels).levels + 1, most_levels_) + 1,
+                    ring);
   }
 
   std::vector<LayoutChoice> run() {
@@ -91,7 +93,9 @@ class Chooser {
   }
 
  private:
-  Prices prices_for(const NodeFacts& node) const { return {ring_, library_, static_cast<uint16_t>(node.levels + 1)}; }
+  Prices prices_for(const NodeFacts& node) const {
+    return {ring_, library_, static_cast<uint16_t>(std::min<uint32_t>(node.levels + 1, most_levels_))};
+  }
   double rank(const LayoutChoice& choice) const {
     return choice.cost + top_.exchange * (choice.uploads + excess_of_upload(choice.uploads, allowed_));
   }
@@ -283,6 +287,8 @@ class Chooser {
     const double results = choice.result->ciphertexts;
     LayoutChoice after = before;
     after.cost += estimate.cost + (estimate.takes_a_level ? kShareForEachLevel * before.cost : 0);
+    if (const auto& approximation = graph_[id_].approximation)
+      after.cost += results * approximation->work() * prices_for(facts).rotation;
     if (facts.is_printed) after.cost += results * Prices(ring_, library_, 0).exchange;
     after.uploads += estimate.uploads + results * static_cast<double>(facts.uploads);
     // Of choices that cost the same, one is enough unless they leave different room for the next node.
@@ -303,6 +309,7 @@ class Chooser {
   Geometry geometry_;
   const Parameters& ring_;
   const RingCapabilities& library_;
+  uint32_t most_levels_;
   /// The prices at the level of the inputs.
   Prices top_;
   double key_ = 0;

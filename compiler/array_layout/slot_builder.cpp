@@ -64,6 +64,33 @@ Slots SlotBuilder::narrowed(const Slots& a, const Wanted& wanted, const ArrayNod
   return result;
 }
 
+Slots SlotBuilder::approximate(const Slots& a, const Wanted& wanted, const Approximation& approximation) {
+  const auto where_wanted = [&](double value) {
+    Factors factors(wanted.size());
+    std::ranges::transform(wanted, factors.begin(), [&](int32_t at) { return at < 0 ? 0 : value; });
+    return factors;
+  };
+  Sum scaled(*this);
+  scaled.add(a, where_wanted(approximation.scale));
+  const Slots variable = add_plain(scaled.total(), where_wanted(approximation.offset));
+  std::vector<WireId> wires;
+  for (uint32_t i = 0; i < approximation.steps.size(); ++i) {
+    const CurveStep& step = approximation.steps[i];
+    WireId wire = i == 0 ? variable.wire : kNoWire;
+    for (const auto [operand, weight] : step.terms) {
+      if (weight == 0) continue;
+      const WireId term = weight == 1 ? wires[operand] : builder_.multiply_plain(wires[operand], {{weight}});
+      wire = wire == kNoWire ? term : (step.is_product ? builder_.multiply(wire, term) : builder_.add(wire, term));
+    }
+    if (wire == kNoWire) wire = input(Wanted(wanted.size(), kZero), {}).wire;
+    if (step.offset != 0) wire = builder_.add_plain(wire, {{step.offset}});
+    builder_.limit(wire, approximation.ranges[i].magnitude());
+    builder_.state(wires.emplace_back(wire), {approximation.ranges[i]});
+  }
+  for (const auto& [step, noise] : approximation.absorbed) builder_.absorb(wires[step], noise);
+  return bounded(wires.back(), [&](uint32_t) { return approximation.ranges.back(); });
+}
+
 Slots SlotBuilder::add(const Slots& a, const Slots& b) {
   if (a.is_zero() || b.is_zero()) return a.is_zero() ? b : a;
   return bounded(builder_.add(a.wire, b.wire), [&](uint32_t slot) { return (*a.bounds)[slot] + (*b.bounds)[slot]; });

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "compiler/array_layout/array_layout.hpp"
+#include "compiler/ir/array/graph.hpp"
 #include "compiler/layout/ring_builder.hpp"
 #include "compiler/support/bounds.hpp"
 
@@ -35,6 +36,9 @@ class SlotBuilder {
   Slots add_plain(const Slots& a, const Factors& addends);
   /// Narrows the slots that hold elements of a node to the node's known range.
   Slots narrowed(const Slots& a, const Wanted& wanted, const ArrayNode& node);
+  /// Evaluates an approximation on the slots that hold elements. The others are cleared first, since a polynomial is
+  /// wild outside its domain.
+  Slots approximate(const Slots& a, const Wanted& wanted, const Approximation& approximation);
   /// Adds up the slots that differ in the bits of `folds`, into the slot that has none of them.
   Slots fold(Slots a, uint32_t folds);
 

@@ -1,6 +1,7 @@
 #include "compiler/curves/series.hpp"
 
 #include <bit>
+#include <tuple>
 #include <utility>
 
 namespace t2 {
@@ -85,7 +86,17 @@ CurveStep CurveBuilder::as_sum(const Series& series, uint32_t variable, size_t b
 
 uint32_t CurveBuilder::evaluate(const Series& series, uint32_t variable) {
   const auto levels = static_cast<int>(std::bit_width(series.degree()));
-  return add(as_sum(series, variable, size_t{1} << static_cast<unsigned>(levels / 2), levels));
+  const auto with_babies = [&](int doublings) {
+    CurveBuilder trial = *this;
+    const uint32_t result =
+        trial.add(trial.as_sum(series, variable, size_t{1} << static_cast<unsigned>(doublings), levels));
+    return std::tuple(std::ranges::count_if(trial.curve_, &CurveStep::is_product), result, trial);
+  };
+  auto fewer = with_babies(levels / 2);
+  auto more = with_babies(levels / 2 + 1);
+  auto& [products, result, builder] = std::get<0>(more) < std::get<0>(fewer) ? more : fewer;
+  *this = std::move(builder);
+  return result;
 }
 
 }  // namespace t2

@@ -24,6 +24,9 @@
 namespace t2 {
 namespace {
 
+constexpr int kUsualPrecision = 20;
+constexpr int kPrecisionWithFunctions = 10;
+
 void write_dump(const std::string& text, const Options& options) {
   fmt::output_file((std::filesystem::path(options.scratch) / kDumpFile).string()).print("{}", text);
 }
@@ -52,20 +55,35 @@ std::vector<long double> tolerances_for(std::vector<long double> sizes, const Op
   return sizes;
 }
 
-/// Returns the errors that are allowed, and any samples. It checks the given secrets against the narrowed ranges too.
-Accuracy accuracy_of(const Unrolled& program, const ArrayGraph* arrays, bool is_unrolled, const Options& options) {
+/// Sets the errors that are allowed, and reads any samples. It checks the given secrets against the narrowed ranges
+/// too. Returns the ranges that the samples gave.
+std::vector<Bounds> settle_accuracy(Compiled& compiled, const ArrayGraph* arrays, bool is_unrolled,
+                                    const Options& options) {
+  const Unrolled& program = compiled.program;
   ValueGroups groups(program, arrays);
-  Accuracy accuracy;
-  std::vector<long double>& sizes = accuracy.tolerances;
+  std::vector<long double> sizes;
   if (!options.samples_path.empty()) {
     options.announce("running the samples");
-    accuracy.samples = std::make_shared<Samples>(groups.take_samples(options, sizes));
+    compiled.accuracy.samples = std::make_shared<Samples>(groups.take_samples(options, sizes));
   } else if (program.graph.domain == Domain::Real) {
     sizes = is_unrolled ? attained_sizes(program.graph) : attained_sizes(*arrays);
   }
-  sizes = tolerances_for(std::move(sizes), options);
+  compiled.accuracy.tolerances = compiled.tolerances = tolerances_for(std::move(sizes), options);
   if (options.wants_reference && program.has_all_secrets) groups.check_secrets();
-  return accuracy;
+  return groups.estimated_ranges();
+}
+
+/// Replaces a graph's functions by polynomials, which take their share of the tolerances.
+template <typename AnyGraph>
+AnyGraph without_functions(const AnyGraph& graph, std::vector<Bounds> estimated_ranges, Compiled& compiled,
+                           const Options& options) {
+  options.announce("sharing out the error");
+  const bool has_secrets = options.wants_reference && compiled.program.has_all_secrets;
+  for (long double& tolerance : compiled.accuracy.tolerances) tolerance *= 1 - kShareOfApproximations;
+  return approximated(
+      graph,
+      {options, compiled.tolerances, std::move(estimated_ranges), has_secrets ? &compiled.program.secrets : nullptr},
+      compiled.approximations);
 }
 
 /// Refuses a plan that is too likely to fail. The planner already bounds the chance that noise overflows, so the cause
@@ -105,51 +123,66 @@ std::optional<Lowered> lay_out(const ArrayGraph& graph, Scheme scheme, Compiled&
   const RingCapabilities& library = compiled.target.rings.at(scheme);
   std::variant<Lowered, Diagnostic> found = lower_arrays(graph, scheme, library, compiled.accuracy, options);
   // Ordinary sizes give more accuracy than --precision promises, which is not worth unrolling a large program for.
-  const bool is_relative = graph.domain == Domain::Real && !options.tolerance && !compiled.accuracy.samples;
+  const bool is_relative =
+      graph.domain == Domain::Real && !options.tolerance && !compiled.accuracy.samples && !graph.has_functions();
   if (is_relative && std::holds_alternative<Diagnostic>(found) && size_of(graph) > kSizeOfASmallProgram) {
-    compiled.accuracy.tolerances = tolerances_for(climbed_sizes(graph), options);
+    compiled.accuracy.tolerances = compiled.tolerances = tolerances_for(climbed_sizes(graph), options);
     found = lower_arrays(graph, scheme, library, compiled.accuracy, options);
   }
   if (auto* lowered = std::get_if<Lowered>(&found)) return std::move(*lowered);
   const Diagnostic& obstacle = compiled.unrolled_because.emplace(std::get<Diagnostic>(found));
-  if (size_of(graph) > kLargestSizeToFallBack)
+  // Unrolled, the functions would be no shallower.
+  if (size_of(graph) > kLargestSizeToFallBack || graph.has_functions())
     throw CompileError(obstacle.where, obstacle.message, obstacle.note, Failure::Infeasible);
   return std::nullopt;
 }
 
 }  // namespace
 
-Compiled compile(const Source& source, const std::vector<Target>& targets, const Options& options,
+Compiled compile(const Source& source, const std::vector<Target>& targets, Options options,
                  std::vector<Diagnostic>& warnings) {
   FrontEnd front_end(source, targets, options);
+  if (options.precision == 0) options.precision = front_end.approximates() ? kPrecisionWithFunctions : kUsualPrecision;
   const Encoding encoding = front_end.encoding();
   const auto [target, scheme] = choose_target(targets, encoding, options);
   reject_idle_flags(target, encoding, scheme, options, front_end.takes_any_width());
 
-  Compiled result{target, encoding};
+  Compiled result{.target = target, .encoding = encoding, .syntax = front_end.syntax()};
   std::optional<Vectorised> arrays = keep_arrays(front_end, result, source, options);
-  const bool is_large = arrays && size_of(arrays->graph) > kSizeOfASmallProgram;
+  const bool is_large = arrays && (size_of(arrays->graph) > kSizeOfASmallProgram || arrays->graph.has_functions());
   if (!is_large || options.dump == Stage::Words || options.dump == Stage::Simplified)
     unroll(front_end, result, source, options, warnings);
   if (options.dump == Stage::Simplified) {
-    const Graph graph = forms_of(result.program, scheme, options).back();
+    const Graph graph = forms_of(result.program.graph, result.program, scheme, options).back();
     write_dump(text_of(tidy(graph, options.optimises()), source), options);
   }
   if (is_large) {
     result.program = std::move(arrays->program);
     front_end.read_secrets(result.program);
   }
-  result.accuracy = accuracy_of(result.program, arrays ? &arrays->graph : nullptr, !is_large, options);
+  const std::vector<Bounds> estimated = settle_accuracy(result, arrays ? &arrays->graph : nullptr, !is_large, options);
 
   options.announce("building the circuit");
-  std::optional<Lowered> whole = arrays ? lay_out(arrays->graph, scheme, result, options) : std::nullopt;
+  std::optional<Lowered> whole;
+  if (arrays && arrays->graph.has_functions()) {
+    whole = lay_out(without_functions(arrays->graph, estimated, result, options), scheme, result, options);
+  } else if (arrays) {
+    whole = lay_out(arrays->graph, scheme, result, options);
+  }
   if (is_large && whole) {
     result.plans.push_back(std::move(*whole));
     result.arrays = std::move(arrays->graph);
   } else {
     if (is_large) unroll(front_end, result, source, options, warnings);
-    lower(result, scheme, front_end.names_residues(), std::move(whole), options);
+    const Graph& graph = result.program.graph;
+    if (std::ranges::count(graph.nodes, Op::Function, &Node::op) > 0) {
+      lower(result, without_functions(graph, arrays ? std::vector<Bounds>() : estimated, result, options), scheme,
+            false, std::move(whole), options);
+    } else {
+      lower(result, graph, scheme, front_end.names_residues(), std::move(whole), options);
+    }
   }
+  if (const std::optional<Diagnostic>& warning = result.approximations.inside_gap) warnings.push_back(*warning);
   const Lowered& first = result.plans[0];
   if (first.dump) write_dump(first.dump(source), options);
   if (options.dump == Stage::Plan) write_dump(text_of(first.plan, source), options);

@@ -12,7 +12,7 @@ constexpr const char* kDumpFile = "dump.txt";
 Meaning meaning_of(const Source& source, const std::vector<Target>& targets, const Options& options);
 
 /// Compiles for the first of `targets` that has the encoding. Throws CompileError.
-Compiled compile(const Source& source, const std::vector<Target>& targets, const Options& options,
+Compiled compile(const Source& source, const std::vector<Target>& targets, Options options,
                  std::vector<Diagnostic>& warnings);
 
 }  // namespace t2

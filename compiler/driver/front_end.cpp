@@ -85,10 +85,11 @@ FrontEnd::FrontEnd(const Source& source, const std::vector<Target>& targets, con
     throw CompileError({}, fmt::format("-w cannot be {}", width_), "add a bit, or use -w exact");
   if (language_ != Language::T2dsl) {
     encoding_ = encoding_of_words(language_, options);
-    if (language_ == Language::Ejava) program_ = ejava::read(source, domain_of(encoding_), width_, options.limits);
+    if (language_ == Language::Ejava)
+      program_ = std::make_shared<Program>(ejava::read(source, domain_of(encoding_), width_, options.limits));
     return;
   }
-  program_ = parse(source, options.limits);
+  program_ = std::make_shared<Program>(parse(source, options.limits));
   encoding_ = choose_encoding(*program_, targets, options);
   check(*program_,
         {domain_of(encoding_), options.has_exact_words() ? kExactWidth : width_, options.lanes != 0, options.defines,
@@ -105,6 +106,7 @@ Inputs& FrontEnd::inputs() {
     if (global->is_input) names.push_back(global->name);
   }
   inputs_->expect(names);
+  bind_own_functions(*program_, source_, *inputs_, options_.limits);
   return *inputs_;
 }
 
@@ -116,7 +118,7 @@ bool FrontEnd::has_arrays() const {
     return expr.kind == ExprKind::Index && expr.operands[1]->type.encrypted();
   };
   return language_ == Language::T2dsl && domain_of(encoding_) != Domain::Word && options_.optimisation >= 2 &&
-         options_.lanes == 0 && !options_.batch && !options_.bootstrap &&
+         options_.lanes == 0 && !options_.batch && (!options_.bootstrap || encoding_ == Encoding::Fp) &&
          (std::ranges::any_of(program_->globals, is_secret_array) ||
           (program_->has_inputs() && std::ranges::any_of(program_->expressions, has_secret_index)));
 }
@@ -142,6 +144,7 @@ Unrolled FrontEnd::run(std::vector<Diagnostic>& warnings) {
   if (options_.optimises()) result.graph.timed.clear();
   result.graph = prune(result.graph);
   warn_of_wide_conditions(result.graph, warnings);
+  if (approximates()) result.graph = spell_comparisons(result.graph);
   if (options_.has_exact_words()) result.graph = weigh_wide_conditions(result.graph);
   if (options_.for_a_server && result.sized_secret) {
     warnings.push_back({*result.sized_secret,

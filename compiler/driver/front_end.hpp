@@ -18,6 +18,9 @@ class FrontEnd {
   /// Whether -w gives the range of the inputs, and so has a use in any encoding.
   bool takes_any_width() const { return language_ == Language::Ejava; }
   bool names_residues() const { return program_ && program_->mentions(Base::EncMod); }
+  bool approximates() const { return program_ && program_->approximates; }
+  /// The functions that the program approximates call into this.
+  std::shared_ptr<const void> syntax() const { return program_; }
 
   /// Runs the program's public parts, and records its encrypted ones.
   Unrolled run(std::vector<Diagnostic>& warnings);
@@ -38,7 +41,7 @@ class FrontEnd {
   Language language_;
   uint32_t width_;
   Encoding encoding_ = Encoding::Bin;
-  std::optional<Program> program_;
+  std::shared_ptr<Program> program_;
   std::optional<Inputs> inputs_;
 };
 

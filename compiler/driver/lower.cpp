@@ -87,11 +87,11 @@ Graph with_sized_words(const Graph& graph, Unrolled& program, const Limits& limi
 
 }  // namespace
 
-std::vector<Graph> forms_of(Unrolled& program, Scheme scheme, const Options& options) {
+std::vector<Graph> forms_of(const Graph& graph, Unrolled& program, Scheme scheme, const Options& options) {
   const IdiomOptions idioms{scheme != Scheme::Cggi, options.optimisation >= 2 && !options.batch};
   // Regrouping a synthesised netlist's logic breaks up the gates that share a bootstrap.
   const bool rewrites = options.optimises() && options.netlist_path.empty();
-  std::vector<Graph> forms = rewrites ? idiomatic_forms(program.graph, idioms) : std::vector{program.graph};
+  std::vector<Graph> forms = rewrites ? idiomatic_forms(graph, idioms) : std::vector{graph};
   for (Graph& form : forms) {
     if (options.optimises() && form.domain != Domain::Word) form = tighten_ranges(simplify(form));
   }
@@ -102,9 +102,9 @@ std::vector<Graph> forms_of(Unrolled& program, Scheme scheme, const Options& opt
   return forms;
 }
 
-void lower(Compiled& compiled, Scheme scheme, bool names_residues, std::optional<Lowered> rival,
+void lower(Compiled& compiled, const Graph& meant, Scheme scheme, bool names_residues, std::optional<Lowered> rival,
            const Options& options) {
-  const std::vector<Graph> forms = forms_of(compiled.program, scheme, options);
+  const std::vector<Graph> forms = forms_of(meant, compiled.program, scheme, options);
   const Graph& graph = forms.back();
   std::vector<Lowered>& plans = compiled.plans;
   if (scheme == Scheme::Cggi) {

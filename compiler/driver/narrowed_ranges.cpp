@@ -83,10 +83,9 @@ ValueGroups::ValueGroups(const Unrolled& program, const ArrayGraph* arrays) : pr
     return;
   }
   if (program.graph.domain != Domain::Real) return;
-  std::map<std::tuple<uint32_t, uint32_t, bool>, uint32_t> groups;
+  std::map<std::tuple<uint32_t, uint32_t, Op>, uint32_t> groups;
   for (const Node& node : program.graph.nodes) {
-    const auto [group, is_new] =
-        groups.try_emplace({node.where.begin, node.where.end, node.op == Op::Constant}, places_.size());
+    const auto [group, is_new] = groups.try_emplace({node.where.begin, node.where.end, node.op}, places_.size());
     if (is_new) places_.push_back(node.where);
     of_nodes_.push_back(group->second);
   }
@@ -138,12 +137,19 @@ Samples ValueGroups::take_samples(const Options& options, std::vector<long doubl
   return taken;
 }
 
+std::vector<Bounds> ValueGroups::estimated_ranges() const {
+  if (arrays_ != nullptr || widened_.empty()) return widened_;
+  std::vector<Bounds> ranges(of_nodes_.size());
+  std::ranges::transform(of_nodes_, ranges.begin(), [&](uint32_t group) { return widened_[group]; });
+  return ranges;
+}
+
 void ValueGroups::check_assumptions(const std::vector<Number>& secrets) const {
   const Graph& graph = program_.graph;
   if (graph.narrowings.empty()) return;
   interpret(graph, secrets, [&](NodeId id, const Lanes& value) {
     if (!graph.is_assumed(id)) return;
-    const auto& [range, where] = graph.narrowings.at(id);
+    const auto& [range, where, absorbs] = graph.narrowings.at(id);
     const Interval found = range_of_lanes(value);
     if (!found.within(range)) throw outside_assumption(*where, found.low < range.low ? found.low : found.high, range);
   });

@@ -14,6 +14,8 @@ class ValueGroups {
 
   /// Reads the samples, and returns what the planner needs of them. `reached` gets the size of each output on them.
   Samples take_samples(const Options& options, std::vector<long double>& reached);
+  /// Returns the range that the samples gave each node, or nothing if none were taken.
+  std::vector<Bounds> estimated_ranges() const;
   /// Refuses the program's secrets if a value passes an assumed range, or one that was taken from samples.
   void check_secrets() const;
 

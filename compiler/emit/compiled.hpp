@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "compiler/approximation/approximate.hpp"
 #include "compiler/frontend/common/unrolled.hpp"
 #include "compiler/ir/array/graph.hpp"
 #include "compiler/plan/lowered.hpp"
@@ -19,7 +20,12 @@ struct Compiled {
   std::optional<ArrayGraph> arrays;
   /// Why the program's arrays could not be kept whole, if they could not.
   std::optional<Diagnostic> unrolled_because;
+  /// The accuracy that the plan must have. Where functions are approximated, that is only a part of `tolerances`.
   Accuracy accuracy;
+  std::vector<long double> tolerances;
+  Approximations approximations;
+  /// Keeps alive the functions that the program defines for approximating.
+  std::shared_ptr<const void> syntax;
   /// There is one plan, or one for each prime if the integers are split into residues.
   std::vector<Lowered> plans;
   /// Only a split into residues has this: for each output, the least integer that it can be.

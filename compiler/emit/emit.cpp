@@ -88,6 +88,14 @@ Json scale_of(const Operation& operation, Scheme scheme) {
                                 : Json(static_cast<uint64_t>(operation.scale));
 }
 
+/// Whether a bootstrap works at a smaller scale than the rest of the circuit.
+bool has_finer_scale(const Plan& plan) {
+  const auto& set = plan.parameters.bootstrapping;
+  const auto input = std::ranges::find(plan.circuit.operations, Primitive::Input, &Operation::primitive);
+  return set && plan.parameters.scheme == Scheme::Ckks && input != plan.circuit.operations.end() &&
+         std::log2(input->scale) > set->scale_bits;
+}
+
 Json describe_parameters(const Compiled& compiled, const Plan& plan, const Options& options) {
   const Parameters& parameters = plan.parameters;
   const Circuit& circuit = plan.circuit;
@@ -125,6 +133,7 @@ Json describe_parameters(const Compiled& compiled, const Plan& plan, const Optio
   if (parameters.key_switch_parts == 0) {
     described["primes"] = parameters.primes;
     described["special_prime"] = parameters.special_prime;
+    if (parameters.primes_in_a_part() > 1) described["more_special_primes"] = parameters.special_primes;
   } else {
     described["chain"] = {{"cyclotomic_order", parameters.cyclotomic_order},
                           {"bits", parameters.modulus_bits},
@@ -136,6 +145,7 @@ Json describe_parameters(const Compiled& compiled, const Plan& plan, const Optio
   if (parameters.bootstrapping) {
     described["bootstrapping"] = parameters.bootstrapping->description;
     described["refresh_slots"] = circuit.count(Primitive::RingBootstrap) > 0 ? circuit.longest_period() : 0;
+    if (has_finer_scale(plan)) described["refresh_scale_bits"] = parameters.bootstrapping->scale_bits;
   }
   if (parameters.digit_bits != 0) {
     described["look_up"] = {{"primes", parameters.look_up_primes},
@@ -279,6 +289,7 @@ void write_client(const Compiled& compiled, const Source& source, const Options&
                   const std::filesystem::path& path) {
   const Plan& plan = compiled.plans[0].plan;
   const bool is_extended = compiled.least || plan.parameters.is_conjugate_invariant ||
+                           plan.parameters.primes_in_a_part() > 1 || has_finer_scale(plan) ||
                            std::ranges::any_of(plan.circuit.inputs, has_one_hot_slots);
   Json client = {{"format", is_extended ? kExtendedFormat : kCircuitFormat},
                  {"params", describe_parameters(compiled, plan, options)},
@@ -309,8 +320,9 @@ void write_reference(const Compiled& compiled, const std::filesystem::path& path
   const std::vector<Number> expected =
       compiled.arrays ? interpret(*compiled.arrays, secrets) : interpret(compiled.program.graph, secrets);
   const Json fields = {{"expected", to_array(expected, to_json)},
-                       {"tolerances", to_array(compiled.accuracy.tolerances,
-                                               [](long double tolerance) { return static_cast<double>(tolerance); })}};
+                       {"tolerances", to_array(compiled.tolerances,
+                                               [](long double tolerance) { return static_cast<double>(tolerance); })},
+                       {"inside_gap", compiled.approximations.inside_gap.has_value()}};
   std::ofstream file = opened(path);
   start_object(file, fields, "secrets");
   write_slots(file, std::span(secrets), to_json);

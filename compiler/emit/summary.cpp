@@ -74,6 +74,19 @@ Json describe_bridges(const Compiled& compiled, const Graph& graph, const Source
   return bridges;
 }
 
+Json describe_site(const Site& site, const Source& source) {
+  const Approximation& approximation = *site.approximation;
+  Json described = {{"line", source.line_of(site.where)},
+                    {"function", site.function.name()},
+                    {"domain", {approximation.domain.low, approximation.domain.high}},
+                    {"degrees", approximation.degrees},
+                    {"depth", approximation.levels()},
+                    {"products", approximation.products()},
+                    {"error", approximation.error}};
+  if (site.function.compares()) described["gap"] = site.gap;
+  return described;
+}
+
 void add_work(const Plan& plan, const Source& source, Json& described) {
   std::map<std::string_view, double> by_kind;
   std::map<uint32_t, double> by_line;
@@ -130,6 +143,8 @@ Json summarise_plan(const Compiled& compiled, const Lowered& lowered, const Sour
   described["layout"] = describe_layout(compiled, lowered, source);
   if (!compiled.untried.empty()) described["untried_layouts"] = compiled.untried;
   if (compiled.bridged) described["bridges"] = describe_bridges(compiled, prune(compiled.bridged->graph), source);
+  for (const Site& site : compiled.approximations.sites)
+    described["approximations"].push_back(describe_site(site, source));
   add_work(lowered.plan, source, described);
   return described;
 }

@@ -10,7 +10,8 @@ std::vector<Narrowing> ranges_of_reals(const Graph& graph) {
   if (graph.domain != Domain::Real) return {};
   std::vector<Narrowing> ranges;
   for (const Interval range : analyse_ranges(graph)) ranges.push_back({range});
-  for (const auto& [id, narrowing] : graph.narrowings) ranges[id].assumed_at = narrowing.assumed_at;
+  for (const auto& [id, narrowing] : graph.narrowings)
+    ranges[id] = {ranges[id].range, narrowing.assumed_at, narrowing.absorbs};
   return ranges;
 }
 
@@ -56,12 +57,15 @@ void RingBuilder::holds(WireId wire, std::span<const NodeId> nodes) {
   double largest = 0;
   bool is_stated = circuit_.operations[wire].primitive == Primitive::Input;
   std::vector<Bounds> slots;
+  double absorbs = HUGE_VAL;
   for (const NodeId node : nodes) {
     slots.push_back(node == kNoNode ? Bounds() : bounds_of(ranges_[node].range));
+    absorbs = std::min(absorbs, node == kNoNode ? 0 : ranges_[node].absorbs);
     largest = std::max(largest, slots.back().magnitude());
     is_stated = is_stated || (node != kNoNode && ranges_[node].assumed_at);
   }
   limit(wire, largest);
+  if (absorbs > 0 && !nodes.empty()) absorb(wire, absorbs);
   if (is_stated) state(wire, std::move(slots));
 }
 

@@ -37,6 +37,10 @@ class RingBuilder {
 
   /// Declares the range of each slot of an input or of an assumed value. The ranges repeat along the row.
   void state(WireId wire, std::vector<Bounds> slots);
+  void absorb(WireId wire, double noise) {
+    double& allowed = circuit_.absorbed.try_emplace(wire, noise).first->second;
+    allowed = std::min(allowed, noise);
+  }
 
   size_t size() const { return circuit_.operations.size(); }
   /// Returns how many slots all inputs and constants hold together.

@@ -25,6 +25,9 @@ Graph tidy(const Graph& graph, bool optimises);
 /// shallower: long products, Horner's rule, a run of selections. It may take more products.
 Graph balance_chains(const Graph& graph);
 
+/// In a graph of reals, rewrites comparisons, extremes and selections as functions, sums and products.
+Graph spell_comparisons(const Graph& graph);
+
 /// Narrows the ranges that plain intervals overstate: those of functions of one value, and of sums whose terms cancel.
 /// The graph must have been simplified.
 Graph tighten_ranges(const Graph& graph);

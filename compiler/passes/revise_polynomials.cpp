@@ -25,15 +25,8 @@ class CurveWriter {
 
   NodeId node_of(uint32_t index, Location where) {
     if (nodes_[index] != kNoNode) return nodes_[index];
-    const CurveStep& step = curve_[index];
-    const auto apply = [&](Op op, NodeId a, NodeId b) { return to_.add(op, {}, {a, b}, where); };
-    const auto constant = [&](double value) { return to_.add_constant(Lanes{value}, {}, where); };
-    NodeId total = constant(step.is_product ? 1 : step.offset);
-    for (const auto [operand, weight] : step.terms) {
-      const NodeId term = apply(Op::Multiply, node_of(operand, where), constant(weight));
-      total = apply(step.is_product ? Op::Multiply : Op::Add, total, term);
-    }
-    return nodes_[index] = total;
+    return nodes_[index] =
+               add_step(curve_[index], [&](uint32_t operand) { return node_of(operand, where); }, where, to_);
   }
 
  private:

@@ -24,6 +24,17 @@ std::optional<CurveStep> step_of(const Graph& graph, NodeId id) {
   return step;
 }
 
+NodeId add_step(const CurveStep& step, const std::function<NodeId(uint32_t)>& node_of, Location where, Graph& to) {
+  const auto apply = [&](Op op, NodeId a, NodeId b) { return to.add(op, {}, {a, b}, where); };
+  const auto constant = [&](double value) { return to.add_constant(Lanes{value}, {}, where); };
+  NodeId total = constant(step.is_product ? 1 : step.offset);
+  for (const auto [operand, weight] : step.terms) {
+    const NodeId term = apply(Op::Multiply, node_of(operand), constant(weight));
+    total = apply(step.is_product ? Op::Multiply : Op::Add, total, term);
+  }
+  return total;
+}
+
 std::vector<FoundCurve> find_curves(const Graph& graph) {
   CurveFinder finder;
   for (NodeId id = 0; id < graph.size(); ++id) {

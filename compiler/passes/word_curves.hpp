@@ -12,4 +12,7 @@ std::optional<CurveStep> step_of(const Graph& graph, NodeId id);
 /// An assumed value starts a curve of its own, whose domain is then the assumed range.
 std::vector<FoundCurve> find_curves(const Graph& graph);
 
+/// Adds the nodes of a step, whose operands `node_of` gives. They are not simplified.
+NodeId add_step(const CurveStep& step, const std::function<NodeId(uint32_t)>& node_of, Location where, Graph& to);
+
 }  // namespace t2

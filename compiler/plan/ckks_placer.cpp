@@ -12,13 +12,19 @@ long double bootstrap_error(const Circuit& circuit, const Bootstrapping& set) {
 }  // namespace
 
 CkksPlacer::CkksPlacer(const Circuit& source, const CkksChain& chain, const PlanRequest& request)
-    : Placer(source, chain.parameters, request), chain_(chain), sensitivity_(*request.sensitivity), uses_(1) {}
+    : Placer(source, chain.parameters, request), chain_(chain), sensitivity_(*request.sensitivity), uses_(1) {
+  if (const auto& set = parameters_.bootstrapping) {
+    // The last level is kept for shrinking a value to at most 1 before its bootstrap.
+    refreshes_ = place_refreshes(source, sensitivity_, set->levels - 1,
+                                 request.price_of_error * static_cast<double>(bootstrap_error(source, *set)));
+  }
+}
 
 long double CkksPlacer::worst_error() const {
   long double squares = 0;
   for (const Use& each : uses_) squares += sensitivity_.is_estimated ? each.blame : 0;
   const long double error = Placer::worst_error() + std::sqrt(squares);
-  return std::isnan(error) ? HUGE_VALL : error;
+  return std::isnan(error) ? HUGE_VALL : std::max(error, worst_absorbed_);
 }
 
 CkksPlacer::Use& CkksPlacer::use(ChainPosition position) {
@@ -76,17 +82,32 @@ void CkksPlacer::finish(WireId wire) {
       wires_[wire].is_on_a_curve = true;
     }
   }
+  if (source_.absorbed.contains(current_)) absorb(wire, current_);
   for (; counted_ < wires_.size(); ++counted_) {
     const Operation& placed = placed_.operations[counted_];
     if (placed.primitive == Primitive::Barrier) continue;
     const bool has_constant = placed.primitive == Primitive::AddPlain || placed.primitive == Primitive::MultiplyPlain;
     long double& size = use(wires_[counted_].position).size;
-    size =
-        std::max({size, placed.bound + wires_[counted_].noise, has_constant ? source_.constant_size(placed) : 0, 1.0L});
+    // A wire that only dropped primes has kept an earlier stage's scale.
+    const long double excess =
+        placed.primitive == Primitive::DropLevel ? placed.scale / chain_.scale(wires_[counted_].position) : 1;
+    size = std::max({size, excess * (placed.bound + (follows_noise() ? wires_[counted_].noise : 0)),
+                     has_constant ? source_.constant_size(placed) : 0, 1.0L});
   }
 }
 
+void CkksPlacer::absorb(WireId wire, WireId origin) {
+  const long double total = absorbed_[origin] += std::exchange(wires_[wire].noise, 0);
+  worst_absorbed_ = std::isnan(total) ? HUGE_VALL : std::max(worst_absorbed_, total / source_.absorbed.at(origin));
+  wires_[wire].is_on_a_curve = true;
+}
+
 WireId CkksPlacer::place(Operation operation) {
+  for (size_t i = 0; parameters_.bootstrapping && i < operation.operands().size(); ++i) {
+    const WireId origin = source_.operations[current_].args.at(i);
+    if (refreshes_.is_refreshed[origin] && refreshes_.segments[origin] < refreshes_.segments[current_])
+      operation.args.at(i) = refreshed(origin);
+  }
   auto& [a, b, unused] = operation.args;
   switch (operation.primitive) {
     case Primitive::Input: {
@@ -114,8 +135,8 @@ WireId CkksPlacer::place(Operation operation) {
 }
 
 WireId CkksPlacer::multiply(Operation operation) {
-  WireId left = with_a_level(operation.args[0]);
-  WireId right = with_a_level(operation.operands().back());
+  WireId left = ready(operation.args[0]);
+  WireId right = ready(operation.operands().back());
   meet(left, right);
   operation.args = {left, operation.args[1] == kNoWire ? kNoWire : right, kNoWire};
   use(position(left)).has_product = true;
@@ -127,7 +148,9 @@ WireId CkksPlacer::multiply_plain(Operation operation) {
   WireId& a = operation.args[0];
   const long double size = source_.constant_size(operation);
   if (!takes_a_level(source_, operation)) return emit(operation, noise(a) * size);
-  a = with_a_level(a);
+  a = ready(a);
+  // A wait could pass a bootstrap's cut.
+  if (request_.lazy && !parameters_.bootstrapping) a = dropped(a, position(a) + 2 * sensitivity_.waits[current_]);
   const ChainPosition product = position(a) | 1U;
   const long double scale = chain_.scale(product) / at(a).scale;
   const Disturbance rounding = rounding_of_constant(operation);
@@ -170,6 +193,19 @@ WireId CkksPlacer::ready(WireId wire) {
   return wires_[wire].rescaled;
 }
 
+WireId CkksPlacer::dropped(WireId wire, ChainPosition wanted) {
+  if (wanted / 2 >= chain_.stages.size() || at(wire).level <= chain_.level(wanted) ||
+      at(wire).scale > chain_.scale(wanted | 1U))
+    return wire;
+  const auto [known, is_new] = dropped_.try_emplace({wire, wanted});
+  if (is_new) {
+    known->second = emit(Primitive::DropLevel, wire, noise(wire));
+    at(known->second).level = chain_.level(wanted);
+    wires_[known->second].position = wanted;
+  }
+  return known->second;
+}
+
 WireId CkksPlacer::rescale(WireId wire, long double scale, ChainPosition blamed) {
   const Disturbance rounding{model_.rounding_peak(), model_.typical_rounding(), model_.rounding_spike()};
   const WireId lower =
@@ -198,13 +234,13 @@ WireId CkksPlacer::upscale(WireId wire, long double scale, ChainPosition blamed)
   return higher;
 }
 
-WireId CkksPlacer::with_a_level(WireId wire) {
-  wire = ready(wire);
-  if (!parameters_.bootstrapping || position(wire) / 2 + 2 < chain_.stages.size()) return wire;
-  const auto [known, is_new] = bootstrapped_.try_emplace(wire);
+WireId CkksPlacer::refreshed(WireId origin) {
+  const auto [known, is_new] = bootstrapped_.try_emplace(origin);
   if (is_new) {
+    // A library bootstraps from the base alone.
+    const WireId wire = dropped(ready(renamed_[origin]), static_cast<ChainPosition>(2 * (chain_.stages.size() - 2)));
     const long double size = std::exp2(std::ceil(std::log2(std::max<long double>(at(wire).bound, 1))));
-    const long double small_scale = chain_.scale(0) / size;
+    const long double small_scale = std::ldexp(1.0L, static_cast<int>(parameters_.bootstrapping->scale_bits)) / size;
     if (!(small_scale > 0x1p20L)) {
       fits_ = false;
       return known->second = wire;
@@ -215,7 +251,8 @@ WireId CkksPlacer::with_a_level(WireId wire) {
         emit(Primitive::RingBootstrap, low, noise(low) + disturb(wires_[wire].origin, 0, {error, error}, 1));
     at(high).level = chain_.level(0);
     wires_[high].position = 0;
-    known->second = size == 1 ? high : upscale(high, chain_.scale(0), 0);
+    known->second = small_scale == chain_.scale(0) ? high : upscale(high, chain_.scale(0), 0);
+    if (source_.absorbed.contains(origin)) absorb(known->second, origin);
   }
   return known->second;
 }
@@ -232,11 +269,9 @@ WireId CkksPlacer::descend(WireId wire, ChainPosition wanted) {
   const ChainPosition product = (wanted - 1) | 1U;
   const auto [known, is_new] = descended_.try_emplace({wire, product});
   if (is_new) {
-    if (at(wire).level > chain_.level(product)) {
-      wire = emit(Primitive::DropLevel, wire, noise(wire));
-      at(wire).level = chain_.level(product);
-      wires_[wire].position = product - 1;
-    }
+    // The scale may be too large to be raised to that stage's.
+    wire = dropped(wire, product - 1);
+    fits_ = at(wire).level == chain_.level(product);
     known->second = raised(upscale(wire, chain_.scale(product), product), product - 1);
   }
   return wanted % 2 == 0 ? ready(known->second) : known->second;

@@ -4,6 +4,7 @@
 
 #include "compiler/plan/ckks_chain.hpp"
 #include "compiler/plan/placer.hpp"
+#include "compiler/plan/refreshes.hpp"
 
 namespace t2 {
 
@@ -54,12 +55,15 @@ class CkksPlacer final : public Placer {
   WireId raised(WireId wire, ChainPosition ready_at);
   /// Relinearises and rescales a wire as needed, so that it can be multiplied.
   WireId ready(WireId wire);
+  /// Drops the primes of a ready wire down to those of a later stage, if a product there can take it. Its scale stays.
+  WireId dropped(WireId wire, ChainPosition wanted);
   WireId rescale(WireId wire, long double scale, ChainPosition blamed);
   /// Multiplies by one, at the nearest integer scale that gives the result `scale`.
   WireId upscale(WireId wire, long double scale, ChainPosition blamed);
-  /// Makes a wire ready, and bootstraps it if a product would use the last level. That level is kept for shrinking the
-  /// value to at most 1 before the bootstrap.
-  WireId with_a_level(WireId wire);
+  /// Returns a bootstrapped copy of one of the source's wires.
+  WireId refreshed(WireId origin);
+  /// Moves a wire's noise to the allowance that an approximation made for it.
+  void absorb(WireId wire, WireId origin);
   void meet(WireId& a, WireId& b);
   WireId descend(WireId wire, ChainPosition wanted);
 
@@ -71,7 +75,13 @@ class CkksPlacer final : public Placer {
   /// For each source wire on a curve, the error that its own operation adds.
   std::unordered_map<WireId, long double> own_errors_;
   std::map<std::pair<WireId, ChainPosition>, WireId> descended_;
+  std::map<std::pair<WireId, ChainPosition>, WireId> dropped_;
+  Refreshes refreshes_;
+  /// These two are by the source's wire.
   std::map<WireId, WireId> bootstrapped_;
+  std::map<WireId, long double> absorbed_;
+  /// The largest ratio of absorbed noise to its allowance.
+  long double worst_absorbed_ = 0;
 };
 
 }  // namespace t2

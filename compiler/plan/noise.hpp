@@ -30,10 +30,14 @@ class NoiseModel {
         centred_key_switching_(capabilities.centred_rounding && capabilities.centred_key_switching),
         centred_plaintexts_(capabilities.centred_plaintexts),
         centred_digits_(capabilities.centred_digits) {
+    long double special = parameters.special_prime;
+    for (const uint64_t prime : parameters.special_primes) special *= prime;
     long double squares = 0;
+    long double part = 1;
     for (const uint64_t prime : parameters.primes) {
-      squares += std::pow(static_cast<long double>(prime), 2);
-      prime_ratios_.push_back(parameters.special_prime == 0 ? 0 : std::sqrt(squares) / parameters.special_prime);
+      part *= prime;
+      prime_ratios_.push_back(special == 0 ? 0 : std::sqrt(squares + part * part) / special);
+      if (prime_ratios_.size() % parameters.primes_in_a_part() == 0) squares += std::pow(std::exchange(part, 1), 2);
     }
   }
 
@@ -45,7 +49,7 @@ class NoiseModel {
   long double root_degree() const { return std::sqrt(degree_); }
   /// How many standard deviations a real Gaussian may reach.
   long double deviations() const { return std::sqrt(2 * rarity_); }
-  /// Returns the 2-norm of a level's primes, over the special prime. A key switch has one part for each prime.
+  /// Returns the 2-norm of the parts into which a key switch splits a level's modulus, over the special primes.
   long double prime_ratio(size_t level) const { return prime_ratios_[level]; }
 
   long double fresh_peak() const { return gaussian_peak(kSigma) + (centred_plaintexts_ ? 0 : spike()); }

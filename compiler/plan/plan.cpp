@@ -64,12 +64,6 @@ PlanRequest with_sensitivity(const Circuit& circuit, PlanRequest request) {
   return request;
 }
 
-bool takes_a_level(const Circuit& circuit, const Operation& operation) {
-  if (operation.primitive != Primitive::MultiplyPlain) return operation.multiplies();
-  const long double size = circuit.constant_size(operation);
-  return !circuit.constant(operation).uniform() || size != std::floor(size) || size >= 0x1p53L;
-}
-
 std::optional<Plan> plan_in_ring(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree) {
   if (circuit.longest_period() > longest_row(request, ring_degree)) return std::nullopt;
   const auto planner = request.capabilities.manages_moduli ? plan_self_managed

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/ir/circuit/circuit.hpp"
+#include "compiler/plan/levels.hpp"
 #include "compiler/plan/sensitivity.hpp"
 #include "compiler/settings/target.hpp"
 
@@ -31,14 +32,16 @@ struct Parameters {
 
   /// The width of a digit in `radix`, and 0 in other encodings.
   uint32_t digit_bits = 0;
-  /// Discrete CKKS: the primes above `primes`, and those for key switching.
+  /// Discrete CKKS: the primes above `primes`.
   std::vector<uint64_t> look_up_primes;
+  /// Further primes for key switching. A key switch splits a ciphertext into parts of as many primes as are special.
   std::vector<uint64_t> special_primes;
 
   /// CKKS: whether the ring is the real half of one of twice the degree. It has twice the slots, and more noise.
   bool is_conjugate_invariant = false;
 
   uint32_t log_qp() const;
+  size_t primes_in_a_part() const { return digit_bits != 0 ? 1 : special_primes.size() + 1; }
   uint32_t row_length() const { return is_conjugate_invariant ? ring_degree : ring_degree / 2; }
   /// Whether each slot can hold its own value.
   bool batches() const;
@@ -55,7 +58,8 @@ struct Plan {
   /// By wire, the planner's bound on the noise. In BFV and BGV it bounds any coefficient, in units of the plaintext
   /// modulus, and in CKKS the error of any slot. It is empty in CGGI, in `radix`, and where errors are estimated.
   std::vector<long double> noise;
-  /// The wires whose noise was bounded along a curve, and so may be less than their operands would give.
+  /// The wires whose noise was bounded along a curve or absorbed by an approximation, and so may be less than their
+  /// operands would give.
   std::vector<WireId> on_curves;
   /// Whether sizes or errors come from samples. Nothing then bounds the chance of failure.
   bool is_estimated = false;
@@ -78,6 +82,8 @@ struct PlanRequest {
   Accuracy accuracy;
   /// CKKS: whether to rescale before a rotation, which makes the rotation cheaper by a prime, and far noisier.
   bool rescales_before_rotating = false;
+  /// CKKS: a bootstrap whose error alone would use up the tolerance counts as this many more.
+  double price_of_error = 0;
   /// CKKS: what is known of the one circuit that is being planned.
   std::shared_ptr<const Sensitivity> sensitivity;
 };
@@ -85,9 +91,6 @@ struct PlanRequest {
 /// Returns the request with the circuit's sensitivity, if it is for CKKS and has none yet.
 PlanRequest with_sensitivity(const Circuit& circuit, PlanRequest request);
 
-/// In CKKS a product takes a level, unless it is by one whole number.
-bool takes_a_level(const Circuit& circuit, const Operation& operation);
-size_t count_levels(const Circuit& circuit);
 /// Places a circuit under ample scales and with no budget, to show where its sizes and errors grow.
 std::optional<Plan> survey_ckks(const Circuit& circuit, const PlanRequest& request);
 

@@ -16,19 +16,24 @@ constexpr long double kRoomInFittedChains = 2.1L;
 /// Each round of fitting places the whole circuit.
 constexpr size_t kMostOperationsToFit = 300'000;
 constexpr int kMostRounds = 8;
+constexpr size_t kFewestPrimesToGroup = 8;
 
 using Uses = std::vector<CkksPlacer::Use>;
 
 /// Returns the bits that the primes of the last stage must have, so that no wire or constant overflows.
-long double base_bits(const CkksChain& chain, const Uses& uses) {
-  // Even a circuit with no wires needs a prime.
-  long double bits = std::log2(chain.stages.back().ready);
+long double bits_for_wires(const CkksChain& chain, const Uses& uses) {
+  long double bits = 0;
   for (ChainPosition position = 0; position < std::min(uses.size(), 2 * chain.stages.size()); ++position) {
     // A product that is not rescaled was counted as ready in the next stage, at the same scale.
     if (uses[position].size != 0)
       bits = std::max(bits, std::log2(uses[position].size * chain.scale(position)) - chain.bits_above_base(position));
   }
   return bits;
+}
+
+/// Even a circuit with no wires needs a prime.
+long double base_bits(const CkksChain& chain, const Uses& uses) {
+  return std::max(bits_for_wires(chain, uses), std::log2(chain.stages.back().ready));
 }
 
 CkksChain based(CkksChain chain, long double bits, PrimeSupply& supply) {
@@ -132,12 +137,37 @@ class ChainSearch {
     // A product is relinearised before it goes on to another stage.
     const bool needs_key = switches_keys(circuit_, request_) || (circuit_.depth() > 0 && chain.stages.size() > 1);
     if (!needs_key && parameters.primes.size() == 1) return used <= budget_;
+    if (add_special_primes(parameters, supply)) return true;
     const auto largest = static_cast<uint32_t>(std::bit_width(std::ranges::max(parameters.primes)));
     const uint32_t least =
         request_.capabilities.special_prime_is_largest ? largest : std::bit_width(2 * ring_.row_length()) + 4;
     const bool fits = used + least <= budget_;
     parameters.special_prime = supply.of_bits(fits ? std::min(kLargestPrimeBits, budget_ - used) : kLargestPrimeBits);
-    return fits && parameters.special_prime != 0;
+    return fits && parameters.special_prime != 0 && ring_.ring_degree != request_.capabilities.deep_ring;
+  }
+
+  /// Gives a long chain several special primes, if they fit and make its key switches cheaper.
+  bool add_special_primes(Parameters& parameters, PrimeSupply& supply) const {
+    const std::vector<uint64_t>& primes = parameters.primes;
+    const uint32_t spare = budget_ - std::min(budget_, parameters.log_qp());
+    if (primes.size() < kFewestPrimesToGroup || !request_.lazy) return false;
+    std::pair<double, uint32_t> best = {HUGE_VAL, 1};
+    for (uint32_t count = 1; count <= request_.capabilities.most_special_primes; ++count) {
+      double work = 0;
+      double largest_part = 0;
+      double part = 0;
+      for (size_t i = 0; i < primes.size(); ++i) {
+        work += key_switch_transforms(static_cast<double>(i + 1), count);
+        part = (i % count == 0 ? 0 : part) + std::log2(primes[i]);
+        largest_part = std::max(largest_part, part);
+      }
+      if (count * std::min(kLargestPrimeBits, spare / count) >= largest_part) best = std::min(best, {work, count});
+    }
+    if (best.second == 1) return false;
+    const uint32_t bits = std::min(kLargestPrimeBits, spare / best.second);
+    parameters.special_prime = supply.of_bits(bits);
+    for (uint32_t i = 1; i < best.second; ++i) parameters.special_primes.push_back(supply.of_bits(bits));
+    return true;
   }
 
   /// Sets each need so that its errors would take their share. Returns false if no scale could.
@@ -190,31 +220,36 @@ class ChainSearch {
 
 }  // namespace
 
-size_t count_levels(const Circuit& circuit) {
-  std::vector<size_t> levels;
-  for (const Operation& operation : circuit.operations) {
-    size_t most = 0;
-    for (const WireId operand : operation.operands()) most = std::max(most, levels[operand]);
-    levels.push_back(most + (takes_a_level(circuit, operation) ? 1 : 0));
-  }
-  return levels.empty() ? 0 : std::ranges::max(levels);
-}
-
 std::optional<Plan> plan_bootstrapped_ckks(const Circuit& circuit, const PlanRequest& plain_request) {
-  const PlanRequest request = with_sensitivity(circuit, plain_request);
+  PlanRequest request = with_sensitivity(circuit, plain_request);
   const Bootstrapping& set = request.capabilities.bootstrapping;
 
   // Without security, the same chain goes in the smallest ring, which suits tests.
-  const uint32_t ring_degree = request.security_bits == 0 ? kSmallestRing : set.ring_degree;
-  PrimeSupply supply(ring_degree, 0);
-  CkksChain chain =
-      based(even_chain({Scheme::Ckks, ring_degree}, set.scale_bits, set.levels, supply), set.base_bits, supply);
-  chain.parameters.special_prime = PrimeSupply(ring_degree, 0).of_bits(kLargestPrimeBits);
-  chain.parameters.bootstrapping = set;
-  CkksPlacer placer(circuit, chain, request);
-  if (!placer.run() || placer.worst_error() > 1) return std::nullopt;
-  return base_bits(chain, placer.uses()) + kRoomInEvenChains <= set.base_bits ? std::optional(placer.take())
-                                                                              : std::nullopt;
+  const auto least_ring = std::max<uint32_t>(kSmallestRing, 2 * circuit.longest_period());
+  const uint32_t ring_degree = request.security_bits == 0 ? least_ring : set.ring_degree;
+  std::vector<uint32_t> scales = set.finer_scale_bits;
+  scales.insert(scales.begin(), set.scale_bits);
+  std::optional<Plan> best;
+  for (const uint32_t bits : scales) {
+    Bootstrapping own = set;
+    own.levels = set.levels * set.scale_bits / bits;
+    PrimeSupply supply(ring_degree, 0);
+    CkksChain chain = based(even_chain({Scheme::Ckks, ring_degree}, bits, own.levels, supply), set.base_bits, supply);
+    chain.parameters.special_prime = supply.of_bits(kLargestPrimeBits);
+    chain.parameters.bootstrapping = own;
+    // The fewest bootstraps may fall where their error matters most.
+    for (const double price : {0.0, 5.0, 100.0}) {
+      request.price_of_error = price;
+      CkksPlacer placer(circuit, chain, request);
+      if (!placer.run() || placer.worst_error() > 1 ||
+          bits_for_wires(chain, placer.uses()) + kRoomInEvenChains > set.base_bits)
+        continue;
+      Plan plan = placer.take();
+      if (!best || plan.circuit.bootstraps() < best->circuit.bootstraps()) best = std::move(plan);
+      break;
+    }
+  }
+  return best;
 }
 
 std::optional<Plan> plan_ckks(const Circuit& circuit, const PlanRequest& request, uint32_t ring_degree) {

@@ -1,5 +1,7 @@
 #include "compiler/plan/sensitivity.hpp"
 
+#include "compiler/plan/levels.hpp"
+
 namespace t2 {
 namespace {
 
@@ -15,6 +17,10 @@ std::vector<Influence> worst_influences(const Circuit& circuit, const Accuracy& 
   for (auto wire = static_cast<WireId>(direct.size()); wire-- > 0;) {
     const Operation& operation = circuit.operations[wire];
     const WireId a = operation.args[0];
+    // Noise that comes later still has the influence of the wire's users.
+    const double from_users = direct[wire];
+    if (const auto absorbed = circuit.absorbed.find(wire); absorbed != circuit.absorbed.end())
+      direct[wire] = 1 / absorbed->second;
     if (const auto place = found.on_curves.find(wire); place != found.on_curves.end()) {
       const WireCurve& curve = found.curves[place->second.first];
       const std::vector<double>& gains = curve.enclosure->gains[place->second.second];
@@ -29,7 +35,7 @@ std::vector<Influence> worst_influences(const Circuit& circuit, const Accuracy& 
       for (const WireId operand : operation.operands())
         direct[operand] += direct[wire] * (scales ? static_cast<double>(circuit.constant_size(operation)) : 1);
     }
-    const double total = influences[wire].of_slots + direct[wire];
+    const double total = influences[wire].of_slots + std::max(direct[wire], from_users);
     influences[wire] = {total, total, a == kNoWire ? 0 : total * found.bounds[a]};
   }
   return influences;
@@ -58,7 +64,7 @@ std::vector<WireId> last_uses(const Circuit& circuit) {
 }
 
 Sensitivity sensitivity_of(const Circuit& circuit, const Accuracy& accuracy) {
-  Sensitivity found;
+  Sensitivity found{.waits = levels_to_wait(circuit)};
   for (const Operation& operation : circuit.operations) found.bounds.push_back(operation.bound);
   if (accuracy.samples) {
     estimate_from_samples(circuit, accuracy, found);

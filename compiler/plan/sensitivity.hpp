@@ -30,6 +30,8 @@ struct Sensitivity {
   /// choice of scales.
   std::vector<Influence> influences;
   bool is_estimated = false;
+  /// By wire, what `levels_to_wait` gives.
+  std::vector<uint32_t> waits;
 
   std::vector<WireCurve> curves;
   /// For each wire on a curve but its variable, the curve and the wire's step.

@@ -35,7 +35,9 @@ class Simulation {
         is_factor_[operand] =
             is_factor_[operand] || operation.multiplies() || operation.primitive == Primitive::MultiplyPlain;
     }
-    has_derivatives_ = static_cast<double>(std::ranges::count(is_factor_, true) * period_) <= kMostKeptSlots;
+    // The slopes of a sign are steep in a few places that samples would miss.
+    has_derivatives_ = circuit.absorbed.empty() &&
+                       static_cast<double>(std::ranges::count(is_factor_, true) * period_) <= kMostKeptSlots;
     for (const auto& constant : circuit.constants)
       constants_.push_back(slots_of(constant->values, constant->values.period()));
     std::normal_distribution<double> normal;

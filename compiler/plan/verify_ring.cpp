@@ -76,8 +76,12 @@ class RingVerifier {
       expect(parameters_.batches() && operation.immediate > 0 && operation.immediate < parameters_.row_length(),
              "takes a step that no rotation key has");
     }
-    if (primitive == Primitive::RingBootstrap)
+    if (primitive == Primitive::RingBootstrap) {
       expect(parameters_.bootstrapping.has_value(), "has no bootstrapping keys");
+      expect(!is_ckks() || moduli_.empty() ||
+                 at(operation.args[0]).level + 1 + parameters_.bootstrapping->levels == moduli_.size(),
+             "starts above the base");
+    }
     if (primitive == Primitive::BlindRotate) expect(!parameters_.look_up_primes.empty(), "has no bootstrapping keys");
     expect(primitive != Primitive::Linear && primitive != Primitive::Bootstrap, "belongs to CGGI");
     has_three_parts_.push_back(operation.multiplies() || (reads_three_parts && primitive != Primitive::Relinearise));

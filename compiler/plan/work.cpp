@@ -33,7 +33,9 @@ Work work_of(const Operation& operation, bool takes_vector, const Parameters& pa
   const double transform = transform_work(parameters);
   switch (operation.primitive) {
     case Primitive::Relinearise:
-    case Primitive::Rotate: return {"key_switch", (primes + 1) * (primes + 2) * transform};
+    case Primitive::Rotate:
+      return {"key_switch",
+              key_switch_transforms(primes, static_cast<double>(parameters.primes_in_a_part())) * transform};
     case Primitive::Multiply: return {"product", is_bfv ? 12 * (2 * primes + 1) * transform : primes * pass};
     case Primitive::Square: return {"product", is_bfv ? 9 * (2 * primes + 1) * transform : 0.8 * primes * pass};
     case Primitive::MultiplyPlain:
@@ -86,6 +88,12 @@ Work work_of(const Operation& operation, const Circuit& circuit, const Parameter
                  parameters);
 }
 
+double key_switch_transforms(double primes, double special) {
+  // Carrying a part of several primes over to the others takes work of its own.
+  constexpr double kShareForEachPrime = 0.1;
+  return (primes + special) * (std::ceil(primes / special) + 2) * (1 + kShareForEachPrime * (special - 1));
+}
+
 double least_vector_product(const Parameters& parameters) {
   return work_of({Primitive::MultiplyPlain}, true, parameters).amount;
 }
@@ -125,8 +133,9 @@ double total_cost(const Circuit& circuit, const Parameters& parameters, const Ri
 }
 
 double key_cost(double primes, const Parameters& parameters) {
-  // A key is a ciphertext for each prime, under all the primes and the special one.
-  return primes * exchange_cost(primes + 1, parameters) / kEvaluationsForEachKey;
+  // A key is a ciphertext for each part, under all the primes and the special ones.
+  const auto special = static_cast<double>(parameters.primes_in_a_part());
+  return std::ceil(primes / special) * exchange_cost(primes + special, parameters) / kEvaluationsForEachKey;
 }
 
 double upload_cost(const Parameters& parameters) {

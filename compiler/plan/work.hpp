@@ -14,6 +14,7 @@ struct Work {
 
 Work work_of(const Operation& operation, const Circuit& circuit, const Parameters& parameters);
 
+double key_switch_transforms(double primes, double special);
 /// Returns the least work that a product by a public vector takes.
 double least_vector_product(const Parameters& parameters);
 /// Returns the least work of any circuit with `depth` dependent products.

@@ -25,6 +25,8 @@ constexpr Effort kForSmallGraphs{3, 1.25};
 constexpr Effort kForLargeGraphs{1, 0.85};
 constexpr double kTurnsOfASmallGraph = 500'000;
 constexpr double kCostOfASmallCircuit = 20'000;
+constexpr size_t kShortestBootstrappedRow = 8;
+constexpr uint32_t kMostSpareRoom = 64;
 
 class ArraySearch {
  public:
@@ -33,14 +35,16 @@ class ArraySearch {
 
   std::variant<Lowered, Diagnostic> run() {
     const uint16_t levels = std::ranges::max(facts_, {}, &NodeFacts::levels).levels;
-    const double growth = is_large_ && task_.scheme() == Scheme::Ckks ? error_growth(graph_) : 0;
-    for (uint32_t ring = task_.first_ring(); ring <= task_.last_ring(); ring *= 2) {
+    const double growth =
+        is_large_ && task_.scheme() == Scheme::Ckks && !graph_.has_functions() ? error_growth(graph_) : 0;
+    for (uint32_t ring = task_.first_ring(); ring <= task_.last_ring() && !task_.options.bootstrap; ring *= 2) {
       const std::optional<uint64_t> modulus = task_.modulus_with_slots(ring);
       if (!modulus || !task_.may_hold(levels, ring, *modulus)) continue;
       if (ring < task_.last_ring() && !may_be_precise_in(ring, levels, growth)) continue;
       task_.options.announce(fmt::format("laying arrays out in the ring {}", ring));
       if (!try_ring(ring, *modulus)) break;
     }
+    if (!best_) try_bootstrapping();
     if (best_) return std::move(*best_);
     return refusal(levels);
   }
@@ -71,12 +75,32 @@ class ArraySearch {
     return !best_ || choices.empty() || (fills_slots && (built > 0 || choices[0].excess > 0));
   }
 
+  /// A bootstrap on fewer slots is faster and more precise, so rows are tried from the length of the largest function.
+  void try_bootstrapping() {
+    const Bootstrapping& chain = task_.library().bootstrapping;
+    if (task_.scheme() != Scheme::Ckks || task_.obstacle_to_bootstrapping()) return;
+    Parameters ring{Scheme::Ckks, chain.ring_degree};
+    ring.bootstrapping = chain;
+    size_t largest = kShortestBootstrappedRow;
+    for (ArrayId id = 0; id < graph_.size(); ++id) {
+      if (graph_[id].function || graph_[id].kind == ArrayNode::Kind::Product)
+        largest = std::max(largest, graph_[id].size);
+    }
+    const auto shortest = static_cast<uint32_t>(std::min<size_t>(std::bit_ceil(largest), chain.most_slots));
+    for (uint32_t row = shortest; row <= chain.most_slots && row <= kMostSpareRoom * shortest; row *= 4) {
+      task_.options.announce(fmt::format("laying arrays out in {} slots, for bootstrapping", row));
+      // The estimates know nothing of bootstraps, so they cannot compare two rows.
+      best_estimate_ = HUGE_VAL;
+      build_best(choose_layouts(graph_, facts_, {row, 1}, ring, task_.library()), std::nullopt, 0);
+    }
+  }
+
   std::vector<LayoutChoice> choices_in(Geometry geometry, uint32_t ring) const {
     return choose_layouts(graph_, facts_, geometry, {task_.scheme(), ring}, task_.library());
   }
 
-  /// Returns how many of the choices were built. The cheapest comes first.
-  size_t build_best(const std::vector<LayoutChoice>& choices, uint32_t ring, uint64_t modulus) {
+  /// Returns how many of the choices were built. The cheapest comes first. With no ring, they are bootstrapped.
+  size_t build_best(const std::vector<LayoutChoice>& choices, std::optional<uint32_t> ring, uint64_t modulus) {
     const bool is_slow = is_large_ || (!choices.empty() && choices[0].cost > kCostOfASmallCircuit);
     const Effort effort = is_slow ? kForLargeGraphs : kForSmallGraphs;
     size_t built = 0;
@@ -87,11 +111,12 @@ class ArraySearch {
     return built;
   }
 
-  bool build(const LayoutChoice& choice, uint32_t ring, uint64_t modulus) {
+  bool build(const LayoutChoice& choice, std::optional<uint32_t> ring, uint64_t modulus) {
     if (choice.uploads * choice.geometry.slots() > static_cast<double>(task_.options.limits.live.most)) return false;
     std::optional<Circuit> circuit = build_circuit(graph_, facts_, choice, modulus, task_.options.limits.operations);
     if (!circuit) return false;
-    std::optional<Plan> plan = plan_in_ring(*circuit, task_.request(modulus), ring);
+    std::optional<Plan> plan = ring ? plan_in_ring(*circuit, task_.request(modulus), *ring)
+                                    : plan_bootstrapped_ckks(*circuit, task_.request(modulus));
     if (!plan) {
       if (ring == task_.last_ring()) too_noisy_ = std::move(circuit);
       return true;
@@ -115,7 +140,15 @@ class ArraySearch {
   Diagnostic refusal(uint16_t levels) const {
     const bool has_circuit = task_.scheme() == Scheme::Ckks && too_noisy_;
     if (const auto blamed = has_circuit ? blame_sizes_or_errors(*too_noisy_, task_) : std::nullopt) return *blamed;
-    return {{}, fmt::format("no ring of degree up to {} holds the arrays' {} levels", task_.last_ring(), levels)};
+    std::string message =
+        fmt::format("no ring of degree up to {} holds the arrays' {} levels", task_.last_ring(), levels);
+    if (!graph_.has_functions()) return {{}, message};
+    const bool has_chain = task_.library().bootstrapping.ring_degree != 0;
+    const auto depth_of = [](const ArrayNode& node) { return node.approximation ? node.approximation->levels() : 0; };
+    return {std::ranges::max_element(graph_.nodes, {}, depth_of)->where,
+            message + (has_chain ? ", and bootstrapping does not meet the error" : ""),
+            "allow a larger error or gap, or narrow the ranges" +
+                std::string(has_chain ? "" : ", or use --backend lattigo, which bootstraps")};
   }
 
   const ArrayGraph& graph_;
@@ -152,6 +185,9 @@ std::variant<Lowered, Diagnostic> lower_arrays(const ArrayGraph& graph, Scheme s
   SearchState state(options);
   Graph blank;
   blank.domain = graph.domain;
+  for (const ArrayNode& node : graph.nodes) {
+    if (node.function) blank.functions.push_back(*node.function);
+  }
   const RingTask task(blank, scheme, library, accuracy, options, state, static_cast<uint64_t>(least_modulus));
   if (graph.domain != Domain::Real) return ArraySearch(graph, task).run();
 

@@ -21,9 +21,6 @@ void offer_packed_values(RingTask& task, Pricer& pricer);
 /// Few lanes leave most slots empty, so the packer takes each lane as a value of its own.
 void offer_repacked_lanes(RingTask& task, Pricer& pricer);
 
-/// What keeps a program from running under the library's bootstrapping chain.
-enum class Obstacle : uint8_t { NoChain, GivenRing, Security, PlainModulus, Lanes, Noise };
-
 /// The last resort: the circuit is planned with bootstraps. Returns the obstacle if no candidate fits.
 std::optional<Obstacle> offer_bootstrapped(RingTask& task, Pricer& pricer);
 

@@ -16,7 +16,10 @@ namespace {
 std::string remedy_for_depth(const Graph& graph, const Options& options) {
   const std::string pinned = options.ring_degree != 0 ? "leave out --ring-degree, " : "";
   if (graph.domain == Domain::Real) {
-    return pinned + "use fewer dependent products, or use a backend that bootstraps CKKS";
+    return pinned +
+           (graph.functions.empty() ? "use fewer dependent products"
+                                    : "allow a larger error or gap, narrow the ranges") +
+           ", or use a backend that bootstraps CKKS";
   }
   const std::string fewer = pinned + "use fewer dependent products";
   if (graph.domain == Domain::Word && graph.modulus == 0) {

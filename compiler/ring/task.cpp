@@ -13,6 +13,7 @@ RingTask::RingTask(const Graph& program, Scheme scheme, const RingCapabilities& 
       has_lanes(graph.uses_lanes() || options.batch),
       request_{scheme, library, options.insecure ? 0 : options.security_bits, options.optimises(), 0, accuracy},
       least_modulus_(least_modulus) {
+  if (!graph.functions.empty()) request_.capabilities.largest_ring = std::max(library.largest_ring, library.deep_ring);
   if (options.ring_degree != 0) request_.capabilities.largest_ring = options.ring_degree;
 }
 
@@ -36,6 +37,16 @@ PlanRequest RingTask::request(uint64_t modulus) const {
   PlanRequest result = request_;
   result.plain_modulus = modulus;
   return result;
+}
+
+std::optional<Obstacle> RingTask::obstacle_to_bootstrapping() const {
+  const Bootstrapping& chain = library().bootstrapping;
+  if (chain.ring_degree == 0) return Obstacle::NoChain;
+  if (options.ring_degree != 0) return Obstacle::GivenRing;
+  if (!options.insecure && options.security_bits > chain.security_bits) return Obstacle::Security;
+  if (modulus_for(1) != chain.plain_modulus) return Obstacle::PlainModulus;
+  if (scheme() != Scheme::Ckks && graph.lanes > kMostSeparateLanes) return Obstacle::Lanes;
+  return std::nullopt;
 }
 
 bool RingTask::may_hold(uint32_t depth, uint32_t ring, uint64_t modulus) const {

@@ -13,6 +13,9 @@ namespace t2 {
 /// With more lanes than this, a ciphertext for each lane is too slow to be chosen unasked.
 constexpr int64_t kMostSeparateLanes = 1024;
 
+/// What keeps a program from running under the library's bootstrapping chain.
+enum class Obstacle : uint8_t { NoChain, GivenRing, Security, PlainModulus, Lanes, Noise };
+
 /// What all the searches for one program share.
 struct SearchState {
   explicit SearchState(const Options& options) : budget(options.limits.search.most) {}
@@ -54,6 +57,8 @@ class RingTask {
   /// Applies the functional units, in each way that trades products for depth. The deepest comes first.
   std::vector<ArithmeticGraph> arithmetic(const Graph& words, uint64_t modulus) const;
   PlanRequest request(uint64_t modulus) const;
+  /// Returns what in the flags, the library or the lanes rules bootstrapping out, if anything does.
+  std::optional<Obstacle> obstacle_to_bootstrapping() const;
   /// Tests quickly whether a ring may hold this depth, so that no circuit is packed for a ring that is far too small.
   bool may_hold(uint32_t depth, uint32_t ring, uint64_t modulus) const;
 

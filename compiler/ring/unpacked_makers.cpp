@@ -11,16 +11,6 @@ namespace {
 constexpr Layout kOneValueEach{Layout::Kind::OneValueEach, "one value in each ciphertext"};
 constexpr Layout kLanesInSlots{Layout::Kind::LanesInSlots, "one value in each ciphertext, with its lanes in the slots"};
 
-std::optional<Obstacle> obstacle_in_settings(const RingTask& task) {
-  const Bootstrapping& chain = task.library().bootstrapping;
-  if (chain.ring_degree == 0) return Obstacle::NoChain;
-  if (task.options.ring_degree != 0) return Obstacle::GivenRing;
-  if (!task.options.insecure && task.options.security_bits > chain.security_bits) return Obstacle::Security;
-  if (task.modulus_for(1) != chain.plain_modulus) return Obstacle::PlainModulus;
-  if (task.scheme() != Scheme::Ckks && task.graph.lanes > kMostSeparateLanes) return Obstacle::Lanes;
-  return std::nullopt;
-}
-
 }  // namespace
 
 void offer_one_value_each(RingTask& task, Pricer& pricer) {
@@ -80,7 +70,7 @@ void offer_lanes_in_bit_slots(RingTask& task, Pricer& pricer) {
 }
 
 std::optional<Obstacle> offer_bootstrapped(RingTask& task, Pricer& pricer) {
-  if (const std::optional<Obstacle> obstacle = obstacle_in_settings(task)) return obstacle;
+  if (const std::optional<Obstacle> obstacle = task.obstacle_to_bootstrapping()) return obstacle;
   const Bootstrapping& chain = task.library().bootstrapping;
   const bool has_slots = task.scheme() == Scheme::Ckks;
   const Layout layout = has_slots && task.graph.uses_lanes() ? kLanesInSlots : kOneValueEach;

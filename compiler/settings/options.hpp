@@ -21,7 +21,8 @@ struct Options {
   std::optional<Encoding> encoding;
   std::optional<Scheme> scheme;
   uint64_t plain_modulus = 0;
-  int precision = 20;
+  int precision = 0;
+  std::optional<double> gap;
   std::optional<double> tolerance;
   std::optional<double> margin;
   int64_t lanes = 0;
@@ -48,6 +49,7 @@ struct Options {
     bind("scheme", scheme);
     bind("plain_modulus", plain_modulus);
     bind("precision", precision);
+    bind("gap", gap);
     bind("tolerance", tolerance);
     bind("margin", margin);
     bind("lanes", lanes);

@@ -14,16 +14,17 @@ std::string name_in(const std::map<std::string, Value>& names, Value value) {
 }  // namespace
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Bootstrapping, description, ring_degree, scale_bits, base_bits, levels,
-                                                log_qp, precision_bits, most_slots, security_bits, plain_modulus,
-                                                cyclotomic_order, secret_weight, modulus_bits, digits, needs_bits,
-                                                leaves_bits, insecure_order, insecure_degree, log2_failure)
+                                                log_qp, precision_bits, finer_scale_bits, most_slots, security_bits,
+                                                plain_modulus, cyclotomic_order, secret_weight, modulus_bits, digits,
+                                                needs_bits, leaves_bits, insecure_order, insecure_degree, log2_failure)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DigitChain, ring_degree, prime_bits, levels_below, levels_above,
                                                 spare_levels, special_primes, special_bits, precision_bits,
                                                 log2_failure)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BitRing, cyclotomic_order, ring_degree, slots, coefficient_growth)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RingCapabilities, largest_ring, largest_modulus_bits, modulus_step,
-                                                spare_bits, centred_plaintexts, centred_rounding, centred_key_switching,
-                                                centred_digits, products_change_scale, products_use_next_primes,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RingCapabilities, largest_ring, deep_ring, most_special_primes,
+                                                largest_modulus_bits, modulus_step, spare_bits, centred_plaintexts,
+                                                centred_rounding, centred_key_switching, centred_digits,
+                                                products_change_scale, products_use_next_primes,
                                                 special_prime_is_largest, drops_primes, manages_moduli, bit_rings,
                                                 bootstrapping, digits, log2_failure, key_switch_price, product_price,
                                                 hoisted_share, conjugate_invariant)

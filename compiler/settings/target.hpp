@@ -36,6 +36,8 @@ struct Bootstrapping {
   uint32_t base_bits = 0;
   uint32_t levels = 0;
   int precision_bits = 0;
+  /// The levels' bits may also be cut into fewer and more precise primes, of these sizes.
+  std::vector<uint32_t> finer_scale_bits;
 
   // These fields apply to BGV, on a library that manages its moduli.
   uint64_t plain_modulus = 0;
@@ -73,6 +75,9 @@ struct DigitChain {
 
 struct RingCapabilities {
   uint32_t largest_ring = 32768;
+  /// If set, a program with approximations may go up to this ring, which needs several special primes to be usable.
+  uint32_t deep_ring = 0;
+  uint32_t most_special_primes = 1;
   uint32_t largest_modulus_bits = 59;
   uint64_t modulus_step = 0;
   int spare_bits = 2;

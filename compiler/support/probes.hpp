@@ -5,10 +5,13 @@
 
 namespace t2 {
 
-/// Calls `probe` eight times, each with a function that says how far through its range the next secret lies. That
-/// function takes the number of the secret's range.
+/// A size that is too small asks for a smaller error, which costs an approximation far more than it does a sum.
+constexpr int kFurtherCorners = 32;
+
+/// Calls `probe` eight times or more, each with a function that says how far through its range the next secret lies.
+/// That function takes the number of the secret's range.
 template <typename Probe>
-void for_each_probe(Probe probe) {
+void for_each_probe(bool has_functions, Probe probe) {
   std::mt19937 random;  // NOLINT(bugprone-random-generator-seed): the same circuit on every run
   for (const size_t end : {0U, 1U}) {
     probe([&](size_t) { return static_cast<double>(end); });
@@ -16,6 +19,8 @@ void for_each_probe(Probe probe) {
     probe([&](size_t) { return static_cast<double>(random() % 2); });
     probe([&](size_t) { return static_cast<double>(random()) / std::mt19937::max(); });
   }
+  for (int i = 0; has_functions && i < kFurtherCorners; ++i)
+    probe([&](size_t) { return static_cast<double>(random() % 2); });
 }
 
 }  // namespace t2

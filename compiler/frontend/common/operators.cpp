@@ -1,5 +1,7 @@
 #include "compiler/frontend/common/operators.hpp"
 
+#include <fmt/core.h>
+
 #include <cmath>
 #include <functional>
 
@@ -111,20 +113,47 @@ NodeId logical_not(const EncryptedOperands& x) {
   return x.words.convert(x.words.invert(x.words.not_zero(x.a, x.where), x.where), word_type(x.type), x.where);
 }
 
+using Kind = RealFunction::Kind;
+
+template <Kind kKind>
+PublicValue function_of(const PublicOperands& x) {
+  const RealFunction function{kKind, x.b.as_real()};
+  const double result = function(x.a.as_real());
+  if (!std::isfinite(result))
+    throw CompileError(x.where, fmt::format("{} has no finite value at {:g}", function.name(), x.a.as_real()));
+  return PublicValue::of_real(result);
+}
+
+template <Kind kKind>
+constexpr Operator function_named(std::string_view name) {
+  const auto encrypted = [](const EncryptedOperands& x) { return x.words.function({kKind}, x.a, x.where); };
+  return {name, Notation::CallWithOne, Typing::Reals, Needs::Reals, function_of<kKind>, encrypted, kKind};
+}
+
+NodeId raised_to(const EncryptedOperands& x, double exponent) {
+  if (!is_repeated_product(exponent)) return x.words.function({Kind::Power, exponent}, x.a, x.where);
+  if (exponent <= 1) return exponent == 1 ? x.a : x.words.constant(PublicValue::of_real(1), x.type, x.where);
+  const double half = std::floor(exponent / 2);
+  const NodeId lower = raised_to(x, half);
+  return x.words.apply(Op::Multiply, {}, lower, 2 * half == exponent ? lower : raised_to(x, half + 1), x.where);
+}
+
+NodeId power(const EncryptedOperands& x) { return raised_to(x, x.words.real_constant(x.b)); }
+
 constexpr auto kOperators = std::to_array<Operator>({
-    {"||", Notation::LogicalOr, Typing::Truth, Needs::ExactValues, connect<std::logical_or<>>, nullptr},
-    {"&&", Notation::LogicalAnd, Typing::Truth, Needs::ExactValues, connect<std::logical_and<>>, nullptr},
+    {"||", Notation::LogicalOr, Typing::Truth, Needs::Order, connect<std::logical_or<>>, nullptr},
+    {"&&", Notation::LogicalAnd, Typing::Truth, Needs::Order, connect<std::logical_and<>>, nullptr},
     {"|", Notation::BitOr, Typing::Integers, Needs::Bits, on_bits<std::bit_or<>>, one_node<Op::Or>},
     {"^", Notation::BitXor, Typing::Integers, Needs::Bits, on_bits<std::bit_xor<>>, one_node<Op::Xor>},
     {"&", Notation::BitAnd, Typing::Integers, Needs::Bits, on_bits<std::bit_and<>>, one_node<Op::And>},
-    {"==", Notation::Equality, Typing::Truth, Needs::ExactValues, relate<std::equal_to<>>, comparison<Op::Equal>},
-    {"!=", Notation::Equality, Typing::Truth, Needs::ExactValues, relate<std::not_equal_to<>>,
+    {"==", Notation::Equality, Typing::Truth, Needs::Order, relate<std::equal_to<>>, comparison<Op::Equal>},
+    {"!=", Notation::Equality, Typing::Truth, Needs::Order, relate<std::not_equal_to<>>,
      comparison<Op::Equal, !kSwapped, kInverted>},
-    {"<", Notation::Order, Typing::Truth, Needs::ExactValues, relate<std::less<>>, comparison<Op::Less>},
-    {">", Notation::Order, Typing::Truth, Needs::ExactValues, relate<std::greater<>>, comparison<Op::Less, kSwapped>},
-    {"<=", Notation::Order, Typing::Truth, Needs::ExactValues, relate<std::less_equal<>>,
+    {"<", Notation::Order, Typing::Truth, Needs::Order, relate<std::less<>>, comparison<Op::Less>},
+    {">", Notation::Order, Typing::Truth, Needs::Order, relate<std::greater<>>, comparison<Op::Less, kSwapped>},
+    {"<=", Notation::Order, Typing::Truth, Needs::Order, relate<std::less_equal<>>,
      comparison<Op::Less, kSwapped, kInverted>},
-    {">=", Notation::Order, Typing::Truth, Needs::ExactValues, relate<std::greater_equal<>>,
+    {">=", Notation::Order, Typing::Truth, Needs::Order, relate<std::greater_equal<>>,
      comparison<Op::Less, !kSwapped, kInverted>},
     {"<<", Notation::Shift, Typing::Shift, Needs::Bits, shifted_left, one_node<Op::ShiftLeft>},
     {">>", Notation::Shift, Typing::Shift, Needs::Bits, shifted_right, right_shift},
@@ -137,14 +166,24 @@ constexpr auto kOperators = std::to_array<Operator>({
     {"-", Notation::Prefix, Typing::Numbers, Needs::Nothing, negated, one_node<Op::Negate>},
     {"~", Notation::Prefix, Typing::Integers, Needs::ExactValues,
      [](const PublicOperands& x) { return PublicValue::of_integer(~x.a.integer); }, complement},
-    {"!", Notation::Prefix, Typing::Truth, Needs::ExactValues,
+    {"!", Notation::Prefix, Typing::Truth, Needs::Order,
      [](const PublicOperands& x) { return PublicValue::of_truth(!x.a.truth()); }, logical_not},
-    {"abs", Notation::CallWithOne, Typing::Numbers, Needs::ExactValues, magnitude_of, one_node<Op::Abs>},
-    {"min", Notation::CallWithTwo, Typing::Numbers, Needs::ExactValues, first_if<std::less<>>, one_node<Op::Min>},
-    {"max", Notation::CallWithTwo, Typing::Numbers, Needs::ExactValues, first_if<std::greater_equal<>>,
-     one_node<Op::Max>},
+    {"abs", Notation::CallWithOne, Typing::Numbers, Needs::Order, magnitude_of, one_node<Op::Abs>, Kind::Abs},
+    {"min", Notation::CallWithTwo, Typing::Numbers, Needs::Order, first_if<std::less<>>, one_node<Op::Min>},
+    {"max", Notation::CallWithTwo, Typing::Numbers, Needs::Order, first_if<std::greater_equal<>>, one_node<Op::Max>},
     {"rotl", Notation::CallWithTwo, Typing::CircularShift, Needs::Bits, nullptr, one_node<Op::CircularShiftLeft>},
     {"rotr", Notation::CallWithTwo, Typing::CircularShift, Needs::Bits, nullptr, one_node<Op::CircularShiftRight>},
+    {"pow", Notation::CallWithTwo, Typing::Reals, Needs::Reals, function_of<Kind::Power>, power},
+    function_named<Kind::Sqrt>("sqrt"),
+    function_named<Kind::Exp>("exp"),
+    function_named<Kind::Log>("log"),
+    function_named<Kind::Sin>("sin"),
+    function_named<Kind::Cos>("cos"),
+    function_named<Kind::Tanh>("tanh"),
+    function_named<Kind::Sigmoid>("sigmoid"),
+    function_named<Kind::Relu>("relu"),
+    function_named<Kind::Gelu>("gelu"),
+    function_named<Kind::Silu>("silu"),
 });
 
 template <typename IsWritten>

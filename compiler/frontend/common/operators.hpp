@@ -34,10 +34,12 @@ enum class Typing : uint8_t {
   Shift,
   /// The rules of `Shift` apply, but the first operand must be encrypted, and the count may be negative.
   CircularShift,
+  /// The result is a real, whatever the operands are. A second operand must be public.
+  Reals,
 };
 
-/// What the encoding must offer if an operand is encrypted.
-enum class Needs : uint8_t { Nothing, ExactValues, Bits };
+/// What the encoding must offer if an operand is encrypted. Every encoding has an order, which `fp` approximates.
+enum class Needs : uint8_t { Nothing, Order, ExactValues, Bits, Reals };
 
 struct PublicOperands {
   PublicValue a;
@@ -68,12 +70,19 @@ struct Operator {
   PublicValue (*in_the_clear)(const PublicOperands&);
   /// Adds the nodes that compute the result. It is null for && and ||, whose right side is not always evaluated.
   NodeId (*encrypted)(const EncryptedOperands&);
+  /// The function that the operator applies to a real, if it is one.
+  std::optional<RealFunction::Kind> function;
 
   bool is_infix() const { return notation < Notation::Prefix; }
   bool is_call() const { return notation > Notation::Prefix; }
   bool is_logical() const { return notation <= Notation::LogicalAnd; }
   bool takes_count() const { return typing == Typing::Shift || typing == Typing::CircularShift; }
 };
+
+/// Whether a power with this exponent is made of products, and so needs no approximation.
+inline bool is_repeated_product(double exponent) {
+  return exponent >= 0 && exponent <= 1024 && exponent == std::floor(exponent);
+}
 
 /// Each returns null if the table has no such operator.
 const Operator* find_infix(std::string_view spelling);

@@ -48,6 +48,13 @@ NodeId WordBuilder::convert(NodeId value, WordType type, Location where) {
   return graph_[value].type == type ? value : graph_.add(Op::Convert, type, {value}, where);
 }
 
+NodeId WordBuilder::reciprocal(NodeId a, Location where) {
+  using Kind = RealFunction::Kind;
+  const Node node = graph_[a];
+  const bool is_root = node.op == Op::Function && graph_.function(node).kind == Kind::Sqrt && !graph_.is_assumed(a);
+  return is_root ? function({Kind::Power, -0.5}, node.args[0], where) : function({Kind::Reciprocal}, a, where);
+}
+
 NodeId WordBuilder::condition(NodeId node) {
   is_condition_.resize(graph_.size());
   is_condition_[node] = true;

@@ -33,6 +33,12 @@ class WordBuilder {
   NodeId convert(NodeId value, WordType type, Location where);
   /// `b` is kNoNode for an operation with one operand.
   NodeId apply(Op op, WordType type, NodeId a, NodeId b, Location where) { return graph_.add(op, type, {a, b}, where); }
+  NodeId function(const RealFunction& function, NodeId a, Location where) {
+    return graph_.add_function(function, a, where);
+  }
+  /// That of a square root is one function, which is half as deep as the two.
+  NodeId reciprocal(NodeId a, Location where);
+  double real_constant(NodeId id) const { return std::get<double>(*graph_.uniform_constant(id)); }
 
   /// These five return a condition, which is 0 or 1. In a graph of words it is one bit wide.
   NodeId compare(Op op, NodeId a, NodeId b, Location where);

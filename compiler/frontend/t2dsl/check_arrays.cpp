@@ -76,6 +76,12 @@ Type Checker::check_array_builtin(Expr& call) {
       check_numbers(1, "a window's side");
       return averaged(image.element(), call).with_rank(image.rank);
     }
+    case Builtin::Softmax: {
+      const Type array = check_array(*arguments[0], call);
+      if (!array.encrypted()) return Type{Base::Double}.with_rank(array.rank);
+      require_reals("'softmax' of encrypted values", call.where);
+      return array;
+    }
     default: throw std::logic_error("not a builtin on arrays");
   }
 }
@@ -86,11 +92,12 @@ Type Checker::check_comparing_builtin(Expr& call) {
   const bool takes_two = call.builtin == Builtin::Least || call.builtin == Builtin::Greatest;
   const Type array = pools ? check_array(argument, call, "an array whose last two axes are [H][W]", 2)
                            : check_array(argument, call, takes_two ? "an array, or two values," : "an array");
-  if (array.encrypted()) require_exact(fmt::format("'{}' of encrypted values", call.name), call.where);
+  if (array.encrypted()) note_order();
   if (pools) check_public_integer(*call.operands[1], "a window's side");
   if (takes_two) return array.element();
   if (pools || call.builtin == Builtin::Sort) return array;
   if (!array.encrypted()) return {Base::Int};
+  if (options_.domain == Domain::Real) return array.element();
   // As in NumPy a position has 64 bits, since the elements' own width may not hold it.
   const bool is_exact = options_.domain == Domain::Integer || options_.width == kExactWidth;
   return is_exact ? resolve({Base::EncInt}, call.where) : Type{Base::EncSint, 64};

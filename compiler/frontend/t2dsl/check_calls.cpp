@@ -27,6 +27,8 @@ const std::unordered_map<std::string_view, Signature>& builtins() {
       {"tstop", {Builtin::TimerStop, 0}},
       {"sum_lanes", {Builtin::SumLanes, 1}},
       {"assume", {Builtin::Assume, 3}},
+      {"approximate", {Builtin::Approximate, 2}},
+      {"softmax", {Builtin::Softmax, 1}},
       {"matmul", {Builtin::MatrixProduct, 2}},
       {"conv2d", {Builtin::Convolution, 2, 2}},
       {"transpose", {Builtin::Transpose, 1}},
@@ -95,6 +97,23 @@ Type Checker::check_encrypted(Expr& argument, const Expr& call) {
   return argument.type;
 }
 
+Type Checker::check_approximate(Expr& call) {
+  const Expr& named = *call.operands[0];
+  const auto found = named.kind == ExprKind::Name ? functions_.find(named.name) : functions_.end();
+  const Function* function = found != functions_.end() ? found->second : nullptr;
+  const Type real{Base::Double};
+  if (function == nullptr || function->result != real || function->parameters.size() != 1 ||
+      function->parameters[0]->type != real)
+    throw CompileError(named.where, "'approximate' needs the name of one of the program's functions here",
+                       "define it as `double NAME(double x) { ... }`");
+  check_value(*call.operands[1]);
+  require_encrypted(*call.operands[1], call.name);
+  require_reals("'approximate'", call.where);
+  call.own = program_.own_functions.try_emplace(function, std::make_shared<OwnFunction>(function->name)).first->second;
+  call.operands.erase(call.operands.begin());
+  return call.operands[0]->type;
+}
+
 Type Checker::check_builtin(Expr& call) {
   const std::vector<Expr*>& arguments = call.operands;
   switch (call.builtin) {
@@ -127,6 +146,7 @@ Type Checker::check_builtin(Expr& call) {
           throw CompileError(end->where, "the ends of an assumed range must be public");
       }
       return check_value(*arguments[0]);
+    case Builtin::Approximate: return check_approximate(call);
     case Builtin::TimerStart:
     case Builtin::TimerStop: return {};
     case Builtin::MatrixProduct:
@@ -135,6 +155,7 @@ Type Checker::check_builtin(Expr& call) {
     case Builtin::Reshape:
     case Builtin::Sum:
     case Builtin::Mean:
+    case Builtin::Softmax:
     case Builtin::AveragePool: return check_array_builtin(call);
     case Builtin::Least:
     case Builtin::Greatest:

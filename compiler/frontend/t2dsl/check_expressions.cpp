@@ -74,7 +74,7 @@ Type Checker::check_scalar(Expr& expr, Type wanted) {
 
 Type Checker::check_condition(Expr& expr) {
   const Type type = check_scalar(expr);
-  if (type.encrypted()) require_exact("an encrypted condition", expr.where);
+  if (type.encrypted()) note_order();
   return type;
 }
 
@@ -197,9 +197,13 @@ Type Checker::check_operator(Expr& expr, Type left, Type right) {
   if (op.in_the_clear == nullptr) require_encrypted(*expr.operands[0], op.spelling);
   if (left.encrypted() || right.encrypted()) {
     const std::string feature = fmt::format("'{}' on an encrypted value", op.spelling);
-    const bool scales_real = op.spelling == "/" && options_.domain == Domain::Real && !right.encrypted();
+    const bool divides_real = op.spelling == "/" && options_.domain == Domain::Real;
+    if (op.needs == Needs::Order || (divides_real && right.encrypted())) note_order();
+    if (op.needs == Needs::Reals) require_reals(feature, expr.where);
+    if (op.needs == Needs::Reals && expr.operands.size() > 1 && right.encrypted())
+      throw CompileError(expr.operands[1]->where, "an exponent must be public", "write exp(EXPONENT * log(BASE))");
     if (op.needs == Needs::ExactValues) require_exact(feature, expr.where);
-    if (op.needs == Needs::Bits && !scales_real) require_bits(feature, common_type(left, right), expr.where);
+    if (op.needs == Needs::Bits && !divides_real) require_bits(feature, common_type(left, right), expr.where);
   }
   expr.operand_type = mix(left, right, expr.where);
   if (op.takes_count() && left.encrypted()) expr.operand_type = left;
@@ -211,13 +215,14 @@ Type Checker::check_operator(Expr& expr, Type left, Type right) {
     throw CompileError(expr.where, fmt::format("'{}' needs {}, not double", op.spelling,
                                                expr.operands.size() > 1 ? "integers" : "an integer"));
   }
+  if (op.typing == Typing::Reals && !expr.operand_type.encrypted()) return Type{Base::Double}.with_rank(rank);
   const bool is_boolean = op.typing == Typing::Truth && !expr.operand_type.encrypted();
   return (is_boolean ? Type{Base::Boolean} : expr.operand_type).with_rank(rank);
 }
 
 Type Checker::check_ternary(Expr& expr, Type wanted) {
   const Type condition = check_value(*expr.operands[0]);
-  if (condition.encrypted()) require_exact("an encrypted condition", expr.operands[0]->where);
+  if (condition.encrypted()) note_order();
   const Type yes = check_expr(*expr.operands[1], wanted);
   const Type no = check_expr(*expr.operands[2], wanted);
   if (yes.base == Base::Void || no.base == Base::Void) {
@@ -246,6 +251,12 @@ void Checker::require_exact(const std::string& feature, Location where) const {
   if (options_.domain != Domain::Real) return;
   throw CompileError(where, feature + " is not available in the fp encoding",
                      "the int and bin encodings have it, on EncInt", Failure::Unsupported);
+}
+
+void Checker::require_reals(const std::string& feature, Location where) {
+  program_.approximates = true;
+  if (options_.domain != Domain::Real)
+    throw CompileError(where, feature + " needs reals", "use EncDouble, or --encoding fp", Failure::Unsupported);
 }
 
 void Checker::require_bits(const std::string& feature, Type operands, Location where) const {

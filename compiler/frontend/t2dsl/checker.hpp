@@ -61,11 +61,14 @@ class Checker {
   Type chosen_by_secret(Type value, Type chooser, Type wanted) const;
   void require_convertible(Type from, Type to, Location where) const;
   void require_exact(const std::string& feature, Location where) const;
+  void require_reals(const std::string& feature, Location where);
+  void note_order() { program_.approximates = program_.approximates || options_.domain == Domain::Real; }
   void require_words(const std::string& feature, Location where) const;
   void require_bits(const std::string& feature, Type operands, Location where) const;
 
   Type check_call(Expr& call);
   Type check_builtin(Expr& call);
+  Type check_approximate(Expr& call);
   Type check_encrypted(Expr& argument, const Expr& call);
   static void require_encrypted(const Expr& argument, std::string_view function);
 

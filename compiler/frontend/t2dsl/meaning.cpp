@@ -8,6 +8,13 @@
 
 namespace t2 {
 
+bool are_alike(const Expr& a, const Expr& b) {
+  return !assigns(a) && a.function == nullptr && a.kind == b.kind && a.op == b.op && a.variable == b.variable &&
+         a.builtin == b.builtin && a.own == b.own && a.type == b.type && a.literal.as_real() == b.literal.as_real() &&
+         a.literal.integer == b.literal.integer &&
+         std::ranges::equal(a.operands, b.operands, [](const Expr* x, const Expr* y) { return are_alike(*x, *y); });
+}
+
 bool picks_one_arm(const Expr& ternary) {
   const Type condition = ternary.operands[0]->type;
   return !condition.encrypted() && condition.rank == 0 &&

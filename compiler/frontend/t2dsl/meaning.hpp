@@ -22,6 +22,14 @@ bool contains(const Expr& expr, const Test& test) {
   return test(expr) || std::ranges::any_of(expr.operands, [&](const Expr* part) { return contains(*part, test); });
 }
 
+/// Whether the expression surely changes nothing, so that it may be evaluated whichever way a secret falls.
+inline bool is_pure(const Expr& expr) {
+  return !contains(expr, [](const Expr& part) { return assigns(part) || part.function != nullptr; });
+}
+
+/// Whether two expressions have no effect, are written alike, and name the same things.
+bool are_alike(const Expr& a, const Expr& b);
+
 /// Whether a ?: evaluates only one arm. It needs both if it selects by a secret, or if it broadcasts.
 bool picks_one_arm(const Expr& ternary);
 

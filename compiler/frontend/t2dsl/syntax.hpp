@@ -52,6 +52,7 @@ enum class Builtin : uint8_t {
   TimerStop,
   SumLanes,
   Assume,
+  Approximate,
   // Only eJava has these three. A tape's builtin takes a position, or without one reads on.
   PublicTape,
   PrivateTape,
@@ -63,6 +64,7 @@ enum class Builtin : uint8_t {
   Sum,
   Mean,
   AveragePool,
+  Softmax,
   // The rest compare the elements of an array.
   Least,
   Greatest,
@@ -127,6 +129,8 @@ struct Expr {
   const Variable* variable = nullptr;
   const Function* function = nullptr;
   Builtin builtin = Builtin::None;
+  /// The function that a call of `approximate` names.
+  std::shared_ptr<OwnFunction> own;
   /// The position of a field or a method in its layout.
   uint32_t member = 0;
   const ObjectLayout* layout = nullptr;
@@ -177,6 +181,9 @@ struct Program {
   std::vector<WideLiteral> wide_literals;
   const Function* main = nullptr;
   std::optional<JavaRules> java;
+  /// Whether a secret real is compared, or given to a function.
+  bool approximates = false;
+  std::map<const Function*, std::shared_ptr<OwnFunction>> own_functions;
 
   /// Whether `base` is named in any declaration, cast or `new`.
   bool mentions(Base base) const;

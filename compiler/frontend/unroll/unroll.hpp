@@ -10,4 +10,7 @@ namespace t2 {
 Unrolled unroll(const Program& program, const Source& source, Graph blank, Inputs& inputs, const Limits& limits,
                 std::vector<Diagnostic>& warnings);
 
+/// Gives each function that the program approximates its values. The program and the source must outlive those.
+void bind_own_functions(const Program& program, const Source& source, Inputs& inputs, const Limits& limits);
+
 }  // namespace t2

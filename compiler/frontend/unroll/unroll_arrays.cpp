@@ -1,5 +1,6 @@
 // Operations on whole arrays. Each is described as a loop nest, which is then unrolled.
 #include <bit>
+#include <numeric>
 
 #include "compiler/frontend/unroll/unroller.hpp"
 
@@ -35,7 +36,7 @@ Array Unroller::operate_on_elements(const Expr& expr) {
   for (const Expr* operand : expr.operands) operands.push_back(value(*operand));
   return each_element(operands, expr.where, [&](std::span<const Cell> x) {
     if (expr.kind == ExprKind::Cast) return cast(expr, x[0]);
-    if (expr.kind == ExprKind::Call) return sum_lanes(expr, x[0]);
+    if (expr.kind == ExprKind::Call) return on_one_element(expr, x[0]);
     if (expr.kind == ExprKind::Unary) return unary(expr, x[0]);
     if (!expr.op->is_logical()) return binary(expr, x[0], x[1]);
     const Cell left = truth_of(x[0], expr.operands[0]->where);
@@ -104,6 +105,36 @@ Array Unroller::add_up(const Expr& call, const LoopNest& nest, Array array) {
   });
 }
 
+// Once the mean is taken from each element, the exponentials add up to at least their number.
+Array Unroller::softmax(const Expr& call, Array array) {
+  const Type type = call.type.element();
+  const Location where = call.where;
+  array = as_operand(std::move(array), *call.operands[0], type);
+  spend(array.cells.size(), where);
+  const auto apply = [&](const Operator* op, const Cell& a, const Cell& b) {
+    return arithmetic(*op, a, b, type, where);
+  };
+  std::vector<Cell> row(array.shape.back());
+  const auto count = static_cast<double>(row.size());
+  const auto total = [&] {
+    return std::accumulate(row.begin() + 1, row.end(), row[0], std::bind_front(apply, find_infix("+")));
+  };
+  const auto narrowed = [&](const Cell& cell, Interval range) {
+    if (cell.encrypted()) graph_.narrow(cell.node, {range});
+    return cell;
+  };
+  for (size_t first = 0; first < array.cells.size(); first += row.size()) {
+    for (size_t i = 0; i < row.size(); ++i) row[i] = array.cells[first + i];
+    const Cell mean = divide(total(), {PublicValue::of_real(count)}, type, where, where);
+    for (Cell& cell : row) cell = apply(find_call("exp"), apply(find_infix("-"), cell, mean), {});
+    const Cell share = divide(operand_cell({PublicValue::of_real(1)}, type, where),
+                              narrowed(total(), {count, HUGE_VALL}), type, where, where);
+    for (size_t i = 0; i < row.size(); ++i)
+      set(array, first + i, narrowed(apply(find_infix("*"), row[i], share), {0, 1}), where);
+  }
+  return array;
+}
+
 Array Unroller::call_array_builtin(const Expr& call) {
   const bool multiplies = call.builtin == Builtin::MatrixProduct || call.builtin == Builtin::Convolution;
   std::vector<Array> arrays;
@@ -118,6 +149,7 @@ Array Unroller::call_array_builtin(const Expr& call) {
     shapes.push_back(arrays.back().shape);
   }
   if (call.builtin == Builtin::Reshape) return {reshaped(shapes[0], numbers, call.where), arrays[0].cells};
+  if (call.builtin == Builtin::Softmax) return softmax(call, std::move(arrays[0]));
   if (call.builtin == Builtin::Sort) return sorted(call, std::move(arrays[0]));
   const LoopNest nest = nest_of(call, shapes, numbers, limits_);
   if (compares(call.builtin)) return extremes(call, nest, arrays[0]);

@@ -60,7 +60,8 @@ Cell Unroller::call_builtin(const Expr& expr) {
     case Builtin::RotateRight: rotate_lanes(expr); break;
     case Builtin::TimerStart:
     case Builtin::TimerStop: mark_time(expr); break;
-    case Builtin::SumLanes: return sum_lanes(expr, scalar(*expr.operands[0]));
+    case Builtin::Approximate:
+    case Builtin::SumLanes: return on_one_element(expr, scalar(*expr.operands[0]));
     case Builtin::Assume: return assume(expr).cells[0];
     case Builtin::ReduceNoise:
     case Builtin::MatchParams:
@@ -74,6 +75,7 @@ Cell Unroller::call_builtin(const Expr& expr) {
     case Builtin::Sum:
     case Builtin::Mean:
     case Builtin::AveragePool:
+    case Builtin::Softmax:
     case Builtin::Least:
     case Builtin::Greatest:
     case Builtin::PositionOfLeast:
@@ -107,7 +109,8 @@ Array Unroller::assume(const Expr& expr) {
   return array;
 }
 
-Cell Unroller::sum_lanes(const Expr& expr, const Cell& cell) {
+Cell Unroller::on_one_element(const Expr& expr, const Cell& cell) {
+  if (expr.own) return Cell::of(words_.function({RealFunction::Kind::Own, 0, expr.own}, cell.node, expr.where));
   return Cell::of(graph_.add(Op::SumLanes, word_type(expr.type), {cell.node}, expr.where));
 }
 

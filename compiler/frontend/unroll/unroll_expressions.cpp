@@ -54,7 +54,7 @@ Array Unroller::value(const Expr& expr) {
     case ExprKind::Call:
       if (expr.function != nullptr) return call(expr);
       if (expr.builtin == Builtin::Assume) return assume(expr);
-      return expr.builtin == Builtin::SumLanes ? operate_on_elements(expr) : call_array_builtin(expr);
+      return expr.builtin == Builtin::SumLanes || expr.own ? operate_on_elements(expr) : call_array_builtin(expr);
     case ExprKind::Unary:
     case ExprKind::Binary:
     case ExprKind::Cast: return operate_on_elements(expr);
@@ -121,7 +121,9 @@ Cell Unroller::divide(const Cell& dividend, const Cell& divisor, Type type, Loca
   const Operator& over = *find_infix("/");
   if (!type.encrypted() || graph_.domain != Domain::Real)
     return arithmetic(over, dividend, operand_cell(divisor, type, divisor_where), type, where);
-  const Cell reciprocal{over.in_the_clear({PublicValue::of_real(1), divisor.value, where})};
+  const Cell reciprocal = divisor.encrypted()
+                              ? Cell::of(words_.reciprocal(divisor.node, divisor_where))
+                              : Cell{over.in_the_clear({PublicValue::of_real(1), divisor.value, where})};
   return arithmetic(*find_infix("*"), dividend, operand_cell(reciprocal, type, divisor_where), type, where);
 }
 

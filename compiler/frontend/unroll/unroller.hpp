@@ -48,6 +48,9 @@ class Unroller {
            std::vector<Diagnostic>& warnings);
 
   Unrolled run();
+  /// In place of a run, these two declare some globals and then call a public function, which gives NaN on a fault.
+  void declare(const Variable& variable);
+  double evaluate(const Function& function, double x);
 
  private:
   enum class Flow : uint8_t { Next, Break, Continue, Return };
@@ -129,7 +132,6 @@ class Unroller {
   }
   Array fit(Array array, std::span<const size_t> lengths, Location where) const;
   Storage& bind(const Variable& variable);
-  void declare(const Variable& variable);
   /// Finds the place that `expr` refers to. If that is not part of a variable, `temporary` holds its value.
   Place locate(const Expr& expr, Storage& temporary);
   void index(Place& place, const Cell& position, const Expr& expr);
@@ -157,7 +159,8 @@ class Unroller {
   Array call_function(const Function& function, std::vector<Array> arguments, Location where);
   Cell call_builtin(const Expr& expr);
   Array assume(const Expr& expr);
-  Cell sum_lanes(const Expr& expr, const Cell& cell);
+  /// Carries out `sum_lanes` or `approximate`.
+  Cell on_one_element(const Expr& expr, const Cell& cell);
   void print(const Expr& expr);
   void rotate_lanes(const Expr& expr);
   void mark_time(const Expr& expr);
@@ -194,6 +197,7 @@ class Unroller {
   Array contract(const LoopNest& nest, const std::vector<Array>& operands, Type type, Location where);
   /// Gives the sums or the means that `call` asks for.
   Array add_up(const Expr& call, const LoopNest& nest, Array array);
+  Array softmax(const Expr& call, Array array);
   Array call_array_builtin(const Expr& call);
 
   // Order

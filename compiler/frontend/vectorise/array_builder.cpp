@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/ir/array/interpreter.hpp"
+
 namespace t2::vectorising {
 namespace {
 
@@ -67,7 +69,7 @@ ArrayId ArrayBuilder::add(ArrayNode node) {
   std::ranges::for_each(node.terms, renumber_loops);
   const auto known = std::ranges::find_if(graph_.nodes, [&](const ArrayNode& other) {
     return other.kind == node.kind && other.kind != ArrayNode::Kind::Input && other.size == node.size &&
-           other.known == node.known && other.terms == node.terms;
+           other.known == node.known && other.function == node.function && other.terms == node.terms;
   });
   if (known != graph_.nodes.end()) return static_cast<ArrayId>(known - graph_.nodes.begin());
   if (graph_.size() == kMostNodes) throw Obstacle(node.where, "each turn of a long loop needs the turn before it");
@@ -166,19 +168,66 @@ ScaledNode ArrayBuilder::close(Formula formula, const Loops& loops, Location whe
   return close(std::move(formula), table_size(loops), where);
 }
 
+ArrayNode ArrayBuilder::node_of(Formula formula, const Loops& loops, Bounds known, Location where) {
+  for (ArrayTerm& term : formula) {
+    term.loops = united(term.loops, loops);
+    term.result = {Affine::turn_of(loops)};
+    if (term.reads.size() == 2) split_product(term, where);
+  }
+  return {.size = table_size(loops), .terms = std::move(formula), .where = where, .known = known};
+}
+
 Formula ArrayBuilder::assumed(Formula formula, Bounds range, Location where) {
   if (formula.empty()) return {};
   const Loops loops = loops_of(formula);
-  const Varying position{Affine::turn_of(loops)};
-  for (ArrayTerm& term : formula) {
-    term.loops = united(term.loops, loops);
-    term.result = position;
-    if (term.reads.size() == 2) split_product(term, where);
-  }
-  ArrayNode node{ArrayNode::Kind::Linear, table_size(loops), std::move(formula), where};
-  node.known = range;
+  ArrayNode node = node_of(std::move(formula), loops, range, where);
   node.is_assumed = true;
-  return {{.reads = {{add(std::move(node)), position}}}};
+  return {{.reads = {{add(std::move(node)), {Affine::turn_of(loops)}}}}};
+}
+
+Formula ArrayBuilder::bounded(Formula formula, Bounds range, Location where, bool is_extreme) {
+  if (formula.empty()) return {};
+  const Loops loops = loops_of(formula);
+  ArrayNode node = node_of(std::move(formula), loops, range, where);
+  node.is_extreme = is_extreme;
+  return {{.reads = {{add(std::move(node)), {Affine::turn_of(loops)}}}}};
+}
+
+Formula ArrayBuilder::applied(const RealFunction& function, Formula argument, const Varying& condition, Bounds known,
+                              Location where) {
+  // A term of zero makes each element present, since the function of zero need not be zero.
+  argument.push_back({.scale = 0});
+  argument = guarded(std::move(argument), condition);
+  const Loops loops = loops_of(argument);
+  const auto read = [&](ArrayNode node) {
+    return guarded({{.reads = {{add(std::move(node)), {Affine::turn_of(loops)}}}}}, condition);
+  };
+  ArrayNode node =
+      node_of(read(node_of(std::move(argument), loops, known, where)), loops, {-HUGE_VAL, HUGE_VAL}, where);
+  if (node.terms.empty()) return {};
+  node.function = function;
+  return read(std::move(node));
+}
+
+std::optional<Formula> ArrayBuilder::inverse_of_root(Formula formula) {
+  if (formula.size() != 1 || !formula[0].loops.empty() || !is_plain_read(formula[0])) return std::nullopt;
+  ArrayNode node = graph_[formula[0].reads[0].node];
+  if (node.function != RealFunction{RealFunction::Kind::Sqrt}) return std::nullopt;
+  node.function = {RealFunction::Kind::Power, -0.5};
+  formula[0].reads[0].node = add(std::move(node));
+  formula[0].scale = 1 / formula[0].scale;
+  return formula;
+}
+
+Bounds ArrayBuilder::range_of(const std::vector<Formula>& formulas, Location where) {
+  std::vector<ArrayId> nodes;
+  nodes.reserve(formulas.size());
+  for (const Formula& formula : formulas)
+    nodes.push_back(add(node_of(formula, loops_of(formula), {-HUGE_VAL, HUGE_VAL}, where)));
+  const std::vector<Bounds> ranges = proven_ranges(graph_);
+  Bounds range{HUGE_VAL, -HUGE_VAL};
+  for (const ArrayId node : nodes) range = range.joined(ranges[node]);
+  return range;
 }
 
 Read ArrayBuilder::settle(Formula formula, Location where) {

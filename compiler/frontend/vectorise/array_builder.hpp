@@ -42,8 +42,19 @@ class ArrayBuilder {
   Read settle(Formula formula, Location where);
   /// Returns the formula as a read of a node of its own, whose elements are assumed to lie in a range.
   Formula assumed(Formula formula, Bounds range, Location where);
+  /// Does the same for a range that is proven.
+  Formula bounded(Formula formula, Bounds range, Location where, bool is_extreme = false);
+  /// Applies a function on the turns on which `condition` holds. The argument is proven to keep to `known`.
+  Formula applied(const RealFunction& function, Formula argument, const Varying& condition, Bounds known,
+                  Location where);
+  /// If the formula is a square root, returns its reciprocal as one function, which is half as deep as the two.
+  std::optional<Formula> inverse_of_root(Formula formula);
+  /// Returns a range that holds all the formulas. Their nodes go when the graph is pruned.
+  Bounds range_of(const std::vector<Formula>& formulas, Location where);
 
  private:
+  /// Returns a node that is not added yet, with an element for each turn of `loops`.
+  ArrayNode node_of(Formula formula, const Loops& loops, Bounds known, Location where);
   /// Returns the formula as one term that sums nothing, and reads at most one secret.
   ArrayTerm as_factor(Formula formula, Location where);
   /// Makes a node of a term's two secrets, and leaves the term to read that node.

@@ -47,7 +47,7 @@ Varying operate(const Operator& op, const Varying& a, const Varying& b, Location
   if (a.is_affine() && b.is_affine()) {
     if (std::optional<Affine> affine = affine_result(op, a.at, b.at)) return {std::move(*affine)};
   }
-  const bool is_real = op.typing == Typing::Numbers && (a.is_real || b.is_real);
+  const bool is_real = op.typing == Typing::Reals || (op.typing == Typing::Numbers && (a.is_real || b.is_real));
   return tabulate({&a, &b}, is_real, [&](const Cursor& x) {
     const PublicValue value = result(x.word(0), x.word(1));
     return is_real ? std::bit_cast<int64_t>(value.real) : value.integer;

@@ -93,7 +93,12 @@ View Vectoriser::array(const Expr& expr) {
       return each_element(operands(), expr.type, expr.where,
                           [&](std::vector<Value> x) { return operate(expr, x.front(), x.back()); });
     case ExprKind::Ternary:
-      if (expr.operands[0]->type.encrypted()) throw Obstacle(expr.operands[0]->where, "this condition is secret");
+      if (expr.operands[0]->type.encrypted()) {
+        if (!has_reals() || expr.operands[0]->type.rank == 0)
+          throw Obstacle(expr.operands[0]->where, "this condition is secret");
+        return each_element(operands(), expr.type, expr.where,
+                            [&](std::vector<Value> x) { return choose(x[0], x[1], x[2], expr.where); });
+      }
       if (picks_one_arm(expr)) {
         const Expr& arm = *expr.operands[constant(truth_of(known(*expr.operands[0]))) != 0 ? 1 : 2];
         return fitted(array(arm), {}, expr.type, arm.where);
@@ -196,12 +201,18 @@ View Vectoriser::each_element(const std::vector<View>& operands, Type type, Loca
 }
 
 View Vectoriser::call_array_builtin(const Expr& call) {
-  if (compares(call.builtin)) throw Obstacle(call.where, "'" + call.name + "' is no sum or product");
+  const bool orders = compares(call.builtin) || call.builtin == Builtin::Softmax;
+  if (orders && !(has_reals() && call.type.encrypted()))
+    throw Obstacle(call.where, "'" + call.name + "' is no sum or product");
   if (call.builtin == Builtin::SumLanes) throw Obstacle(call.where, "'sum_lanes' works on lanes");
   const Location where = call.where;
   if (call.builtin == Builtin::Assume)
     return each_element({array(*call.operands[0])}, call.type, where,
                         [&](std::vector<Value> x) { return assumed(x[0], call); });
+  if (call.own)
+    return each_element({array(*call.operands[0])}, call.type, where, [&](std::vector<Value> x) {
+      return applied({RealFunction::Kind::Own, 0, call.own}, x[0], where);
+    });
   std::vector<View> arrays;
   std::vector<Shape> shapes;
   std::vector<int64_t> numbers;
@@ -216,7 +227,13 @@ View Vectoriser::call_array_builtin(const Expr& call) {
     arrays[0].shape = reshaped(shapes[0], numbers, where);
     return arrays[0];
   }
+  if (orders && count_elements(shapes[0]) == 0) throw Obstacle(where, "this array is empty");
+  if (call.builtin == Builtin::Softmax) return softmax(arrays[0], where);
+  if (call.builtin == Builtin::Sort) return sorted(arrays[0], where);
+  if (call.builtin == Builtin::PositionOfLeast || call.builtin == Builtin::PositionOfGreatest)
+    return position_of_extreme(call, arrays[0]);
   const LoopNest nest = nest_of(call, shapes, numbers, limits_);
+  if (orders) return extremes(call, nest, arrays[0]);
   View sums = run_nest(nest, arrays, call.type, where, [&](std::vector<Value> x) {
     return x.size() == 1 ? x[0] : operate(*find_infix("*"), x[0], x[1], call.type, where);
   });

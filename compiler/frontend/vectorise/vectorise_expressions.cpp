@@ -1,4 +1,4 @@
-// Evaluates single values. Secrets may be added and multiplied, and anything else on them is an obstacle.
+// Evaluates single values. Secrets may be added and multiplied, and anything else on integers is an obstacle.
 #include <fmt/core.h>
 
 #include "compiler/frontend/vectorise/vectoriser.hpp"
@@ -85,8 +85,10 @@ Value Vectoriser::operate(const Operator& op, Value a, Value b, Type type, Locat
     return Value::of(b.is_secret ? builder_.times(std::move(a.secret), std::move(b.secret), where)
                                  : builder_.times(std::move(a.secret), b.known, where));
   }
-  if (op.spelling != "+" && op.spelling != "-")
+  if (op.spelling != "+" && op.spelling != "-") {
+    if (has_reals()) return operate_on_reals(op, a, b, where);
     throw Obstacle(where, fmt::format("'{}' on secrets is no sum or product", op.spelling));
+  }
   Formula sum = op.is_infix() ? converted(std::move(a), type, where).secret : Formula();
   const Varying sign = Varying::of_integer(op.spelling == "-" ? -1 : 1);
   append(sum, builder_.times(converted(std::move(b), type, where).secret, sign, where), where);
@@ -102,6 +104,7 @@ Value Vectoriser::select(const Varying& condition, Value yes, Value no, Location
 }
 
 Value Vectoriser::logical(const Expr& expr) {
+  if (has_reals() && expr.type.encrypted()) return secret_truth(expr);
   const Varying left = truth_of(known(*expr.operands[0]));
   Varying right;
   under(expr.op->notation == Notation::LogicalOr ? inverted(left) : left, [&] { right = known(*expr.operands[1]); });
@@ -109,6 +112,7 @@ Value Vectoriser::logical(const Expr& expr) {
 }
 
 Value Vectoriser::ternary(const Expr& expr) {
+  if (has_reals() && expr.operands[0]->type.encrypted()) return secret_ternary(expr);
   const Varying condition = truth_of(known(*expr.operands[0]));
   // An arm that no running turn takes is left at zero.
   std::array<Value, 2> arms;
@@ -140,6 +144,8 @@ Value Vectoriser::call_builtin(const Expr& expr) {
       for (const Expr* argument : expr.operands) discard(*argument);
       break;
     case Builtin::Assume: return assumed(scalar(*expr.operands[0]), expr);
+    case Builtin::Approximate:
+      return applied({RealFunction::Kind::Own, 0, expr.own}, scalar(*expr.operands[0]), expr.where);
     case Builtin::PrintBatched:
     case Builtin::RotateLeft:
     case Builtin::RotateRight:
@@ -151,6 +157,7 @@ Value Vectoriser::call_builtin(const Expr& expr) {
     case Builtin::Sum:
     case Builtin::Mean:
     case Builtin::AveragePool:
+    case Builtin::Softmax:
     case Builtin::Least:
     case Builtin::Greatest:
     case Builtin::PositionOfLeast:

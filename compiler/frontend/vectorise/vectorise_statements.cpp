@@ -102,6 +102,10 @@ void Vectoriser::discard(const Expr& expr) {
 }
 
 Vectoriser::Flow Vectoriser::execute_if(const Stmt& stmt) {
+  if (has_reals() && stmt.expressions[0]->type.encrypted()) {
+    execute_if_secret(stmt, std::nullopt);
+    return Flow::Next;
+  }
   const Varying condition = truth_of(known(*stmt.expressions[0]));
   const auto run_arm = [&](size_t arm) {
     return arm < stmt.children.size() ? execute(*stmt.children[arm]) : Flow::Next;

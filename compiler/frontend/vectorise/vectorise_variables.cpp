@@ -7,15 +7,6 @@
 namespace t2::vectorising {
 namespace {
 
-/// Whether two expressions without effects are written alike.
-bool are_alike(const Expr& a, const Expr& b) {
-  const bool has_no_effect = a.kind == ExprKind::Literal || a.kind == ExprKind::Name || a.kind == ExprKind::Index ||
-                             a.kind == ExprKind::Unary || a.kind == ExprKind::Binary || a.kind == ExprKind::Size;
-  return has_no_effect && a.kind == b.kind && a.op == b.op && a.variable == b.variable &&
-         varying_of(a.literal) == varying_of(b.literal) &&
-         std::ranges::equal(a.operands, b.operands, [](const Expr* x, const Expr* y) { return are_alike(*x, *y); });
-}
-
 bool mentions_global(const Expr& expr) {
   return contains(expr, [](const Expr& part) { return part.kind == ExprKind::Name && part.variable->is_global; });
 }
@@ -182,11 +173,13 @@ std::optional<Formula> Vectoriser::addend_of(const Expr& assignment) {
   return sum;
 }
 
-Value Vectoriser::assign(const Expr& expr, bool is_discarded) {
+Value Vectoriser::assign(const Expr& expr, bool is_discarded, const Value* condition) {
+  if (is_discarded && condition == nullptr && keeps_extreme_by_call(expr)) return {};
   const Expr& target = *expr.operands[0];
   const bool is_element = target.kind == ExprKind::Index;
   Storage unused;
   if (std::optional<Formula> addend = is_discarded && expr.type.encrypted() ? addend_of(expr) : std::nullopt) {
+    if (condition != nullptr) addend = builder_.times(std::move(*addend), condition->secret, expr.where);
     if (is_element) {
       store(locate(target, unused), Value::of(std::move(*addend)), UseKind::Add, {}, expr.where);
       return {};
@@ -204,10 +197,10 @@ Value Vectoriser::assign(const Expr& expr, bool is_discarded) {
   Value after = scalar(*expr.operands[1]);
   const Place place = locate(target, unused);
   Value before;
-  if (expr.kind != ExprKind::Assign) {
+  if (expr.kind != ExprKind::Assign || condition != nullptr)
     before = is_element ? load(place) : read_scalar(*place.storage);
-    after = operate(expr, before, std::move(after));
-  }
+  if (expr.kind != ExprKind::Assign) after = operate(expr, before, std::move(after));
+  if (condition != nullptr) after = choose(*condition, after, before, expr.where);
   after = converted(std::move(after), expr.type, expr.where);
   Value yielded = is_discarded ? Value() : (expr.kind == ExprKind::PostUpdate ? before : after);
   if (is_element) {

@@ -1,5 +1,5 @@
-// The vectoriser's state, shared by its files: statements, loops, expressions, variables, elements, secret indices and
-// arrays.
+// The vectoriser's state, shared by its files: statements, loops, expressions, variables, elements, secret indices,
+// reals, order and arrays.
 //
 // It assumes that the turns of each loop are independent, and checks that as it goes. Where they are not, it notes what
 // it has learnt about the loop, and starts the program again.
@@ -218,6 +218,38 @@ class Vectoriser {
   Value assumed(Value value, const Expr& call);
   Value call_builtin(const Expr& expr);
 
+  // Functions, comparisons and conditions on secret reals
+  bool has_reals() const { return result_.graph.domain == Domain::Real; }
+  Value on_reals(std::string_view spelling, Value a, Value b, Location where);
+  /// `known` is a range that the argument is known to keep to.
+  Value applied(const RealFunction& function, Value argument, Location where, Bounds known = {-HUGE_VAL, HUGE_VAL});
+  /// Returns a result that is known to lie within the ranges of some choices.
+  Value among(Value result, std::vector<Value> choices, Location where);
+  Value operate_on_reals(const Operator& op, const Value& a, const Value& b, Location where);
+  Value power(const Value& base, double exponent, Location where);
+  Value choose(const Value& condition, const Value& yes, const Value& no, Location where);
+  Value secret_ternary(const Expr& expr);
+  Value secret_truth(const Expr& expr);
+  /// `outer` is the condition of the secret `if`s around this one.
+  void execute_if_secret(const Stmt& stmt, const std::optional<Value>& outer);
+  void execute_weighted(const Stmt& stmt, const Value& condition);
+
+  // The order of secret reals. A row is the last axis, and the loop `row` runs through all the others.
+  Value in_row(const View& rows, Loop row, const Affine& column);
+  /// `only` is 1 if only the greatest element's rank must be right, and -1 for the least's.
+  View ranks_of(const View& rows, Loop row, int only, Location where);
+  /// Returns 1 on the turn of `i` whose element is the greatest or the least, and 0 on the others.
+  Value is_extreme(const View& list, Loop i, bool is_greatest, Location where);
+  View tournament(View rows, size_t length, bool is_greatest, Location where);
+  /// These take `m = max(m, e)` and `if (e > m) m = e;` for all turns of the open loops at once, if they can.
+  bool keeps_extreme_by_call(const Expr& assignment);
+  bool keeps_extreme_by_test(const Stmt& stmt);
+  bool keep_extreme(const Expr& target, const Expr& each, bool is_greatest, bool has_gap, Location where);
+  View position_of_extreme(const Expr& call, View array);
+  View sorted(const View& rows, Location where);
+  View extremes(const Expr& call, LoopNest nest, const View& array);
+  View softmax(const View& rows, Location where);
+
   // Variables
   Storage& storage_of(const Variable& variable);
   Storage fresh(const Variable* variable, const TypeSyntax& written);
@@ -230,8 +262,8 @@ class Vectoriser {
   void give_back(Storage& storage, Loop loop);
   Value read_scalar(Storage& storage);
   void write_scalar(Storage& storage, Value value, Location where);
-  /// `is_discarded` says that nothing reads the expression's own value.
-  Value assign(const Expr& expr, bool is_discarded);
+  /// `is_discarded` says that nothing reads the expression's own value. A secret `condition` of 0 undoes the change.
+  Value assign(const Expr& expr, bool is_discarded, const Value* condition = nullptr);
   std::optional<Formula> addend_of(const Expr& assignment);
 
   // Elements

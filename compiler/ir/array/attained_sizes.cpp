@@ -51,7 +51,7 @@ Elements gradient(const ArrayGraph& graph, const Elements& values, ArrayOutput o
 
 std::vector<long double> attained_sizes(const ArrayGraph& graph) {
   std::vector<long double> sizes(graph.outputs.size());
-  for_each_probe([&](auto fraction) {
+  for_each_probe(graph.has_functions(), [&](auto fraction) {
     note_sizes(graph, probe(graph, [&](size_t input, size_t) { return fraction(input); }), sizes);
   });
   return sizes;

@@ -39,6 +39,15 @@ std::vector<ArrayId> ArrayNode::sources() const {
   return sources;
 }
 
+void ArrayNode::for_each_argument(const std::function<void(size_t)>& visit) const {
+  TermWalk walk(terms[0]);
+  walk.for_each_product([&](size_t) { visit(walk.result()); });
+}
+
+bool ArrayGraph::has_functions() const {
+  return std::ranges::any_of(nodes, [](const ArrayNode& node) { return node.function.has_value(); });
+}
+
 double ArrayGraph::turns() const {
   double turns = 0;
   for (const ArrayNode& node : nodes) {

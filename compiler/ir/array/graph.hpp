@@ -6,9 +6,11 @@
 #include <optional>
 #include <string>
 
+#include "compiler/curves/approximation.hpp"
 #include "compiler/ir/array/varying.hpp"
 #include "compiler/support/bounds.hpp"
 #include "compiler/support/one_hot.hpp"
+#include "compiler/support/real_function.hpp"
 #include "compiler/support/source.hpp"
 
 namespace t2 {
@@ -80,6 +82,12 @@ struct ArrayNode {
   /// A range that the elements keep to, though their terms do not show it. It is proven, unless `is_assumed`.
   Bounds known{-HUGE_VAL, HUGE_VAL};
   bool is_assumed = false;
+  /// Whether the node is b + relu(a - b) or a - relu(a - b), whose error is no larger than that of a or of b.
+  bool is_extreme = false;
+  /// A node with a function has one term, which copies its argument in place. The function is then applied to each
+  /// element that the term makes. Only the circuit uses the approximation.
+  std::optional<RealFunction> function;
+  std::shared_ptr<const Approximation> approximation;
 
   /// Returns the number of the secret that an element of an input comes from, and the code of its part.
   std::pair<size_t, int32_t> secret_at(size_t element) const {
@@ -88,6 +96,8 @@ struct ArrayNode {
     return {first_secret + element / values,
             OneHot{static_cast<int32_t>(element % values), digit->low_bits, digit->is_low}.code()};
   }
+  ArrayId argument() const { return terms[0].reads[0].node; }
+  void for_each_argument(const std::function<void(size_t)>& visit) const;
   /// Returns the nodes that the terms read, each once.
   std::vector<ArrayId> sources() const;
 };
@@ -108,6 +118,7 @@ struct ArrayGraph {
   ArrayId size() const { return static_cast<ArrayId>(nodes.size()); }
   /// Counts the turns of all terms, which is about the number of multiply-adds.
   double turns() const;
+  bool has_functions() const;
   /// Drops the nodes that no output needs, except for inputs.
   void prune();
 };

@@ -90,6 +90,22 @@ void add_term(const ArrayTerm& term, bool picks_one, const std::vector<std::vect
   }
 }
 
+template <typename Value>
+void apply_function(const ArrayNode& node, std::vector<Value>& elements) {
+  const RealFunction& function = node.function.value();
+  if constexpr (std::is_same_v<Value, Bounds>) {
+    Bounds domain{HUGE_VAL, -HUGE_VAL};
+    node.for_each_argument([&](size_t i) { domain = domain.joined(elements[i]); });
+    const Bounds image = function.image(domain);
+    node.for_each_argument([&](size_t i) { elements[i] = image; });
+  } else if constexpr (std::is_same_v<Value, Batch>) {
+    node.for_each_argument(
+        [&](size_t i) { elements[i] = Batch::of([&](size_t k) { return function(elements[i][k]); }); });
+  } else if constexpr (std::is_same_v<Value, double>) {
+    node.for_each_argument([&](size_t i) { elements[i] = function(elements[i]); });
+  }
+}
+
 /// Returns every element of every node. `secret` takes an input's node, its number among the inputs, and a position.
 template <typename Value, bool kKeepsAssumptions = false, typename Secret>
 std::vector<std::vector<Value>> evaluate(const ArrayGraph& graph, Secret secret) {
@@ -102,6 +118,7 @@ std::vector<std::vector<Value>> evaluate(const ArrayGraph& graph, Secret secret)
       ++inputs;
     }
     for (const ArrayTerm& term : node.terms) add_term(term, node.picks_one, values, own);
+    if (node.function) apply_function(node, own);
     if constexpr (std::is_same_v<Value, Bounds>) {
       for (Bounds& element : own) element = element.narrowed(node.known);
     } else if constexpr (kKeepsAssumptions) {
@@ -127,12 +144,20 @@ double heaviest_sum(const ArrayNode& node, FactorOf factor_of) {
 
 }  // namespace
 
+std::vector<std::vector<double>> element_values(const ArrayGraph& graph, const std::vector<Number>& secrets) {
+  return evaluate<double>(graph, [&](const ArrayNode& input, size_t, size_t i) {
+    return std::get<double>(secrets[input.first_secret + i]);
+  });
+}
+
+std::vector<std::vector<Bounds>> element_ranges(const ArrayGraph& graph) {
+  return evaluate<Bounds>(graph, [](const ArrayNode& input, size_t, size_t) { return Bounds{input.low, input.high}; });
+}
+
 std::vector<Number> interpret(const ArrayGraph& graph, const std::vector<Number>& secrets) {
   std::vector<Number> outputs;
   if (graph.domain == Domain::Real) {
-    const auto values = evaluate<double>(graph, [&](const ArrayNode& input, size_t, size_t i) {
-      return std::get<double>(secrets[input.first_secret + i]);
-    });
+    const auto values = element_values(graph, secrets);
     for (const auto [node, position] : graph.outputs) outputs.emplace_back(values[node][position]);
     return outputs;
   }
@@ -175,8 +200,7 @@ std::vector<std::vector<Bounds>> reached_ranges(const ArrayGraph& graph, std::sp
 
 std::vector<Bounds> proven_ranges(const ArrayGraph& graph) {
   std::vector<Bounds> ranges;
-  const auto declared = [](const ArrayNode& input, size_t, size_t) { return Bounds{input.low, input.high}; };
-  for (const std::vector<Bounds>& elements : evaluate<Bounds>(graph, declared)) {
+  for (const std::vector<Bounds>& elements : element_ranges(graph)) {
     Bounds& range = ranges.emplace_back(elements.empty() ? Bounds() : elements[0]);
     for (const Bounds element : elements) range = range.joined(element);
   }

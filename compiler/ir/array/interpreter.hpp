@@ -17,6 +17,10 @@ std::vector<std::vector<double>> probe(const ArrayGraph& graph, const std::funct
 /// term makes is left out.
 std::vector<std::vector<Bounds>> reached_ranges(const ArrayGraph& graph, std::span<const std::vector<double>> samples);
 
+/// These two return every element of a graph: its value in a graph of reals, and its range for all inputs in range.
+std::vector<std::vector<double>> element_values(const ArrayGraph& graph, const std::vector<Number>& secrets);
+std::vector<std::vector<Bounds>> element_ranges(const ArrayGraph& graph);
+
 /// Returns, for each node, the range of its elements for all inputs in range.
 std::vector<Bounds> proven_ranges(const ArrayGraph& graph);
 

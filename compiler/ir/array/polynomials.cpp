@@ -26,7 +26,7 @@ std::optional<CurveStep> step_of(const ArrayGraph& graph, const ArrayNode& node)
 std::vector<FoundCurve> find_curves(const ArrayGraph& graph) {
   CurveFinder finder;
   for (ArrayId id = 0; id < graph.size(); ++id) {
-    if (graph[id].is_assumed) continue;
+    if (graph[id].is_assumed || graph[id].function) continue;
     if (std::optional<CurveStep> step = step_of(graph, graph[id])) finder.add(id, std::move(*step));
   }
   return finder.take();

@@ -37,6 +37,7 @@ std::string text_of(const ArrayGraph& graph, const Source& source) {
     static constexpr std::array kKinds = {"input", "linear", "product"};
     std::string step = fmt::format("{} of {}", kKinds.at(static_cast<size_t>(node.kind)), node.size);
     if (node.kind == ArrayNode::Kind::Input) step += fmt::format(" in {}..{}", node.low, node.high);
+    if (node.function) step += ", then " + node.function->name();
     listing.add_step(id, node.name.empty() ? step : fmt::format("{}: {}", step, node.name), node.where);
     for (const ArrayTerm& term : node.terms) listing.add_line(text_of(term));
   }

@@ -158,6 +158,8 @@ struct Circuit {
   std::vector<uint32_t> input_bits;
   /// In `fp` and before planning, the ranges of the slots of each input and assumed value. They repeat along the row.
   std::map<WireId, std::vector<Bounds>> stated_ranges;
+  /// The wires at which an approximation allows for this much noise, which then counts no further.
+  std::map<WireId, double> absorbed;
 
   WireId add(const Operation& operation) {
     operations.push_back(operation);

@@ -38,7 +38,7 @@ std::vector<long double> attained_sizes(const Graph& graph) {
     clamp(lanes.fill);
     for (auto& [lane, value] : lanes.listed) clamp(value);
   };
-  for_each_probe([&](auto position) {
+  for_each_probe(!graph.functions.empty(), [&](auto position) {
     const std::vector<Number> values = interpret(graph, probe(graph, position), keep_assumption);
     for (size_t i = 0; i < sizes.size(); ++i) sizes[i] = std::max(sizes[i], std::abs(approximate(values[i])));
   });

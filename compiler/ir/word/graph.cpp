@@ -56,11 +56,18 @@ NodeId Graph::add_constant(int64_t value, WordType type, Location where) {
   return add_constant(Lanes{number_in(domain, value)}, type, where);
 }
 
+NodeId Graph::add_function(const RealFunction& function, NodeId argument, Location where) {
+  const int64_t index = std::ranges::find(functions, function) - functions.begin();
+  if (index == std::ssize(functions)) functions.push_back(function);
+  return add(Op::Function, {}, {argument}, where, index);
+}
+
 void Graph::narrow(NodeId id, const Narrowing& narrowing) {
   if (domain == Domain::Word || modulus != 0 || constant(id) != nullptr) return;
   Narrowing& known = narrowings.try_emplace(id, narrowing).first->second;
   known.range = {std::max(known.range.low, narrowing.range.low), std::min(known.range.high, narrowing.range.high)};
   if (narrowing.assumed_at) known.assumed_at = narrowing.assumed_at;
+  known.absorbs = std::min(known.absorbs, narrowing.absorbs);
 }
 
 const Lanes* Graph::constant(NodeId id) const {

@@ -10,6 +10,7 @@
 #include "compiler/support/lanes.hpp"
 #include "compiler/support/limits.hpp"
 #include "compiler/support/one_hot.hpp"
+#include "compiler/support/real_function.hpp"
 
 namespace t2 {
 
@@ -57,6 +58,8 @@ struct Narrowing {
   Interval range;
   /// The place of the `assume` that promises it. A range without one is proven.
   std::optional<Location> assumed_at;
+  /// The noise that an approximation allows for at this node, or 0.
+  double absorbs = 0;
 };
 
 /// Which secrets an input node holds. Their values are kept apart from the graph.
@@ -88,6 +91,7 @@ struct Graph {
   std::vector<Node> nodes;
   std::vector<Lanes> constants;
   std::vector<SecretInput> inputs;
+  std::vector<RealFunction> functions;
   std::vector<Interval> secret_ranges;
   /// The exact ends of each declared range of integers, by its index. An `Interval` rounds past 64 bits.
   std::map<uint32_t, std::pair<Integer, Integer>> declared_ranges;
@@ -105,6 +109,7 @@ struct Graph {
   /// Adds a constant, with each lane reduced to what the type can hold.
   NodeId add_constant(Lanes contents, WordType type, Location where);
   NodeId add_constant(int64_t value, WordType type, Location where);
+  NodeId add_function(const RealFunction& function, NodeId argument, Location where);
 
   void narrow(NodeId id, const Narrowing& narrowing);
   bool is_assumed(NodeId id) const {
@@ -117,6 +122,7 @@ struct Graph {
   /// Returns the node's value if it is a constant that is the same in all lanes, and otherwise null.
   const Number* uniform_constant(NodeId id) const;
   const SecretInput& input(const Node& node) const { return inputs[static_cast<size_t>(node.immediate)]; }
+  const RealFunction& function(const Node& node) const { return functions[static_cast<size_t>(node.immediate)]; }
   /// Whether the node is a residue in a graph of words.
   bool is_residue(NodeId id) const {
     return domain == Domain::Word && nodes[id].type.width == 0 && nodes[id].op != Op::Barrier;

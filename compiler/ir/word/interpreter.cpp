@@ -15,6 +15,12 @@ Lanes summed(const Graph& graph, const Node& node, const Lanes& contents) {
   return {graph.reduce(std::move(sum), node.type)};
 }
 
+Lanes applied(const RealFunction& function, Lanes contents) {
+  contents.fill = function(std::get<double>(contents.fill));
+  for (auto& [lane, value] : contents.listed) value = function(std::get<double>(value));
+  return contents;
+}
+
 Lanes input_lanes(const Graph& graph, const Node& node, const std::vector<Number>& secrets) {
   const SecretInput& input = graph.input(node);
   if (input.count == 0) return {graph.reduce(secrets[input.first], node.type)};
@@ -31,6 +37,7 @@ Lanes input_lanes(const Graph& graph, const Node& node, const std::vector<Number
 Lanes evaluate(const Graph& graph, const Node& node, std::span<const Lanes* const> operands) {
   if (node.op == Op::Rotate) return rotated(*operands[0], node.immediate, graph.lanes);
   if (node.op == Op::SumLanes) return summed(graph, node, *operands[0]);
+  if (node.op == Op::Function) return applied(graph.function(node), *operands[0]);
 
   const auto in_one_lane = info_of(node.op).in_one_lane;
   if (in_one_lane == nullptr) throw std::logic_error("not a lane-wise operation");

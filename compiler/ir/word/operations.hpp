@@ -45,6 +45,8 @@ enum class Op : uint8_t {
   /// Lane i takes the value of lane i + `immediate`.
   Rotate,
   SumLanes,
+  /// `immediate` indexes the graph's functions of reals.
+  Function,
 };
 
 inline bool is_extreme(Op op) { return op == Op::Min || op == Op::Max; }
@@ -52,7 +54,7 @@ inline bool is_extreme(Op op) { return op == Op::Min || op == Op::Max; }
 struct OpInfo {
   Op op;
   std::string_view name;
-  /// Gives the result in one lane, before it wraps. It is null where lanes move, and where there are no operands.
+  /// Gives the result in one lane, before it wraps. It is null where lanes move, and where it needs the graph.
   Number (*in_one_lane)(const LaneOperands&) = nullptr;
   bool commutes = false;
 };
@@ -109,6 +111,7 @@ inline constexpr std::array kOperations = {
            }},
     OpInfo{Op::Rotate, "rotate"},
     OpInfo{Op::SumLanes, "sum_lanes"},
+    OpInfo{Op::Function, "function"},
 };
 
 static_assert(

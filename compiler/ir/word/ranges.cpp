@@ -103,6 +103,10 @@ class RangeAnalysis {
       case Op::Abs: return circular ? hull(at(0), -at(0)) : absolute(at(0));
       case Op::Convert: return of_conversion(node);
       case Op::Rotate: return at(0);
+      case Op::Function: {
+        const Bounds image = graph_.function(node).image(bounds_of(at(0)));
+        return {image.low, image.high};
+      }
       case Op::SumLanes: return at(0) * point(static_cast<long double>(graph_.lanes));
       default: return kAnything;
     }

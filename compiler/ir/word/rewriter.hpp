@@ -5,12 +5,14 @@
 
 namespace t2 {
 
-/// Returns a graph with no nodes, and with the domain, modulus, lanes, size limit and secret ranges of `graph`.
+/// Returns a graph with no nodes, and with the domain, modulus, lanes, functions, size limit and secret ranges of
+/// `graph`.
 inline Graph empty_like(const Graph& graph) {
   Graph result;
   result.domain = graph.domain;
   result.modulus = graph.modulus;
   result.lanes = graph.lanes;
+  result.functions = graph.functions;
   result.size_limit = graph.size_limit;
   result.secret_ranges = graph.secret_ranges;
   result.declared_ranges = graph.declared_ranges;

@@ -33,6 +33,7 @@ std::string text_of(const Graph& graph, const Source& source) {
     std::string step = std::string(info_of(node.op).name) + operands_text(node.operands());
     if (node.op == Op::Input) step += input_text(graph, graph.input(node));
     if (node.op == Op::Constant) step += lanes_text(*graph.constant(id));
+    if (node.op == Op::Function) step += " " + graph.function(node).name();
     if (node.op == Op::Rotate) step += fmt::format(" by {}", node.immediate);
     if (node.type.width != 0) step += fmt::format(" : {}{}", node.type.is_signed ? 'i' : 'u', node.type.width);
     listing.add_step(id, step, node.where);

@@ -44,7 +44,7 @@ class Rule:
 def _rule_of(flag: Flag) -> Rule:
     if flag.name in NAMING_CONSTANTS:
         return Rule(Positive | str, "a positive number, or a constant's name")
-    descriptions = {bool: "true or false", int: "a number", str: "text in quotes"}
+    descriptions = {bool: "true or false", int: "a number", float: "a number", str: "text in quotes"}
     return Rule(flag.value_type, descriptions[flag.value_type], flag.choices, flag.name)
 
 

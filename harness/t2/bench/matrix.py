@@ -101,7 +101,7 @@ def run_cell(
         reference = cell.expectation()
     except T2Error as error:
         return unmeasured(cell, execution, error)
-    request, expected = replace(cell.request(), inputs=reference.inputs), reference.values
+    request, expected = replace(cell.request(), inputs=reference.inputs, samples=reference.samples), reference.values
     request = replace(request, tolerance=tolerance or request.tolerance)
     outcome = run(request, execution, lambda record: (forecast or Forecast()).admit(record, execution), cell.describe())
     record = outcome.record
@@ -225,7 +225,7 @@ def outcome_text(record: Record) -> str:
     text = duration(record.seconds["eval"])
     if is_unstable(record):
         text += f" (unstable: its samples spread by {spread(record):.0%})"
-    if record.good_bits is not None and record.good_bits < FEWEST_GOOD_BITS:
+    if record.good_bits is not None and record.good_bits < FEWEST_GOOD_BITS and not record.circuit.approximations:
         text += f" (warning: only {max(record.good_bits, 0):.0f} good bits)"
     return text
 

@@ -24,6 +24,7 @@ PRESETS = {
     "bridging": Preset((0, 2)),
     "arithmetic": Preset((0, 2)),
     "radix": Preset((0, 2)),
+    "functions": Preset(),
     "dissertation": Preset((0, 2)),
 }
 # A case that names no presets is in these.

@@ -26,6 +26,8 @@ class Expectation:
     # The file and line of each of the two functions.
     inputs_at: str
     outputs_at: str
+    # Samples of the secret inputs, if the reference has a function for them.
+    samples: Inputs | None = None
 
 
 @contextmanager
@@ -69,13 +71,20 @@ def expectation(path: Path, constants: Mapping[str, object]) -> Expectation:
         names = runpy.run_path(str(path))
         make_inputs, inputs_line = _function(names, "inputs", "random, constants")
         make_outputs, outputs_line = _function(names, "outputs", "an argument for each input")
-    with _faults_at(path, inputs_line):
-        arrays = make_inputs(np.random.default_rng(SEED), dict(constants))
-        if not isinstance(arrays, Mapping):
-            raise T2Error(f"`inputs` must return a dict of the program's inputs, and not {type(arrays).__name__}")
-        # These are copied first, since `outputs` may change its arguments, as a sort in place does.
-        inputs = {name: as_input(np.array(value)) for name, value in arrays.items()}
+
+    def drawn(name: str, make: Callable[..., Any], line: int, seed: int) -> tuple[Mapping[str, Any], Inputs]:
+        with _faults_at(path, line):
+            arrays = make(np.random.default_rng(seed), dict(constants))
+            if not isinstance(arrays, Mapping):
+                raise T2Error(f"`{name}` must return a dict of the program's inputs, and not {type(arrays).__name__}")
+            # These are copied, since `outputs` may change its arguments, as a sort in place does.
+            return arrays, {name: as_input(np.array(value)) for name, value in arrays.items()}
+
+    arrays, inputs = drawn("inputs", make_inputs, inputs_line, SEED)
+    # With another seed, the inputs that are measured are not among the samples.
+    has_samples = callable(names.get("samples"))
+    samples = drawn("samples", *_function(names, "samples", ""), SEED + 1)[1] if has_samples else None
     with _faults_at(path, outputs_line):
         wants_constants = "constants" in inspect.signature(make_outputs).parameters
         values = _numbers(make_outputs(**arrays, **({"constants": constants} if wants_constants else {})))
-    return Expectation(inputs, values, f"{path}:{inputs_line}", f"{path}:{outputs_line}")
+    return Expectation(inputs, values, f"{path}:{inputs_line}", f"{path}:{outputs_line}", samples)

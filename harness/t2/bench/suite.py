@@ -154,7 +154,7 @@ class Cell:
     def prepare(self) -> tuple[Request, list[int | float]]:
         """Returns the request with its inputs, and the values that it must print."""
         expected = self.expectation()
-        return replace(self.request(), inputs=expected.inputs), expected.values
+        return replace(self.request(), inputs=expected.inputs, samples=expected.samples), expected.values
 
 
 def cells(folder: Path, preset: str, backends: list[Backend], optimisations: list[int]) -> list[Cell]:

@@ -62,7 +62,9 @@ def run_program(arguments: Namespace) -> int:
     if record.status == "wrong":
         say(f"t2: error: {record.reason}")
         return WRONG_RESULT
-    if (bits := good_bits(outcome)) < FEWEST_GOOD_BITS and request.tolerance is None:
+    # With a tolerance or approximations, few good bits are what the user asked for.
+    is_loose = request.tolerance is not None or bool(record.circuit.approximations)
+    if (bits := good_bits(outcome)) < FEWEST_GOOD_BITS and not is_loose:
         say(f"t2: warning: an output has {max(bits, 0):.0f} good bits; narrow the ranges or raise --precision")
     say(f"t2: {printing.summary(record)}")
     return DONE

@@ -6,7 +6,7 @@ from msgspec import UNSET
 from tabulate import tabulate
 
 from t2.base.wording import ESTIMATED, counted, duration
-from t2.formats.report import Bridge, CircuitSummary, CostlyLine, Layout, Params
+from t2.formats.report import Approximation, Bridge, CircuitSummary, CostlyLine, Layout, Params
 
 LONGEST_QUOTATION = 80
 BRIDGES = {
@@ -25,7 +25,8 @@ def _modulus(params: Params) -> str:
         counts = len(params.primes or []), len(look_up.primes), len(look_up.special_primes)
         return "{}: {} primes for digits, {} for look-ups, and {} for key switching".format(params.log_qp, *counts)
     primes = " + ".join(str(prime.bit_length()) for prime in params.primes or [])
-    special = f", and {params.special_prime.bit_length()} for key switching" if params.special_prime else ""
+    several = f"{len(params.more_special_primes) + 1} x " * bool(params.more_special_primes)
+    special = f", and {several}{params.special_prime.bit_length()} for key switching" if params.special_prime else ""
     return f"{params.log_qp}: {primes}{special}"
 
 
@@ -59,6 +60,19 @@ def _bridge_rows(bridges: list[Bridge]) -> list[tuple[str, object]]:
         noun, way = BRIDGES[bridge.kind]
         rows.append(("" if rows else "bridges", f"line {bridge.line}: {counted(bridge.count, noun)} {way}"))
     return rows or [("bridges", "none: every value stays in bits")]
+
+
+def _approximation_rows(approximations: list[Approximation]) -> list[tuple[str, object]]:
+    rows: list[tuple[str, object]] = []
+    for each in approximations:
+        low, high = each.domain
+        gap = f" with a gap of {each.gap:.3g}" if each.gap else ""
+        cost = (
+            f"degree {' then '.join(map(str, each.degrees))}, depth {each.depth}, {counted(each.products, 'product')}"
+        )
+        text = f"line {each.line}: {each.function} on {low:.4g}..{high:.4g}{gap}; {cost}, error {each.error:.2g}"
+        rows.append(("" if rows else "approximations", text))
+    return rows
 
 
 def _line_rows(costliest: list[CostlyLine], program: Path) -> list[tuple[str, object]]:
@@ -109,6 +123,7 @@ def explanation(params: Params, circuit: CircuitSummary, program: Path, hint: st
         *_layout_rows(circuit.layout),
         *_untried_rows(circuit.untried_layouts or []),
         *([] if circuit.bridges is UNSET else _bridge_rows(circuit.bridges)),
+        *_approximation_rows(circuit.approximations or []),
         *_line_rows(circuit.costliest_lines, program),
         ("predicted cost", f"{circuit.predicted_cost:,.0f} {circuit.cost_unit}"),
     ]

@@ -27,6 +27,7 @@ class Request:
     optimisation: int = 2
     plain_modulus: int | None = None
     precision: int | None = None
+    gap: float | None = None
     tolerance: float | None = None
     margin: float | None = None
     lanes: int | None = None

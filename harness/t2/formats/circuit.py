@@ -140,6 +140,7 @@ class Reference(Struct):
     expected: list[WrittenNumber]
     # The error allowed in each value. The list is empty where the results are exact.
     tolerances: list[float]
+    inside_gap: bool = False
 
 
 class Meaning(Struct, frozen=True):

@@ -66,10 +66,12 @@ class Params(Struct, omit_defaults=True, kw_only=True):
     # Only the ring schemes have these fields.
     primes: list[int] | None = None
     special_prime: int | None = None
+    more_special_primes: list[int] = []
     chain: Chain | None = None
     input_scale: Number | None = None
     bootstrapping: str | None = None
     bootstrap_slots: int | None = field(default=None, name="refresh_slots")
+    refresh_scale_bits: int = 0
     look_up: LookUp | None = None
     relinearisation_key: bool | None = None
     rotation_keys: list[int] | None = None
@@ -102,6 +104,18 @@ class Bridge(Struct):
     count: int
 
 
+class Approximation(Struct, omit_defaults=True):
+    line: int
+    function: str
+    domain: tuple[float, float]
+    # The degrees of the polynomials that are composed.
+    degrees: list[int]
+    depth: int
+    products: int
+    error: float
+    gap: float | None = None
+
+
 class CostlyLine(Struct):
     line: int
     share: float
@@ -130,6 +144,7 @@ class CircuitSummary(Struct):
     layout: Layout = field(default_factory=Layout)
     untried_layouts: list[str] | UnsetType = UNSET
     bridges: list[Bridge] | UnsetType = UNSET
+    approximations: list[Approximation] | UnsetType = UNSET
     work: dict[str, float] = {}
     costliest_lines: list[CostlyLine] = []
     predicted_seconds: float | None = None
@@ -192,6 +207,8 @@ class Record(Observations, omit_defaults=True, kw_only=True):
     samples: list[Amount] = []
     timers: list[float] | None = None
     margin_bits: float | UnsetType | None = UNSET
+    # A comparison of reals fell inside its gap, so no result counts as wrong.
+    inside_gap: bool = False
     good_bits: float | None = None
     machine: Machine
     host: str = ""

@@ -50,7 +50,8 @@ def add_result(record: Record, client: Client, reference: Reference, result: Res
     values = join_outputs(client, result.outputs)
     record.outputs = by_print(client, values)
     record.max_error, mismatch = compare(values, *expected_values(reference))
-    if mismatch:
+    record.inside_gap = reference.inside_gap
+    if mismatch and not reference.inside_gap:
         record.status = "wrong"
         record.reason = f"the decrypted result differs from the reference interpreter's: {mismatch}"
 

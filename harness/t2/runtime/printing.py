@@ -36,11 +36,16 @@ def output_lines(
 
 def summary(record: Record) -> str:
     params, seconds = record.params, record.seconds
+    verdict = (
+        "not checked, since a comparison fell inside its gap"
+        if record.inside_gap
+        else "matches the reference interpreter"
+    )
     text = (
         f"{params.backend}, {params.encoding} under {params.scheme.upper()}: "
-        f"keys {duration(seconds['keygen'])}, eval {duration(seconds['eval'])}; matches the reference interpreter"
+        f"keys {duration(seconds['keygen'])}, eval {duration(seconds['eval'])}; {verdict}"
     )
-    if params.encoding == "fp":
+    if params.encoding == "fp" and not record.inside_gap:
         text += f" to within {record.max_error:.2g}"
     if params.estimated:
         text += f"\nt2: note: {ESTIMATED}"
