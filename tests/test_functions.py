@@ -117,9 +117,8 @@ ON_ARRAYS = {
     "print(max(x[0])); print(min(x[1]));": lambda x: [x[0].max(), x[1].min()],
     "EncDouble m = -1; for (int j = 0; j < 5; j++) if (x[0][j] > m) m = x[0][j]; print(m);": lambda x: x[0].max(),
     "EncDouble m = 0.05; for (int j = 0; j < 5; j++) if (m >= x[0][j]) { m = x[0][j]; } print(m);": lambda x: 0.05,
-    "for (int i = 0; i < 2; i++) { EncDouble m = 2; for (int j = 0; j < 5; j++) m = min(x[i][j], m); print(m); }": lambda x: (
-        x.min(axis=1)
-    ),
+    "for (int i = 0; i < 2; i++) { EncDouble m = 2; for (int j = 0; j < 5; j++) m = min(x[i][j], m); "
+    "print(m); }": lambda x: x.min(axis=1),
     "EncDouble m = 0; for (int j = 0; j < 3; j++) { m = max(m, x[0][j]); m -= 0.1; print(m); }": lambda x: [
         0.2,
         0.8,

@@ -163,7 +163,7 @@ func main() {
 	runtime.GOMAXPROCS(runner.job.Threads)
 	// In the largest ring the keys take gigabytes, and by default as much garbage again would gather beside them.
 	if runner.job.Params.RingDegree >= 1<<16 {
-		debug.SetGCPercent(25)
+		debug.SetGCPercent(10)
 	}
 	runner.run()
 	send(object{"result": runner.result})

@@ -80,8 +80,8 @@ double Unroller::evaluate(const Function& function, double x) {
 
 void bind_own_functions(const Program& program, const Source& source, Inputs& inputs, const Limits& limits) {
   struct Evaluator {
-    Evaluator(const Program& program, const Source& source, Inputs& inputs, Limits given)
-        : limits(std::move(given)), unroller(program, source, blank(), inputs, limits, warnings) {}
+    Evaluator(const Program& program, const Source& source, Inputs& inputs, const Limits& given)
+        : limits(given), unroller(program, source, blank(), inputs, limits, warnings) {}
     static Graph blank() {
       Graph graph;
       graph.domain = Domain::Real;

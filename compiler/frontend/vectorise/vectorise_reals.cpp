@@ -90,7 +90,7 @@ Value Vectoriser::secret_truth(const Expr& expr) {
   if (!expr.op->is_logical()) return scalar(expr);
   const Value left = secret_truth(*expr.operands[0]);
   const Value right = secret_truth(*expr.operands[1]);
-  const Value both = on_reals("*", left, right, expr.where);
+  Value both = on_reals("*", left, right, expr.where);
   if (expr.op->notation == Notation::LogicalAnd) return both;
   return among(on_reals("-", on_reals("+", left, right, expr.where), both, expr.where), {number(0), number(1)},
                expr.where);
