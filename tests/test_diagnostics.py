@@ -74,7 +74,7 @@ def test_error_has_file_line_caret_and_status(tmp_path, body, message):
         (program("f(1);", "int f(int n) { return f(n + 1); }"), [], "--limit nesting"),
         (program("print(x);", "input EncInt x;"), [], "needs a range"),
         (program("print(x);", "input EncInt x in 0..300;"), ["-w", "8"], "does not fit in 8 bits"),
-        (program("print(x < 1);", SECRET), ["--encoding", "fp"], "the int and bin encodings have it"),
+        (program("print(~x);", SECRET), ["--encoding", "fp"], "the int and bin encodings have it"),
         (program("while (x < 1) { }", SECRET), ["--encoding", "fp"], "cannot tell when to stop"),
         (program("EncDouble d = 1e300; print(d * d);", SECRET), [], "too large for a double"),
         (program("EncDouble d;"), ["-w", "8"], "EncDouble needs the fp encoding"),

@@ -185,8 +185,8 @@ ENCODINGS = {
     "a negative difference": case("print(a - b);", PAIR, [EXACT], [-100], CGGI, a=100, b=200),
     "a shift of a large value": case("print(a >> 1);", PAIR, [EXACT], [100], CGGI, a=200, b=0),
     "division of a negative value": case("print(x / 2);", SIGNED, [flag("--encoding bin -w exact")], [-3], x=-7),
-    "a comparison in fp": case(
-        "print(x < 0);", SIGNED, [Step("the int and bin encodings", "--encoding int")], [1], "--encoding fp", x=-7
+    "a complement in fp": case(
+        "print(~x);", SIGNED, [Step("the int and bin encodings", "--encoding int")], [6], "--encoding fp", x=-7
     ),
     "bits in fp": case("print(x & 2);", SMALL, [flag("--encoding bin -w exact")], [2], "--encoding fp", x=3),
     "large compared values": case(
@@ -287,7 +287,7 @@ LIBRARIES = {
         REAL,
         [Step("use fewer lanes", "--lanes 256")],
         None,
-        "--backend lattigo --bootstrap --lanes 512",
+        "--backend openfhe --bootstrap --lanes 512",
         x=0.5,
     ),
     "a bootstrap of integers": case(

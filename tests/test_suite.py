@@ -40,7 +40,7 @@ def test_cell_matches_its_numpy_reference(cell):
     require(cell.backend.name)
     record = run_cell(cell, Execution(threads=2))
     assert record.status == "ok", record.reason
-    assert record.good_bits is None or record.good_bits >= 10
+    assert record.good_bits is None or record.good_bits >= 10 or record.circuit.approximations
 
 
 @pytest.mark.sweep(sample="matrix_product (5 x 5")

@@ -5,7 +5,7 @@ Array = NDArray[np.float64]
 
 
 def inputs(random: np.random.Generator, constants: dict[str, int]) -> dict[str, Array]:
-    return {"scores": random.uniform(-4, 4, constants["N"])}
+    return {"scores": random.uniform(-constants["RADIUS"], constants["RADIUS"], constants["N"])}
 
 
 def outputs(scores: Array) -> Array:
