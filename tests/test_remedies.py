@@ -287,7 +287,7 @@ LIBRARIES = {
         REAL,
         [Step("use fewer lanes", "--lanes 256")],
         None,
-        "--backend openfhe --bootstrap --lanes 512",
+        "--backend lattigo --bootstrap --lanes 65536",
         x=0.5,
     ),
     "a bootstrap of integers": case(
