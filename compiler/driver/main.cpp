@@ -38,7 +38,7 @@ void keep_inputs(const Invocation& invocation) {
   read.insert(read.end(), {invocation.program, invocation.options.inputs_path, invocation.options.netlist_path});
   std::vector<std::string_view> written = {"client.json", "server.jsonl", "reference.json"};
   if (invocation.wants_meaning) written = {"meaning.json"};
-  if (invocation.wants_secrets) written = {"secrets.json", "secrets.f64", "secrets.i64"};
+  if (invocation.wants_secrets) written = {"secrets.json", "secrets.f64", "secrets.i64", "secrets.u64"};
   if (invocation.options.dump) written.emplace_back(kDumpFile);
   written.emplace_back("failure.json");
   for (const std::string_view name : written) {

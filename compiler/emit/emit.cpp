@@ -105,16 +105,22 @@ bool write_as_words(const std::vector<Number>& numbers, std::filesystem::path pa
   if (numbers.size() <= kMostListed) return false;
   const bool has_reals = std::ranges::any_of(numbers, is_real);
   // An integer that stands among reals must be exact as a double.
-  const Integer limit = Integer(1) << (has_reals ? 53 : 63);
+  const bool is_unsigned =
+      !has_reals && std::ranges::all_of(numbers, [](const Number& number) { return integer_of(number) >= 0; });
+  const Integer limit = Integer(1) << (has_reals ? 53 : (is_unsigned ? 64 : 63));
   std::vector<uint64_t> words;
   words.reserve(numbers.size());
   for (const Number& number : numbers) {
     if (!is_real(number) && abs(integer_of(number)) >= limit) return false;
     const int64_t whole = is_real(number) ? 0 : integer_of(number).get_si();
     const double real = is_real(number) ? std::get<double>(number) : static_cast<double>(whole);
-    words.push_back(has_reals ? std::bit_cast<uint64_t>(real) : static_cast<uint64_t>(whole));
+    if (is_unsigned) {
+      words.push_back(integer_of(number).get_ui());
+    } else {
+      words.push_back(has_reals ? std::bit_cast<uint64_t>(real) : static_cast<uint64_t>(whole));
+    }
   }
-  std::ofstream file = opened(path.replace_extension(has_reals ? "f64" : "i64"));
+  std::ofstream file = opened(path.replace_extension(has_reals ? "f64" : (is_unsigned ? "u64" : "i64")));
   file.write(reinterpret_cast<const char*>(words.data()), std::ssize(words) * static_cast<int>(sizeof(uint64_t)));
   file.flush();
   return true;

@@ -182,12 +182,14 @@ class InputReader {
   void read_packed(const json& value, const std::string& path) {
     const std::vector<size_t> shape = value.at("shape");
     check_shape(shape);
-    const bool is_real = value.at("is_real");
+    const bool is_real = value.at("kind") == "float64";
+    const bool is_unsigned = value.at("kind") == "uint64";
     std::ifstream file(path, std::ios::binary);
     file.seekg(value.at("packed_at").get<std::streamoff>());
     read_in_order(count_elements(shape), [&](size_t) {
       std::array<char, sizeof(double)> bytes{};
       if (!file.read(bytes.data(), bytes.size())) refuse("is not a number");
+      if (is_unsigned) return json(std::bit_cast<uint64_t>(bytes));
       if (!is_real) return json(std::bit_cast<int64_t>(bytes));
       return std::isfinite(std::bit_cast<double>(bytes)) ? json(std::bit_cast<double>(bytes)) : json();
     });

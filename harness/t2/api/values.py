@@ -29,6 +29,9 @@ def _numbers(name: str, value: object) -> object:
 
 
 def _listed(name: str, item: object) -> object:
+    # Reading a file leaves a wide integer as text, and the commands pass it on.
+    if isinstance(item, str) and (item.lstrip("-").isdecimal() or item in ("inf", "-inf", "nan")):
+        return item
     is_plain = type(item) in (int, float, bool) or isinstance(item, list | tuple | range)
     return _numbers(name, item if is_plain else _array(name, item).tolist())
 

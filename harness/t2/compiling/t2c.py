@@ -134,7 +134,7 @@ def checked_secrets(
                 say_once(warnings.replace(str(declared), str(client_file)))
         except T2Error as error:
             raise T2Error(error.reason, error.status, error.shown.replace(str(declared), str(client_file))) from None
-        for name, kind in (("secrets.f64", "d"), ("secrets.i64", "q")):
+        for name, kind in (("secrets.f64", "d"), ("secrets.i64", "q"), ("secrets.u64", "Q")):
             if (words := Path(folder, name)).exists():
                 return array(kind, words.read_bytes())
         return list(map(number, msgspec.json.decode(Path(folder, "secrets.json").read_bytes())))

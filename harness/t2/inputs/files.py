@@ -104,7 +104,7 @@ def write_for_compiler(inputs: Inputs, path: Path) -> None:
         def describe(array: numpy_files.Packed) -> dict[str, object]:
             start = words.tell()
             words.write(array.data)
-            return {"packed_at": start, "shape": array.shape, "is_real": array.is_real}
+            return {"packed_at": start, "shape": array.shape, "kind": array.kind}
 
         path.write_text(json.dumps(for_compiler(inputs), default=describe))
 

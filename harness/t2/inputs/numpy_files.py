@@ -11,20 +11,19 @@ MOST_LISTED = 10_000
 
 @dataclass(frozen=True)
 class Packed:
-    """A large array, as 64-bit integers or doubles in row-major order."""
+    """A large array in row-major order. Its `kind` is NumPy's name for 64-bit integers, signed or not, or doubles."""
 
     shape: tuple[int, ...]
-    is_real: bool
+    kind: str
     data: bytes
 
 
 def as_input(array: Any) -> object:
     """Gives a NumPy array as nested lists, or packed if it is large."""
-    is_real = array.dtype.kind == "f"
-    is_integer = array.dtype.kind in "biu" and (array.size == 0 or int(array.max()) < 1 << 63)
-    if array.size <= MOST_LISTED or not (is_real or is_integer):
+    kind = {"f": "float64", "b": "int64", "i": "int64", "u": "uint64"}.get(array.dtype.kind)
+    if array.size <= MOST_LISTED or kind is None:
         return array.tolist()
-    return Packed(array.shape, is_real, array.astype("float64" if is_real else "int64", copy=False).tobytes())
+    return Packed(array.shape, kind, array.astype(kind, copy=False).tobytes())
 
 
 def read_array(file: IO[bytes]) -> object:

@@ -17,7 +17,7 @@ from t2.models.trees_client import digits_of
 
 def _as_array(value: Any) -> Array:
     if isinstance(value, Packed):
-        return np.frombuffer(value.data, np.float64 if value.is_real else np.int64).reshape(value.shape)
+        return np.frombuffer(value.data, value.kind).reshape(value.shape)
     if isinstance(value, dict):
         if "fault" in value or "doubt" in value:
             raise T2Error(value.get("fault") or f"{value['doubt']['problem']}; {value['doubt']['fix']}")
