@@ -52,9 +52,12 @@ class Runner:
         lines = [self.header | header | {"outputs": outputs}, *operations]
         Path("server.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
 
-    def start(self, **fields):
+    def write_job(self, **fields):
         job = {"format": 1, "params": self.params, "inputs": [], "outputs": [], "threads": 2, "repeats": 1}
         Path("job.json").write_text(json.dumps(job | {"repeat_seconds": 0, "file_format": self.file_format} | fields))
+
+    def start(self, **fields):
+        self.write_job(**fields)
         return subprocess.run([self.program, "."], capture_output=True, text=True, check=False, timeout=600)
 
     def run(self, **fields):
@@ -155,6 +158,35 @@ def test_a_ring_takes_inputs_from_the_client_and_an_owner(name):
     assert sizes["keys"] < before["keys"] / 2
     assert 2 * each < before["inputs"] / 2
     assert sizes["outputs"] < before["outputs"]
+
+
+def test_a_live_server_loads_more_of_a_key_when_a_later_circuit_rotates_higher():
+    runner = ring("ckks")
+    runner.keygen()
+    runner.encrypt("in-0", [A])
+    top = runner.operations[0]
+    assert top["level"] > 1
+    steps, lower = runner.params["rotation_keys"][0], top | {"level": 1}
+    fresh = operation("input", like=top)
+    low = [fresh, operation("drop_level", 0, like=lower), operation("rotate", 1, immediate=steps, like=lower)]
+    runner.set_circuit(low, [2])
+    runner.write_job(step="serve", sources=listed({"in-0": [0]}))
+    with subprocess.Popen([runner.program, "."], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+
+        def wait(order=None):
+            if order:
+                print(order, file=server.stdin, flush=True)
+            assert any("result" in json.loads(line) for line in server.stdout)
+
+        wait()
+        write("out")
+        wait("eval")
+        # The rest must come from the file that it opened, and not from another of that name.
+        Path("public").unlink()
+        runner.set_circuit([fresh, operation("rotate", 0, immediate=steps, like=top)], [1])
+        wait("prepare")
+        wait("eval")
+    assert runner.decrypt(read("out"), 2) == close_to([3, 2], [3, 2])
 
 
 @pytest.mark.parametrize("name", RINGS)

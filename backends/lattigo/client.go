@@ -92,25 +92,21 @@ func (scheme *Scheme) scale(scale json.Number) rlwe.Scale {
 	return scheme.modular.NewScale(uint64(must(scale.Int64())))
 }
 
-func (scheme *Scheme) encode(values Pattern, level int, scale rlwe.Scale) *rlwe.Plaintext {
+func (scheme *Scheme) encode(values slotValues, level int, scale rlwe.Scale) *rlwe.Plaintext {
 	if scheme.reals != nil {
 		plaintext := ckks.NewPlaintext(scheme.real, level)
 		plaintext.Scale = scale
-		check(scheme.reals.Encode(scheme.realSlots(values), plaintext))
+		check(scheme.reals.Encode(values.reals(scheme.real.MaxSlots()), plaintext))
 		return plaintext
 	}
 	plaintext := bgv.NewPlaintext(scheme.modular, level)
 	plaintext.Scale = scale
-	check(scheme.integers.Encode(expand(values, scheme.modular.MaxSlots(), scheme.ring.N()/2, json.Number.Int64), plaintext))
+	check(scheme.integers.Encode(values.integers(scheme.modular.MaxSlots(), scheme.ring.N()/2), plaintext))
 	return plaintext
 }
 
-func (scheme *Scheme) encodeInput(values Pattern) *rlwe.Plaintext {
+func (scheme *Scheme) encodeInput(values slotValues) *rlwe.Plaintext {
 	return scheme.encode(values, scheme.topLevel(), scheme.scale(scheme.given.InputScale))
-}
-
-func (scheme *Scheme) realSlots(values Pattern) []float64 {
-	return expand(values, scheme.real.MaxSlots(), scheme.real.MaxSlots(), json.Number.Float64)
 }
 
 // Client holds the secret key.
@@ -149,7 +145,7 @@ func newClient(scheme *Scheme, secret *rlwe.SecretKey) *Client {
 	return &Client{scheme, secret, rlwe.NewEncryptor(scheme.ring, secret), rlwe.NewDecryptor(scheme.ring, secret)}
 }
 
-func (client *Client) encrypt(values Pattern) *rlwe.Ciphertext {
+func (client *Client) encrypt(values slotValues) *rlwe.Ciphertext {
 	return must(client.encryptor.EncryptNew(client.encodeInput(values)))
 }
 

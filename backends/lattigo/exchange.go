@@ -29,18 +29,17 @@ func (files exchange) appendTo(name string, write func(io.Writer)) {
 	check(file.Close())
 }
 
-// open reads past a file's first line.
-func (files exchange) open(name string) (*bufio.Reader, io.Closer) {
+// open gives what follows a file's first line.
+func (files exchange) open(name string) (*io.SectionReader, io.Closer) {
 	file := must(os.Open(filepath.Join(files.folder, name)))
-	reader := bufio.NewReader(file)
-	must(reader.ReadString('\n'))
-	return reader, file
+	start := int64(len(must(bufio.NewReader(file).ReadString('\n'))))
+	return io.NewSectionReader(file, start, must(file.Stat()).Size()-start), file
 }
 
 // payloadOf opens a file of keys, which the garbage collector closes.
 func (files exchange) payloadOf(name string) *bufio.Reader {
-	reader, _ := files.open(name)
-	return reader
+	payload, _ := files.open(name)
+	return bufio.NewReader(payload)
 }
 
 // refuseIf tells the harness which of the folder's files is at fault, so that it can give the user's name for it.
@@ -107,12 +106,15 @@ func (files exchange) loadEncryptionKey(scheme *Scheme) {
 	refuseIf("encrypt", scheme.unpackEncryptionKey(files.payloadOf("encrypt")))
 }
 
-func (files exchange) loadEvaluationKeys(scheme *Scheme) {
-	reader := files.payloadOf("public")
+func (files exchange) loadEvaluationKeys(scheme *Scheme, payload *io.SectionReader, circuit Circuit) {
 	if files.isPacked {
-		refuseIf("public", scheme.unpackEvaluationKeys(reader))
+		refuseIf("public", scheme.unpackEvaluationKeys(payload, circuit))
 		return
 	}
+	if scheme.keys != nil {
+		return
+	}
+	reader := bufio.NewReader(payload)
 	scheme.keys = rlwe.NewMemEvaluationKeySet(nil)
 	refuseIf("public", readKey(reader, "the set of evaluation keys", scheme.keys))
 	if scheme.refreshing != nil {
@@ -132,24 +134,22 @@ func (files exchange) writeCiphertext(scheme *Scheme, file io.Writer, ciphertext
 
 func (files exchange) saveCiphertexts(scheme *Scheme, name string, ciphertexts []*Ciphertext) {
 	files.appendTo(name, func(file io.Writer) {
-		for _, ciphertext := range ciphertexts {
-			files.writeCiphertext(scheme, file, ciphertext)
-		}
+		writeInOrder(file, len(ciphertexts), func(part io.Writer, i int) { files.writeCiphertext(scheme, part, ciphertexts[i]) })
 	})
 }
 
-func (files exchange) readCiphertext(scheme *Scheme, reader *bufio.Reader) (arrival, error) {
+func (files exchange) readCiphertext(scheme *Scheme, reader *bufio.Reader) (*Ciphertext, error) {
 	if files.isPacked {
 		return scheme.unpackCiphertext(reader)
 	}
 	ciphertext := new(Ciphertext)
 	if err := readObject(reader, ciphertext); err != nil {
-		return arrival{}, err
+		return nil, err
 	}
 	if !scheme.fits(ciphertext) {
-		return arrival{}, errOtherParameters
+		return nil, errOtherParameters
 	}
-	return arrival{Ciphertext: ciphertext}, nil
+	return ciphertext, nil
 }
 
 func (scheme *Scheme) fits(ciphertext *Ciphertext) bool {
@@ -174,12 +174,12 @@ func (files exchange) openCiphertexts(scheme *Scheme, job Job, positions map[int
 	var opened []*sourceFile
 	var closers []io.Closer
 	for _, source := range job.sources() {
-		reader, closer := files.open(source.File)
+		payload, closer := files.open(source.File)
 		closers = append(closers, closer)
-		read := func(number int) (arrival, error) {
+		read := func(reader *bufio.Reader, number int) (*Ciphertext, error) {
 			ciphertext, err := files.readCiphertext(scheme, reader)
 			if position, isListed := positions[number]; err == nil && isListed && isStrict {
-				err = scheme.checkPosition(ciphertext.Ciphertext, position)
+				err = scheme.checkPosition(ciphertext, position)
 			}
 			return ciphertext, err
 		}
@@ -187,9 +187,9 @@ func (files exchange) openCiphertexts(scheme *Scheme, job Job, positions map[int
 		if isStrict {
 			fail = func(fault error) { refuseIf(source.File, fault) }
 		}
-		opened = append(opened, &sourceFile{Source: source, read: read, fail: fail, isUsed: isUsed})
+		opened = append(opened, &sourceFile{Source: source, payload: payload, read: read, fail: fail, isUsed: isUsed})
 	}
-	return joinSources(opened), func() {
+	return joinSources(opened, scheme.ciphertextShape(scheme.topLevel()).memory()*2), func() {
 		for _, closer := range closers {
 			check(closer.Close())
 		}

@@ -71,24 +71,40 @@ func (executor *Executor) prepare(room int) {
 		from, to   Position
 		isExtended bool
 	}
-	encoded := map[use]rlwe.Operand{}
+	// firstUsers lists the first operation for each use that there is room for, and sameAs gives it for each of the others.
+	var firstUsers []int
+	firstOf, sameAs := map[use]int{}, map[int]int{}
 	for i, operation := range executor.Operations {
 		if operation.Op != "add_plain" && operation.Op != "multiply_plain" {
 			continue
 		}
 		a := operation.Args[0]
 		key := use{operation.Op, operation.With, executor.Operations[a].Position, operation.Position, executor.roles[a].isExtended}
-		if encoded[key] == nil && room > 0 {
-			encoded[key] = executor.constant(i)
-			if vector, ok := encoded[key].(interface{ BinarySize() int }); ok {
-				room -= vector.BinarySize()
-			}
-		}
-		executor.prepared[i] = encoded[key]
-		if encoded[key] == nil {
+		switch first, isKnown := firstOf[key]; {
+		case isKnown:
+			sameAs[i] = first
+		case room > 0:
+			firstOf[key], firstUsers = i, append(firstUsers, i)
+			room -= executor.memoryOfConstant(operation)
+		default:
 			executor.unprepared++
 		}
 	}
+	inParallel(len(firstUsers), func(i int) { executor.prepared[firstUsers[i]] = executor.constant(firstUsers[i]) })
+	for i, first := range sameAs {
+		executor.prepared[i] = executor.prepared[first]
+	}
+}
+
+func (executor *Executor) memoryOfConstant(operation Operation) int {
+	if executor.Constants[operation.With].uniform() {
+		return 0
+	}
+	encoded := executor.evaluator.ciphertextShape(operation.Level)
+	if executor.roles[operation.Args[0]].isExtended {
+		encoded.levelP = encoded.ring.MaxLevelP()
+	}
+	return encoded.memory()
 }
 
 func (executor *Executor) constant(index int) rlwe.Operand {

@@ -1,14 +1,11 @@
 package main
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 )
 
 const (
@@ -42,28 +39,6 @@ type Parameters struct {
 	} `json:"look_up"`
 }
 
-// Pattern is slot contents that repeat along each row, and from row to row if only one is given.
-// Numbers stay text until the scheme says whether they are integers or reals.
-type Pattern [][]json.Number
-
-func (pattern Pattern) uniform() bool { return len(pattern) == 1 && len(pattern[0]) == 1 }
-
-func expand[T any](pattern Pattern, slots, rowLength int, parse func(json.Number) (T, error)) []T {
-	values := make([]T, slots)
-	for i := range values {
-		row := pattern[i/rowLength%len(pattern)]
-		switch column := i % rowLength; {
-		case column >= len(row):
-			values[i] = values[i-len(row)]
-		case column > 0 && row[column] == row[column-1]:
-			values[i] = values[i-1]
-		default:
-			values[i] = must(parse(row[column]))
-		}
-	}
-	return values
-}
-
 // Position says that a ciphertext has primes 0..Level and holds its value times Scale.
 type Position struct {
 	Level int
@@ -81,7 +56,7 @@ type Operation struct {
 // Circuit is what the server evaluates.
 type Circuit struct {
 	Format    int
-	Constants []Pattern
+	Constants []writtenPattern
 	// Runs says, if it is given, how many neighbouring slots each value of a constant fills.
 	Runs         []int
 	Combinations []struct{ Table []int }
@@ -91,11 +66,12 @@ type Circuit struct {
 
 // stretched gives a constant with a value for each slot of its period.
 func (circuit *Circuit) stretched(index int64) Pattern {
+	var written, whole Pattern
+	check(json.Unmarshal(circuit.Constants[index].RawMessage, &written))
 	if circuit.Runs == nil {
-		return circuit.Constants[index]
+		return written
 	}
-	var whole Pattern
-	for _, row := range circuit.Constants[index] {
+	for _, row := range written {
 		var slots []json.Number
 		for _, value := range row {
 			slots = append(slots, slices.Repeat([]json.Number{value}, circuit.Runs[index])...)
@@ -124,13 +100,15 @@ func (circuit *Circuit) inputPositions() map[int]Position {
 type Source struct {
 	File   string
 	Inputs []int
+	// If Stride is given, each ciphertext has that many bytes, and the first is Start bytes past the file's first line.
+	Start, Stride int64
 }
 
 // Job is what the client encrypts and reports, and how to run.
 type Job struct {
 	Format        int
 	Params        Parameters
-	Inputs        []Pattern
+	Listed        []Pattern `json:"inputs"`
 	Outputs       [][]int
 	Threads       int
 	Repeats       int
@@ -149,6 +127,9 @@ type Job struct {
 	PublicInputs []int `json:"public_inputs"`
 	// Kept is how many of the circuit's last outputs are state.
 	Kept int
+
+	// inputs are those listed, or those in inputs.bin.
+	inputs []slotValues
 }
 
 func (job *Job) sources() []Source {
@@ -159,12 +140,12 @@ func (job *Job) sources() []Source {
 	for i := range inputs {
 		inputs[i] = i
 	}
-	return []Source{{"in", inputs}}
+	return []Source{{File: "in", Inputs: inputs}}
 }
 
 // arePublic says of each input whether it is encrypted under the encryption key.
 func (job *Job) arePublic() []bool {
-	marks := make([]bool, len(job.Inputs))
+	marks := make([]bool, len(job.inputs))
 	for _, number := range job.PublicInputs {
 		if number < 0 || number >= len(marks) {
 			check(fmt.Errorf("public_inputs lists %d, which is no input", number))
@@ -196,29 +177,12 @@ func readJob(folder string) (job Job) {
 		check(fmt.Errorf("file format %d is not one that this runner reads", job.FileFormat))
 	}
 	if job.InputShapes != nil {
-		job.Inputs = patternsIn(must(os.ReadFile(filepath.Join(folder, "inputs.bin"))), job.InputShapes, job.Params.Scheme == "ckks")
+		job.inputs = wordPatternsIn(must(os.ReadFile(filepath.Join(folder, "inputs.bin"))), job.InputShapes)
+	}
+	for _, listed := range job.Listed {
+		job.inputs = append(job.inputs, listed)
 	}
 	return job
-}
-
-// patternsIn reads doubles or 64-bit residues. A pattern holds numbers as text, since constants need more digits.
-func patternsIn(words []byte, shapes [][2]int, areReal bool) (patterns []Pattern) {
-	for _, shape := range shapes {
-		pattern := make(Pattern, shape[0])
-		for row := range pattern {
-			pattern[row] = make([]json.Number, shape[1])
-			for column := range pattern[row] {
-				if word := binary.NativeEndian.Uint64(words); areReal {
-					pattern[row][column] = json.Number(strconv.FormatFloat(math.Float64frombits(word), 'x', -1, 64))
-				} else {
-					pattern[row][column] = json.Number(strconv.FormatUint(word, 10))
-				}
-				words = words[8:]
-			}
-		}
-		patterns = append(patterns, pattern)
-	}
-	return patterns
 }
 
 func checkFormat(format int) {

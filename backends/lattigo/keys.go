@@ -31,6 +31,11 @@ func (shape shape) rows(polynomial ringqp.Poly) [][]uint64 {
 	return slices.Concat(polynomial.Q.Coeffs, polynomial.P.Coeffs)
 }
 
+// memory gives the bytes that one polynomial takes when it is unpacked.
+func (shape shape) memory() int {
+	return (shape.levelQ + shape.levelP + 2) * shape.ring.N() * wordBytes
+}
+
 // digits gives the number of encryptions in an evaluation key.
 func (shape shape) digits() int {
 	return shape.ring.BaseRNSDecompositionVectorSize(shape.levelQ, shape.levelP)
@@ -86,6 +91,18 @@ func (scheme *Scheme) wantedKeys() (keys []wantedKey) {
 		keys = append(keys, wantedKey{whole, "a rotation key of the bootstrap", bootstrapRotation, element})
 	}
 	return keys
+}
+
+// highestRotations gives, by Galois element, the highest level at which a circuit rotates.
+func (scheme *Scheme) highestRotations(circuit Circuit) map[uint64]int {
+	levels := map[uint64]int{}
+	for _, operation := range circuit.Operations {
+		if operation.Op == "rotate" {
+			element := scheme.automorphism(int(operation.With))
+			levels[element] = max(levels[element], operation.Level)
+		}
+	}
+	return levels
 }
 
 func (scheme *Scheme) keySet(kind keyKind) *rlwe.MemEvaluationKeySet {

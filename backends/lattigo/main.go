@@ -116,9 +116,9 @@ func (runner *runner) takeAllSteps() {
 	runner.timed("encrypt", func() {
 		for i, isPublic := range job.arePublic() {
 			if isPublic {
-				inputs = append(inputs, client.encryptPublicly(job.Inputs[i]))
+				inputs = append(inputs, client.encryptPublicly(job.inputs[i]))
 			} else {
-				inputs = append(inputs, client.encrypt(job.Inputs[i]))
+				inputs = append(inputs, client.encrypt(job.inputs[i]))
 			}
 		}
 	})
@@ -167,31 +167,32 @@ func (runner *runner) takeExtendStep() {
 
 func (runner *runner) takeEncryptStep() {
 	files, job, scheme := runner.files, runner.job, newScheme(runner.job.Params)
-	var write func(io.Writer, Pattern)
+	var write func(io.Writer, slotValues)
 	switch {
 	case len(job.PublicInputs) > 0:
 		if slices.Contains(job.arePublic(), false) {
 			check(errors.New("public_inputs must list all of a file's inputs, or none"))
 		}
 		files.loadEncryptionKey(scheme)
-		write = func(file io.Writer, values Pattern) { scheme.packCiphertext(file, scheme.encryptPublicly(values)) }
+		write = func(file io.Writer, values slotValues) { scheme.packCiphertext(file, scheme.encryptPublicly(values)) }
 	case files.isPacked:
 		write = files.loadClient(scheme).packSeededEncryption
 	default:
 		client := files.loadClient(scheme)
-		write = func(file io.Writer, values Pattern) { files.writeCiphertext(scheme, file, client.encrypt(values)) }
+		write = func(file io.Writer, values slotValues) { files.writeCiphertext(scheme, file, client.encrypt(values)) }
 	}
 	runner.timed("encrypt", func() {
 		files.appendTo("out", func(file io.Writer) {
-			for _, input := range job.Inputs {
+			for _, input := range job.inputs {
 				write(file, input)
 			}
 		})
 	})
 }
 
-func (runner *runner) prepareFromFiles(scheme *Scheme) *Executor {
+func (runner *runner) prepareFromFiles(scheme *Scheme, keys *io.SectionReader) *Executor {
 	circuit := readCircuit(runner.files.folder)
+	runner.files.loadEvaluationKeys(scheme, keys, circuit)
 	if circuit.needsEncryptionKey() {
 		runner.files.loadEncryptionKey(scheme)
 	}
@@ -214,14 +215,17 @@ func (runner *runner) answer(query Job, scheme *Scheme, executor *Executor) {
 
 func (runner *runner) takeEvalStep() {
 	scheme := newScheme(runner.job.Params)
-	runner.files.loadEvaluationKeys(scheme)
-	runner.answer(runner.job, scheme, runner.prepareFromFiles(scheme))
+	keys, file := runner.files.open("public")
+	defer file.Close()
+	runner.answer(runner.job, scheme, runner.prepareFromFiles(scheme, keys))
 }
 
 // serve loads the keys once. The order "eval" takes the job's sources anew, and "prepare" takes the circuit anew.
 func (runner *runner) serve() {
 	scheme, orders := newScheme(runner.job.Params), bufio.NewScanner(os.Stdin)
-	runner.files.loadEvaluationKeys(scheme)
+	// A later circuit may need more of the keys. They must come from this very file, whatever has its name by then.
+	keys, file := runner.files.open("public")
+	defer file.Close()
 	nextOrder := func() string {
 		send(object{"result": runner.result})
 		clear(runner.seconds)
@@ -229,7 +233,7 @@ func (runner *runner) serve() {
 		return orders.Text()
 	}
 	for order := "prepare"; order == "prepare"; {
-		executor := runner.prepareFromFiles(scheme)
+		executor := runner.prepareFromFiles(scheme, keys)
 		for order = nextOrder(); order == "eval"; order = nextOrder() {
 			runner.answer(readJob(runner.files.folder), scheme, executor)
 		}
@@ -281,9 +285,13 @@ func main() {
 	runner := runner{files, job, object{"seconds": seconds, "library": library()}, seconds}
 	// The garbage collector must not borrow cores that the other libraries do not get.
 	runtime.GOMAXPROCS(runner.job.Threads)
-	// In the largest ring the keys take gigabytes, and by default as much garbage again would gather beside them.
-	if runner.job.Params.RingDegree >= 1<<16 {
+	// In a large ring the keys take gigabytes. By default as much garbage again would gather beside them, in fresh pages
+	// that the kernel must clear first.
+	switch degree := runner.job.Params.RingDegree; {
+	case degree >= 1<<16:
 		debug.SetGCPercent(10)
+	case degree >= 1<<14:
+		debug.SetGCPercent(30)
 	}
 	runner.run()
 	send(object{"result": runner.result})

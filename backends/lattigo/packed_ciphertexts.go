@@ -36,7 +36,11 @@ func (scheme *Scheme) packParts(packer *packer, ciphertext *Ciphertext, parts in
 	}
 	packer.bytes([]byte{byte(parts), byte(ciphertext.Level())})
 	packer.word(scale)
-	packer.word(shape.fingerprint())
+	if parts == seededParts {
+		packer.word(shape.seededFingerprint())
+	} else {
+		packer.word(shape.fingerprint())
+	}
 	for _, part := range ciphertext.Value[:parts] {
 		packer.polynomial(shape, ringqp.Poly{Q: part})
 	}
@@ -46,10 +50,11 @@ func (scheme *Scheme) packCiphertext(file io.Writer, ciphertext *Ciphertext) {
 	scheme.packParts(&packer{file: file}, ciphertext, len(ciphertext.Value))
 }
 
-func (client *Client) packSeededEncryption(file io.Writer, values Pattern) {
+func (client *Client) packSeededEncryption(file io.Writer, values slotValues) {
 	packer, fresh := &packer{file: file}, client.encrypt(values)
 	body, mask := ringqp.Poly{Q: fresh.Value[0]}, ringqp.Poly{Q: fresh.Value[1]}
-	seed := reseed(client.ciphertextShape(fresh.Level()), client.secret, body, mask)
+	shape, seed := client.ciphertextShape(fresh.Level()), newSeed()
+	remask(shape, client.secret, body, mask, byAES(seed, shape))
 	client.packParts(packer, fresh, seededParts)
 	packer.bytes(seed[:])
 }
@@ -67,21 +72,7 @@ func (scheme *Scheme) unpackScale(unpacker *unpacker) rlwe.Scale {
 	return rlwe.NewScale(scale)
 }
 
-// arrival is a ciphertext as it comes from a file. Expanding a seed takes longer than reading, and is left to the
-// thread that takes the ciphertext, so that other threads can read on.
-type arrival struct {
-	*Ciphertext
-	expandSeed func()
-}
-
-func (arrival arrival) whole() *Ciphertext {
-	if arrival.expandSeed != nil {
-		arrival.expandSeed()
-	}
-	return arrival.Ciphertext
-}
-
-func (scheme *Scheme) unpackCiphertext(file io.Reader) (arrival, error) {
+func (scheme *Scheme) unpackCiphertext(file io.Reader) (*Ciphertext, error) {
 	unpacker := &unpacker{file: file}
 	var form [2]byte
 	unpacker.bytes(form[:])
@@ -89,10 +80,15 @@ func (scheme *Scheme) unpackCiphertext(file io.Reader) (arrival, error) {
 	unpacker.require(parts >= seededParts && parts <= mostParts && level <= scheme.ring.MaxLevel(), errOtherParameters)
 	scale := scheme.unpackScale(unpacker)
 	if unpacker.fault != nil {
-		return arrival{}, unpacker.fault
+		return nil, unpacker.fault
 	}
 	shape, degree := scheme.ciphertextShape(level), max(parts-1, 1)
-	unpacker.fingerprint(shape)
+	var expand expansion
+	if parts == seededParts {
+		expand = unpacker.seededFingerprint(shape)
+	} else {
+		unpacker.fingerprint(shape)
+	}
 
 	var ciphertext *Ciphertext
 	if scheme.integers != nil {
@@ -104,11 +100,10 @@ func (scheme *Scheme) unpackCiphertext(file io.Reader) (arrival, error) {
 	for _, part := range ciphertext.Value[:parts] {
 		unpacker.polynomial(shape, ringqp.Poly{Q: part})
 	}
-	read := arrival{Ciphertext: ciphertext}
 	if parts == seededParts {
 		var seed maskSeed
 		unpacker.bytes(seed[:])
-		read.expandSeed = func() { seed.expand(shape, ringqp.Poly{Q: ciphertext.Value[1]}) }
+		expand(seed, shape)(ringqp.Poly{Q: ciphertext.Value[1]})
 	}
-	return read, unpacker.fault
+	return ciphertext, unpacker.fault
 }

@@ -5,9 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
-	"sync"
 
 	"github.com/tuneinsight/lattigo/v6/circuits/ckks/bootstrapping"
 	"github.com/tuneinsight/lattigo/v6/core/rlwe"
@@ -33,14 +31,13 @@ func describeFault(name string, fault error) error {
 	}
 }
 
-// unpackOnlyKey reads a file that holds one key, whose fields after the fingerprint are read by rest.
-func unpackOnlyKey(file *bufio.Reader, name string, shape shape, rest func(*unpacker)) error {
+// unpackOnlyKey reads a file that holds one key.
+func unpackOnlyKey(file *bufio.Reader, name string, read func(*unpacker)) error {
 	if isAtEnd(file) {
 		return fmt.Errorf("%s is missing", name)
 	}
 	unpacker := &unpacker{file: file}
-	unpacker.fingerprint(shape)
-	rest(unpacker)
+	read(unpacker)
 	unpacker.require(isAtEnd(file), errOtherParameters)
 	return describeFault(name, unpacker.fault)
 }
@@ -53,8 +50,11 @@ func (client *Client) packSecret(file io.Writer) {
 
 func (scheme *Scheme) unpackSecret(file *bufio.Reader) (*rlwe.SecretKey, error) {
 	ternary := make([]uint64, scheme.ring.N())
-	read := func(unpacker *unpacker) { unpacker.row(ternary, ternaryModulus) }
-	if err := unpackOnlyKey(file, "the secret key", wholeChain(scheme.ring), read); err != nil {
+	read := func(unpacker *unpacker) {
+		unpacker.fingerprint(wholeChain(scheme.ring))
+		unpacker.row(ternary, ternaryModulus)
+	}
+	if err := unpackOnlyKey(file, "the secret key", read); err != nil {
 		return nil, err
 	}
 	return secretFrom(scheme.ring, ternary), nil
@@ -62,21 +62,19 @@ func (scheme *Scheme) unpackSecret(file *bufio.Reader) (*rlwe.SecretKey, error) 
 
 func (client *Client) packNewEncryptionKey(file io.Writer) {
 	packer, shape, key := packer{file: file}, client.encryptionKeyShape(), client.newEncryptionKey()
-	seed := reseed(shape, client.secret, key.Value[0], key.Value[1])
-	packer.word(shape.fingerprint())
+	seed := newSeed()
+	remask(shape, client.secret, key.Value[0], key.Value[1], byAES(seed, shape))
+	packer.word(shape.seededFingerprint())
 	packer.bytes(seed[:])
 	packer.polynomial(shape, key.Value[0])
 }
 
 func (scheme *Scheme) unpackEncryptionKey(file *bufio.Reader) error {
 	shape, key := scheme.encryptionKeyShape(), scheme.blankEncryptionKey()
-	var seed maskSeed
-	err := unpackOnlyKey(file, "the encryption key", shape, func(unpacker *unpacker) {
-		unpacker.bytes(seed[:])
-		unpacker.polynomial(shape, key.Value[0])
+	err := unpackOnlyKey(file, "the encryption key", func(unpacker *unpacker) {
+		unpacker.seededEncryptions(shape, []rlwe.VectorQP{key.Value})
 	})
 	if err == nil {
-		seed.expand(shape, key.Value[1])
 		scheme.useEncryptionKey(key)
 	}
 	return err
@@ -104,70 +102,94 @@ func (scheme *Scheme) packedKeyBytes() (total int) {
 }
 
 func (client *Client) packNewEvaluationKeys(file io.Writer) {
-	packer, maker := packer{file: file}, client.newSeededKeyMaker()
-	for _, wanted := range client.keysInFileOrder() {
-		key := maker.make(wanted)
+	maker, keys := client.newSeededKeyMaker(), client.keysInFileOrder()
+	writeInOrder(file, len(keys), func(part io.Writer, i int) {
+		packer, wanted := packer{file: part}, keys[i]
+		key, seed := maker.make(wanted)
 		packer.word(wanted.label())
 		packer.word(uint64(wanted.length()))
-		packer.word(wanted.fingerprint())
-		packer.bytes(key.Seed[:])
+		packer.word(wanted.seededFingerprint())
+		packer.bytes(seed[:])
 		for _, digit := range key.Value {
 			packer.polynomial(wanted.shape, digit[0][0])
 		}
+	})
+}
+
+// seededEncryptions reads a fingerprint, a seed and the bodies of some encryptions, and draws their masks.
+func (unpacker *unpacker) seededEncryptions(shape shape, into []rlwe.VectorQP) {
+	expand := unpacker.seededFingerprint(shape)
+	var seed maskSeed
+	unpacker.bytes(seed[:])
+	next := expand(seed, shape)
+	for _, encryption := range into {
+		if unpacker.polynomial(shape, encryption[0]); unpacker.fault == nil {
+			next(encryption[1])
+		}
 	}
 }
 
-// unpackEvaluationKey passes over any keys before the wanted one, and returns it still compressed.
-func unpackEvaluationKey(file *bufio.Reader, wanted wantedKey) (*rlwe.EvaluationKey, error) {
-	unpacker, missing := unpacker{file: file}, fmt.Errorf("%s is missing", wanted.name)
-	for unpacker.fault == nil {
-		if isAtEnd(file) {
-			return nil, missing
-		}
+// findEvaluationKey passes over any keys before the wanted one, and returns the bytes after its label and length.
+func findEvaluationKey(file *io.SectionReader, wanted wantedKey) (io.Reader, error) {
+	unpacker := unpacker{file: file}
+	for must(file.Seek(0, io.SeekCurrent)) < file.Size() {
 		label, length := unpacker.word(), unpacker.word()
-		if label > wanted.label() {
-			return nil, missing
-		}
-		if label == wanted.label() {
-			unpacker.require(length == uint64(wanted.length()), errOtherParameters)
+		if unpacker.fault == nil && label > wanted.label() {
 			break
 		}
-		_, err := file.Discard(int(length))
-		unpacker.require(err == nil, errIncomplete)
+		start := must(file.Seek(0, io.SeekCurrent))
+		unpacker.require(label < wanted.label() || length == uint64(wanted.length()), errOtherParameters)
+		if unpacker.require(length <= uint64(file.Size()-start), errIncomplete); unpacker.fault != nil {
+			return nil, describeFault(wanted.name, unpacker.fault)
+		}
+		must(file.Seek(int64(length), io.SeekCurrent))
+		if label == wanted.label() {
+			return io.NewSectionReader(file, start, int64(length)), nil
+		}
 	}
-	unpacker.fingerprint(wanted.shape)
-	key := rlwe.NewEvaluationKey(wanted.ring, wanted.compressed())
-	key.Seed = new([seedBytes]byte)
-	unpacker.bytes(key.Seed[:])
-	for _, digit := range key.Value {
-		unpacker.polynomial(wanted.shape, digit[0][0])
+	return nil, fmt.Errorf("%s is missing", wanted.name)
+}
+
+// unpackEvaluationKey reads only the digits that a key switch at this level takes.
+func unpackEvaluationKey(file io.Reader, wanted wantedKey, level int) (*rlwe.EvaluationKey, error) {
+	unpacker, key := unpacker{file: file}, new(rlwe.EvaluationKey)
+	for range wanted.ring.BaseRNSDecompositionVectorSize(level, wanted.levelP) {
+		key.Value = append(key.Value, []rlwe.VectorQP{rlwe.NewVectorQP(wanted.ring, 2, wanted.levelQ, wanted.levelP)})
 	}
+	unpacker.seededEncryptions(wanted.shape, slices.Concat(key.Value...))
 	return key, describeFault(wanted.name, unpacker.fault)
 }
 
-func (scheme *Scheme) unpackEvaluationKeys(file *bufio.Reader) error {
-	scheme.keys = rlwe.NewMemEvaluationKeySet(nil)
-	if scheme.refreshing != nil {
-		scheme.refreshing.keys = &bootstrapping.EvaluationKeys{MemEvaluationKeySet: rlwe.NewMemEvaluationKeySet(nil)}
-	}
-	// Drawing the masks takes longer than reading the bodies, so every thread takes a share of it.
-	var expansions sync.WaitGroup
-	defer expansions.Wait()
-	busy := make(chan struct{}, runtime.GOMAXPROCS(0))
-	for _, wanted := range scheme.keysInFileOrder() {
-		key, err := unpackEvaluationKey(file, wanted)
-		if err != nil {
-			return err
+// unpackEvaluationKeys reads whatever a circuit needs of the keys, and the scheme does not have yet.
+func (scheme *Scheme) unpackEvaluationKeys(file *io.SectionReader, circuit Circuit) error {
+	if scheme.keys == nil {
+		scheme.keys = rlwe.NewMemEvaluationKeySet(nil)
+		if scheme.refreshing != nil {
+			scheme.refreshing.keys = &bootstrapping.EvaluationKeys{MemEvaluationKeySet: rlwe.NewMemEvaluationKeySet(nil)}
 		}
-		// The stored copy shares its digits with key, so it is expanded too.
-		scheme.storeKey(wanted, key)
-		busy <- struct{}{}
-		expansions.Add(1)
-		go func() {
-			defer expansions.Done()
-			check(key.Expand(wanted.ring, nil))
-			<-busy
-		}()
 	}
-	return nil
+	highestRotations := scheme.highestRotations(circuit)
+	levelOf := func(wanted wantedKey) int {
+		if wanted.kind == ownRotation {
+			return min(highestRotations[wanted.element], wanted.levelQ)
+		}
+		return wanted.levelQ
+	}
+	lacking := slices.DeleteFunc(scheme.keysInFileOrder(), func(wanted wantedKey) bool {
+		key := scheme.findKey(wanted)
+		return key != nil && len(key.Value) >= wanted.ring.BaseRNSDecompositionVectorSize(levelOf(wanted), wanted.levelP)
+	})
+
+	must(file.Seek(0, io.SeekStart))
+	parts, keys, faults := make([]io.Reader, len(lacking)), make([]*rlwe.EvaluationKey, len(lacking)), make([]error, len(lacking))
+	for i, wanted := range lacking {
+		if parts[i], faults[i] = findEvaluationKey(file, wanted); faults[i] != nil {
+			return faults[i]
+		}
+	}
+	inParallel(len(lacking), func(i int) { keys[i], faults[i] = unpackEvaluationKey(parts[i], lacking[i], levelOf(lacking[i])) })
+	for i, key := range keys {
+		scheme.storeKey(lacking[i], key)
+	}
+	return cmp.Or(faults...)
 }

@@ -33,7 +33,7 @@ func (scheme *Scheme) useEncryptionKey(key *rlwe.PublicKey) {
 	scheme.publicEncryptor = rlwe.NewEncryptor(scheme.ring, key)
 }
 
-func (scheme *Scheme) encryptPublicly(values Pattern) *Ciphertext {
+func (scheme *Scheme) encryptPublicly(values slotValues) *Ciphertext {
 	return must(scheme.publicEncryptor.EncryptNew(scheme.encodeInput(values)))
 }
 

@@ -30,8 +30,8 @@ func secretFrom(parameters rlwe.Parameters, ternary []uint64) *rlwe.SecretKey {
 	return secret
 }
 
-// seededKeyMaker makes compressed evaluation keys one at a time, so that none need stay in memory. Those of a bootstrap
-// are the same as Lattigo's GenEvaluationKeys makes, which cannot compress them.
+// seededKeyMaker makes evaluation keys one at a time, so that none need stay in memory. Those of a bootstrap are the
+// same as Lattigo's GenEvaluationKeys makes.
 type seededKeyMaker struct {
 	secret *rlwe.SecretKey
 	// extended is the same secret under the primes of the bootstrap.
@@ -57,24 +57,38 @@ func (client *Client) newSeededKeyMaker() seededKeyMaker {
 	return maker
 }
 
-func (maker seededKeyMaker) make(wanted wantedKey) *rlwe.EvaluationKey {
-	generator, form := rlwe.NewKeyGenerator(wanted.ring), wanted.compressed()
+// make returns a key, and the seed of its masks.
+func (maker seededKeyMaker) make(wanted wantedKey) (*rlwe.EvaluationKey, maskSeed) {
+	key, under := maker.makeUnseeded(wanted)
+	seed := newSeed()
+	next := byAES(seed, wanted.shape)
+	for _, digit := range key.Value {
+		remask(wanted.shape, under, digit[0][0], digit[0][1], next)
+	}
+	return key, seed
+}
+
+// makeUnseeded returns a key, and the secret under which its digits are encrypted.
+func (maker seededKeyMaker) makeUnseeded(wanted wantedKey) (*rlwe.EvaluationKey, *rlwe.SecretKey) {
+	generator, levels, secret := rlwe.NewKeyGenerator(wanted.ring), wanted.levels(), maker.extended
+	if wanted.kind == ownRelinearisation || wanted.kind == ownRotation {
+		secret = maker.secret
+	}
 	switch wanted.kind {
-	case ownRelinearisation:
-		return &generator.GenRelinearizationKeyNew(maker.secret, form).EvaluationKey
-	case ownRotation:
-		return &generator.GenGaloisKeyNew(wanted.element, maker.secret, form).EvaluationKey
 	case toEphemeralSecret:
-		return maker.lowest.GenEvaluationKeyNew(maker.extended, maker.ephemeral, form)
+		return maker.lowest.GenEvaluationKeyNew(secret, maker.ephemeral, levels), maker.ephemeral
 	case fromEphemeralSecret:
-		return generator.GenEvaluationKeyNew(maker.ephemeral, maker.extended, form)
-	case bootstrapRelinearisation:
-		return &generator.GenRelinearizationKeyNew(maker.extended, form).EvaluationKey
+		return generator.GenEvaluationKeyNew(maker.ephemeral, secret, levels), secret
+	case ownRelinearisation, bootstrapRelinearisation:
+		return &generator.GenRelinearizationKeyNew(secret, levels).EvaluationKey, secret
 	default:
-		return &generator.GenGaloisKeyNew(wanted.element, maker.extended, form).EvaluationKey
+		// Lattigo switches the key first and rotates afterwards, so the key leads to the secret rotated backwards.
+		rotated := &rlwe.SecretKey{Value: wanted.ringQP().NewPoly()}
+		wanted.ringQP().AutomorphismNTT(secret.Value, wanted.ring.ModInvGaloisElement(wanted.element), rotated.Value)
+		return &generator.GenGaloisKeyNew(wanted.element, secret, levels).EvaluationKey, rotated
 	}
 }
 
-func (shape shape) compressed() rlwe.EvaluationKeyParameters {
-	return rlwe.EvaluationKeyParameters{LevelQ: &shape.levelQ, LevelP: &shape.levelP, Compressed: true}
+func (shape shape) levels() rlwe.EvaluationKeyParameters {
+	return rlwe.EvaluationKeyParameters{LevelQ: &shape.levelQ, LevelP: &shape.levelP}
 }

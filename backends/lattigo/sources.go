@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
+	"io"
 	"math"
 	"sync"
 )
@@ -12,72 +14,83 @@ const (
 	scaleTolerance = 1e-12
 )
 
-// sourceFile gives a file's ciphertexts in the order in which they are asked for, and reads no further than it must.
+// sourceFile gives a file's ciphertexts in the order in which they are asked for, and reads no more than it must.
 type sourceFile struct {
 	Source
-	// read gives the next ciphertext, which is for the input of this number.
-	read func(number int) (arrival, error)
+	payload *io.SectionReader
+	// read gives a reader's next ciphertext, which is for the input of this number.
+	read func(reader *bufio.Reader, number int) (*Ciphertext, error)
 	fail func(error)
 	// isUsed keeps a ciphertext that no operation will take from staying in memory.
 	isUsed func(number int) bool
 
-	lock    sync.Mutex
+	lock sync.Mutex
+	// waiting holds, by their places in the file, the ciphertexts that are read and not yet taken.
+	waiting []*Ciphertext
+	// A file with no stride is read from its start, and has given count ciphertexts so far.
+	inOrder *bufio.Reader
 	count   int
-	waiting map[int]arrival
 }
 
-// readNext returns the memory that the ciphertext takes.
-func (file *sourceFile) readNext() int {
-	number := file.Inputs[file.count]
-	file.count++
-	ciphertext, err := file.read(number)
+func (file *sourceFile) readFrom(reader *bufio.Reader, place int) *Ciphertext {
+	ciphertext, err := file.read(reader, file.Inputs[place])
+	if err == nil && file.Stride > 0 && !isAtEnd(reader) {
+		err = errOtherParameters
+	}
 	if err != nil {
-		file.fail(fmt.Errorf("ciphertext %d is not valid: %w", file.count, err))
+		file.fail(fmt.Errorf("ciphertext %d is not valid: %w", place+1, err))
 	}
-	if !file.isUsed(number) {
-		return 0
-	}
-	file.waiting[number] = ciphertext
-	return ciphertext.BinarySize()
+	return ciphertext
 }
 
-func (file *sourceFile) take(number int) arrival {
+// load reads a ciphertext, unless that is done. Where the file has a stride, threads do not wait for one another.
+func (file *sourceFile) load(place int) {
+	if file.Stride > 0 {
+		if file.waiting[place] == nil && file.isUsed(file.Inputs[place]) {
+			own := io.NewSectionReader(file.payload, file.Start+int64(place)*file.Stride, file.Stride)
+			file.waiting[place] = file.readFrom(bufio.NewReader(own), place)
+		}
+		return
+	}
 	file.lock.Lock()
 	defer file.lock.Unlock()
-	for file.waiting[number].Ciphertext == nil {
-		if file.count == len(file.Inputs) {
-			check(fmt.Errorf("input %d is read twice", number+1))
+	for ; file.count <= place; file.count++ {
+		if ciphertext := file.readFrom(file.inOrder, file.count); file.isUsed(file.Inputs[file.count]) {
+			file.waiting[file.count] = ciphertext
 		}
-		file.readNext()
 	}
-	defer delete(file.waiting, number)
-	return file.waiting[number]
 }
 
 // joinSources gives a function that takes each input once, from whichever file has it. The starts of the files are read
 // at once, so that the time of a small evaluation includes no reading.
-func joinSources(files []*sourceFile) func(number int) *Ciphertext {
-	holders, room := map[int]*sourceFile{}, bytesReadAhead
+func joinSources(files []*sourceFile, ciphertextMemory int) func(number int) *Ciphertext {
+	type holder struct {
+		file  *sourceFile
+		place int
+	}
+	holders := map[int]holder{}
 	for _, file := range files {
-		file.waiting = map[int]arrival{}
-		for _, number := range file.Inputs {
-			if number >= 0 && holders[number] != nil {
+		file.waiting, file.inOrder = make([]*Ciphertext, len(file.Inputs)), bufio.NewReader(file.payload)
+		for place, number := range file.Inputs {
+			if number >= 0 && holders[number].file != nil {
 				check(fmt.Errorf("input %d has two sources", number+1))
 			}
-			holders[number] = file
+			holders[number] = holder{file, place}
 		}
-		for room > 0 && file.count < len(file.Inputs) {
-			room -= file.readNext()
-		}
-		for number, early := range file.waiting {
-			file.waiting[number] = arrival{Ciphertext: early.whole()}
-		}
+		inParallel(min(bytesReadAhead/len(files)/ciphertextMemory+1, len(file.Inputs)), file.load)
 	}
 	return func(number int) *Ciphertext {
-		if number < 0 || holders[number] == nil {
+		held, isListed := holders[number]
+		if number < 0 || !isListed {
 			check(fmt.Errorf("input %d has no source", number+1))
 		}
-		return holders[number].take(number).whole()
+		held.file.load(held.place)
+		ciphertext := held.file.waiting[held.place]
+		if ciphertext == nil {
+			check(fmt.Errorf("input %d is read twice", number+1))
+		}
+		held.file.waiting[held.place] = nil
+		return ciphertext
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 // Program is what the code from `t2 compile` works on.
 type Program struct {
 	Circuit
+	constants     []Pattern
 	inputs, wires []*Ciphertext
 	// marks holds the time at which evaluation started, then the time of each barrier.
 	marks []time.Time
@@ -235,7 +236,7 @@ func runStandalone(parts ...func(*Evaluator, *Program)) {
 	secrets := layout.readSecrets(append(os.Args, "inputs.json")[1])
 	program := &Program{Circuit: readCircuit(".")}
 	for i := range program.Constants {
-		program.Constants[i] = program.stretched(int64(i))
+		program.constants = append(program.constants, program.stretched(int64(i)))
 	}
 	program.wires = make([]*Ciphertext, len(program.Operations))
 

@@ -110,7 +110,7 @@ func (evaluator *Evaluator) weight(values Pattern, from, to Position, isExtended
 	if isExtended {
 		weight.P = evaluator.ring.RingP().NewPoly()
 	}
-	check(evaluator.reals.Embed(evaluator.realSlots(values), plaintext.MetaData, weight))
+	check(evaluator.reals.Embed(values.reals(evaluator.real.MaxSlots()), plaintext.MetaData, weight))
 	return weight
 }
 

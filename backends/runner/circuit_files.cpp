@@ -87,7 +87,10 @@ FileFormat file_format_of(const json& job) {
 std::optional<std::vector<Source>> sources_of(const json& job) {
   if (!job.contains("sources")) return std::nullopt;
   std::vector<Source> sources;
-  for (const json& source : job["sources"]) sources.push_back({source.at("file"), source.at("inputs")});
+  for (const json& source : job["sources"]) {
+    sources.push_back(
+        {source.at("file"), source.at("inputs"), source.value("start", size_t{0}), source.value("stride", size_t{0})});
+  }
   return sources;
 }
 

@@ -66,6 +66,9 @@ struct Source {
   std::string file;
   /// For each of the file's first ciphertexts, the number by which the circuit asks for it, or -1 to skip it.
   std::vector<int64_t> inputs;
+  /// If there is a stride, each ciphertext has that many bytes, and the first is `start` bytes past the first line.
+  size_t start = 0;
+  size_t stride = 0;
 };
 
 struct Job {

@@ -3,6 +3,8 @@
 #include <limits>
 #include <numeric>
 
+#include "runner/parallel.hpp"
+
 namespace t2::runner {
 namespace {
 
@@ -66,15 +68,19 @@ InputFiles::InputFiles(const std::filesystem::path& folder, const Job& job, cons
   std::vector<Source> sources = sources_to_read(job);
   for (Source& source : sources) {
     File& file = files_.emplace_back();
-    file.stream = payload_of(folder / source.file);
+    file.path = folder / source.file;
+    file.in_order = payload_of(file.path);
+    file.waiting.resize(source.inputs.size());
     file.source = std::move(source);
+    // From here on it counts from the file's start.
+    if (file.source.stride > 0) file.source.start += static_cast<size_t>(file.in_order.tellg());
     const std::vector<int64_t>& numbers = file.source.inputs;
     for (size_t i = 0; i < numbers.size(); ++i) {
       if (numbers[i] >= 0 && !places_.emplace(numbers[i], Place{&file, i}).second)
         throw std::runtime_error("input " + std::to_string(numbers[i] + 1) + " has two sources");
     }
     const size_t ahead = kBytesReadAhead / sources.size() / ciphertext_memory(job.parameters) + 1;
-    while (file.read.size() < std::min(ahead, numbers.size())) read_next(file);
+    in_parallel(std::min(ahead, numbers.size()), job.threads, [&](size_t index) { load(file, index); });
   }
 }
 
@@ -83,11 +89,8 @@ Ciphertext InputFiles::take(size_t number) {
   if (place == places_.end()) throw std::runtime_error("input " + std::to_string(number + 1) + " is in no file");
   const auto [file, index] = place->second;
 
-  std::unique_lock lock(file->mutex);
-  while (file->read.size() <= index) read_next(*file);
-  Ciphertext input = std::move(file->read[index]);
-  lock.unlock();
-
+  load(*file, index);
+  Ciphertext input = std::move(file->waiting[index]);
   if (!input) throw std::runtime_error("input " + std::to_string(number + 1) + " is read twice");
   if (!job_.parameters.packs_files()) return input;
   try {
@@ -97,14 +100,31 @@ Ciphertext InputFiles::take(size_t number) {
   }
 }
 
-void InputFiles::read_next(File& file) const {
-  const size_t index = file.read.size();
+void InputFiles::load(File& file, size_t index) const {
+  const auto is_used = [&](size_t at) { return positions_.contains(file.source.inputs[at]); };
   try {
-    Ciphertext ciphertext = read_ciphertext(evaluator_.serialiser(), file.stream, index);
-    file.read.push_back(positions_.contains(file.source.inputs[index]) ? std::move(ciphertext) : nullptr);
+    if (file.source.stride > 0) {
+      if (!file.waiting[index] && is_used(index)) file.waiting[index] = read_by_stride(file, index);
+      return;
+    }
+    for (const std::scoped_lock lock(file.mutex); file.count <= index; ++file.count) {
+      Ciphertext ciphertext = read_ciphertext(evaluator_.serialiser(), file.in_order, file.count);
+      if (is_used(file.count)) file.waiting[file.count] = std::move(ciphertext);
+    }
   } catch (const std::runtime_error& error) {
     refuse(file, error.what());
   }
+}
+
+Ciphertext InputFiles::read_by_stride(const File& file, size_t index) const {
+  const size_t start = file.source.start + index * file.source.stride;
+  std::ifstream own(file.path, std::ios::binary);
+  own.exceptions(std::ios::failbit | std::ios::badbit);
+  own.seekg(static_cast<std::streamoff>(start));
+  Ciphertext ciphertext = read_ciphertext(evaluator_.serialiser(), own, index);
+  if (static_cast<size_t>(own.tellg()) != start + file.source.stride)
+    throw std::runtime_error(invalid_ciphertext(index, std::runtime_error("it has other parameters")));
+  return ciphertext;
 }
 
 /// To the harness, a refusal of the file `in` means a result that is noise. Only a listed source is refused by name.

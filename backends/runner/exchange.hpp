@@ -40,10 +40,13 @@ class InputFiles {
  private:
   struct File {
     Source source;
-    std::ifstream stream;
+    std::filesystem::path path;
+    /// A file with no stride is read from its start, and has given `count` ciphertexts so far.
+    std::ifstream in_order;
+    size_t count = 0;
     std::mutex mutex;
-    /// The ciphertexts read so far. Those that were taken or skipped are null.
-    std::vector<Ciphertext> read;
+    /// By their places in the file, the ciphertexts that are read and not yet taken.
+    std::vector<Ciphertext> waiting;
   };
 
   struct Place {
@@ -51,7 +54,9 @@ class InputFiles {
     size_t index;
   };
 
-  void read_next(File& file) const;
+  /// Reads a ciphertext, unless that is done. Where the file has a stride, threads do not wait for one another.
+  void load(File& file, size_t index) const;
+  Ciphertext read_by_stride(const File& file, size_t index) const;
   [[noreturn]] void refuse(const File& file, const std::string& reason) const;
 
   const Job& job_;

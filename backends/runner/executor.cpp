@@ -7,6 +7,8 @@
 #include <queue>
 #include <thread>
 
+#include "runner/parallel.hpp"
+
 namespace t2::runner {
 namespace {
 
@@ -119,27 +121,36 @@ class Executor::Run {
 };
 
 Executor::Executor(const Circuit& circuit, const Evaluator& evaluator, const EncryptionKey* encryption_key,
-                   const Parameters& parameters, size_t prepared_bytes)
+                   const Job& job)
     : circuit_(circuit),
       evaluator_(evaluator),
       encryption_key_(encryption_key),
-      scheme_(parameters.scheme),
+      scheme_(job.parameters.scheme),
       prepared_(circuit.operations.size()),
       users_(circuit.operations.size()) {
-  std::map<std::tuple<int64_t, Primitive, Position>, Plaintext> encoded;
+  // By each use of a constant that there is room for, the operations that share its plaintext.
+  std::map<std::tuple<int64_t, Primitive, Position>, std::vector<uint32_t>> uses;
+  std::vector<const std::vector<uint32_t>*> to_encode;
   size_t bytes = 0;
   for (uint32_t i = 0; i < circuit.operations.size(); ++i) {
     const Operation& operation = circuit.operations[i];
     for (const uint32_t arg : operation.args) users_.at(arg).push_back(i);
     if (operation.primitive != Primitive::AddPlain && operation.primitive != Primitive::MultiplyPlain) continue;
-    Plaintext& plaintext = encoded[{operation.with, operation.primitive, plaintext_position(operation)}];
-    if (!plaintext && bytes < prepared_bytes) {
-      plaintext = encode(operation);
-      bytes += sizeof(uint64_t) * parameters.ring_degree * (operation.position.level + 1);
+    std::vector<uint32_t>& sharers = uses[{operation.with, operation.primitive, plaintext_position(operation)}];
+    if (sharers.empty() && bytes >= job.prepared_bytes) {
+      ++unprepared_constants_;
+      continue;
     }
-    prepared_[i] = plaintext;
-    if (!plaintext) ++unprepared_constants_;
+    if (sharers.empty()) {
+      to_encode.push_back(&sharers);
+      bytes += sizeof(uint64_t) * job.parameters.ring_degree * (operation.position.level + 1);
+    }
+    sharers.push_back(i);
   }
+  in_parallel(to_encode.size(), job.threads, [&](size_t use) {
+    const Plaintext plaintext = encode(circuit.operations[to_encode[use]->front()]);
+    for (const uint32_t sharer : *to_encode[use]) prepared_[sharer] = plaintext;
+  });
 }
 
 Evaluation Executor::run(const Inputs& inputs, size_t threads, const std::function<void(size_t)>& report) const {

@@ -28,10 +28,9 @@ using Inputs = std::function<Ciphertext(size_t)>;
 
 class Executor {
  public:
-  /// Encodes public constants ahead of evaluation, until they fill `prepared_bytes`. The encryption key may be null
-  /// unless the circuit needs one.
-  Executor(const Circuit& circuit, const Evaluator& evaluator, const EncryptionKey* encryption_key,
-           const Parameters& parameters, size_t prepared_bytes);
+  /// Encodes public constants ahead of evaluation, until they fill the job's `prepared_bytes`. The encryption key may
+  /// be null unless the circuit needs one.
+  Executor(const Circuit& circuit, const Evaluator& evaluator, const EncryptionKey* encryption_key, const Job& job);
 
   /// Counts the operations whose constant did not fit in `prepared_bytes`, and so is encoded in every run.
   size_t unprepared_constants() const { return unprepared_constants_; }

@@ -10,6 +10,7 @@
 #include "runner/executor.hpp"
 #include "runner/key_checks.hpp"
 #include "runner/packing.hpp"
+#include "runner/parallel.hpp"
 
 namespace t2::runner {
 namespace {
@@ -64,8 +65,7 @@ class Runner {
   }
 
   Executor prepare(const Circuit& circuit, const Evaluator& evaluator, const EncryptionKey* encryption_key) {
-    return timed("prepare",
-                 [&] { return Executor(circuit, evaluator, encryption_key, job_.parameters, job_.prepared_bytes); });
+    return timed("prepare", [&] { return Executor(circuit, evaluator, encryption_key, job_); });
   }
 
   std::vector<Ciphertext> evaluate(const Circuit& circuit, const Executor& executor, const Inputs& inputs) {
@@ -238,7 +238,8 @@ class Runner {
     const std::vector<Ciphertext> outputs = evaluate(circuit, executor, [&](size_t i) { return inputs.take(i); });
     const auto save = [&](const char* name, std::span<const Ciphertext> ciphertexts) {
       append_to(folder_ / name, [&](std::ostream& file) {
-        for (const Ciphertext& ciphertext : ciphertexts) evaluator.serialiser().write(ciphertext, file);
+        write_in_order(file, ciphertexts.size(), query.threads,
+                       [&](std::ostream& part, size_t i) { evaluator.serialiser().write(ciphertexts[i], part); });
       });
     };
     save("out", std::span(outputs).first(outputs.size() - query.kept));

@@ -5,7 +5,6 @@ Where integers are split into residues, the line is followed by one section for 
 
 import hashlib
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
@@ -86,7 +85,7 @@ def _decode(line: bytes, path: Path, kind: str) -> Label:
         raise T2Error(f"{path} was altered: its first line is damaged; copy it again") from None
 
 
-def verify(path: Path, kind: str) -> Label:
+def verify(path: Path, kind: str, *, checks_sum: bool = True) -> Label:
     """Returns a file's label, and raises unless the file is whole and of this kind."""
     if not path.is_file():
         raise T2Error(f"{path} should hold {kind}, but {'it is not a file' if path.exists() else 'it does not exist'}")
@@ -96,7 +95,7 @@ def verify(path: Path, kind: str) -> Label:
         if (size := os.fstat(file.fileno()).st_size) < label.bytes:
             raise T2Error(f"{path} is truncated: it has {size:,} of its {label.bytes:,} bytes; copy it again")
         blank = line[:-1].replace(label.sha256.encode(), b"", 1).ljust(len(line) - 1) + b"\n"
-        if _checksum(blank, file) != label.sha256:
+        if checks_sum and _checksum(blank, file) != label.sha256:
             raise T2Error(f"{path} was altered: its checksum does not match; copy it again")
     if label.kind != kind:
         raise T2Error(f"{path} holds {label.kind}, not {kind}")
@@ -127,23 +126,39 @@ def check_replaceable(path: Path, kind: str) -> None:
         raise T2Error(f"{path} holds {other}, which would be lost; name another file")
 
 
-def append_section(path: Path, part: Path) -> None:
-    """Appends to a file what a runner has added to `part` after its first line."""
-    with path.open("ab") as whole, part.open("rb") as section:
-        whole.write((part.stat().st_size - len(section.readline())).to_bytes(LENGTH_BYTES, "little"))
-        shutil.copyfileobj(section, whole)
+@contextmanager
+def new_section(path: Path) -> Iterator[None]:
+    """Makes a section of whatever is appended to a file within the block."""
+    with path.open("r+b", buffering=0) as file:
+        start = file.seek(0, os.SEEK_END) + file.write(bytes(LENGTH_BYTES))
+        yield
+        length = file.seek(0, os.SEEK_END) - start
+        file.seek(start - LENGTH_BYTES)
+        file.write(length.to_bytes(LENGTH_BYTES, "little"))
 
 
-def extract_section(path: Path, index: int | None, part: Path) -> None:
-    """Writes a file's first line to `part`, and then one of its sections if `index` names one."""
-    with path.open("rb") as whole, part.open("wb") as section:
-        section.write(whole.readline())
-        left = 0
-        for _ in range(0 if index is None else index + 1):
-            whole.seek(left, os.SEEK_CUR)
-            left = min(int.from_bytes(whole.read(LENGTH_BYTES), "little"), path.stat().st_size)
+def span_of(path: Path, section: int | None) -> range:
+    """Says where a runner's bytes lie, counted from the end of the first line. A file may have no sections."""
+    with path.open("rb") as file:
+        first = len(file.readline())
+        size = path.stat().st_size - first
+        span = range(size if section is None else 0)
+        for _ in range(0 if section is None else section + 1):
+            file.seek(first + span.stop)
+            start = min(span.stop + LENGTH_BYTES, size)
+            span = range(start, min(start + int.from_bytes(file.read(LENGTH_BYTES), "little"), size))
+        return span
+
+
+def extract_section(path: Path, section: int, part: Path) -> None:
+    """Writes a file's first line to `part`, and then one of its sections."""
+    span = span_of(path, section)
+    with path.open("rb") as whole, part.open("wb") as extracted:
+        extracted.write(whole.readline())
+        whole.seek(span.start, os.SEEK_CUR)
+        left = len(span)
         while block := whole.read(min(left, COPIED_BYTES)):
-            left -= section.write(block)
+            left -= extracted.write(block)
 
 
 @contextmanager

@@ -2,7 +2,9 @@
 
 import hashlib
 from bisect import bisect_left, bisect_right
-from itertools import pairwise
+from functools import partial
+from itertools import chain, pairwise
+from operator import le
 
 import msgspec
 from msgspec.structs import replace
@@ -25,7 +27,11 @@ class Interface:
         self._starts = [each.first_secret or 0 for each in self._declarations]
 
     def inputs_in(self, placement: Placement) -> list[Declaration]:
-        secrets = sorted(set().union(*placement.secrets))
+        placed = list(filter(partial(le, 0), chain.from_iterable(placement.secrets)))
+        secrets = [min(placed), max(placed)] if placed else []
+        # Only a ciphertext that holds several inputs needs its secrets sorted.
+        if len({bisect_right(self._starts, secret) for secret in secrets}) > 1:
+            secrets = sorted(placed)
         ends = [*(bisect_left(secrets, start) for start in self._starts), len(secrets)]
         positions = [position for position, (first, end) in enumerate(pairwise(ends)) if first < end]
         return sorted((self._declarations[position] for position in positions), key=lambda each: each.name)
@@ -42,8 +48,11 @@ class Interface:
             return (secret - start) * len(inputs) + numbers[start]
 
         first = inputs[0].first_secret or 0
+        is_renamed = first > 0 or len(inputs) > 1
         rows = [
             [-1 if secret < 0 else secret - first if len(inputs) == 1 else renamed(secret) for secret in row]
+            if is_renamed
+            else row
             for row in placement.secrets
         ]
         return replace(placement, secrets=rows), [replace(each, first_secret=0) for each in inputs]

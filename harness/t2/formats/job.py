@@ -10,6 +10,9 @@ class Source(Struct):
 
     file: str
     inputs: list[int]
+    # If there is a stride, each ciphertext has that many bytes, and the first is `start` bytes past the first line.
+    start: int = 0
+    stride: int = 0
 
 
 class Job(Struct):

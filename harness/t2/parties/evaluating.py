@@ -13,14 +13,13 @@ from t2.base.progress import say_once
 from t2.compiling.t2c import checked_secrets
 from t2.formats.circuit import CLIENT, EVALUATOR, SERVER, WrittenNumber
 from t2.formats.envelope import ENCRYPTION_KEY, PUBLIC_KEYS, RESULT, check_replaceable, writing
-from t2.formats.job import Source
 from t2.formats.keys import lacking_keys
 from t2.inputs.files import Inputs
 from t2.parties.circuit_files import CircuitFiles, damage_in
 from t2.parties.key_sets import open_key, require_same_keys
 from t2.parties.served_part import ServedPart
 from t2.parties.state_files import StateFile, next_state
-from t2.parties.uploads import Uploads
+from t2.parties.uploads import Uploads, checking_sums
 from t2.runtime.checking import timers_of
 from t2.runtime.printing import unprepared_constants
 from t2.runtime.residues import combined, server_folders
@@ -44,6 +43,7 @@ class Evaluator:
 
     def __init__(self, circuit: CircuitFiles, keys: Path, inputs: Inputs | None, threads: int, *, lasts: bool) -> None:
         self.circuit, self._keys, self._inputs, self._lasts = circuit, keys, inputs, lasts
+        self._threads = threads
         public, self.label = open_key(keys, PUBLIC_KEYS, circuit)
         if self.label.format > 1 and (lacks := lacking_keys(self.label.params, circuit.params)):
             raise T2Error(f"{public} lacks {lacks}; the client adds them with `t2 keygen {circuit.folder} --extend`")
@@ -105,10 +105,10 @@ class Evaluator:
         circuit = self.circuit
         self._check_state(state, out)
         check_replaceable(out, RESULT)
-        matches = self.uploads.match(given)
         files = {f"in-{position}": path for position, path in enumerate(given)}
         label = self.label.for_another(RESULT, circuit.digest)
-        with self._turn, ExitStack() as stack:
+        with checking_sums(given, self._threads) as require_whole_uploads, self._turn, ExitStack() as stack:
+            sources = self.uploads.sources(files)
             if self._is_closed:
                 raise T2Error("this server is closed")
             # The state is replaced last, so a failure at any point leaves the old one.
@@ -119,11 +119,12 @@ class Evaluator:
                 files |= {} if state.is_new else {"old-state": state.path}
             files["out"] = stack.enter_context(writing(out, label, syncs=syncs))
             results = []
-            for part, own in zip(self._parts, matches, strict=True):
+            for part, own in zip(self._parts, sources, strict=True):
                 part.prepare(max(label.round, 1), self._own_secrets)
-                results.append(part.evaluate([Source(f"in-{at}", numbers) for at, numbers in enumerate(own)], files))
+                results.append(part.evaluate(own, files))
                 if not self._lasts:
                     part.stop()
+            require_whole_uploads()
         result = combined(results)
         if count := result.unprepared_constants:
             say_once(f"t2: note: {unprepared_constants(count)}")

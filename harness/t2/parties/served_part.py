@@ -1,7 +1,7 @@
 """The server's runner for one residue of a circuit, or for the whole of a circuit that has no residues."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -41,11 +41,11 @@ class ServedPart:
             return Round.last_number(self._server)
 
     @contextmanager
-    def _using(self, files: dict[str, Path]) -> Iterator[None]:
+    def _using(self, files: dict[str, Path], read_in_place: Collection[str] = ()) -> Iterator[None]:
         """Gives the runner files. After any failure its state is unknown, so the next query starts another."""
         written = files.keys() & {"out", "state"}
         try:
-            with steps.files_of_part(self._circuit, self._index, self._folder, files, written):
+            with steps.files_of_part(self._circuit, self._index, self._folder, files, written, read_in_place):
                 yield
         except BaseException:
             self.stop()
@@ -87,7 +87,7 @@ class ServedPart:
         if self._recalled:
             first = len(self._part.uploads())
             sources = [*sources, Source("old-state", list(range(first, first + self._recalled)))]
-        with self._using(files):
+        with self._using(files, [source.file for source in sources if source.stride]):
             write_job(self._folder, replace(self._job, sources=sources), self._execution)
             return self._runner.ask("eval")
 

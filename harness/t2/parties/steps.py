@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from t2.base.errors import T2Error
 from t2.base.process import limits_in_force
 from t2.formats.circuit import CLIENT, Client
-from t2.formats.envelope import Label, append_section, extract_section
+from t2.formats.envelope import Label, extract_section, new_section
 from t2.formats.job import Job, Result
 from t2.parties.circuit_files import CircuitFiles, damage_in
 from t2.runtime.residues import combined
@@ -40,22 +40,28 @@ def explained(refusal: RefusedFileError, path: Path, circuit: CircuitFiles) -> T
 
 @contextmanager
 def files_of_part(
-    circuit: CircuitFiles, index: int, folder: Path, files: dict[str, Path], written: Collection[str]
+    circuit: CircuitFiles,
+    index: int,
+    folder: Path,
+    files: dict[str, Path],
+    written: Collection[str],
+    read_in_place: Collection[str] = (),
 ) -> Iterator[None]:
-    """Gives a runner's folder one residue's part of each file, and then takes back what it added to those `written`."""
+    """Gives a runner's folder one residue's part of each file. What it adds to those `written` becomes that part."""
     has_sections = bool(circuit.client.residues)
-    for name, path in files.items():
-        (folder / name).unlink(missing_ok=True)
-        if has_sections:
-            extract_section(path, None if name in written else index, folder / name)
-        else:
-            (folder / name).symlink_to(path.resolve())
-    try:
-        yield
-    except RefusedFileError as refusal:
-        raise explained(refusal, files[refusal.file], circuit) from None
-    for name in written if has_sections else ():
-        append_section(files[name], folder / name)
+    with ExitStack() as sections:
+        for name, path in files.items():
+            (folder / name).unlink(missing_ok=True)
+            if has_sections and name not in written and name not in read_in_place:
+                extract_section(path, index, folder / name)
+            else:
+                (folder / name).symlink_to(path.resolve())
+            if has_sections and name in written:
+                sections.enter_context(new_section(path))
+        try:
+            yield
+        except RefusedFileError as refusal:
+            raise explained(refusal, files[refusal.file], circuit) from None
 
 
 def runner_of(circuit: CircuitFiles, device: str = "cpu") -> Path:

@@ -1,35 +1,69 @@
 """Matches the files that reach the server with the ciphertexts that a circuit needs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from t2.base.errors import T2Error
 from t2.formats.circuit import KEY_HOLDER, Client
-from t2.formats.envelope import INPUTS, Label, verify
+from t2.formats.envelope import INPUTS, Label, span_of, verify
 from t2.formats.interface import Interface
+from t2.formats.job import Source
 from t2.parties.circuit_files import CircuitFiles
 from t2.parties.key_sets import require_same_keys
 
 # By file, and then by its ciphertext, the number of the upload that this is, or -1.
 Matches = list[list[int]]
+# Smaller uploads are checked before the runner sees them, which takes a few hundredths of a second.
+FEWEST_BYTES_CHECKED_MEANWHILE = 64 << 20
+
+
+@contextmanager
+def checking_sums(files: Sequence[Path], threads: int) -> Iterator[Callable[[], object]]:
+    """Yields a function that raises if an upload is damaged. With several threads, a large one is checked meanwhile."""
+    with ThreadPoolExecutor(1) as pool:
+        checked = pool.submit(lambda: [verify(path, INPUTS) for path in files])
+        size = sum(path.stat().st_size for path in files if path.is_file())
+        if threads == 1 or size < FEWEST_BYTES_CHECKED_MEANWHILE:
+            checked.result()
+        try:
+            yield checked.result
+        except T2Error:
+            # Damage explains any other failure.
+            checked.result()
+            raise
 
 
 class Uploads:
+    """It reads only the files' labels, and leaves their checksums to `checking_sums`."""
+
     def __init__(self, circuit: CircuitFiles, keys: Path, keys_label: Label) -> None:
         self._circuit, self._keys, self._keys_label = circuit, keys, keys_label
         self._digests = circuit.upload_digests
 
-    def match(self, files: Sequence[Path]) -> list[Matches]:
-        """Returns the matches for each residue. Raises for a file that is missing, repeated or foreign."""
-        labels = [self._open(path) for path in files]
-        parts = self._circuit.client.parts()
-        return [self._match_part(part, index, files, labels) for index, part in enumerate(parts)]
+    def sources(self, files: dict[str, Path]) -> list[list[Source]]:
+        """Says what each residue's runner reads from the named files. Raises if one is missing, repeated or foreign."""
+        paths = list(files.values())
+        labels = [self._open(path) for path in paths]
+        return [
+            list(map(partial(self._source, index), files, paths, self._match_part(part, index, paths, labels)))
+            for index, part in enumerate(self._circuit.client.parts())
+        ]
+
+    def _source(self, index: int, name: str, path: Path, numbers: list[int]) -> Source:
+        """In format 2 an owner's ciphertexts are equally long, so a runner's threads can each find their own."""
+        if self._keys_label.format == 1 or not numbers:
+            return Source(name, numbers)
+        span = span_of(path, index if self._circuit.client.residues else None)
+        return Source(name, numbers, span.start, len(span) // len(numbers))
 
     def _foreign(self, path: Path, cause: str) -> T2Error:
         return T2Error(f"wrong circuit: {path} was made for another circuit than {self._circuit.folder}{cause}")
 
     def _open(self, path: Path) -> Label:
-        label, client = verify(path, INPUTS), self._circuit.client
+        label, client = verify(path, INPUTS, checks_sum=False), self._circuit.client
         if label.format == 1 and label.circuit != self._circuit.digest:
             raise self._foreign(path, "")
         require_same_keys(path, label, self._keys, self._keys_label)

@@ -93,7 +93,7 @@ def _go(circuit: Circuit, operation: Step) -> str:
     operands = [f"w[{arg}]" for arg in args * (2 if name == "square" else 1)]
     if name in ("add_plain", "multiply_plain"):
         scalar = circuit.scalar(operation)
-        values = f"p.Constants[{operation.immediate}]" if scalar is None else f'Pattern{{{{"{scalar}"}}}}'
+        values = f"p.constants[{operation.immediate}]" if scalar is None else f'Pattern{{{{"{scalar}"}}}}'
         before = position(circuit.operations[args[0]])
         operands.append(
             f"he.addend({values}, {before})"
