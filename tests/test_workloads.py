@@ -34,11 +34,19 @@ def test_queries_share_one_set_of_keys_and_add_up_their_bytes(tmp_path):
     assert cell.expectation(1).values != cell.expectation(0).values
 
 
-def test_a_wrong_value_in_a_later_query_is_found(tmp_path):
+def test_each_thread_may_be_a_server_of_its_own(tmp_path):
+    cell = replace(products(tmp_path), queries=3)
+    shared, apart = (run_cell(replace(cell, one_query_per_thread=each), Execution(2)) for each in (False, True))
+    assert (apart.status, apart.max_error) == ("ok", 0)
+    assert apart.bytes | {"peak_rss": 0} == shared.bytes | {"peak_rss": 0}
+
+
+@pytest.mark.parametrize("one_query_per_thread", [False, True])
+def test_a_wrong_value_in_a_later_query_is_found(tmp_path, one_query_per_thread):
     first = products(tmp_path / "right").expectation().inputs["a"][0]
     cell = products(tmp_path, "return a * b", f"return a * b + np.uint64(a[0] != {first})")
     assert run_cell(cell, Execution(2)).status == "ok"
-    record = run_cell(replace(cell, queries=2), Execution(2))
+    record = run_cell(replace(cell, queries=2, one_query_per_thread=one_query_per_thread), Execution(2))
     assert (record.status, "value 1 is" in record.reason) == ("wrong", True)
 
 

@@ -72,6 +72,7 @@ SETTINGS = {
     "cycles": Rule(Annotated[int, msgspec.Meta(ge=0)], "a number"),
     "sources": Rule(list[str], "a list of files"),
     "queries": Rule(Positive, "a positive number"),
+    "one_query_per_thread": Rule(bool, "true or false"),
     "backends": Rule(list[str], 'a list, such as ["seal"]', all_backends(), "backend"),
     "secret_state": Rule(bool, "true or false"),
     "copy_flip_flops": Rule(Annotated[list[Positive], msgspec.Meta(min_length=1)], "a list of numbers"),

@@ -33,6 +33,7 @@ CELL_SETTINGS = (
     "copy_flip_flops",
     "exact_widths",
     "queries",
+    "one_query_per_thread",
 )
 
 
@@ -80,6 +81,8 @@ class Cell:
     # Through files, one set of keys serves this many sets of inputs, one after another.
     through_files: bool = False
     queries: int = 1
+    # If so, each thread is a server of its own, with its own copy of the keys.
+    one_query_per_thread: bool = False
     # The position of its case in the manifest.
     case: int = 0
 

@@ -4,11 +4,14 @@ import statistics
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from contextvars import copy_context
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from t2.base.errors import T2Error
 from t2.base.process import Limits
@@ -21,7 +24,7 @@ from t2.formats.report import Record
 from t2.parties.circuit_files import CircuitFiles, open_circuit
 from t2.parties.decrypting import decrypt
 from t2.parties.encrypting import encrypt
-from t2.parties.evaluating import Evaluator
+from t2.parties.evaluating import Evaluated, Evaluator
 from t2.parties.key_sets import generate_keys
 from t2.project.folder import write_circuit
 from t2.runtime.checking import without_warm_up
@@ -32,13 +35,22 @@ from t2.runtime.runner import Execution
 if TYPE_CHECKING:
     from t2.bench.reference import Expectation
 
+Value = TypeVar("Value")
+
+
+def _at_once(calls: Sequence[Callable[[], Value]]) -> list[Value]:
+    """Makes the first call on this thread and each other on its own, under the limits that are in force here."""
+    with ThreadPoolExecutor(len(calls)) as pool:
+        others = [pool.submit(copy_context().run, call) for call in calls[1:]]
+        return [calls[0](), *(other.result() for other in others)]
+
 
 class Steps:
     """Takes the steps of one cell in a folder, and adds each one's time and bytes to a record."""
 
     def __init__(self, cell: Cell, execution: Execution, record: Record, folder: Path) -> None:
         self._cell, self._execution, self._record, self._folder = cell, execution, record, folder
-        self._keys, self._reply = folder / "keys", folder / "reply"
+        self._keys = folder / "keys"
         self._accuracies: list[float] = []
         self._bytes = Counter[str]()
 
@@ -46,7 +58,7 @@ class Steps:
         self._record.seconds[step] = self._record.seconds.get(step, 0) + seconds
 
     @contextmanager
-    def _timing(self, step: str) -> Iterator[None]:
+    def timing(self, step: str) -> Iterator[None]:
         start = time.perf_counter()
         yield
         self._add(step, time.perf_counter() - start)
@@ -65,45 +77,56 @@ class Steps:
         return circuit
 
     def serve(self, circuit: CircuitFiles, first: "Expectation") -> None:
-        """The server loads its keys once. Only one query's files exist at a time, so any number fit the disk."""
-        with self._timing("keygen"):
-            generate_keys(circuit, self._keys, self._execution.threads, force=False)
+        """A server loads its keys once. It has only one query's files at a time, so any number fit the disk."""
+        cell, threads = self._cell, self._execution.threads
+        with self.timing("keygen"):
+            generate_keys(circuit, self._keys, threads, force=False)
         self._bytes["keys"] = (self._keys / PLACES[PUBLIC_KEYS]).stat().st_size
-        with self._timing("prepare"):
-            own = circuit.inputs_of(EVALUATOR, first.inputs)
-            server = Evaluator(circuit, self._keys, own, self._execution.threads, lasts=True)
-        with closing(server):
-            with self._timing("prepare"):
-                server.start()
-            for query in range(self._cell.queries):
-                self._answer(server, self._cell.expectation(query) if query else first)
+        count = min(threads, cell.queries) if cell.one_query_per_thread else 1
+        with ExitStack() as stack:
+            with self.timing("prepare"):
+                own = circuit.inputs_of(EVALUATOR, first.inputs)
+                servers = [
+                    stack.enter_context(closing(Evaluator(circuit, self._keys, own, threads // count, lasts=True)))
+                    for _ in range(count)
+                ]
+                _at_once([server.start for server in servers])
+            for start in range(0, cell.queries, count):
+                queries = range(start, min(start + count, cell.queries))
+                self._answer(servers, [cell.expectation(query) if query else first for query in queries])
         self._record.bytes = dict(self._bytes)
         self._record.accuracy = statistics.fmean(self._accuracies) if self._accuracies else None
 
-    def _answer(self, server: Evaluator, expected: "Expectation") -> None:
-        circuit = server.circuit
-        uploads = {owner: self._folder / f"from-{owner}" for owner in circuit.client.owners()}
-        with self._timing("encrypt"):
-            for owner, path in uploads.items():
-                encrypt(circuit, self._keys, circuit.inputs_of(owner, expected.inputs), path, owner)
-        self._evaluate(server, list(uploads.values()))
-        with self._timing("decrypt"):
-            values = [value for printed in decrypt(circuit, self._keys, self._reply).outputs for value in printed]
-        self._bytes.update(
-            inputs=sum(path.stat().st_size for path in uploads.values()), outputs=self._reply.stat().st_size
-        )
-        self._check(values, expected)
+    def _answer(self, servers: list[Evaluator], queries: list["Expectation"]) -> None:
+        """Each query goes to a server of its own."""
+        circuit = servers[0].circuit
+        replies = [self._folder / f"reply-{number}" for number in range(len(queries))]
+        evaluations = []
+        for server, expected, reply in zip(servers, queries, replies, strict=False):
+            uploads = {owner: Path(f"{reply}-from-{owner}") for owner in circuit.client.owners()}
+            with self.timing("encrypt"):
+                for owner, path in uploads.items():
+                    encrypt(circuit, self._keys, circuit.inputs_of(owner, expected.inputs), path, owner)
+            self._bytes["inputs"] += sum(path.stat().st_size for path in uploads.values())
+            evaluations.append(partial(server.evaluate, list(uploads.values()), reply, None, syncs=False))
+        self.evaluate(evaluations)
+        for expected, reply in zip(queries, replies, strict=True):
+            with self.timing("decrypt"):
+                values = [value for printed in decrypt(circuit, self._keys, reply).outputs for value in printed]
+            self._bytes["outputs"] += reply.stat().st_size
+            reply.unlink()
+            self._check(values, expected)
 
-    def _evaluate(self, server: Evaluator, uploads: list[Path]) -> None:
+    def evaluate(self, evaluations: Sequence[Callable[[], Evaluated]]) -> None:
         """A cell's only query is repeated while that is quick, as an evaluation in memory is."""
         walls: list[float] = []
         in_the_runner = []
         repeats = self._execution.repeats if self._cell.queries == 1 else 1
         while not walls or (len(walls) < repeats and sum(walls) < self._execution.repeat_seconds):
             start = time.perf_counter()
-            evaluated = server.evaluate(uploads, self._reply, None, syncs=False)
+            evaluated = _at_once(evaluations)
             walls.append(time.perf_counter() - start)
-            in_the_runner.append(evaluated.seconds)
+            in_the_runner.append(max(each.seconds for each in evaluated))
         self._add("eval", statistics.median(without_warm_up(walls)))
         self._add("operations", statistics.median(without_warm_up(in_the_runner)))
         self._record.samples = without_warm_up(walls) if repeats > 1 else [self._record.seconds["eval"]]
