@@ -159,3 +159,8 @@ def test_a_run_of_exchanges_sorts_every_triple(kind, low, modulus):
     record = execute(source, inputs=inputs, lanes=512, scheme="bfv", plain_modulus=modulus, optimisation=1)
     assert list(zip(*record["outputs"], strict=True)) == [tuple(sorted(triple)) for triple in triples]
     assert record["circuit"]["depth"] <= 2 * 9 + 2
+
+
+def test_a_product_that_sums_share_waits_for_their_rescaling():
+    body = "for (int i = 1; i <= 6; i++) { EncDouble y = 0.3 * a + (0.1 + i) * b + (0.2 + i) * c; print(y * y); }"
+    assert circuit(body, "input EncDouble a in -1..1, b in -1..1, c in -1..1;")["rescale"] == 6

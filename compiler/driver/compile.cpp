@@ -107,8 +107,11 @@ std::vector<Bounds> settle_accuracy(Compiled& compiled, const ArrayGraph* arrays
   }
   if (arrays != nullptr && has_wide_softmax(*arrays, groups.estimated_ranges()))
     throw NeedsSoftmaxCap(softmax_cap_for(options.tolerance.value_or(std::ldexp(1.0, -options.precision))));
-  if (!compiled.accuracy.samples && program.graph.domain == Domain::Real)
-    sizes = is_unrolled ? attained_sizes(program.graph) : attained_sizes(*arrays);
+  if (!compiled.accuracy.samples && program.graph.domain == Domain::Real) {
+    // Probing a large graph is slow, and a tolerance that the user gave does not depend on sizes.
+    sizes.resize(is_unrolled ? program.graph.outputs.size() : arrays->outputs.size());
+    if (!options.tolerance) sizes = is_unrolled ? attained_sizes(program.graph) : attained_sizes(*arrays);
+  }
   compiled.tolerances = tolerances_for(std::move(sizes), options);
   if (options.wants_reference && program.has_all_secrets) groups.check_secrets();
   return groups.estimated_ranges();

@@ -45,10 +45,12 @@ long double CkksPlacer::key_switch_noise(WireId wire) {
   return disturb(rotates ? current_ : wires_[wire].origin, position(wire), switching, at(wire).scale);
 }
 
-// A wire with two uses is not rescaled yet, since a fold, x + rotate(x), may rotate before it rescales.
+// A wire with two uses is not rescaled yet, since a fold, x + rotate(x), may rotate before it rescales. Nor is a
+// term that sums share, since each of their other terms would then need a rescaling of its own.
 WireId CkksPlacer::settle(WireId wire, uint32_t uses) {
   if (at(wire).primitive == Primitive::Barrier) return wire;
-  return request_.lazy && uses <= 2 ? relinearise(wire) : ready(wire);
+  const bool may_wait = uses <= 2 || (!parameters_.bootstrapping && sensitivity_.is_only_in_raised_sums[current_]);
+  return request_.lazy && may_wait ? relinearise(wire) : ready(wire);
 }
 
 // On a curve, the errors of a wire's operands come from the same sources and may cancel. So each source's error is

@@ -44,4 +44,27 @@ std::vector<uint32_t> levels_to_wait(const Circuit& circuit) {
   return waits;
 }
 
+std::vector<bool> only_in_raised_sums(const Circuit& circuit) {
+  const std::vector<Operation>& operations = circuit.operations;
+  const auto is_sum = [&](WireId wire) {
+    return operations[wire].primitive == Primitive::Add || operations[wire].primitive == Primitive::Subtract;
+  };
+  std::vector<uint32_t> uses(operations.size());
+  for (const Operation& operation : operations) {
+    for (const WireId operand : operation.operands()) ++uses[operand];
+  }
+  std::vector<bool> is_raised(uses.size());
+  for (WireId wire = 0; wire < uses.size(); ++wire) {
+    const auto is_own = [&](WireId operand) { return uses[operand] == 1 && is_raised[operand]; };
+    is_raised[wire] = is_sum(wire) ? std::ranges::any_of(operations[wire].operands(), is_own)
+                                   : takes_a_level(circuit, operations[wire]);
+  }
+  std::vector<bool> only_there(uses.size(), true);
+  for (auto wire = static_cast<WireId>(uses.size()); wire-- > 0;) {
+    const bool joins = is_sum(wire) && (is_raised[wire] || (uses[wire] == 1 && only_there[wire]));
+    for (const WireId operand : operations[wire].operands()) only_there[operand] = only_there[operand] && joins;
+  }
+  return only_there;
+}
+
 }  // namespace t2

@@ -80,7 +80,7 @@ std::vector<WireId> last_uses(const Circuit& circuit) {
 }
 
 Sensitivity sensitivity_of(const Circuit& circuit, const Accuracy& accuracy) {
-  Sensitivity found{.waits = levels_to_wait(circuit)};
+  Sensitivity found{.waits = levels_to_wait(circuit), .is_only_in_raised_sums = only_in_raised_sums(circuit)};
   for (const Operation& operation : circuit.operations) found.bounds.push_back(operation.bound);
   if (accuracy.samples) {
     estimate_from_samples(circuit, accuracy, found);

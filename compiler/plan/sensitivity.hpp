@@ -34,6 +34,7 @@ struct Sensitivity {
   std::vector<bool> adds_independent_noise;
   /// By wire, what `levels_to_wait` gives.
   std::vector<uint32_t> waits;
+  std::vector<bool> is_only_in_raised_sums;
 
   std::vector<WireCurve> curves;
   /// For each wire on a curve but its variable, the curve and the wire's step.
