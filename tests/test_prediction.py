@@ -7,8 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from support import DISTANCE, program, require, t2
-from t2.bench.calibrate import RING_PROBES, calibrate, fit_prices
+from support import DISTANCE, program, require, t2, t2_here
+from t2.bench import scaled_prices
+from t2.bench.calibrate import calibrate, fit_prices
+from t2.bench.probes import RING_PROBES
 from t2.compiling import prices
 from t2.compiling.auto import alike_requests
 from t2.compiling.request import Request
@@ -37,7 +39,7 @@ def test_calibrating_replaces_the_shipped_prices(tmp_path, monkeypatch):
     require("seal")
     for module in ("compiling.prices", "bench.calibrate"):
         monkeypatch.setattr(f"t2.{module}.own_prices_file", lambda _: tmp_path / "seal.json")
-    monkeypatch.setattr("t2.compiling.prices._prices", prices._prices.__wrapped__)
+    monkeypatch.setattr("t2.compiling.prices.prices_of", prices.prices_of.__wrapped__)
     monkeypatch.setattr("t2.bench.calibrate.RING_DEGREES", (8192,))
     monkeypatch.setattr("t2.bench.calibrate.ROUNDS", 1)
     measured = json.loads(calibrate(all_backends()["seal"]).read_bytes())["seconds"]
@@ -46,6 +48,55 @@ def test_calibrating_replaces_the_shipped_prices(tmp_path, monkeypatch):
     circuit = SimpleNamespace(work={"sum": 2, "product": 3})
     expected = 2 * measured["bfv"]["sum"] + 3 * measured["bfv"]["product"]
     assert prices.predicted_seconds(params, circuit) == pytest.approx(expected)
+
+
+@pytest.fixture
+def scaled_file(tmp_path, monkeypatch):
+    require("seal")
+    monkeypatch.setattr("t2.compiling.prices.own_prices_file", lambda _: tmp_path / "own.json")
+    for module in ("compiling.prices", "bench.scaled_prices"):
+        monkeypatch.setattr(f"t2.{module}.scaled_prices_file", lambda _: tmp_path / "scaled.json")
+    prices.prices_of.cache_clear()
+    yield tmp_path / "scaled.json"
+    prices.prices_of.cache_clear()
+
+
+@pytest.mark.usefixtures("scaled_file")
+def test_a_machine_three_times_as_slow_gets_three_times_the_prediction_and_is_timed_once(monkeypatch):
+    seal, timed = all_backends()["seal"], []
+    shipped = prices.prices_of("seal")
+
+    def slowly(_, scheme, *__):
+        timed.append(scheme)
+        return [({"product": 10}, 30 * shipped[scheme]["product"])]
+
+    params, circuit = SimpleNamespace(backend="seal", scheme="bgv", device="cpu"), SimpleNamespace(work={"sum": 7})
+    before = prices.predicted_seconds(params, circuit)
+    monkeypatch.setattr(scaled_prices, "samples_of", slowly)
+    scaled_prices.scale_prices([seal, seal])
+    scaled_prices.scale_prices([seal])
+    assert prices.predicted_seconds(params, circuit) == pytest.approx(3 * before)
+    assert sorted(timed) == sorted(shipped)
+
+
+def test_setting_up_times_the_library(scaled_file):
+    assert "timing SEAL" in t2_here("setup", "seal").stderr
+    seal = all_backends()["seal"]
+    shipped, scaled = (prices.read_prices(seal, path)["ckks"] for path in (seal.folder / "prices.json", scaled_file))
+    assert scaled != shipped
+    assert scaled["sum"] / shipped["sum"] == pytest.approx(scaled["product"] / shipped["product"])
+
+
+def test_a_cache_that_cannot_be_written_only_keeps_the_shipped_prices(scaled_file):
+    scaled_file.parent.rmdir()
+    finished = t2_here("setup", "seal")
+    assert (finished.returncode, "keeps the prices that ship" in finished.stderr) == (0, True)
+
+
+def test_a_gpu_takes_a_batch_for_each_bootstrap_in_a_row():
+    params = SimpleNamespace(backend="tfhe", scheme="cggi", device="gpu")
+    circuit = SimpleNamespace(work={"bootstrap": 100}, depth=100)
+    assert prices.predicted_seconds(params, circuit) == pytest.approx(0.4)
 
 
 def test_noise_does_not_set_the_price_of_work_that_is_barely_seen():

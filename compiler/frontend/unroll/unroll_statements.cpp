@@ -138,10 +138,7 @@ void Unroller::branch(NodeId condition, Location where, const std::function<void
 
 void Unroller::refuse_under_secret(std::string_view what, Location where, std::string_view rewrite) {
   throw CompileError(
-      where,
-      fmt::format("this {} depends on an encrypted condition, so the server cannot tell whether to do it or "
-                  "when to stop",
-                  what),
+      where, fmt::format("this {} depends on an encrypted condition, so the server cannot tell whether to do it", what),
       std::string(rewrite));
 }
 

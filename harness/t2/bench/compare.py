@@ -11,6 +11,7 @@ from t2.base.errors import T2Error
 from t2.base.progress import say
 from t2.base.wording import ESTIMATED, byte_count, duration
 from t2.bench.matrix import outcome_text
+from t2.bench.scaled_prices import scale_prices
 from t2.bench.shortlist import shortlist
 from t2.compiling.request import EXACT, Request
 from t2.formats.report import Benchmark, Number, Record
@@ -161,6 +162,7 @@ def measure(
     candidates = shortlist(targets, {*backend_names, *encodings, *schemes}, runs_all, execution.time_limit)
     wanted = [candidate.request for candidate in candidates if not candidate.error]
     missing = build_available((all_backends()[str(target.backend)], device) for target in wanted)
+    scale_prices(all_backends()[str(target.backend)] for target in wanted)
     forecast = Forecast()
 
     def timed(target: Request) -> Record:

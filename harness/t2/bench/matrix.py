@@ -19,6 +19,7 @@ from t2.base.wording import byte_count, duration, rough_duration
 from t2.bench.journal import open_journal
 from t2.bench.netlist_copy import adopt
 from t2.bench.presets import PRESETS
+from t2.bench.scaled_prices import scale_prices
 from t2.bench.suite import SUITE_FOLDER, Cell, benchmark_folders, cells
 from t2.bench.through_files import run_through_files
 from t2.compiling import yosys
@@ -125,7 +126,9 @@ def prepare_for(waiting: list[Cell]) -> Missing:
     """Builds all that the cells need, so that no build runs beside a measurement."""
     if any(is_verilog(cell.source) for cell in waiting):
         yosys.ensure_ready()
-    return build_available((cell.backend, cell.device) for cell in waiting)
+    missing = build_available((cell.backend, cell.device) for cell in waiting)
+    scale_prices(cell.backend for cell in waiting)
+    return missing
 
 
 def measure_cell(cell: Cell, execution: Execution, history: list[Record], missing: Missing) -> Record:

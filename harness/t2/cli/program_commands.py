@@ -11,6 +11,7 @@ from t2.api.work import checked_run, execution_of, plan_of
 from t2.base.errors import T2Error
 from t2.base.overwriting import refuse_to_replace
 from t2.base.progress import say
+from t2.bench.scaled_prices import scale_prices
 from t2.cli.arguments import DONE, WRONG_RESULT, check_report
 from t2.compiling.explanation import explanation
 from t2.formats.report import RECORD_FORMAT
@@ -18,6 +19,7 @@ from t2.options.requests import files_read, number_format_of, request_of, reques
 from t2.project.folder import project_files, single_file, write_single_file
 from t2.runtime import printing
 from t2.runtime.run import FEWEST_GOOD_BITS, blank_record, failed, good_bits
+from t2.toolchain.catalogue import all_backends
 
 
 def run_program(arguments: Namespace) -> int:
@@ -45,6 +47,7 @@ def run_program(arguments: Namespace) -> int:
     if (bits := good_bits(outcome)) < FEWEST_GOOD_BITS and not is_loose:
         say(f"t2: warning: an output has {max(bits, 0):.0f} good bits; narrow the ranges or raise --precision")
     say(f"t2: {printing.summary(record)}")
+    scale_prices([all_backends()[record.params.backend]])
     return DONE
 
 

@@ -7,6 +7,7 @@ from tabulate import tabulate
 from t2.base.errors import BackendUnavailableError, T2Error
 from t2.base.gpus import visible_architecture, visible_gpus
 from t2.base.progress import say
+from t2.bench.scaled_prices import scale_prices
 from t2.cli.arguments import DONE
 from t2.compiling import yosys
 from t2.runtime.advisories import warning_about
@@ -38,6 +39,7 @@ def setup(arguments: Namespace) -> int:
     ):
         try:
             build.ensure_built(backend, rebuild=arguments.rebuild)
+            scale_prices([backend])
             say(f"t2: {backend.title} is ready")
         except BackendUnavailableError as error:
             if arguments.backends:

@@ -27,7 +27,7 @@ def _modulus(params: Params) -> str:
     primes = " + ".join(str(prime.bit_length()) for prime in params.primes or [])
     several = f"{len(params.more_special_primes) + 1} x " * bool(params.more_special_primes)
     special = f", and {several}{params.special_prime.bit_length()} for key switching" if params.special_prime else ""
-    return f"{params.log_qp}: {primes}{special}"
+    return f"{params.log_qp}: {primes}{special}" + "; the rest is the bootstrap's" * bool(params.bootstrap_slots)
 
 
 def _plaintext_row(params: Params) -> tuple[str, object]:
