@@ -25,7 +25,7 @@ THREADS = 2
 # A sample belongs to the first of these kinds that any of its frames matches.
 KINDS = {
     "files": r"unpack|[pP]acker|_residues|MaskGenerator|blake2|byAES|writeInOrder|libcrypto|_json|_core\.cpython"
-    r"|__x64_sys_(p?read|writev?|open|close|unlink|rename|symlink)",
+    r"|[ _](p?read|writev?|open|close|unlink|rename|symlink)(64|_nocancel)? \(\S*libc\.so",
     "library": r"tuneinsight/lattigo|seal::",
 }
 

@@ -1,4 +1,6 @@
 // The runner that the C++ backends share. It takes a run's folder, and reports on standard output in JSON lines.
+#include <malloc.h>
+
 #include <fstream>
 #include <iostream>
 #include <nlohmann/json.hpp>
@@ -27,6 +29,14 @@ size_t peak_rss() {
   }
   status >> kibibytes;
   return kibibytes * 1024;
+}
+
+/// Has the allocator keep a query's memory for the next, which would otherwise wait for the kernel to clear it again.
+void keep_freed_memory() {
+  constexpr int kLargestKeptBlock = 32 << 20;
+  constexpr int kMostKeptBytes = 256 << 20;
+  mallopt(M_MMAP_THRESHOLD, kLargestKeptBlock);
+  mallopt(M_TRIM_THRESHOLD, kMostKeptBytes);
 }
 
 class Runner {
@@ -263,6 +273,7 @@ class Runner {
 
   /// Loads the keys once. The order `eval` takes the job's sources anew, and `prepare` takes the circuit anew.
   void serve() {
+    keep_freed_memory();
     const std::unique_ptr<Evaluator> evaluator = load_evaluation_keys();
     for (std::string order = "prepare"; order == "prepare";) {
       const Circuit circuit = read_circuit(folder_);

@@ -34,8 +34,11 @@ class ByteCounter final : public std::streambuf {
 unsigned residue_width(uint64_t modulus) { return static_cast<unsigned>(std::bit_width(modulus - 1)); }
 
 /// Has a spare word at the end, so that any residue can be taken from two neighbouring words.
-std::vector<uint64_t> words_for(size_t count, uint64_t modulus) {
-  return std::vector<uint64_t>(count * residue_width(modulus) / kBitsInWord + 2);
+/// The words are the thread's own, and hold whatever their last use left.
+std::span<uint64_t> words_for(size_t count, uint64_t modulus) {
+  thread_local std::vector<uint64_t> words;
+  words.resize(std::max(words.size(), count * residue_width(modulus) / kBitsInWord + 2));
+  return words;
 }
 
 std::string describe(Position position) {
@@ -62,23 +65,26 @@ size_t packed_bytes(size_t count, uint64_t modulus) { return (count * residue_wi
 
 void write_residues(std::ostream& stream, std::span<const uint64_t> residues, uint64_t modulus) {
   const unsigned width = residue_width(modulus);
-  std::vector<uint64_t> words = words_for(residues.size(), modulus);
+  const std::span<uint64_t> words = words_for(residues.size(), modulus);
   size_t bit = 0;
+  uint64_t word = 0;
   for (const uint64_t residue : residues) {
     if (residue >= modulus) throw std::logic_error("the library left a residue unreduced");
-    const __uint128_t shifted = static_cast<__uint128_t>(residue) << bit % kBitsInWord;
-    words[bit / kBitsInWord] |= static_cast<uint64_t>(shifted);
-    words[bit / kBitsInWord + 1] = static_cast<uint64_t>(shifted >> kBitsInWord);
+    const unsigned filled = bit % kBitsInWord;
+    words[bit / kBitsInWord] = word |= residue << filled;
+    // Two shifts, since one by a whole word is undefined.
+    if (filled + width >= kBitsInWord) word = residue >> 1U >> (kBitsInWord - 1 - filled);
     bit += width;
   }
+  words[bit / kBitsInWord] = word;
   stream.write(reinterpret_cast<const char*>(words.data()),
                static_cast<std::streamsize>(packed_bytes(residues.size(), modulus)));
 }
 
 void read_residues(std::istream& stream, std::span<uint64_t> residues, uint64_t modulus) {
   const unsigned width = residue_width(modulus);
-  std::vector<uint64_t> words = words_for(residues.size(), modulus);
-  read_bytes(stream, std::as_writable_bytes(std::span(words)).first(packed_bytes(residues.size(), modulus)));
+  const std::span<uint64_t> words = words_for(residues.size(), modulus);
+  read_bytes(stream, std::as_writable_bytes(words).first(packed_bytes(residues.size(), modulus)));
   const uint64_t mask = ~uint64_t{0} >> (kBitsInWord - width);
   size_t bit = 0;
   for (uint64_t& residue : residues) {

@@ -29,6 +29,10 @@ inline void in_parallel(size_t count, size_t threads, const std::function<void(s
 /// Writes `count` parts of a file, which several threads make at once.
 inline void write_in_order(std::ostream& file, size_t count, size_t threads,
                            const std::function<void(std::ostream&, size_t)>& write) {
+  if (threads == 1) {
+    for (size_t i = 0; i < count; ++i) write(file, i);
+    return;
+  }
   std::vector<std::promise<void>> promises(count);
   std::vector<std::future<void>> written;
   written.reserve(count);
