@@ -91,3 +91,15 @@ def test_another_folder_is_not_overwritten(tmp_path):
     finished = t2("compile", tmp_path / "p.t2", "--backend", "lattigo", "-o", tmp_path)
     assert finished.returncode == 1
     assert (tmp_path / "Makefile").read_text() == "mine"
+
+
+@pytest.mark.parametrize("backend", ["seal", "openfhe", "helib"])
+def test_a_project_in_cpp_has_every_file_that_it_includes(tmp_path, backend):
+    """Building these takes minutes, so the quick tests check this much."""
+    require(backend)
+    (tmp_path / "p.t2").write_text("input EncInt x in 0..3; int main(void) { print(x * x); return 0; }")
+    assert t2("compile", tmp_path / "p.t2", "--backend", backend, "-o", tmp_path).returncode == 0
+    text = "".join(path.read_text() for path in tmp_path.glob("*/*.[ch]pp"))
+    included = set(re.findall(rf'#include "((?:runner|{backend})/\w+\.hpp)"', text))
+    assert "runner/adapter.hpp" in included
+    assert [name for name in included if not (tmp_path / name).exists()] == []

@@ -13,6 +13,7 @@ const (
 	// packedFileFormat is the newest format of the files of keys and ciphertexts.
 	packedFileFormat = 2
 	preparedBytes    = 1 << 30
+	wordBytes        = 8
 )
 
 // Parameters is the "params" object of a circuit.

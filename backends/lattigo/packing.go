@@ -1,3 +1,4 @@
+// Files of format 2 hold little-endian words, seeds, and rows of residues that are each as wide as their modulus.
 package main
 
 import (
@@ -11,9 +12,6 @@ import (
 
 	"github.com/tuneinsight/lattigo/v6/ring/ringqp"
 )
-
-// Files of format 2 hold little-endian words, seeds, and rows of residues that are each as wide as their modulus.
-const wordBytes = 8
 
 var (
 	errIncomplete      = errors.New("it is incomplete")

@@ -36,9 +36,9 @@ WIDEST_INTEGER = 64
 LITERALS = "literals"
 # The runner's own entry point and scheduler, which the generated code replaces.
 RUNNER_ONLY = {"main", "exchange", "executor", "schedule", "weighted_sums", "engine", "gpu", "backend"}
-# A project keeps its keys and ciphertexts in memory, and has one party.
-RUNNER_ONLY |= {"packing", "packed_keys", "packed_ciphertexts", "seeded_keys", "seeds", "sources", "public_encryption"}
-RUNNER_ONLY |= {"batches", "payload", "seeded"}
+# A project keeps its keys and ciphertexts in memory, and has one party. The C++ adapters still need their packing.cpp.
+RUNNER_ONLY |= {"packing.go", "packed_keys", "packed_ciphertexts", "seeded_keys", "seeds", "sources"}
+RUNNER_ONLY |= {"public_encryption", "batches", "payload", "seeded", "parallel"}
 
 # Paths reach the shell through its environment, so that it runs no part of a folder's name.
 BUILD = {
@@ -200,7 +200,7 @@ def _write_project(compiled: Compiled, program: Path, folder: Path) -> None:
     code = _code_folder(backend, folder)
     code.mkdir(parents=True, exist_ok=True)
     for path in source_files(backend):
-        if path.stem not in RUNNER_ONLY:
+        if RUNNER_ONLY.isdisjoint((path.stem, path.name)):
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(BACKENDS_FOLDER / path, folder / path)
     (folder / "Makefile").write_text(MAKEFILE.format(build=BUILD[backend.toolchain].format(backend=backend.name)))
