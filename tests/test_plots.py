@@ -111,9 +111,10 @@ def test_everything_is_redrawn_from_the_committed_results(everything):
             assert (out / f"{name}.png").read_bytes().startswith(b"\x89PNG")
             assert (out / f"{name}.pdf").read_bytes().startswith(b"%PDF")
     page = (out / "report.html").read_text()
-    assert page.count("data:image/png;base64,") == len(list(out.glob("*.png"))) + len(benchmark_folders()) + len(
-        NETWORKS
-    )
+    lines = (line for path in (ROOT / "results").rglob("*.jsonl") for line in path.read_text().splitlines())
+    recorded = {json.loads(line)["benchmark"]["name"] for line in lines}
+    assert recorded >= set(benchmark_folders())
+    assert page.count("data:image/png;base64,") == len(list(out.glob("*.png"))) + len(recorded)
     assert not re.search(r'(src|href)="(?!data:|#)', page)
 
 
