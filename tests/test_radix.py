@@ -160,6 +160,15 @@ def test_shared_bootstraps_encrypted(lanes):
     assert (record["circuit"]["bootstrap"] <= 8, record["margin_bits"] > 20) == (True, True)
 
 
+@pytest.mark.parametrize("backend", ["plain", "lattigo"])
+def test_every_printed_lane_of_a_scalar_is_right_where_bootstraps_are_shared(backend):
+    body = "EncInt s; for (int i = 0; i < 5; i++) if (a[i] <= x) s++; s += x; print_batched(s, 3);"
+    source, inputs = program(body, "input EncInt a[5] in 0..3, x in 0..3;"), {"a": [2, 2, 2, 1, 2], "x": 1}
+    record = execute(source, inputs=inputs, width=3, backend=backend, insecure=True, optimisation=2, **CKKS)
+    assert "side by side" in record["circuit"]["layout"]["kind"]
+    assert record["outputs"] == [[2, 2, 2]]
+
+
 def test_carries_travel_once_for_a_whole_sum():
     assert bootstraps("a * b + b * c - c + a - 12345") == 16
     assert bootstraps("a + b + c", optimisation=0) == 2 * 31

@@ -80,6 +80,8 @@ class Sharer {
     }
     for (Reading& reading : to_.readings) {
       if (reading.wire != kNoWire) reading.wire = renamed_[reading.wire];
+      // A value repeated along its row, but now only the first block holds it.
+      reading.column %= period_;
     }
     return std::move(to_);
   }
