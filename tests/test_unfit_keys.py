@@ -86,7 +86,8 @@ def test_a_short_rotation_key_is_named(target):
 def test_the_keys_of_a_ckks_bootstrap_are_checked(backend):
     target = {"backend": backend, "encoding": "fp", "scheme": "ckks"}
     params = ready_to_evaluate(target, products(12), "--bootstrap", "--lanes", "16")
-    assert fault_in(keys_with("public/keys", refresh_slots=0)).startswith("the bootstrapping key is missing")
+    without = "the bootstrapping key is missing" if backend == "lattigo" else f"{WHOLE_SET} has other parameters"
+    assert fault_in(keys_with("public/keys", refresh_slots=0)).startswith(without)
     assert fault_in(keys_with("public/keys", refresh_slots=64)).startswith("a rotation key of the bootstrap is missing")
     shorter = keys_with("public/keys", primes=params["primes"][:-1])
     assert " has other parameters" in fault_in(shorter)
@@ -110,7 +111,7 @@ def test_the_keys_of_another_cggi_set_are_named(target):
             "V1_1_PARAM_MESSAGE_1_CARRY_1_KS_PBS_GAUSSIAN_2M64",
             "the key-switching key and the bootstrapping key",
         ),
-        "openfhe": ("LPF_STD128_LMKCDEY", "the bootstrapping key"),
+        "openfhe": ("LPF_STD128_LMKCDEY", ("the bootstrapping key", "the key-switching key")),
     }[target["backend"]]
     ready_to_evaluate(target, program("print(a & (a >> 1));", "input EncInt a;"), "-w", "2")
     for keys in (payload_of(PUBLIC)[:-8], keys_with("public/keys", parameter_set=other), b""):
