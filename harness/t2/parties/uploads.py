@@ -54,7 +54,8 @@ class Uploads:
 
     def _source(self, index: int, name: str, path: Path, numbers: list[int]) -> Source:
         """In format 2 an owner's ciphertexts are equally long, so a runner's threads can each find their own."""
-        if self._keys_label.format == 1 or not numbers:
+        # The backend that does not encrypt writes only as many slots as a pattern has.
+        if self._keys_label.format == 1 or not numbers or not self._circuit.backend.encrypts:
             return Source(name, numbers)
         span = span_of(path, index if self._circuit.client.residues else None)
         return Source(name, numbers, span.start, len(span) // len(numbers))
