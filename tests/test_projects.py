@@ -97,9 +97,10 @@ def test_another_folder_is_not_overwritten(tmp_path):
 def test_a_project_in_cpp_has_every_file_that_it_includes(tmp_path, backend):
     """Building these takes minutes, so the quick tests check this much."""
     require(backend)
+    project = tmp_path / "project"
     (tmp_path / "p.t2").write_text("input EncInt x in 0..3; int main(void) { print(x * x); return 0; }")
-    assert t2("compile", tmp_path / "p.t2", "--backend", backend, "-o", tmp_path).returncode == 0
-    text = "".join(path.read_text() for path in tmp_path.glob("*/*.[ch]pp"))
+    assert t2("compile", tmp_path / "p.t2", "--backend", backend, "-o", project).returncode == 0
+    text = "".join(path.read_text() for path in project.glob("*/*.[ch]pp"))
     included = set(re.findall(rf'#include "((?:runner|{backend})/\w+\.hpp)"', text))
     assert "runner/adapter.hpp" in included
-    assert [name for name in included if not (tmp_path / name).exists()] == []
+    assert [name for name in included if not (project / name).exists()] == []
