@@ -85,10 +85,8 @@ def test_a_dense_layer_between_squares_goes_by_diagonals(target):
     # The contract allows 2^-precision of an output's largest possible size, which is at least what this input gives.
     allowed = 2**-8 * expected.max() if target["encoding"] == "fp" else 0
     assert np.ravel(record["outputs"]) == pytest.approx(expected, rel=0, abs=allowed)
-    # HElib's rotations are so dear that its client sends shifted copies, and each copy is squared.
-    copies = record["circuit"]["input_ciphertexts"]
-    assert copies <= (8 if target["backend"] == "helib" else 1)
-    assert record["circuit"]["mul"] == copies + 2
+    # In BGV, HElib's rotations are so dear that its client sends six shifted copies, and each copy is squared.
+    assert record["circuit"]["mul"] == (8 if (target["backend"], target["scheme"]) == ("helib", "bgv") else 3)
     assert record["circuit"]["rotate"] <= 2 * 15
 
 

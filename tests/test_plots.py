@@ -104,17 +104,15 @@ def everything(tmp_path_factory):
 
 
 @pytest.mark.slow
-def test_everything_is_redrawn_from_the_committed_results(everything):
+def test_everything_is_redrawn_from_the_committed_results(everything, committed):
     out, messages = everything
     for name in EXHIBITS:
         if not re.search(rf"^  {re.escape(name)} +t2 bench ", messages, re.M):
             assert (out / f"{name}.png").read_bytes().startswith(b"\x89PNG")
             assert (out / f"{name}.pdf").read_bytes().startswith(b"%PDF")
     page = (out / "report.html").read_text()
-    lines = (line for path in (ROOT / "results").rglob("*.jsonl") for line in path.read_text().splitlines())
-    recorded = {json.loads(line)["benchmark"]["name"] for line in lines}
-    assert recorded >= set(benchmark_folders())
-    assert page.count("data:image/png;base64,") == len(list(out.glob("*.png"))) + len(recorded)
+    assert {name.removeprefix("benchmark-") for name in committed.benchmarks} >= set(benchmark_folders())
+    assert page.count("data:image/png;base64,") == len(list(out.glob("*.png"))) + len(committed.benchmarks)
     assert not re.search(r'(src|href)="(?!data:|#)', page)
 
 

@@ -111,11 +111,14 @@ def test_the_keys_of_another_cggi_set_are_named(target):
             "V1_1_PARAM_MESSAGE_1_CARRY_1_KS_PBS_GAUSSIAN_2M64",
             "the key-switching key and the bootstrapping key",
         ),
-        "openfhe": ("LPF_STD128_LMKCDEY", ("the bootstrapping key", "the key-switching key")),
+        "openfhe": ("LPF_STD128_LMKCDEY", "the bootstrapping key"),
     }[target["backend"]]
     ready_to_evaluate(target, program("print(a & (a >> 1));", "input EncInt a;"), "-w", "2")
-    for keys in (payload_of(PUBLIC)[:-8], keys_with("public/keys", parameter_set=other), b""):
-        assert fault_in(keys).startswith(named)
+    # OpenFHE names its two keys apart, and its file ends with the key-switching key.
+    last = "the key-switching key" if target["backend"] == "openfhe" else named
+    cut, of_another_set = payload_of(PUBLIC)[:-8], keys_with("public/keys", parameter_set=other)
+    for keys, expected in ((cut, last), (of_another_set, named), (b"", named)):
+        assert fault_in(keys).startswith(expected)
 
 
 def test_an_operation_may_not_need_a_key_that_the_parameters_leave_out():
