@@ -107,8 +107,9 @@ class Evaluator:
         check_replaceable(out, RESULT)
         files = {f"in-{position}": path for position, path in enumerate(given)}
         label = self.label.for_another(RESULT, circuit.digest)
-        with checking_sums(given, self._threads) as require_whole_uploads, self._turn, ExitStack() as stack:
+        with checking_sums(given, self._threads) as require_whole_uploads, ExitStack() as stack:
             sources = self.uploads.sources(files)
+            stack.enter_context(self._turn)
             if self._is_closed:
                 raise T2Error("this server is closed")
             # The state is replaced last, so a failure at any point leaves the old one.
