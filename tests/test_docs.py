@@ -1,24 +1,23 @@
-"""The manual's examples: sessions are run, other commands are parsed, and links lead somewhere."""
+"""The manual's examples are run, and its links lead somewhere. Commands that need a GPU or run `make` are parsed."""
 
-import json
 import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 import pytest
 
-from support import ROOT, require, t2
-from t2.bench.manifest import SETTINGS
+from support import ROOT, program, require, t2, values
+from t2.base.machine import cores, installed_program
 from t2.bench.matrix import Selection
 from t2.bench.presets import PRESETS
 from t2.cli.parser import parse
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+ARCHITECTURE = ROOT / "docs" / "architecture.md"
 
 
 def blocks(page):
@@ -42,13 +41,13 @@ def run_session(text, folder):
 
 def check_commands(text):
     for line in text.splitlines():
-        program, *words = shlex.split(line, comments=True)
-        if program == "t2":
+        command, *words = shlex.split(line, comments=True)
+        if command == "t2":
             parse(words)
-        elif program == "make":
+        elif command == "make":
             subprocess.run(["make", "--dry-run", *words], cwd=ROOT, capture_output=True, check=True)
         else:
-            assert program == "gpu-bundle/run.py", "a command that no test covers"
+            assert command == "gpu-bundle/run.py", "a command that no test covers"
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
@@ -65,14 +64,36 @@ def test_examples(page, tmp_path):
             assert re.search(rf"^\$ .*{re.escape(Path(file).parts[0])}", page.read_text(), re.M), f"nothing runs {file}"
         elif language == "console":
             run_session(text, tmp_path)
-        elif language == "sh":
+        elif language == "sh" and page.name in ("README.md", "gpu.md"):
             check_commands(text)
-        elif language == "toml":
-            assert tomllib.loads(text)["case"][0].keys() <= SETTINGS.keys()
-        elif language == "json":
-            assert json.loads(text)
-        else:
+        elif page != ARCHITECTURE or language not in ("cpp", "json"):
             assert not language, "an example that no test covers"
+
+
+@pytest.mark.slow
+def test_the_compiler_takes_the_example_operator_and_flag(tmp_path, monkeypatch):
+    def insert(file, before, text):
+        path = tmp_path / "compiler" / file
+        assert path.read_text().count(before) == 1
+        path.write_text(path.read_text().replace(before, text + before))
+
+    for folder in ("compiler", "backends/runner", "backends/plain"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    shutil.copy(ROOT / "CMakeLists.txt", tmp_path)
+    operator, flag = (text for language, _, text in blocks(ARCHITECTURE) if language in ("cpp", "json"))
+    insert("frontend/common/operators.cpp", '{"min", ', operator)
+    insert("settings/flags.json", '{"name": "width"', flag + ",")
+    insert("settings/options.hpp", "int precision = 0;", "int spare_bits = 0;")
+    insert("settings/options.hpp", 'bind("width", width);', 'bind("spare_bits", spare_bits);')
+    cmake, build = installed_program("cmake", "cmake"), tmp_path / "build"
+    subprocess.run([cmake, "-S", tmp_path, "-B", build, "-DSKBUILD_SCRIPTS_DIR=bin"], check=True)
+    subprocess.run([cmake, "--build", build, "--target", "t2c", "--parallel", str(cores())], check=True)
+
+    monkeypatch.setattr("t2.compiling.t2c.installed_program", lambda *_: build / "t2c")
+    source = program("print(avg(x, 4)); print(avg(20, 31));", "input EncUint<8> x;")
+    assert values(source, backend="tfhe", inputs={"x": 9}) == [6, 25]
+    refusal = subprocess.run([build / "t2c", "--spare-bits", "61"], capture_output=True, text=True, check=False)
+    assert re.search(r"--spare-bits.*60", refusal.stderr)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -24,6 +24,8 @@ def _modulus(params: Params) -> str:
     if look_up := params.look_up:
         counts = len(params.primes or []), len(look_up.primes), len(look_up.special_primes)
         return "{}: {} primes for digits, {} for look-ups, and {} for key switching".format(params.log_qp, *counts)
+    if len(params.primes or []) == 1 and not params.special_prime:
+        return str(params.log_qp)
     primes = " + ".join(str(prime.bit_length()) for prime in params.primes or [])
     several = f"{len(params.more_special_primes) + 1} x " * bool(params.more_special_primes)
     special = f", and {several}{params.special_prime.bit_length()} for key switching" if params.special_prime else ""
