@@ -92,7 +92,8 @@ def test_the_compiler_takes_the_example_operator_and_flag(tmp_path, monkeypatch)
     monkeypatch.setattr("t2.compiling.t2c.installed_program", lambda *_: build / "t2c")
     source = program("print(avg(x, 4)); print(avg(20, 31));", "input EncUint<8> x;")
     assert values(source, backend="tfhe", inputs={"x": 9}) == [6, 25]
-    refusal = subprocess.run([build / "t2c", "--spare-bits", "61"], capture_output=True, text=True, check=False)
+    command = [build / "t2c", "--capabilities", ROOT / "backends/plain/capabilities.json", "--spare-bits", "61"]
+    refusal = subprocess.run(command, capture_output=True, text=True, check=False)
     assert re.search(r"--spare-bits.*60", refusal.stderr)
 
 
