@@ -13,10 +13,11 @@ from t2.formats.report import Record
 from t2.formats.results import read_folder
 from t2_plots.exhibits import speedups
 from t2_plots.records import Sources, labels_of, size_of
-from t2_plots.style import gain_text
+from t2_plots.style import LIBRARIES, gain_text
 
 RESULTS = Path(__file__).parents[1] / "results"
-SHORTEST_PREDICTED_SECONDS = 0.01
+# These folders' records were predicted with prices that were scaled to their machine.
+SCALED = ("gains", "heir", "peers", "radix", "functions")
 
 
 def row(subject: str, gains: Iterable[float]) -> str:
@@ -66,9 +67,9 @@ def headline_gains(records: list[Record]) -> Iterator[str]:
 
 
 def predictions(records: list[Record]) -> Iterator[str]:
-    timed = [record for record in finished(records) if record.seconds["eval"] > SHORTEST_PREDICTED_SECONDS]
+    timed = [record for record in finished(records, threads=1) if record.params.backend in LIBRARIES]
     close = sum(0.5 <= record.seconds["eval"] / (record.circuit.predicted_seconds or math.inf) <= 2 for record in timed)
-    yield f"within a factor of two for {close} of the {len(timed)} cells over 10 ms"
+    yield f"within a factor of two for {close} of {len(timed)} cells"
 
 
 def cggi(records: list[Record]) -> Iterator[str]:
@@ -118,7 +119,7 @@ if __name__ == "__main__":
     for lines in (
         rings(matrix),
         headline_gains(folders["gains"]),
-        predictions(matrix),
+        predictions([record for name in SCALED for record in folders[name]]),
         cggi(matrix),
         threads(read_folder(RESULTS / "threads")),
         bridges(folders["bridging"]),
