@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -10,14 +10,15 @@ from typing import Any
 from msgspec.structs import asdict
 
 from t2.formats.report import Record
-from t2.formats.results import read_folder
+from t2.formats.results import is_unstable, read_folder, read_results
 from t2_plots.exhibits import speedups
 from t2_plots.records import Sources, labels_of, size_of
 from t2_plots.style import LIBRARIES, gain_text
 
 RESULTS = Path(__file__).parents[1] / "results"
 # These folders' records were predicted with prices that were scaled to their machine.
-SCALED = ("gains", "heir", "peers", "radix", "functions")
+SCALED = ("", "quick", "heir", "peers", "radix", "functions")
+COLUMNS = {"ok": "ok", "infeasible": "refused", "unsupported": "refused", "timeout": "over", "out_of_memory": "over"}
 
 
 def row(subject: str, gains: Iterable[float]) -> str:
@@ -48,33 +49,42 @@ def capped(pairs: list[speedups.Pair]) -> list[float]:
 
 
 def rings(records: list[Record]) -> Iterator[str]:
-    together: list[speedups.Pair] = []
+    headline: list[speedups.Pair] = []
     for series, pairs in speedups.pairs(records).items():
         for encoding in ("int", "fp", "bin"):
             own = [pair for pair in pairs if pair.baseline.params.encoding == encoding]
             if own and series.backend != "tfhe":
                 yield row(f"{series}, `{encoding}`", capped(own))
-            if series.backend in ("seal", "lattigo"):
-                together += own
-    yield row("SEAL and Lattigo together", capped(together))
-
-
-def headline_gains(records: list[Record]) -> Iterator[str]:
-    numbers = [pair for pairs in speedups.pairs(records).values() for pair in pairs]
-    yield row("**SEAL and Lattigo in `int` and `fp`, under today's parameters**", capped(numbers))
-    whole_runs = (speedups.end_to_end(pair.baseline) / speedups.end_to_end(pair.optimised) for pair in numbers)
+            if series.backend in ("seal", "lattigo") and encoding != "bin":
+                headline += [pair for pair in own if pair.baseline.params.scheme != "bgv"]
+    yield row("**SEAL and Lattigo, `int` in BFV and `fp`**", capped(headline))
+    whole_runs = (speedups.end_to_end(pair.baseline) / speedups.end_to_end(pair.optimised) for pair in headline)
     yield row("… in those, end to end", whole_runs)
 
 
 def predictions(records: list[Record]) -> Iterator[str]:
+    def share(subject: str, own: list[Record]) -> str:
+        close = sum(0.5 <= each.seconds["eval"] / (each.circuit.predicted_seconds or math.inf) <= 2 for each in own)
+        return f"| {subject} | {len(own):,} | {close / len(own):.0%} |"
+
     timed = [record for record in finished(records, threads=1) if record.params.backend in LIBRARIES]
-    close = sum(0.5 <= record.seconds["eval"] / (record.circuit.predicted_seconds or math.inf) <= 2 for record in timed)
-    yield f"within a factor of two for {close} of {len(timed)} cells"
+    for backend, look in LIBRARIES.items():
+        yield share(look.name, finished(timed, backend=backend))
+    yield share("**All**", timed)
+
+
+def outcomes() -> Iterator[str]:
+    """Counts each file's cells by how they ended. A wrong answer or an error has no column, and so stops the script."""
+    for path in sorted(RESULTS.rglob("*.jsonl")):
+        name, records = path.relative_to(RESULTS), read_results(path)[""]
+        counts = Counter(COLUMNS[record.status] for record in records)
+        unstable = sum(map(is_unstable, finished(records)))
+        yield f"| [{name}](../results/{name}) | {counts['ok']} | {counts['refused']} | {counts['over']} | {unstable} |"
 
 
 def cggi(records: list[Record]) -> Iterator[str]:
     own = finished(records, backend="tfhe")
-    baselines = [record for record in finished(own, optimisation=0) if record.circuit.bootstrap]
+    baselines = [record for record in finished(own, optimisation=0, encoding="bin") if record.circuit.bootstrap]
     for encoding in ("bin", "lut"):
         yield row(f"`{encoding} -O2`", gains(baselines, finished(own, optimisation=2, encoding=encoding)))
     others = [record for record in baselines if record.benchmark.name != "fibonacci"]
@@ -118,11 +128,11 @@ if __name__ == "__main__":
     matrix = folders[""]
     for lines in (
         rings(matrix),
-        headline_gains(folders["gains"]),
         predictions([record for name in SCALED for record in folders[name]]),
         cggi(matrix),
         threads(read_folder(RESULTS / "threads")),
         bridges(folders["bridging"]),
         radix(folders["radix"]),
+        outcomes(),
     ):
         print(*lines, sep="\n", end="\n\n")

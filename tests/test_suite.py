@@ -97,12 +97,21 @@ def test_a_size_may_name_the_width_as_it_is_listed():
 
 
 def test_the_committed_quick_run_is_whole_and_sound():
-    records = records_in(ROOT / "results" / "epyc" / "quick.jsonl")
+    records = records_in(ROOT / "results" / "quick" / "quick.jsonl")
     assert {record["status"] for record in records} <= {"ok", "infeasible", "unsupported"}
-    assert all(record.get("good_bits", 10) >= 10 for record in records)
+    # These two ask for errors of 0.1 and 0.01, which take fewer than ten good bits.
+    tolerances = {cell.benchmark: cell.request().tolerance for cell in QUICK if cell.benchmark in ("mnist", "training")}
+    for record in records:
+        if record.get("good_bits", 10) < 10:
+            assert record["max_error"] <= tolerances[record["benchmark"]["name"]]
+    recorded = {cell_of(typed(record)) for record in records}
     ran = {cell_of(typed(record))[0:3:2] for record in records if record["status"] == "ok"}
     for name in {record["benchmark"]["name"] for record in records}:
-        assert sum(benchmark == name for benchmark, _ in ran) >= 2, name
+        offered = [cell for cell in QUICK if cell.benchmark == name]
+        assert {cell.key for cell in offered} <= recorded, name
+        # The preset gives a few long circuits to one library alone.
+        least = min(2, len({cell.backend.name for cell in offered}))
+        assert sum(benchmark == name for benchmark, _ in ran) >= least, name
 
 
 def test_crc_references_give_the_catalogued_check_values():
