@@ -17,7 +17,7 @@ from t2_plots.style import LIBRARIES, gain_text
 
 RESULTS = Path(__file__).parents[1] / "results"
 # These folders' records were predicted with prices that were scaled to their machine.
-SCALED = ("", "quick", "heir", "peers", "radix", "functions")
+SCALED = ("", "quick", "heir", "peers", "radix", "functions", "bridging")
 COLUMNS = {"ok": "ok", "infeasible": "refused", "unsupported": "refused", "timeout": "over", "out_of_memory": "over"}
 
 

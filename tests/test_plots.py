@@ -442,16 +442,21 @@ def test_the_overview_compares_one_size_on_equal_threads(records):
 
 
 def test_the_bridging_figures_show_measured_times_and_gains(committed):
-    bits, bridged = (
-        record["seconds"]["eval"]
-        for encoding in ("bin", "bridged")
+    five_bits = {
+        (record["params"]["encoding"], record["params"]["optimisation"]): record
         for record in records_of("bridging")
-        if (record["benchmark"]["width"], record["params"]["encoding"], record["params"]["optimisation"])
-        == (5, encoding, 0)
-        and record["benchmark"]["name"] == "bridged_log"
-    )
-    notes = {point.number: point.note for point in from_committed(committed, "bridging-figure-3").points}
-    assert notes[bridged] == f"{bits / bridged:.0f}x at -O0"
+        if (record["benchmark"]["name"], record["benchmark"]["width"]) == ("bridged_log", 5)
+    }
+    times = {key: record["seconds"]["eval"] for key, record in five_bits.items()}
+    gains = {level: times["bin", level] / times["bridged", level] for level in (0, 2)}
+
+    def notes_by_level(chart):
+        notes = {point.number: point.note for point in chart.points}
+        return [notes[times["bridged", level]] for level in (0, 2)]
+
+    assert notes_by_level(from_committed(committed, "bridging-figure-3")) == ["", f"{gains[2]:.0f}x"]
+    del five_bits["bin", 2]
+    assert notes_by_level(built("bridging-figure-3", five_bits.values())) == [f"{gains[0]:.0f}x at -O0", ""]
     assert "refused as impractical" in {row["status"] for row in from_committed(committed, "bridging-figure-2").rows()}
 
 
