@@ -67,8 +67,10 @@ std::optional<Diagnostic> blame_sizes_or_errors(const Circuit& circuit, const Ri
   const std::string looser = looser_accuracy(circuit, task);
   const std::string accuracy = options.tolerance ? fmt::format("--tolerance {:g}", *options.tolerance)
                                                  : fmt::format("--precision {}", options.precision);
-  const std::string room = fmt::format("{} levels leave too few of the ring's {} bits", count_levels(circuit),
-                                       modulus_budget(task.last_ring(), request.security_bits));
+  const auto levels = count_levels(circuit);
+  const std::string room =
+      fmt::format("{} {} too few of the ring's {} bits", levels, levels == 1 ? "level leaves" : "levels leave",
+                  modulus_budget(task.last_ring(), request.security_bits));
   const bool has_samples = request.accuracy.samples != nullptr;
   std::string remedies = looser.empty() ? "" : fmt::format("pass {}, ", looser);
   if (options.ring_degree != 0) remedies += "leave out --ring-degree, ";
