@@ -17,7 +17,7 @@ from t2_plots.style import LIBRARIES, gain_text
 
 RESULTS = Path(__file__).parents[1] / "results"
 # These folders' records were predicted with prices that were scaled to their machine.
-SCALED = ("", "quick", "heir", "peers", "radix", "functions", "bridging")
+SCALED = ("", "quick", "heir", "peers", "radix", "functions", "dissertation", "bridging")
 COLUMNS = {"ok": "ok", "infeasible": "refused", "unsupported": "refused", "timeout": "over", "out_of_memory": "over"}
 
 
@@ -91,6 +91,14 @@ def cggi(records: list[Record]) -> Iterator[str]:
     yield row("**… without Fibonacci**", gains(others, finished(own, optimisation=2, encoding="lut")))
 
 
+def circuits(records: list[Record]) -> Iterator[str]:
+    baselines = finished(records, optimisation=0, encoding="bin")
+    tables = finished(records, optimisation=2, encoding="lut")
+    counts = {size(record): record.circuit.bootstrap for record in tables}
+    yield row("Bootstraps of `lut -O2`", (record.circuit.bootstrap / counts[size(record)] for record in baselines))
+    yield row("Time of `lut -O2`", gains(baselines, tables))
+
+
 def threads(records: list[Record]) -> Iterator[str]:
     one, two = (finished(records, threads=count) for count in (1, 2))
     yield row("Two threads over one, on wide circuits", gains(one, two, lambda record: (size(record), record.run)))
@@ -131,6 +139,7 @@ if __name__ == "__main__":
         predictions([record for name in SCALED for record in folders[name]]),
         cggi(matrix),
         threads(read_folder(RESULTS / "threads")),
+        circuits(folders["dissertation"]),
         bridges(folders["bridging"]),
         radix(folders["radix"]),
         outcomes(),
