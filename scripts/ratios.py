@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from msgspec.structs import asdict
 from t2.formats.report import Record
 from t2.formats.results import is_unstable, read_folder, read_results
 from t2_plots.exhibits import speedups
-from t2_plots.records import Sources, labels_of, size_of
+from t2_plots.records import Sources, grouped, labels_of, server_seconds, size_of
 from t2_plots.style import LIBRARIES, gain_text
 
 RESULTS = Path(__file__).parents[1] / "results"
@@ -35,12 +35,15 @@ def size(record: Record) -> Hashable:
     return record.benchmark.name, record.benchmark.size
 
 
-def gains(slow: list[Record], fast: list[Record], key: Callable[[Record], Hashable] = size) -> list[float]:
-    """Returns each slow record's time over that of the best fast record with the same key, if there is one."""
-    times = defaultdict(list)
-    for record in fast:
-        times[key(record)].append(record.seconds["eval"])
-    return [record.seconds["eval"] / min(times[key(record)]) for record in slow if key(record) in times]
+def gains(
+    slow: list[Record],
+    fast: list[Record],
+    key: Callable[[Record], Hashable] = size,
+    cost: Callable[[Record], float] = server_seconds,
+) -> list[float]:
+    """Returns each slow record's cost over that of the best fast record with the same key, if there is one."""
+    rivals = grouped(fast, key)
+    return [cost(record) / min(map(cost, rivals[key(record)])) for record in slow if key(record) in rivals]
 
 
 def capped(pairs: list[speedups.Pair]) -> list[float]:
@@ -94,8 +97,7 @@ def cggi(records: list[Record]) -> Iterator[str]:
 def circuits(records: list[Record]) -> Iterator[str]:
     baselines = finished(records, optimisation=0, encoding="bin")
     tables = finished(records, optimisation=2, encoding="lut")
-    counts = {size(record): record.circuit.bootstrap for record in tables}
-    yield row("Bootstraps of `lut -O2`", (record.circuit.bootstrap / counts[size(record)] for record in baselines))
+    yield row("Bootstraps of `lut -O2`", gains(baselines, tables, cost=lambda record: record.circuit.bootstrap))
     yield row("Time of `lut -O2`", gains(baselines, tables))
 
 
